@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(bkma VERSION 0.1.0 DESCRIPTION "Batched kernels with memory allocations" LANGUAGES CXX)
+
+set(BKMA_CUDA AUTO CACHE STRING "The CUDA back end: ON, OFF, or AUTO for ON if nvcc is found")
+set(BKMA_BUILD_CLI AUTO CACHE STRING "The bkma command: ON, OFF, or AUTO for ON if its libraries are found")
+option(BKMA_BUILD_TESTS "The tests, which need GoogleTest" OFF)
+option(BKMA_BUILD_BENCHMARKS "The benchmark programs beside `bkma bench`" OFF)
+option(BKMA_INSTALL "The install rules" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/report.cmake)
+include(cmake/find_cuda.cmake)
+include(cmake/kernel_sources.cmake)
+
+add_library(bkma_warnings INTERFACE)
+target_compile_options(bkma_warnings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+
+add_subdirectory(src)
+add_subdirectory(cli)
+if(TARGET bkma_cli OR BKMA_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+bkma_report("benchmark programs" ${BKMA_BUILD_BENCHMARKS} "BKMA_BUILD_BENCHMARKS is ${BKMA_BUILD_BENCHMARKS}")
+if(BKMA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+bkma_report("tests" ${BKMA_BUILD_TESTS} "BKMA_BUILD_TESTS is ${BKMA_BUILD_TESTS}")
+if(BKMA_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+bkma_print_report()

@@ -1,0 +1,93 @@
+// Compiles a piece of work once for each instruction set and picks one at run time. Everything that
+// the work calls is inlined into it, so a user's operator gets AVX2 or AVX-512 with no flag, and no
+// function that other files share is ever compiled with them.
+#pragma once
+
+#include <bkma/core/config.hpp>
+
+// At -O2, GCC does not unroll an operator's short loops, and so cannot vectorise across its calls.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && \
+    !defined(__SANITIZE_ADDRESS__)
+#define BKMA_DETAIL_HOT __attribute__((flatten, noinline, optimize("O3")))
+#else
+#define BKMA_DETAIL_HOT __attribute__((flatten, noinline))
+#endif
+
+// For the next loop. INDEPENDENT promises that its iterations are; SIMD also keeps a short loop from
+// being unrolled before it is vectorised; SCALAR marks a remainder that is not worth the code.
+#if defined(__CUDA_ARCH__)
+#define BKMA_DETAIL_INDEPENDENT
+#define BKMA_DETAIL_SIMD
+#define BKMA_DETAIL_SCALAR
+#elif defined(__clang__)
+#define BKMA_DETAIL_INDEPENDENT
+#define BKMA_DETAIL_SIMD _Pragma("clang loop unroll(disable)")
+#define BKMA_DETAIL_SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
+#elif defined(__CUDACC__)
+// nvcc hands GCC's unroll pragma on, but warns that it does not know it.
+#define BKMA_DETAIL_QUIET(pragma) \
+  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1675") _Pragma(pragma) _Pragma("nv_diagnostic pop")
+#define BKMA_DETAIL_INDEPENDENT _Pragma("GCC ivdep")
+#define BKMA_DETAIL_SIMD BKMA_DETAIL_QUIET("GCC unroll 4") _Pragma("GCC ivdep")
+#define BKMA_DETAIL_SCALAR BKMA_DETAIL_QUIET("GCC unroll 1")
+#else
+#define BKMA_DETAIL_INDEPENDENT _Pragma("GCC ivdep")
+#define BKMA_DETAIL_SIMD _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#define BKMA_DETAIL_SCALAR _Pragma("GCC unroll 1")
+#endif
+
+namespace bkma::detail::cpu {
+
+using four_doubles = double __attribute__((vector_size(32)));
+using four_floats = float __attribute__((vector_size(16)));
+
+enum class instruction_set : std::uint8_t { baseline, avx2, avx512 };
+
+template <class Work>
+BKMA_DETAIL_HOT void run_baseline(const Work& work) {
+  work();
+}
+
+#ifdef __x86_64__
+
+template <class Work>
+BKMA_DETAIL_HOT __attribute__((target("avx2,fma"))) void run_avx2(const Work& work) {
+  work();
+}
+
+template <class Work>
+BKMA_DETAIL_HOT __attribute__((target("avx2,fma,avx512f,avx512vl,avx512dq,avx512bw"))) void
+run_avx512(const Work& work) {
+  work();
+}
+
+inline instruction_set widest_instruction_set() {
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
+    return instruction_set::baseline;
+  }
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+  return avx512 ? instruction_set::avx512 : instruction_set::avx2;
+}
+
+template <class Work>
+void run_with(instruction_set simd, const Work& work) {
+  switch (simd) {
+    case instruction_set::avx512: return run_avx512(work);
+    case instruction_set::avx2: return run_avx2(work);
+    default: return run_baseline(work);
+  }
+}
+
+#else
+
+inline instruction_set widest_instruction_set() { return instruction_set::baseline; }
+
+template <class Work>
+void run_with(instruction_set, const Work& work) {
+  run_baseline(work);
+}
+
+#endif
+
+}  // namespace bkma::detail::cpu

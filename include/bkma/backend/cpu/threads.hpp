@@ -1,0 +1,46 @@
+#pragma once
+
+#include <bkma/core/arithmetic.hpp>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+// A file built without OpenMP runs on one thread. The namespace keeps the linker from giving its
+// functions to files built with it.
+#ifdef _OPENMP
+#define BKMA_DETAIL_THREADS with_openmp
+#else
+#define BKMA_DETAIL_THREADS one_thread
+#endif
+
+namespace bkma::detail::cpu {
+inline namespace BKMA_DETAIL_THREADS {
+
+struct threads {
+#ifdef _OPENMP
+  static constexpr bool parallel = true;
+  static index available() { return omp_get_max_threads(); }
+#else
+  static constexpr bool parallel = false;
+  static index available() { return 1; }
+#endif
+
+  /// Gives each worker one run of [0, count), as work(worker, first, last).
+  template <class Work>
+  static void share(index workers, index count, const Work& work) {
+    if (workers == 1) return work(0, 0, count);
+    const auto start = [&](index worker) {
+      return worker * (count / workers) + lesser(worker, count % workers);
+    };
+#ifdef _OPENMP
+#pragma omp parallel for schedule(static) num_threads(static_cast<int>(workers))
+#endif
+    for (index worker = 0; worker < workers; ++worker) {
+      work(worker, start(worker), start(worker + 1));
+    }
+  }
+};
+
+}  // namespace BKMA_DETAIL_THREADS
+}  // namespace bkma::detail::cpu

@@ -1,0 +1,107 @@
+// The lines that operators are handed.
+#pragma once
+
+#include <bkma/core/boundary.hpp>
+#include <bkma/core/fold.hpp>
+
+namespace bkma {
+
+/// Equally spaced elements: a line in `for_each`, an operand, or scratch. Reads are not checked.
+template <class T>
+class span {
+ public:
+  BKMA_DETAIL_INLINE span(T* data, index size, index stride)
+      : data_(data), size_(size), stride_(stride) {}
+
+  BKMA_DETAIL_INLINE T& operator[](index i) const { return data_[i * stride_]; }
+  BKMA_DETAIL_INLINE index size() const { return size_; }
+
+ private:
+  T* data_;
+  index size_;
+  index stride_;
+};
+
+/// The old values of a line, at any position: outside the line, the boundary answers.
+template <class T>
+class line {
+ public:
+  BKMA_DETAIL_INLINE line(span<const T> values, const boundary<T>& outside)
+      : values_(values), period_(outside.mode == periodic ? values.size() : 0), outside_(outside) {}
+
+  BKMA_DETAIL_INLINE T operator[](index i) const {
+    if (!detail::within(i, size())) {
+      // One turn settles most reads, and on a short line some thread of each sub-group is here.
+      i += i < 0 ? period_ : -period_;
+      if (!detail::within(i, size())) {
+        if (outside_.mode == boundary_mode::constant) return outside_.value;
+        i = detail::point_inside(i, size(), outside_.mode);
+      }
+    }
+    return values_[i];
+  }
+
+  BKMA_DETAIL_INLINE index size() const { return values_.size(); }
+
+ private:
+  span<const T> values_;
+  index period_;
+  boundary<T> outside_;
+};
+
+/// Which line an operator is working on.
+class line_info {
+ public:
+  BKMA_DETAIL_INLINE line_info(const detail::line_numbering& numbering, index length,
+                               index position)
+      : numbering_(&numbering), length_(length), position_(position) {}
+
+  BKMA_DETAIL_INLINE index size() const { return length_; }
+
+  /// The line's coordinate on an axis of the array; 0 on the axis that it runs along.
+  BKMA_DETAIL_INLINE index coordinate(int axis) const {
+    if (axis == numbering_->axis) return 0;
+    return position_ / numbering_->divisors[axis] % numbering_->extents[axis];
+  }
+
+  /// The line's place among all lines in row-major order, whatever the strides.
+  BKMA_DETAIL_INLINE index number() const {
+    index result = 0;
+    BKMA_DETAIL_NO_UNROLL
+    for (int axis = 0; axis < numbering_->rank; ++axis) {
+      if (axis != numbering_->axis) result = result * numbering_->extents[axis] + coordinate(axis);
+    }
+    return result;
+  }
+
+ private:
+  const detail::line_numbering* numbering_;
+  index length_;
+  index position_;
+};
+
+namespace detail {
+
+/// What an operator with a reach or a window sees in place of a `line`. The boundary is already in
+/// memory, so a read is one load. The check folds away when the operator's offsets are constants.
+template <class T, class Stride>
+struct window {
+  BKMA_DETAIL_INLINE T operator[](index i) const {
+    const index k = i - first;
+    const bool inside = within(k, width);
+    *strayed |= inside ? 0U : 1U;
+    return values[static_cast<Stride>(inside ? k : 0) * stride];
+  }
+
+  BKMA_DETAIL_INLINE index size() const { return length; }
+
+  const T* values;
+  Stride stride;
+  index first;
+  index width;
+  index length;
+  unsigned* strayed;
+};
+
+}  // namespace detail
+}  // namespace bkma

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <bkma/core/view.hpp>
+
+namespace bkma {
+
+/// All the lines along one axis: where their old values are, and where the new ones go.
+template <class T>
+class line_set {
+ public:
+  line_set(const view<const T>& input, const view<T>& output, int axis)
+      : input_(input), output_(output), axis_(axis < 0 ? axis + output.rank() : axis) {
+    if (axis_ < 0 || axis_ >= output.rank()) {
+      detail::refuse("axis ", axis, " does not exist in an array of shape ",
+                     to_string(output.shape()));
+    }
+    if (input.shape() != output.shape()) {
+      detail::refuse("the input has shape ", to_string(input.shape()), " but the output has shape ",
+                     to_string(output.shape()));
+    }
+  }
+
+  const view<const T>& input() const { return input_; }
+  const view<T>& output() const { return output_; }
+  int axis() const { return axis_; }
+
+  bool in_place() const {
+    for (int axis = 0; axis < output_.rank(); ++axis) {
+      if (output_.shape()[axis] > 1 && input_.strides()[axis] != output_.strides()[axis]) {
+        return false;
+      }
+    }
+    return input_.data() == output_.data();
+  }
+
+ private:
+  view<const T> input_;
+  view<T> output_;
+  int axis_;
+};
+
+/// Lines that are read from `input` and written to `output`. A negative axis counts from the end.
+template <class Input, class Output>
+auto lines(Input&& input, Output&& output, int axis) {
+  using element = typename decltype(view_of(output))::element_type;
+  using input_element = typename decltype(view_of(input))::element_type;
+  static_assert(!std::is_const_v<element>,
+                "a read-only array cannot be updated; use lines(input, output, axis)");
+  static_assert(std::is_same_v<const input_element, const element>,
+                "the input and the output must have the same element type");
+  return line_set<element>(view_of(input), view_of(output), axis);
+}
+
+/// Lines that are updated in place.
+template <class Array>
+auto lines(Array&& array, int axis) {
+  return lines(array, array, axis);
+}
+
+}  // namespace bkma

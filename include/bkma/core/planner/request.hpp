@@ -1,0 +1,102 @@
+// The planner's input: plain numbers, so that any device can be planned for on any host.
+#pragma once
+
+#include <bkma/core/device_limits.hpp>
+#include <bkma/core/fold.hpp>
+#include <bkma/core/plan_summary.hpp>
+
+#include <algorithm>
+#include <vector>
+
+namespace bkma::detail {
+
+enum class pattern : std::uint8_t { map, sweep, for_each };
+
+struct step_needs {
+  pattern kind = pattern::map;
+  /// The operator, once prepared for a line, with its operands' addresses.
+  index line_bytes = 0;
+
+  index reach = unbounded;
+  /// Boundary values that a map needs in memory on each side of a whole line.
+  index margin = 0;
+
+  index state_bytes = 0;
+  /// Zero for a sweep that cannot combine pieces.
+  index summary_bytes = 0;
+  /// The sweep needs its line's summary before it can start.
+  bool closed = false;
+
+  index scratch_bytes = 0;
+  index longest_scratch = 0;
+};
+
+constexpr bool has_schedule(const step_needs& step, schedule which) {
+  if (which == schedule::streamed) return step.kind == pattern::sweep || step.reach != unbounded;
+  return which != schedule::spilled || step.kind != pattern::sweep;
+}
+
+struct array_layout {
+  folded_strides strides;
+  index address = 0;
+};
+
+struct request {
+  geometry sizes;
+  index element_bytes = 1;
+  array_layout input;
+  array_layout output;
+  bool in_place = true;
+  std::vector<step_needs> steps;
+  device_limits limits;
+  plan_options options;
+
+  bool has(pattern kind) const {
+    return std::ranges::find(steps, kind, &step_needs::kind) != steps.end();
+  }
+
+  index largest(index step_needs::* need) const {
+    index most = 0;
+    for (const step_needs& step : steps) most = std::max(most, step.*need);
+    return most;
+  }
+
+  bool may_use(schedule which) const {
+    return options.schedule == schedule::automatic || options.schedule == which;
+  }
+
+  bool can_stream() const {
+    return steps.size() == 1 && has_schedule(steps[0], schedule::streamed);
+  }
+};
+
+/// The caller's size if there is one, else the planner's.
+constexpr index chosen(index option, index otherwise) { return option > 0 ? option : otherwise; }
+
+inline void check_options(const request& job) {
+  const plan_options& options = job.options;
+  if (std::min({options.scratch_budget, options.columns, options.slabs, options.lanes, options.chunk,
+                options.stages, options.segments}) < 0) {
+    refuse("plan options cannot be negative");
+  }
+  if (options.stages == 1 || options.stages > 4) {
+    refuse("a plan has 2 to 4 stages, not ", options.stages);
+  }
+  if (job.steps.size() == 1 && !has_schedule(job.steps[0], options.schedule)) {
+    refuse("this step cannot be ", to_string(options.schedule),
+           ": only a sweep or a map with a reach streams, and a sweep never spills");
+  }
+}
+
+inline void finish_summary(plan_summary& summary, const request& job) {
+  summary.folded_shape = {job.sizes.slabs, job.sizes.length, job.sizes.columns};
+  if (job.options.schedule != schedule::automatic) summary.reason = "the plan options ask for it";
+}
+
+[[noreturn]] inline void refuse_budget(index needed, const request& job) {
+  fail(error_kind::out_of_memory, "the work needs at least ", needed,
+       " bytes of scratch, but the scratch budget has ", job.options.scratch_budget,
+       " bytes available; raise it", job.has(pattern::map) ? ", or declare a short reach" : "");
+}
+
+}  // namespace bkma::detail

@@ -1,0 +1,75 @@
+// Every tuning constant, with its reason. `benchmarks/tune.cpp` measures the alternatives.
+#pragma once
+
+#include <bkma/core/config.hpp>
+
+namespace bkma::detail::tuning {
+
+inline constexpr index kib = 1024;
+
+/// A segment is this many reaches long or more, which keeps saved halos under 0.8% of the array.
+inline constexpr index segment_reaches = 256;
+
+namespace gpu {
+
+/// The widest access that a thread can make.
+inline constexpr index wide_bytes = 16;
+/// The unit of traffic to device memory. A narrower tile row wastes the rest.
+inline constexpr index sector_bytes = 32;
+/// A cache line, and one pass over the banks of on-chip memory.
+inline constexpr index row_bytes = 128;
+/// Tiles this large spread a group's set-up over enough points, and still fit many to a unit.
+inline constexpr index tile_bytes = 16 * kib;
+/// Likewise for each thread's set-up, which includes preparing its line.
+inline constexpr index points_per_thread = 16;
+inline constexpr index least_threads = 128;
+/// Kernels are compiled for this many threads, which holds them to 64 registers each.
+inline constexpr index most_threads = 1024;
+inline constexpr index registers_per_thread = 64;
+/// Teams whose items do not fit a tile may be heavy, so their kernel may take 255 registers.
+inline constexpr index team_threads = 256;
+/// A line this short goes to one thread, as a sub-group would have little to share.
+inline constexpr index solo_length = 32;
+/// Lanes whose pieces are combined one after the other, before their totals are.
+inline constexpr index scan_radix = 16;
+/// The largest value that a team can reduce or scan.
+inline constexpr index team_value_bytes = 128;
+
+/// A streamed tile can afford long rows, and device memory likes them.
+inline constexpr index stream_row_bytes = 512;
+inline constexpr index stream_chunk_bytes = 16 * kib;
+inline constexpr index stream_threads = 256;
+inline constexpr index stream_stages = 3;
+/// Streaming keeps more in registers, and on-chip memory holds it to three groups a unit anyway.
+inline constexpr index most_stream_threads = 768;
+inline constexpr index stream_registers = 80;
+/// Groups to make for each unit, so that the last to finish leave little of the device idle.
+inline constexpr index stream_groups_per_unit = 32;
+
+/// A spilled batch is one launch, so it must dwarf a launch's cost.
+inline constexpr index spill_batch_bytes = 16 * kib * kib;
+inline constexpr index spill_row_bytes = 256;
+inline constexpr index spill_threads = 256;
+
+}  // namespace gpu
+
+namespace cpu {
+
+inline constexpr index cache_line_bytes = 64;
+/// Half of a level 1 cache, which leaves the rest to the array's own lines.
+inline constexpr index buffer_bytes = 16 * kib;
+/// Strided rows must be this long for memory to deliver them near its full rate.
+inline constexpr index row_bytes = 1024;
+/// Rows in a strided chunk. More of them at a power-of-two stride would evict each other.
+inline constexpr index chunk_rows = 64;
+/// A reach up to this is staged whole, so that no line's loop is split where it wraps.
+inline constexpr index short_reach = 16;
+/// Contiguous lines that a sweep interleaves: several vectors of them hide a step's latency.
+inline constexpr index sweep_lines = 16;
+/// Less work than this is not worth waking a thread for.
+inline constexpr index bytes_per_thread = 64 * kib;
+/// Blocks to make for each thread, so that the threads finish together.
+inline constexpr index blocks_per_thread = 4;
+
+}  // namespace cpu
+}  // namespace bkma::detail::tuning

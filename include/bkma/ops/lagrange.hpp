@@ -1,0 +1,94 @@
+// Semi-Lagrangian advection by Lagrange interpolation, as operators for `map`. A shift by s gives
+// new[i] = old(i - s), interpolated on the Degree + 1 points around i - s.
+#pragma once
+
+#include <bkma/core/line.hpp>
+
+#include <cmath>
+
+namespace bkma {
+namespace detail {
+
+/// Stands in for a whole shift too large for an index: the same modulo the length, and as far outside.
+__attribute__((const)) BKMA_DETAIL_COLD index shorten_huge_shift(double whole, index length) {
+  const auto rest = static_cast<index>(::fmod(whole, static_cast<double>(length)));
+  return rest + (whole < 0 ? -1 : 1) * (((index{1} << 60) / length + 1) * length);
+}
+
+/// The product of (node - other) over the other nodes of 0 to `degree`.
+BKMA_DETAIL_INLINE constexpr int lagrange_denominator(int degree, int node) {
+  int product = 1;
+  for (int other = 0; other <= degree; ++other) product *= other == node ? 1 : node - other;
+  return product;
+}
+
+template <class T, int Degree>
+struct lagrange_stencil {
+  static_assert(Degree == 1 || Degree == 3 || Degree == 5 || Degree == 7, "the degree is 1, 3, 5 or 7");
+  static constexpr int before = (Degree - 1) / 2;
+
+  /// A shift that is not finite reads next to the point, with weights that are NaN.
+  BKMA_DETAIL_INLINE static index offset_of(T shift, index length) {
+    const T whole = std::floor(-shift);
+    if (std::fabs(whole) < T(0x1p60)) return static_cast<index>(whole) - before;
+    return whole - whole == 0 ? shorten_huge_shift(whole, length) - before : 0 - before;
+  }
+
+  BKMA_DETAIL_INLINE lagrange_stencil(T shift, index length) : offset(offset_of(shift, length)) {
+    const T fraction = -shift - std::floor(-shift);
+    // Weight k is the product of all the distances to the nodes but its own, over a constant.
+    T left = 1;
+    for (int k = 0; k <= Degree; ++k) {
+      weights[k] = left * (T(1) / static_cast<T>(lagrange_denominator(Degree, k)));
+      left *= fraction - static_cast<T>(k - before);
+    }
+    T right = 1;
+    for (int k = Degree; k >= 0; --k) {
+      weights[k] *= right;
+      right *= fraction - static_cast<T>(k - before);
+    }
+  }
+
+  template <class Old>
+  BKMA_DETAIL_INLINE T operator()(const Old& old, index i) const {
+    T sum = weights[0] * old[i + offset];
+    for (int k = 1; k <= Degree; ++k) sum += weights[k] * old[i + offset + k];
+    return sum;
+  }
+
+  index offset;
+  T weights[Degree + 1];
+};
+
+}  // namespace detail
+
+/// The reach of shifts that are at most `max_shift` cells in size.
+inline index lagrange_reach(int degree, double max_shift) {
+  if (!(max_shift >= 0)) detail::refuse("max_shift is ", max_shift, ", but must be 0 or more");
+  return max_shift < 0x1p39 ? static_cast<index>(max_shift) + (degree + 1) / 2 : unbounded;
+}
+
+/// Takes `per_line(shifts)`.
+template <class T, int Degree>
+struct lagrange_per_line {
+  static constexpr index width = Degree + 1;
+  index reach = unbounded;
+
+  BKMA_FN auto prepare(line_info line, T shift) const { return detail::lagrange_stencil<T, Degree>(shift, line.size()); }
+};
+
+/// Takes `per_point(shifts)`.
+template <class T, int Degree>
+struct lagrange_per_point {
+  static constexpr index width = Degree + 1;
+  index reach = unbounded;
+
+  struct on_line {
+    BKMA_FN auto at(index /*i*/, T shift) const { return detail::lagrange_stencil<T, Degree>(shift, length); }
+    index length;
+  };
+
+  BKMA_FN on_line prepare(line_info line) const { return {line.size()}; }
+};
+
+}  // namespace bkma

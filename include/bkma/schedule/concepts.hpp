@@ -1,0 +1,30 @@
+// What a user's operator may define. These are named concepts because nvcc misjudges a
+// requires-expression that is written inside a generic lambda.
+#pragma once
+
+#include <bkma/core/config.hpp>
+
+namespace bkma::detail {
+
+template <class Op, class... Arguments>
+concept calls = requires(const Op& op, Arguments... arguments) { op(arguments...); };
+
+template <class Op, class... Arguments>
+concept prepares = requires(const Op& op, Arguments... arguments) { op.prepare(arguments...); };
+
+template <class Op, class... Arguments>
+concept specialises = requires(const Op& op, Arguments... arguments) { op.at(arguments...); };
+
+template <class Op>
+concept names_prepare = requires { &Op::prepare; };
+
+template <class Op, class... Arguments>
+concept steps = requires(const Op& op, Arguments... arguments) { op.step(arguments...); };
+
+template <class Op, class... Arguments>
+concept summarises = requires(const Op& op, Arguments... arguments) { op.summarise(arguments...); };
+
+template <class Op, class State, class Summary>
+concept advances = requires(const Op& op, State state, Summary piece) { op.advance(state, piece); };
+
+}  // namespace bkma::detail

@@ -1,0 +1,158 @@
+// Moves blocks between the array and a thread's buffers, transposing them where the layouts differ.
+#pragma once
+
+#include <bkma/backend/cpu/simd.hpp>
+#include <bkma/core/boundary.hpp>
+
+#include <cstdlib>
+#include <cstring>
+
+namespace bkma::detail::cpu {
+
+template <class T>
+struct block {
+  T& at(index line, index point) const { return data[line * line_stride + point * point_stride]; }
+  block from(index line, index point) const { return {&at(line, point), line_stride, point_stride}; }
+  block transposed() const { return {data, point_stride, line_stride}; }
+  block<const T> readable() const { return {data, line_stride, point_stride}; }
+
+  T* data;
+  index line_stride;
+  index point_stride;
+};
+
+/// Copies a contiguous run in fixed pieces: a call to memcpy would cost more than a short line does.
+template <class T>
+void copy_run(T* to, const T* from, index count) {
+  constexpr index piece = greater<index>(1, 32 / sizeof(T));
+  if (count < piece) {
+    for (index k = 0; k < piece - 1 && k < count; ++k) to[k] = from[k];
+    return;
+  }
+  const auto copy_piece = [&](index k) {
+    if constexpr (32 % sizeof(T) == 0) {
+      four_doubles held;
+      std::memcpy(&held, from + k, sizeof held);
+      std::memcpy(static_cast<void*>(to + k), &held, sizeof held);
+    } else {
+      std::memmove(static_cast<void*>(to + k), from + k, piece * sizeof(T));
+    }
+  };
+  for (index k = 0; k < count - piece; k += piece) copy_piece(k);
+  copy_piece(count - piece);
+}
+
+template <std::size_t Bytes>
+struct four_of {
+  using type = four_doubles;
+};
+template <>
+struct four_of<4> {
+  using type = four_floats;
+};
+
+template <class T>
+void transpose_4_by_4(T* to, index to_stride, const T* from, index from_stride) {
+  using four = typename four_of<sizeof(T)>::type;
+  four a, b, c, d;  // NOLINT(readability-isolate-declaration)
+  std::memcpy(&a, from, sizeof a);
+  std::memcpy(&b, from + from_stride, sizeof b);
+  std::memcpy(&c, from + 2 * from_stride, sizeof c);
+  std::memcpy(&d, from + 3 * from_stride, sizeof d);
+  const four even_ab = four{a[0], b[0], a[2], b[2]};
+  const four odd_ab = four{a[1], b[1], a[3], b[3]};
+  const four even_cd = four{c[0], d[0], c[2], d[2]};
+  const four odd_cd = four{c[1], d[1], c[3], d[3]};
+  a = four{even_ab[0], even_ab[1], even_cd[0], even_cd[1]};
+  b = four{odd_ab[0], odd_ab[1], odd_cd[0], odd_cd[1]};
+  c = four{even_ab[2], even_ab[3], even_cd[2], even_cd[3]};
+  d = four{odd_ab[2], odd_ab[3], odd_cd[2], odd_cd[3]};
+  std::memcpy(static_cast<void*>(to), &a, sizeof a);
+  std::memcpy(static_cast<void*>(to + to_stride), &b, sizeof b);
+  std::memcpy(static_cast<void*>(to + 2 * to_stride), &c, sizeof c);
+  std::memcpy(static_cast<void*>(to + 3 * to_stride), &d, sizeof d);
+}
+
+/// Two or three interleaved lines are too few for a 4 by 4 block, but at a constant stride the
+/// compiler finds the shuffles.
+template <index Lines, class T>
+bool copy_interleaved(block<T> to, block<const T> from, index lines, index points) {
+  if (lines != Lines) return false;
+  if (from.line_stride == 1 && from.point_stride == Lines && to.point_stride == 1) {
+    BKMA_DETAIL_SIMD
+    for (index i = 0; i < points; ++i) {
+      for (index l = 0; l < Lines; ++l) to.data[l * to.line_stride + i] = from.data[i * Lines + l];
+    }
+    return true;
+  }
+  if (to.line_stride == 1 && to.point_stride == Lines && from.point_stride == 1) {
+    BKMA_DETAIL_SIMD
+    for (index i = 0; i < points; ++i) {
+      for (index l = 0; l < Lines; ++l) to.data[i * Lines + l] = from.data[l * from.line_stride + i];
+    }
+    return true;
+  }
+  return false;
+}
+
+/// The outer loop takes the longest stride, so that no cache line of the array is visited twice.
+template <class T>
+void copy_rows(block<T> to, block<const T> from, index rows, index row_length) {
+  index done_rows = 0;
+  index done_length = 0;
+  if (to.point_stride == 1 && from.point_stride == 1) {
+    for (index row = 0; row < rows; ++row) copy_run(&to.at(row, 0), &from.at(row, 0), row_length);
+    return;
+  }
+  if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+    const bool gathers = from.point_stride == 1 && to.line_stride == 1;
+    if (gathers || (to.point_stride == 1 && from.line_stride == 1)) {
+      const index to_stride = gathers ? to.point_stride : to.line_stride;
+      const index from_stride = gathers ? from.line_stride : from.point_stride;
+      done_rows = rows / 4 * 4;
+      done_length = row_length / 4 * 4;
+      for (index row = 0; row < done_rows; row += 4) {
+        for (index k = 0; k < done_length; k += 4) {
+          transpose_4_by_4(&to.at(row, k), to_stride, &from.at(row, k), from_stride);
+        }
+      }
+    }
+  }
+  for (index row = done_length == row_length ? done_rows : 0; row < rows; ++row) {
+    for (index k = row < done_rows ? done_length : 0; k < row_length; ++k) to.at(row, k) = from.at(row, k);
+  }
+}
+
+/// Compiled once for each element type, not for each operator.
+template <class T>
+__attribute__((noinline)) void copy_block(instruction_set simd, block<T> to, block<const T> from, index lines,
+                                          index points) {
+  run_with(simd, [=] {
+    if (copy_interleaved<2>(to, from, lines, points) || copy_interleaved<3>(to, from, lines, points)) return;
+    const bool line_by_line = lines == 1 || greater(std::abs(to.line_stride), std::abs(from.line_stride)) >
+                                                greater(std::abs(to.point_stride), std::abs(from.point_stride));
+    copy_rows(line_by_line ? to : to.transposed(), line_by_line ? from : from.transposed(),
+              line_by_line ? lines : points, line_by_line ? points : lines);
+  });
+}
+
+/// Copies `count` points from `first` on, of which any may lie outside the lines.
+template <class T>
+__attribute__((noinline)) void copy_outside(instruction_set simd, block<T> to, block<const T> from, index lines,
+                                            index length, index first, index count, const boundary<T>& outside) {
+  for (index done = 0; done < count;) {
+    const index i = outside.mode == periodic ? wrap(first + done, length) : first + done;
+    index run = lesser(count - done, i < 0 ? -i : length - i);
+    block<const T> source{&outside.value, 0, 0};
+    if (within(i, length)) {
+      source = from.from(0, i);
+    } else {
+      if (i >= length) run = count - done;
+      if (outside.mode == nearest) source = {&from.at(0, i < 0 ? 0 : length - 1), from.line_stride, 0};
+    }
+    copy_block(simd, to.from(0, done), source, lines, run);
+    done += run;
+  }
+}
+
+}  // namespace bkma::detail::cpu

@@ -1,0 +1,95 @@
+// Turns a CPU plan into tasks for threads. Composed steps take turns on a block while it is in cache.
+#pragma once
+
+#include <bkma/backend/cpu/device.hpp>
+#include <bkma/schedule/cpu/for_each.hpp>
+#include <bkma/schedule/cpu/map.hpp>
+#include <bkma/schedule/cpu/sweep.hpp>
+#include <bkma/schedule/job.hpp>
+
+namespace bkma::detail::cpu {
+
+template <class Work, class T>
+__attribute__((noinline)) void run_step(const Work& work, const task<T>& job, const worker<T>& me) {
+  run_with(me.simd, [&] {
+    if constexpr (Work::kind == pattern::map) {
+      block_mapper<Work>(work, job, me).run();
+    } else if constexpr (Work::kind == pattern::sweep) {
+      block_sweeper<Work>(work, job, me).run();
+    } else {
+      run_teams(work, job, me);
+    }
+  });
+}
+
+/// What a segment must leave for its neighbours before any of them is written.
+template <class Work, class T>
+void publish_segment(const Work& work, const task<T>& job, const worker<T>& me) {
+  if constexpr (Work::kind == pattern::map) {
+    block_mapper<Work>::save_halos(work, job, me);
+  } else if constexpr (Work::kind == pattern::sweep) {
+    if constexpr (Work::combines) block_sweeper<Work>(work, job, me).save_summaries();
+  }
+}
+
+template <class Threads, class T, class... Steps>
+class cpu_job : public job {
+ public:
+  cpu_job(const plan& planned, const batch<T>& lines, const Steps&... steps)
+      : job(planned.summary), plan_(planned), lines_(lines), steps_(tuple_of(steps...)) {}
+
+  void run(device& on, std::byte* scratch) const override {
+    const auto each_task = [&](const auto& body) {
+      Threads::share(summary().threads, summary().groups, [&](index thread, index first, index last) {
+        task<T> next = task_at(first);
+        for (index k = first; k < last; ++k) {
+          const task<T> current = next;
+          next = k + 1 < last ? task_at(k + 1) : without_lines(current);
+          body(current, [&](std::size_t step) {
+            return worker<T>{lines_, plan_.steps[step], static_cast<host_device&>(on).simd(),
+                             scratch + plan_.workspaces_at + thread * summary().on_chip_bytes,
+                             plan_.workspaces_at > 0 ? scratch : nullptr, summary().segments,
+                             step + 1 == sizeof...(Steps) ? next : without_lines(next), on.broken_reach_flag()};
+          });
+        }
+      });
+    };
+    if (plan_.workspaces_at > 0) {
+      each_task([&](const task<T>& current, const auto& worker_for) { publish_segment(element<0>(steps_), current, worker_for(0)); });
+    }
+    each_task([&](task<T> current, const auto& worker_for) {
+      std::size_t step = 0;
+      steps_.unpack([&](const auto&... work) {
+        ((run_step(work, current, worker_for(step++)), current.input = current.output.readable()), ...);
+      });
+    });
+    on.report_broken_reach();
+  }
+
+ private:
+  static task<T> without_lines(task<T> emptied) {
+    emptied.lines = 0;
+    return emptied;
+  }
+
+  task<T> task_at(index number) const {
+    const geometry& sizes = lines_.sizes;
+    const index column = number % plan_.column_tiles * summary().columns;
+    const index segment = number / plan_.column_tiles % summary().segments;
+    const index slab = number / plan_.column_tiles / summary().segments;
+    const index begin = segment * plan_.segment_length;
+    return {{lines_.input.line(slab, column), lines_.input.strides.column, lines_.input.strides.point},
+            {lines_.output.line(slab, column), lines_.output.strides.column, lines_.output.strides.point},
+            slab * sizes.columns + column,
+            std::min(summary().columns, sizes.columns - column),
+            segment,
+            begin,
+            std::min(begin + plan_.segment_length, sizes.length)};
+  }
+
+  plan plan_;
+  batch<T> lines_;
+  tuple<Steps...> steps_;
+};
+
+}  // namespace bkma::detail::cpu

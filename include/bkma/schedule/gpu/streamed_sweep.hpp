@@ -1,0 +1,112 @@
+// The streamed schedule for a sweep. A group carries the state from chunk to chunk of its segment.
+// With several segments, or a closure, two launches go first: one summarises each segment, and one
+// turns the summaries into the state that enters each. No group ever waits for another.
+#pragma once
+
+#include <bkma/schedule/gpu/sweep_rows.hpp>
+
+namespace bkma::detail::gpu {
+
+/// One value for each segment of each line.
+template <class V>
+struct segment_table {
+  BKMA_DETAIL_GPU V& at(index segment, index line, const geometry& sizes) const {
+    return values[segment * sizes.lines() + line];
+  }
+
+  V* values = nullptr;
+};
+
+template <class Work>
+struct streamed_sweep_kernel {
+  using T = typename Work::element;
+  static constexpr int max_threads = tuned::most_stream_threads;
+
+  template <class Group>
+  BKMA_DETAIL_GPU void operator()(const Group& group) const {
+    const tile_origin origin = origin_of(group.id(), tile, lines.sizes);
+    const seat copy_place = seat_of(group.thread(), tile, origin, lines.sizes);
+    const row_copier loader(lines.input, tile.wide_input, copy_place, tile, origin);
+    const row_copier storer(lines.output, tile.wide_output, copy_place, tile, origin);
+    const index chunks = divide_up(origin.end - origin.begin, tile.chunk);
+    const auto buffer = [&](int stage) { return reinterpret_cast<T*>(group.on_chip()) + stage * tile.chunk * tile.row_pitch; };
+    const auto after = [&](int stage) { return stage + 1 == tile.stages ? 0 : stage + 1; };
+    const auto point_of = [&](index k) { return origin.begin + work.place(k, chunks) * tile.chunk; };
+    const auto rows_of = [&](index k) { return static_cast<int>(lesser<index>(tile.chunk, origin.end - point_of(k))); };
+
+    int next_stage = 0;
+    const auto start_load = [&](index k) {
+      if (k < chunks) loader.start_load(group, buffer(next_stage), point_of(k), rows_of(k));
+      group.commit_copies();
+      next_stage = after(next_stage);
+    };
+    const int ahead = greater(tile.stages - 1, 1);
+    BKMA_DETAIL_NO_UNROLL
+    for (int k = 0; k < ahead; ++k) start_load(k);
+
+    const seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
+    const auto prepared = work.program.prepare(lines, place.line);
+    auto carried = entering.values != nullptr ? entering.at(origin.segment, place.line, lines.sizes) : prepared.op.start();
+    typename Work::summary so_far{};
+    const bool summarising = summaries.values != nullptr;
+
+    int stage = 0;
+    for (index k = 0; k < chunks; ++k, stage = after(stage)) {
+      group.wait_copies(ahead - 1);
+      group.barrier();
+      start_load(k + ahead);
+      const row_sweeper<Group, Work> sweeper(group, work, prepared, tile, place,
+                                             {buffer(stage) + place.offset, tile.row_pitch, point_of(k)}, rows_of(k));
+      if constexpr (Work::combines) {
+        if (summarising) {
+          if (place.active) so_far = k == 0 ? sweeper.whole() : prepared.op.combine(so_far, sweeper.whole());
+          continue;
+        }
+      }
+      if (place.active) carried = sweeper.sweep(carried);
+      group.barrier();
+      storer.store(group, buffer(stage), point_of(k), rows_of(k));
+    }
+
+    if (!place.active || place.lane != 0) return;
+    if (summarising) {
+      summaries.at(origin.segment, place.line, lines.sizes) = so_far;
+    } else if (origin.segment == work.place(tile.segments.value() - 1, tile.segments.value())) {
+      work.finish(prepared, place.line, carried);
+    }
+  }
+
+  batch<T> lines;
+  tile_layout tile;
+  Work work;
+  /// Set to summarise the segments instead of sweeping them.
+  segment_table<typename Work::summary> summaries;
+  segment_table<typename Work::state> entering;
+};
+
+/// One thread a line.
+template <class Work>
+struct enter_segments_kernel {
+  static constexpr int max_threads = tuned::most_threads;
+
+  template <class Group>
+  BKMA_DETAIL_GPU void operator()(const Group& group) const {
+    const index number = group.id() * group.size() + group.thread();
+    if (number >= lines.sizes.lines()) return;
+    const auto prepared = work.program.prepare(lines, number);
+    const auto piece = [&](index k) { return summaries.at(work.place(k, segments), number, lines.sizes); };
+    auto carried = Work::first_state(prepared, segments, piece);
+    load_then_use<index>(0, segments, 1, piece, [&](index k, const typename Work::summary& segment) {
+      entering.at(work.place(k, segments), number, lines.sizes) = carried;
+      carried = Work::advance(prepared, carried, segment);
+    });
+  }
+
+  batch<typename Work::element> lines;
+  Work work;
+  index segments;
+  segment_table<typename Work::summary> summaries;
+  segment_table<typename Work::state> entering;
+};
+
+}  // namespace bkma::detail::gpu

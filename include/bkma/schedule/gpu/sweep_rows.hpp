@@ -1,0 +1,129 @@
+// Sweeps the rows of a tile in place. If the operator can combine, each lane takes one piece of its
+// line: it summarises the piece, learns from the lanes before it what state enters, and sweeps.
+#pragma once
+
+#include <bkma/schedule/gpu/map_points.hpp>
+#include <bkma/schedule/sweep_work.hpp>
+
+namespace bkma::detail::gpu {
+
+template <class Work>
+BKMA_DETAIL_GPU seat sweep_seat(int thread, const tile_layout& tile, const tile_origin& origin, const geometry& sizes) {
+  seat place = seat_across_lines(thread, tile, origin, sizes);
+  place.active = place.active && (Work::combines || place.lane == 0);
+  return place;
+}
+
+template <class Group, class Work>
+class row_sweeper {
+  using T = typename Work::element;
+  using state = typename Work::state;
+  using summary = typename Work::summary;
+  static constexpr int radix = tuned::scan_radix;
+
+ public:
+  /// Every thread of the group must construct one: this holds two barriers.
+  BKMA_DETAIL_GPU row_sweeper(const Group& group, const Work& work, const typename Work::line_type& line,
+                              const tile_layout& tile, const seat& place, const chip_line<T>& values, int rows)
+      : work_(work), line_(line), values_(values), rows_(rows), lane_(place.lane), last_(place.active ? rows : 0) {
+    if constexpr (Work::combines) {
+      // In a narrow tile, lanes share the banks, and pieces of odd length start in different ones.
+      const int stagger = tile.columns * sizeof(T) < tuned::row_bytes ? 1 : 0;
+      const int piece = tile.by_lanes.quotient(rows + tile.lanes - 1) | stagger;
+      first_ = lesser(lane_ * piece, last_);
+      last_ = lesser(first_ + piece, last_);
+      runs_ = tile.lanes <= radix ? 1 : (rows - 1) / (piece * radix) + 1;
+      auto* pieces = reinterpret_cast<summary*>(group.on_chip() + tile.exchange_at);
+      lines_ = tile.slabs * tile.columns;
+      totals_ = pieces + group.size() + place.tile_slab * tile.columns + place.tile_column;
+      combine_pieces(group, pieces + group.thread());
+    }
+  }
+
+  /// The summary of all the rows.
+  BKMA_DETAIL_GPU summary whole() const {
+    summary all = total(0);
+    BKMA_DETAIL_NO_UNROLL
+    for (int run = 1; run < runs_; ++run) all = line_.op.combine(all, total(run));
+    return all;
+  }
+
+  /// The state that enters a line of which these are all the rows.
+  BKMA_DETAIL_GPU state first_state() const {
+    return Work::first_state(line_, runs_, [&](index run) { return total(static_cast<int>(run)); });
+  }
+
+  /// For active threads. Returns the state after the rows.
+  BKMA_DETAIL_GPU state sweep(state entering) const {
+    if constexpr (Work::combines) {
+      state mine = entering;
+      BKMA_DETAIL_NO_UNROLL
+      for (int run = 0; run < runs_; ++run) {
+        if (run == lane_ / radix) mine = entering;
+        entering = Work::advance(line_, entering, total(run));
+      }
+      if (first_ < last_) sweep_piece(lane_ % radix == 0 ? mine : Work::advance(line_, mine, before_));
+      return entering;
+    } else {
+      return sweep_piece(entering);
+    }
+  }
+
+ private:
+  struct point {
+    T value;
+    typename Work::operands_type operands;
+  };
+
+  BKMA_DETAIL_GPU int row_of(int k) const { return work_.place(k, rows_); }
+  BKMA_DETAIL_GPU index position_of(int k) const { return values_.origin + row_of(k); }
+  BKMA_DETAIL_GPU point load(int k) const { return {values_[row_of(k)], line_.operands_at(position_of(k))}; }
+  BKMA_DETAIL_GPU summary total(int run) const { return totals_[run * lines_]; }
+
+  BKMA_DETAIL_GPU summary summarise_piece() const {
+    const auto of = [&](int k, const point& p) { return Work::summarise(line_, p.value, position_of(k), p.operands); };
+    summary piece = of(first_, load(first_));
+    load_then_use(first_ + 1, last_, 1, [&](int k) { return load(k); },
+                  [&](int k, const point& p) { piece = line_.op.combine(piece, of(k, p)); });
+    return piece;
+  }
+
+  /// Lanes form runs of `radix`. Each lane gathers what precedes it in its run; the run's last
+  /// publishes the run's total.
+  BKMA_DETAIL_GPU void combine_pieces(const Group& group, summary* mine) {
+    const bool has_piece = first_ < last_;
+    if (has_piece) *mine = summarise_piece();
+    group.barrier();
+    if (has_piece) {
+      const int earlier = lane_ % radix;
+      before_ = mine[-earlier * lines_];
+      for (int k = earlier - 1; k > 0; --k) before_ = line_.op.combine(before_, mine[-k * lines_]);
+      if (earlier == radix - 1 || last_ == rows_) {
+        totals_[lane_ / radix * lines_] = earlier == 0 ? *mine : line_.op.combine(before_, *mine);
+      }
+    }
+    group.barrier();
+  }
+
+  BKMA_DETAIL_GPU state sweep_piece(state carried) const {
+    load_then_use(first_, last_, 1, [&](int k) { return load(k); }, [&](int k, const point& p) {
+      values_[row_of(k)] = Work::step(line_, carried, p.value, position_of(k), p.operands);
+    });
+    return carried;
+  }
+
+  const Work& work_;
+  const typename Work::line_type& line_;
+  chip_line<T> values_;
+  int rows_;
+  int lane_;
+  /// This thread's piece, counted in the sweep's order.
+  int first_ = 0;
+  int last_;
+  int runs_ = 0;
+  int lines_ = 0;
+  summary* totals_ = nullptr;
+  summary before_{};
+};
+
+}  // namespace bkma::detail::gpu

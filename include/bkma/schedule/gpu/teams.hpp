@@ -1,0 +1,40 @@
+// The schedule for a for_each whose lines are not staged: bare items, and lines too long for a tile.
+// Scratch is on chip, or else in slots, each of which one team reuses for item after item.
+#pragma once
+
+#include <bkma/schedule/gpu/team.hpp>
+
+namespace bkma::detail::gpu {
+
+template <class Work>
+struct teams_kernel {
+  using T = typename Work::element;
+  static constexpr int max_threads = tuned::team_threads;
+
+  template <class Group>
+  BKMA_DETAIL_GPU void operator()(const Group& group) const {
+    const geometry& sizes = lines.sizes;
+    const int in_group = group.thread() / tile.team_size;
+    const index mine = group.id() * (group.size() / tile.team_size) + in_group;
+    if (mine >= teams) return;
+    std::byte* scratch = slots != nullptr ? slots + mine * tile.team_scratch_bytes
+                                          : group.on_chip() + tile.scratch_at + in_group * tile.team_scratch_bytes;
+    for (index item = mine; item < sizes.lines(); item += teams) {
+      index slab = item;
+      const index column = tile.column_tiles.take_digit(slab);
+      const span<const T> input(lines.input.line(slab, column), sizes.length, lines.input.strides.point);
+      const span<T> output(lines.output.line(slab, column), sizes.length, lines.output.strides.point);
+      team<Group> members(group, tile.team_size, group.on_chip(), {lines.numbering, sizes.length, item});
+      if (!lines.in_place) members.loop(sizes.length, [&](index i) { output[i] = input[i]; });
+      work.run(members, output, item, scratch);
+    }
+  }
+
+  batch<T> lines;
+  tile_layout tile;
+  Work work;
+  index teams;
+  std::byte* slots;
+};
+
+}  // namespace bkma::detail::gpu

@@ -1,0 +1,105 @@
+// A sweep as the schedules see it, with the defaults for what its operator leaves out.
+#pragma once
+
+#include <bkma/core/planner/request.hpp>
+#include <bkma/schedule/operand.hpp>
+
+#include <concepts>
+
+namespace bkma::detail {
+
+template <class T, class Program, class Results>
+struct sweep_work {
+  using element = T;
+  using line_type = line_of<Program, T>;
+  using op_type = decltype(line_type::op);
+  using operands_type = decltype(std::declval<line_type>().operands_at(0));
+
+  static_assert(requires(line_type line) { { line.op.start() } -> std::semiregular; },
+                "a sweep operator needs `State start() const`, for a default-constructible State");
+  using state = decltype(std::declval<line_type>().op.start());
+
+  static constexpr pattern kind = pattern::sweep;
+
+  BKMA_DETAIL_INLINE static T step(const line_type& line, state& carried, const T& x, index i,
+                                   const operands_type& operands) {
+    return operands.unpack([&](const auto&... each) -> T {
+      static_assert(steps<op_type, state&, T, index, decltype(each.get())...>,
+                    "a sweep operator needs `T step(State&, T x, bkma::index i, ...) const`, with "
+                    "one more parameter for each per_point and point_output operand");
+      return line.op.step(carried, x, i, each.get()...);
+    });
+  }
+
+  template <class... Operands>
+  BKMA_DETAIL_INLINE static auto summarise_point(const line_type& line, const T& x, index i, Operands&... operands) {
+    if constexpr (summarises<op_type, T, index, Operands&...>) {
+      return line.op.summarise(x, i, operands...);
+    } else {
+      state alone = line.op.start();
+      line.op.step(alone, x, i, operands...);
+      return alone;
+    }
+  }
+
+  BKMA_DETAIL_INLINE static auto summarise(const line_type& line, const T& x, index i, const operands_type& operands) {
+    return operands.unpack([&](const auto&... each) { return summarise_point(line, x, i, each.get()...); });
+  }
+
+  using summary = decltype(summarise(std::declval<line_type>(), std::declval<T>(), 0, std::declval<operands_type>()));
+
+  static constexpr bool combines = requires(line_type line, summary piece) { line.op.combine(piece, piece); };
+  static constexpr bool closed = requires(line_type line, summary whole) { line.op.close(whole); };
+  static_assert(combines || !closed, "a sweep operator with `close` also needs `combine`");
+
+  BKMA_DETAIL_INLINE static state advance(const line_type& line, const state& before, const summary& piece) {
+    if constexpr (advances<op_type, state, summary>) {
+      return line.op.advance(before, piece);
+    } else {
+      static_assert(std::is_same_v<state, summary>,
+                    "a sweep operator with `summarise` also needs `State advance(State, Summary) const`");
+      return line.op.combine(before, piece);
+    }
+  }
+
+  /// The state that enters a line whose pieces are `piece(0)` to `piece(count - 1)`.
+  BKMA_DETAIL_ANY_CALLER
+  template <class Piece>
+  BKMA_DETAIL_INLINE static state first_state(const line_type& line, [[maybe_unused]] index count,
+                                              [[maybe_unused]] const Piece& piece) {
+    if constexpr (closed) {
+      summary whole = piece(0);
+      for (index k = 1; k < count; ++k) whole = line.op.combine(whole, piece(k));
+      return line.op.close(whole);
+    } else {
+      return line.op.start();
+    }
+  }
+
+  BKMA_DETAIL_INLINE void finish([[maybe_unused]] const line_type& line, [[maybe_unused]] index number,
+                                 [[maybe_unused]] const state& last) const {
+    if constexpr (Results::size > 0) {
+      results.unpack([&](const auto&... each) { line.op.finish(last, each.on(number)...); });
+    }
+  }
+
+  /// Where the k-th of `count` things in the sweep's order lies.
+  template <class I>
+  BKMA_DETAIL_INLINE I place(I k, I count) const {
+    return backward ? count - 1 - k : k;
+  }
+
+  step_needs needs() const {
+    return {.kind = kind,
+            .line_bytes = sizeof(line_type),
+            .state_bytes = sizeof(state),
+            .summary_bytes = combines ? index{sizeof(summary)} : 0,
+            .closed = closed};
+  }
+
+  Program program;
+  Results results;
+  bool backward;
+};
+
+}  // namespace bkma::detail

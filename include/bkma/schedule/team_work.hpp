@@ -1,0 +1,47 @@
+// A for_each as the schedules see it.
+#pragma once
+
+#include <bkma/core/planner/request.hpp>
+#include <bkma/schedule/operand.hpp>
+
+namespace bkma::detail {
+
+/// The element type of a batch whose items are bare numbers, not lines.
+struct no_element {};
+
+template <class T, class Op, class Operands>
+struct team_work {
+  using element = T;
+  static constexpr pattern kind = pattern::for_each;
+
+  BKMA_DETAIL_ANY_CALLER
+  template <class Team>
+  BKMA_DETAIL_INLINE void run(Team& team, span<T> line, index number, std::byte* scratch) const {
+    if constexpr (std::is_same_v<T, no_element>) {
+      call(team, number, number, scratch);
+    } else {
+      call(team, line, number, scratch);
+    }
+  }
+
+  template <class Team, class Item>
+  BKMA_DETAIL_INLINE void call(Team& team, const Item& item, index number, std::byte* scratch) const {
+    operands.unpack([&](const auto&... each) {
+      static_assert(calls<Op, Team&, Item, decltype(each.on(0))...>,
+                    "a for_each operator is `void operator()(auto& team, Item, ...) const`: Item is a "
+                    "bkma::span or a bkma::index, and each operand adds a parameter");
+      op(team, item, each.on(number, scratch)...);
+    });
+  }
+
+  step_needs needs() const {
+    return {.kind = kind, .scratch_bytes = scratch_bytes, .longest_scratch = longest_scratch};
+  }
+
+  Op op;
+  Operands operands;
+  index scratch_bytes;
+  index longest_scratch;
+};
+
+}  // namespace bkma::detail

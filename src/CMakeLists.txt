@@ -1,0 +1,30 @@
+# bkma::core is the headers: all that a user's own operators need.
+add_library(bkma_core INTERFACE)
+add_library(bkma::core ALIAS bkma_core)
+set_target_properties(bkma_core PROPERTIES EXPORT_NAME core)
+target_include_directories(bkma_core INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(bkma_core INTERFACE cxx_std_20)
+# Older CMakes do not know that nvcc has C++20.
+target_compile_options(bkma_core INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20>)
+
+find_package(OpenMP COMPONENTS CXX)
+set(bkma_WITH_OPENMP ${OpenMP_CXX_FOUND} CACHE INTERNAL "Whether bkma's CPU back end has threads")
+if(bkma_WITH_OPENMP)
+  target_link_libraries(bkma_core INTERFACE OpenMP::OpenMP_CXX)
+  target_compile_options(bkma_core INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-fopenmp>)
+  bkma_report("CPU threads" ON "OpenMP ${OpenMP_CXX_VERSION}")
+else()
+  bkma_report("CPU threads" OFF "OpenMP was not found: with clang, install libomp-dev")
+endif()
+
+# bkma::bkma adds the built-in operators, compiled for every back end that is on.
+set(sources lagrange_per_line.cpp lagrange_per_point.cpp library_queue.cpp)
+add_library(bkma STATIC ${sources})
+add_library(bkma::bkma ALIAS bkma)
+bkma_kernel_sources(${sources})
+set_target_properties(bkma PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(bkma PUBLIC bkma_core PRIVATE $<BUILD_INTERFACE:bkma_warnings>)
+if(bkma_WITH_CUDA)
+  target_link_libraries(bkma PUBLIC CUDA::cudart_static)
+endif()
