@@ -8,15 +8,19 @@
 namespace bkma::detail {
 
 template <template <class, int> class Op, int Degree, class T, class Shifts>
-compiled_step<T> compile_degree(const Shifts& shifts, const boundary<T>& outside, double max_shift) {
-  const auto step = map_step(Op<T, Degree>{.reach = lagrange_reach(Degree, max_shift)}, outside, shifts);
-  return compiled_step<T>([step](const queue& on, const line_set<T>& lines, const plan_options& options) {
-    return plan_steps<toolchain>(on, lines, options, step);
-  });
+compiled_step<T> compile_degree(const Shifts& shifts, const boundary<T>& outside,
+                                double max_shift) {
+  const auto step =
+      map_step(Op<T, Degree>{.reach = lagrange_reach(Degree, max_shift)}, outside, shifts);
+  return compiled_step<T>(
+      [step](const queue& on, const line_set<T>& lines, const plan_options& options) {
+        return plan_steps<toolchain>(on, lines, options, step);
+      });
 }
 
 template <template <class, int> class Op, class T, class Shifts>
-compiled_step<T> compile_lagrange(const Shifts& shifts, const boundary<T>& outside, const lagrange_options& options) {
+compiled_step<T> compile_lagrange(const Shifts& shifts, const boundary<T>& outside,
+                                  const lagrange_options& options) {
   switch (options.degree) {
     case 1: return compile_degree<Op, 1>(shifts, outside, options.max_shift);
     case 3: return compile_degree<Op, 3>(shifts, outside, options.max_shift);

@@ -33,7 +33,9 @@ class array {
   const dims& shape() const { return layout_.shape(); }
   const dims& strides() const { return layout_.strides(); }
   index size() const { return layout_.size(); }
-  memory_kind memory() const { return queue_.limits().gpu ? memory_kind::gpu : memory_kind::unknown; }
+  memory_kind memory() const {
+    return queue_.limits().gpu ? memory_kind::gpu : memory_kind::unknown;
+  }
 
   /// Fills the array from host memory, after the queue's earlier work.
   void copy_from(std::span<const T> values) { transfer(data(), values.data(), values.size()); }

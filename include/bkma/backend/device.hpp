@@ -31,7 +31,8 @@ class device {
 
   /// Memory for an array, usable from any stream at once.
   virtual std::shared_ptr<void> allocate(index bytes) = 0;
-  /// Memory for a plan. Getting and releasing it are ordered with the queue's work and do not block.
+  /// Memory for a plan. Getting and releasing it are ordered with the queue's work and do not
+  /// block.
   virtual std::shared_ptr<void> allocate_scratch(index bytes) = 0;
   /// Between any two of host and device, ordered with the queue's work.
   virtual void copy(void* to, const void* from, index bytes) = 0;

@@ -41,9 +41,10 @@ std::shared_ptr<device> open_device(std::string_view text) {
     return std::make_shared<cpu::host_device>(device_number(text, all, 1));
   }
   if (name == "cuda") {
-    fail(error_kind::device,
-         "the CUDA back end is not built in: install the CUDA toolkit and compile with nvcc, or use "
-         "the CPU");
+    fail(
+        error_kind::device,
+        "the CUDA back end is not built in: install the CUDA toolkit and compile with nvcc, or use "
+        "the CPU");
   }
   refuse("unknown device '", text, "'; choose auto, cpu, cpu:THREADS, cuda or cuda:INDEX");
 }

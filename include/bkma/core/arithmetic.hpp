@@ -35,7 +35,8 @@ BKMA_DETAIL_INLINE constexpr bool within(index i, index size) {
   return static_cast<std::uint64_t>(i) < static_cast<std::uint64_t>(size);
 }
 
-/// The product of two sizes, held at a ceiling that no memory reaches and that sums cannot overflow.
+/// The product of two sizes, held at a ceiling that no memory reaches and that sums cannot
+/// overflow.
 constexpr index capped_product(index a, index b) {
   constexpr index ceiling = largest_index / 16;
   return b != 0 && a > ceiling / b ? ceiling : a * b;
@@ -45,10 +46,12 @@ constexpr index capped_product(index a, index b) {
 class small_divisor {
  public:
   constexpr small_divisor() : small_divisor(1) {}
-  constexpr explicit small_divisor(index value) : reciprocal_(static_cast<std::uint32_t>((index{1} << 31) / value + 1)) {}
+  constexpr explicit small_divisor(index value)
+      : reciprocal_(static_cast<std::uint32_t>((index{1} << 31) / value + 1)) {}
 
   BKMA_DETAIL_INLINE constexpr int quotient(int n) const {
-    return static_cast<int>((std::uint64_t{2 * static_cast<std::uint32_t>(n)} * reciprocal_) >> 32U);
+    return static_cast<int>((std::uint64_t{2 * static_cast<std::uint32_t>(n)} * reciprocal_) >>
+                            32U);
   }
 
  private:
@@ -62,7 +65,8 @@ __attribute__((const)) BKMA_DETAIL_COLD index long_quotient(index a, index b) { 
 class divisor {
  public:
   constexpr divisor() = default;
-  constexpr divisor(index value) : value_(value), reciprocal_(UINT64_MAX / static_cast<std::uint64_t>(value) + 1) {}
+  constexpr divisor(index value)
+      : value_(value), reciprocal_(UINT64_MAX / static_cast<std::uint64_t>(value) + 1) {}
 
   BKMA_DETAIL_INLINE constexpr index value() const { return value_; }
 
@@ -72,7 +76,8 @@ class divisor {
     const index before = number;
     if (((before | value_) >> 32) == 0) {
       const std::uint64_t n = static_cast<std::uint32_t>(before);
-      number = static_cast<index>((n * (reciprocal_ >> 32U) + ((n * (reciprocal_ & UINT32_MAX)) >> 32U)) >> 32U);
+      number = static_cast<index>(
+          (n * (reciprocal_ >> 32U) + ((n * (reciprocal_ & UINT32_MAX)) >> 32U)) >> 32U);
     } else {
       number = long_quotient(before, value_);
     }

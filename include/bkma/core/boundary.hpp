@@ -51,7 +51,8 @@ BKMA_DETAIL_INLINE index wrap(index i, index length) {
 }
 
 /// The point of the line that has the value at i, or -1 if the boundary's constant has it.
-__attribute__((const)) BKMA_DETAIL_COLD index point_inside(index i, index length, boundary_mode mode) {
+__attribute__((const)) BKMA_DETAIL_COLD index point_inside(index i, index length,
+                                                           boundary_mode mode) {
   if (within(i, length)) return i;
   if (mode == boundary_mode::constant) return -1;
   return mode == periodic ? wrap(i, length) : (i < 0 ? 0 : length - 1);

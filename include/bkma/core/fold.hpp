@@ -24,7 +24,8 @@ struct locator {
   BKMA_DETAIL_INLINE index operator()(index number) const {
     index offset = 0;
     BKMA_DETAIL_NO_UNROLL
-    for (int k = 0; k < inner_rank; ++k) offset += inner_extents[k].take_digit(number) * inner_strides[k];
+    for (int k = 0; k < inner_rank; ++k)
+      offset += inner_extents[k].take_digit(number) * inner_strides[k];
     return offset + number * outer_stride;
   }
 
@@ -96,7 +97,8 @@ class folding {
 
   /// For the input or the output.
   folded_strides fold(const dims& strides) const {
-    return {locate_from(column_axes_, strides), shape_[axis_] > 1 ? strides[axis_] : sizes().columns,
+    return {locate_from(column_axes_, strides),
+            shape_[axis_] > 1 ? strides[axis_] : sizes().columns,
             column_axes_ > 0 ? strides[order_[0]] : 1};
   }
 

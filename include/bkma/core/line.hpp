@@ -15,6 +15,7 @@ class span {
 
   BKMA_DETAIL_INLINE T& operator[](index i) const { return data_[i * stride_]; }
   BKMA_DETAIL_INLINE index size() const { return size_; }
+  BKMA_DETAIL_INLINE index stride() const { return stride_; }
 
  private:
   T* data_;
@@ -101,6 +102,16 @@ struct window {
   index width;
   index length;
   unsigned* strayed;
+};
+
+template <class T>
+struct window_on_line {
+  BKMA_DETAIL_INLINE T operator[](index k) const { return old[first + k]; }
+  BKMA_DETAIL_INLINE index size() const { return width; }
+
+  const line<T>& old;
+  index first;
+  index width;
 };
 
 }  // namespace detail

@@ -44,7 +44,8 @@ inline std::string to_string(const plan_summary& plan) {
   };
   if (plan.groups == 0) return "Nothing to do: the array is empty.\n";
   const bool gpu = plan.resident_groups > 0;
-  std::string text = concat("Schedule:  ", to_string(plan.schedule), ", because ", plan.reason, ".\n");
+  std::string text =
+      concat("Schedule:  ", to_string(plan.schedule), ", because ", plan.reason, ".\n");
   text += concat("Tile:      ", count(plan.slabs * plan.columns, "line"), " by ",
                  count(plan.chunk, "point"));
   if (plan.stages > 1) text += concat(", ", plan.stages, " of them in flight");
@@ -54,9 +55,9 @@ inline std::string to_string(const plan_summary& plan) {
                  gpu ? " on chip for each group.\n" : " of buffers for each thread.\n");
   const auto percent = static_cast<int>(100 * plan.occupancy);
   if (gpu) {
-    text += concat("Occupancy: ", count(plan.groups, "group"), " of ", count(plan.threads, "thread"),
-                   "; a multiprocessor holds at least ", plan.resident_groups, ", which is ", percent,
-                   "% of its threads.\n");
+    text += concat("Occupancy: ", count(plan.groups, "group"), " of ",
+                   count(plan.threads, "thread"), "; a multiprocessor holds at least ",
+                   plan.resident_groups, ", which is ", percent, "% of its threads.\n");
   } else {
     text += concat("Occupancy: ", count(plan.groups, "block"), " of lines on ",
                    count(plan.threads, "thread"), ", which is ", percent, "% of the queue's.\n");

@@ -9,8 +9,10 @@
 namespace bkma {
 namespace detail {
 
-/// Stands in for a whole shift too large for an index: the same modulo the length, and as far outside.
+/// Stands in for a whole shift too large for an index: the same modulo the length, and as far
+/// outside.
 __attribute__((const)) BKMA_DETAIL_COLD index shorten_huge_shift(double whole, index length) {
+  if (whole - whole != 0) return 0;
   const auto rest = static_cast<index>(::fmod(whole, static_cast<double>(length)));
   return rest + (whole < 0 ? -1 : 1) * (((index{1} << 60) / length + 1) * length);
 }
@@ -24,36 +26,41 @@ BKMA_DETAIL_INLINE constexpr int lagrange_denominator(int degree, int node) {
 
 template <class T, int Degree>
 struct lagrange_stencil {
-  static_assert(Degree == 1 || Degree == 3 || Degree == 5 || Degree == 7, "the degree is 1, 3, 5 or 7");
+  static_assert(Degree == 1 || Degree == 3 || Degree == 5 || Degree == 7,
+                "the degree is 1, 3, 5 or 7");
   static constexpr int before = (Degree - 1) / 2;
 
   /// A shift that is not finite reads next to the point, with weights that are NaN.
   BKMA_DETAIL_INLINE static index offset_of(T shift, index length) {
     const T whole = std::floor(-shift);
-    if (std::fabs(whole) < T(0x1p60)) return static_cast<index>(whole) - before;
-    return whole - whole == 0 ? shorten_huge_shift(whole, length) - before : 0 - before;
+    return (std::fabs(whole) < T(0x1p60) ? static_cast<index>(whole)
+                                         : shorten_huge_shift(whole, length)) -
+           before;
   }
 
   BKMA_DETAIL_INLINE lagrange_stencil(T shift, index length) : offset(offset_of(shift, length)) {
     const T fraction = -shift - std::floor(-shift);
-    // Weight k is the product of all the distances to the nodes but its own, over a constant.
-    T left = 1;
-    for (int k = 0; k <= Degree; ++k) {
-      weights[k] = left * (T(1) / static_cast<T>(lagrange_denominator(Degree, k)));
-      left *= fraction - static_cast<T>(k - before);
-    }
-    T right = 1;
-    for (int k = Degree; k >= 0; --k) {
-      weights[k] *= right;
-      right *= fraction - static_cast<T>(k - before);
+    // Weight k is the product of the distances to the other nodes, over a constant. Nodes -j and
+    // j + 1 are taken together: the product of their distances is u - j (j + 1).
+    const T u = fraction * fraction - fraction;
+    for (int j = 0; j <= before; ++j) {
+      T others = T(1) / static_cast<T>(lagrange_denominator(Degree, before + j + 1));
+      for (int m = 0; m <= before; ++m) others *= m == j ? T(1) : u - static_cast<T>(m * (m + 1));
+      weights[before + j + 1] = others * (j == 0 ? fraction : fraction + static_cast<T>(j));
+      weights[before - j] = others * static_cast<T>(2 * j + 1) - weights[before + j + 1];
     }
   }
 
-  template <class Old>
-  BKMA_DETAIL_INLINE T operator()(const Old& old, index i) const {
-    T sum = weights[0] * old[i + offset];
-    for (int k = 1; k <= Degree; ++k) sum += weights[k] * old[i + offset + k];
-    return sum;
+  template <class Window>
+  BKMA_DETAIL_INLINE T operator()(const Window& old, index /*i*/) const {
+    // Two sums halve the chain of dependent additions.
+    T even = weights[0] * old[0];
+    T odd = weights[1] * old[1];
+    for (int k = 2; k <= Degree; k += 2) {
+      even += weights[k] * old[k];
+      odd += weights[k + 1] * old[k + 1];
+    }
+    return even + odd;
   }
 
   index offset;
@@ -74,7 +81,9 @@ struct lagrange_per_line {
   static constexpr index width = Degree + 1;
   index reach = unbounded;
 
-  BKMA_FN auto prepare(line_info line, T shift) const { return detail::lagrange_stencil<T, Degree>(shift, line.size()); }
+  BKMA_FN auto prepare(line_info line, T shift) const {
+    return detail::lagrange_stencil<T, Degree>(shift, line.size());
+  }
 };
 
 /// Takes `per_point(shifts)`.
@@ -84,7 +93,9 @@ struct lagrange_per_point {
   index reach = unbounded;
 
   struct on_line {
-    BKMA_FN auto at(index /*i*/, T shift) const { return detail::lagrange_stencil<T, Degree>(shift, length); }
+    BKMA_FN auto at(index /*i*/, T shift) const {
+      return detail::lagrange_stencil<T, Degree>(shift, length);
+    }
     index length;
   };
 

@@ -13,7 +13,8 @@ struct for_each_description {
   template <class T>
   auto bind(operand_binder& binder) const {
     auto bound = binder.bind<Operands::kind...>(operands);
-    return team_work<T, Op, decltype(bound)>{op, bound, binder.take_scratch_bytes(), binder.take_longest_scratch()};
+    return team_work<T, Op, decltype(bound)>{op, bound, binder.take_scratch_bytes(),
+                                             binder.take_longest_scratch()};
   }
 
   Op op;
@@ -37,7 +38,8 @@ auto for_each_step(const Op& op, const Operands&... operands) {
 inline namespace BKMA_DETAIL_ABI {
 
 template <class T, class Op, detail::operand_argument... Operands>
-void for_each(const queue& on, const line_set<T>& lines, const Op& op, const Operands&... operands) {
+void for_each(const queue& on, const line_set<T>& lines, const Op& op,
+              const Operands&... operands) {
   run(on, lines, for_each_step(op, operands...));
 }
 

@@ -21,27 +21,40 @@ array_layout layout_of(const folded_array<T>& array) {
 }
 
 template <class Toolchain, class T, class... Works>
-std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan_options& options, const Works&... works) {
+std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan_options& options,
+                              const Works&... works) {
   using launcher = typename Toolchain::launcher;
-  request asked{lines.sizes, sizeof(T), layout_of(lines.input), layout_of(lines.output), lines.in_place,
-                {works.needs()...}, on.limits(), options};
+  request asked{lines.sizes,
+                sizeof(T),
+                layout_of(lines.input),
+                layout_of(lines.output),
+                lines.in_place,
+                {works.needs()...},
+                on.limits(),
+                options};
   if (lines.sizes.lines() == 0 || (lines.sizes.length == 0 && !std::is_same_v<T, no_element>)) {
     return std::make_unique<job>();
   }
   if (!on.limits().gpu) {
     if (!Toolchain::threads::parallel) asked.limits.units = 1;
     if (const auto planned = cpu::make_plan(asked)) {
-      return std::make_unique<cpu::cpu_job<typename Toolchain::threads, T, Works...>>(*planned, lines, works...);
+      return std::make_unique<cpu::cpu_job<typename Toolchain::threads, T, Works...>>(
+          *planned, lines, works...);
     }
   } else if constexpr (std::is_void_v<launcher>) {
-    refuse("the queue runs on ", on.name(), ", but this operator's file was not compiled for it; compile it with nvcc");
+    refuse("the queue runs on ", on.name(),
+           ", but this operator's file was not compiled for it; compile it with nvcc");
   } else if (const auto planned = gpu::make_plan(asked)) {
     return std::make_unique<gpu::gpu_job<launcher, T, Works...>>(*planned, lines, works...);
   }
 
   std::vector<std::unique_ptr<job>> passes;
   if constexpr (sizeof...(Works) > 1) {
-    const batch<T> in_place{lines.sizes, {lines.output.data, lines.output.strides}, lines.output, lines.numbering, true};
+    const batch<T> in_place{lines.sizes,
+                            {lines.output.data, lines.output.strides},
+                            lines.output,
+                            lines.numbering,
+                            true};
     const auto add_pass = [&](const auto& work) {
       const step_needs needs = work.needs();
       plan_options own = options;
@@ -55,7 +68,8 @@ std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan
 }
 
 template <class Toolchain, class T, class... Steps>
-planned_call plan_steps(const queue& on, const line_set<T>& lines, const plan_options& options, const Steps&... steps) {
+planned_call plan_steps(const queue& on, const line_set<T>& lines, const plan_options& options,
+                        const Steps&... steps) {
   const view<const T>& input = lines.input();
   const view<T>& output = lines.output();
   planned_call call;
@@ -64,11 +78,17 @@ planned_call plan_steps(const queue& on, const line_set<T>& lines, const plan_op
 
   const folding folded(output.shape(), lines.axis(), input.strides(), output.strides(),
                        on.limits().gpu ? column_rule::interleaved : column_rule::nearest);
-  const batch<T> folded_lines{folded.sizes(), {input.data(), folded.fold(input.strides())},
-                              {output.data(), folded.fold(output.strides())}, folded.numbering(), lines.in_place()};
+  const batch<T> folded_lines{folded.sizes(),
+                              {input.data(), folded.fold(input.strides())},
+                              {output.data(), folded.fold(output.strides())},
+                              folded.numbering(),
+                              lines.in_place()};
   operand_binder binder(output.shape(), lines.axis(), folded, call.arguments);
-  const std::tuple<decltype(steps.template bind<T>(binder))...> works{steps.template bind<T>(binder)...};
-  call.work = std::apply([&](const auto&... work) { return make_job<Toolchain>(on, folded_lines, options, work...); }, works);
+  const std::tuple<decltype(steps.template bind<T>(binder))...> works{
+      steps.template bind<T>(binder)...};
+  call.work = std::apply(
+      [&](const auto&... work) { return make_job<Toolchain>(on, folded_lines, options, work...); },
+      works);
   return call;
 }
 
@@ -78,10 +98,12 @@ inline void check_arguments(const queue& on, const std::vector<footprint>& argum
     if (argument.empty) continue;
     if (argument.data == nullptr) refuse(argument.name, " has a null pointer");
     if (argument.address() % argument.alignment != 0) {
-      refuse(argument.name, " is not aligned to ", argument.alignment, " bytes, as its elements require");
+      refuse(argument.name, " is not aligned to ", argument.alignment,
+             " bytes, as its elements require");
     }
     if (argument.memory == memory_kind::gpu && !on.limits().gpu) {
-      refuse(argument.name, " is in GPU memory, but the queue runs on the CPU; use the array's queue");
+      refuse(argument.name,
+             " is in GPU memory, but the queue runs on the CPU; use the array's queue");
     }
     device_of(on).check_address(argument.data, argument.name);
   }

@@ -35,7 +35,8 @@ auto map_step(const Op& op, const Boundary& outside, const Operands&... operands
 inline namespace BKMA_DETAIL_ABI {
 
 template <class T, class Op, class Boundary, detail::operand_argument... Operands>
-void map(const queue& on, const line_set<T>& lines, const Op& op, const Boundary& outside, const Operands&... operands) {
+void map(const queue& on, const line_set<T>& lines, const Op& op, const Boundary& outside,
+         const Operands&... operands) {
   run(on, lines, map_step(op, outside, operands...));
 }
 

@@ -38,7 +38,8 @@ auto output_argument(Array&& array) {
 /// Checks the operands of one call against its lines, and keeps their footprints.
 class operand_binder {
  public:
-  operand_binder(const dims& shape, int axis, const folding& folded, std::vector<footprint>& arguments)
+  operand_binder(const dims& shape, int axis, const folding& folded,
+                 std::vector<footprint>& arguments)
       : shape_(shape), axis_(axis), folded_(folded), arguments_(arguments) {}
 
   template <class T, role Role>
@@ -53,7 +54,8 @@ class operand_binder {
     static_assert(alignof(T) <= scratch_alignment, "scratch is aligned to 16 bytes at most");
     ++count_;
     const index at = scratch_bytes_;
-    scratch_bytes_ += round_up(checked_size({argument.count}, sizeof(T)) * index{sizeof(T)}, scratch_alignment);
+    scratch_bytes_ +=
+        round_up(checked_size({argument.count}, sizeof(T)) * index{sizeof(T)}, scratch_alignment);
     longest_scratch_ = std::max(longest_scratch_, argument.count);
     return {nullptr, {}, at, argument.count};
   }
@@ -69,9 +71,12 @@ class operand_binder {
       }
     };
     // A braced list is evaluated from left to right.
-    const auto picked = std::apply([&](const auto&... each) { return std::tuple<decltype(pick(each))...>{pick(each)...}; }, arguments);
-    return std::apply([](const auto&... each) { return tuple_of(each...); },
-                      std::apply([](const auto&... each) { return std::tuple_cat(each...); }, picked));
+    const auto picked = std::apply(
+        [&](const auto&... each) { return std::tuple<decltype(pick(each))...>{pick(each)...}; },
+        arguments);
+    return std::apply(
+        [](const auto&... each) { return tuple_of(each...); },
+        std::apply([](const auto&... each) { return std::tuple_cat(each...); }, picked));
   }
 
   template <role... Roles>
@@ -97,14 +102,18 @@ class operand_binder {
     for (int axis = shape_.rank() - 1; axis >= 0; --axis) {
       const bool present = own > 0 && !(skips_axis && axis == axis_);
       const index extent = present ? array.shape[--own] : 1;
-      const index full = axis == axis_ && one_a_line ? 1 : (axis == axis_ && kind == role::whole_line ? extent : shape_[axis]);
+      const index full = axis == axis_ && one_a_line
+                             ? 1
+                             : (axis == axis_ && kind == role::whole_line ? extent : shape_[axis]);
       fits = fits && (extent == full || (extent == 1 && !array.written));
       strides[axis] = extent == 1 ? 0 : array.strides[own];
       if (axis == axis_) length = full;
     }
     if (!fits || own > 0) {
-      refuse(array.name, " has shape ", to_string(array.shape), ", which does not ", array.written ? "match" : "broadcast to",
-             one_a_line ? " one value for each line" : " the lines", " along axis ", axis_, " of shape ", to_string(shape_));
+      refuse(array.name, " has shape ", to_string(array.shape), ", which does not ",
+             array.written ? "match" : "broadcast to",
+             one_a_line ? " one value for each line" : " the lines", " along axis ", axis_,
+             " of shape ", to_string(shape_));
     }
     return {strides, length};
   }

@@ -4,6 +4,8 @@
 
 #include <bkma/core/config.hpp>
 
+#include <type_traits>
+
 namespace bkma::detail {
 
 template <class Op, class... Arguments>
@@ -14,6 +16,15 @@ concept prepares = requires(const Op& op, Arguments... arguments) { op.prepare(a
 
 template <class Op, class... Arguments>
 concept specialises = requires(const Op& op, Arguments... arguments) { op.at(arguments...); };
+
+template <class Op>
+concept names_width = requires(Op op) { op.width; };
+
+template <class Op>
+concept has_constant_width = std::is_pointer_v<decltype(&Op::width)> && requires { typename std::integral_constant<index, Op::width>; };
+
+template <class Op>
+concept has_constant_reach = std::is_pointer_v<decltype(&Op::reach)> && requires { typename std::integral_constant<index, Op::reach>; };
 
 template <class Op>
 concept names_prepare = requires { &Op::prepare; };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bkma/core/planner/request.hpp>
+#include <bkma/core/planner/tuning.hpp>
 #include <bkma/schedule/operand.hpp>
 
 namespace bkma::detail {
@@ -11,9 +12,10 @@ struct point_operator {
   template <class Old>
   BKMA_DETAIL_INLINE auto operator()(const Old& old, index i) const {
     return operands.unpack([&](const auto&... each) {
-      static_assert(calls<Op, Old, index, decltype(each.get())...>,
-                    "a map operator is `T operator()(auto old, bkma::index i, ...) const`, with one "
-                    "more parameter for each per_point and point_output operand");
+      static_assert(
+          calls<Op, Old, index, decltype(each.get())...>,
+          "a map operator is `T operator()(auto old, bkma::index i, ...) const`, with one "
+          "more parameter for each per_point and point_output operand");
       return op(old, i, each.get()...);
     });
   }
@@ -22,6 +24,18 @@ struct point_operator {
   Operands operands;
 };
 
+/// The width of an operator's windows, or 0 if it is not known until run time.
+template <class Op>
+BKMA_DETAIL_INLINE constexpr index constant_width() {
+  if constexpr (has_constant_width<Op>) {
+    return Op::width;
+  } else if constexpr (has_constant_reach<Op> && !names_width<Op>) {
+    return 2 * Op::reach + 1;
+  } else {
+    return 0;
+  }
+}
+
 template <class T, class Program>
 struct map_work {
   using element = T;
@@ -29,11 +43,12 @@ struct map_work {
   using op_type = decltype(Program::op);
 
   static constexpr pattern kind = pattern::map;
-  static constexpr bool has_width = requires(op_type op) { op.width; };
+  static constexpr bool has_width = names_width<op_type>;
   static constexpr bool has_reach = requires(op_type op) { op.reach; };
   static constexpr bool windowed = has_width || has_reach;
   /// The window lies at the same offset from every point of a line.
-  static constexpr bool fixed_offset = !has_width || requires(line_type line) { index{line.op.offset}; };
+  static constexpr bool fixed_offset =
+      !has_width || requires(line_type line) { index{line.op.offset}; };
 
   BKMA_DETAIL_INLINE index reach() const {
     if constexpr (has_reach) {
@@ -53,13 +68,15 @@ struct map_work {
 
   /// The operator that gives point i its value, with the operands that it has yet to be given.
   template <class Operands>
-  BKMA_DETAIL_INLINE static auto at(const line_type& line, [[maybe_unused]] index i, const Operands& operands) {
+  BKMA_DETAIL_INLINE static auto at(const line_type& line, [[maybe_unused]] index i,
+                                    const Operands& operands) {
     if constexpr (fixed_offset) {
       return point_operator<const decltype(line_type::op)&, Operands>{line.op, operands};
     } else {
       const auto op = operands.unpack([&](const auto&... each) {
         static_assert(specialises<decltype(line_type::op), index, decltype(each.get())...>,
-                      "an operator with a `width` needs a member `offset`, or else `at(bkma::index i, ...) const` "
+                      "an operator with a `width` needs a member `offset`, or else `at(bkma::index "
+                      "i, ...) const` "
                       "that returns an operator with one");
         return line.op.at(i, each.get()...);
       });
@@ -78,13 +95,51 @@ struct map_work {
   }
 
   BKMA_DETAIL_INLINE bool keeps_reach(index offset) const {
-    return !has_width || reach() == unbounded || within(offset + reach(), 2 * reach() + 2 - width());
+    return !has_width || reach() == unbounded ||
+           within(offset + reach(), 2 * reach() + 2 - width());
   }
 
   /// The new value at i, from the window that starts at `values`.
   template <class Point, class Stride>
-  BKMA_DETAIL_INLINE T evaluate(const Point& point, const T* values, Stride stride, index i, index length, unsigned& strayed) const {
-    return point(window<T, Stride>{values, stride, i + offset(point), width(), length, &strayed}, i);
+  BKMA_DETAIL_INLINE T evaluate(const Point& point, const T* values, Stride stride, index i,
+                                index length, unsigned& strayed) const {
+    // An operator with a `width` counts from its window's start, and one with only a reach from its
+    // line's.
+    return point(window<T, Stride>{values, stride, has_width ? 0 : i - reach(), width(),
+                                   has_width ? width() : length, &strayed},
+                 i);
+  }
+
+  /// The same from the whole line, for a window that may cross its ends.
+  template <class Point>
+  BKMA_DETAIL_INLINE T evaluate(const Point& point, const line<T>& old, index i) const {
+    if constexpr (has_width) {
+      return point(window_on_line<T>{old, i + offset(point), width()}, i);
+    } else {
+      return point(old, i);
+    }
+  }
+
+  /// Calls use(new values...) for `Count` neighbouring points from i on. If the width is a small
+  /// constant, their windows are loaded into registers once, for all of them.
+  BKMA_DETAIL_ANY_CALLER
+  template <int Count, class Stride, class Use>
+  BKMA_DETAIL_INLINE void evaluate_block(const line_type& line, const T* values, Stride stride,
+                                         index i, index length, unsigned& strayed,
+                                         const Use& use) const {
+    const auto from = [&]<int... K>(const T* first, auto step, std::integer_sequence<int, K...>) {
+      use(evaluate(at(line, i + K, line.operands_at(i + K)), first + K * step, step, i + K, length,
+                   strayed)...);
+    };
+    constexpr index known = constant_width<op_type>();
+    if constexpr (known > 0 && known * sizeof(T) <= tuning::gpu::register_window_bytes) {
+      [&]<int... K>(std::integer_sequence<int, K...>) {
+        const T held[] = {values[K * stride]...};
+        from(held, 1, std::make_integer_sequence<int, Count>{});
+      }(std::make_integer_sequence<int, known + Count - 1>{});
+    } else {
+      from(values, stride, std::make_integer_sequence<int, Count>{});
+    }
   }
 
   step_needs needs() const {
@@ -92,7 +147,8 @@ struct map_work {
     if (reach() < (has_reach && !has_width ? 0 : unbounded) || reach() > longest) {
       refuse("the operator's reach is ", reach(), ", which is not between 0 and 2^40");
     }
-    if (has_width && (width() < 1 || width() > 2 * (reach() == unbounded ? longest : reach()) + 1)) {
+    if (has_width &&
+        (width() < 1 || width() > 2 * (reach() == unbounded ? longest : reach()) + 1)) {
       refuse("the operator's window has width ", width(), ", which is empty or exceeds its reach");
     }
     // The windows of two neighbouring points may be read as one. If periodic, that can be moved by
@@ -101,13 +157,20 @@ struct map_work {
     const index overhang = reach() == unbounded ? pair : lesser(pair, reach());
     return {.kind = kind,
             .line_bytes = sizeof(line_type),
+            .point_operands = decltype(line_type::point_operands)::size > 0,
             .reach = reach(),
+            .fixed_window = windowed && fixed_offset,
             .margin = outside.mode == periodic ? pair / 2 : overhang};
   }
 
   Program program;
   boundary<T> outside;
 };
+
+__attribute__((const)) BKMA_DETAIL_COLD index shorten_long_offset(index offset, index length,
+                                                                  index width, bool wraps) {
+  return wraps ? wrap(offset, length) - length : clamped(offset, -length - width, length);
+}
 
 /// Finds, for any window, one with the same values inside a whole line and its margins.
 template <class I>
@@ -118,9 +181,9 @@ class window_finder {
 
   /// An offset that reads the same values, and is about one length at most.
   BKMA_DETAIL_INLINE I shorten(index offset) const {
-    if (within(offset + length_, greater<I>(0, 2 * length_ - width_))) return static_cast<I>(offset);
-    if (period_ != 0) return static_cast<I>(wrap(offset, length_)) - length_;
-    return static_cast<I>(clamped<index>(offset, -length_ - width_, length_));
+    const bool is_short = offset >= lowest_short() && offset <= highest_short();
+    return static_cast<I>(is_short ? offset
+                                   : shorten_long_offset(offset, length_, width_, period_ != 0));
   }
 
   /// Takes a point's position plus a shortened offset.
@@ -129,6 +192,8 @@ class window_finder {
     return clamped<I>(position + turn, -margin_, last_start());
   }
 
+  BKMA_DETAIL_INLINE I lowest_short() const { return -length_; }
+  BKMA_DETAIL_INLINE I highest_short() const { return length_ - width_; }
   BKMA_DETAIL_INLINE I last_start() const { return length_ + margin_ - width_; }
 
  private:

@@ -7,12 +7,20 @@
 
 namespace bkma::detail {
 
-enum class role : std::uint8_t { line_value, whole_line, line_output, point_value, point_output, scratch };
+enum class role : std::uint8_t {
+  line_value,
+  whole_line,
+  line_output,
+  point_value,
+  point_output,
+  scratch
+};
 
 template <class T, role Role>
 struct operand {
   /// What the operator is given for this line. `scratch` is the team's.
-  BKMA_DETAIL_INLINE decltype(auto) on(index line, [[maybe_unused]] std::byte* scratch = nullptr) const {
+  BKMA_DETAIL_INLINE decltype(auto) on(index line,
+                                       [[maybe_unused]] std::byte* scratch = nullptr) const {
     if constexpr (Role == role::scratch) {
       return span<T>(reinterpret_cast<T*>(scratch + stride), length, 1);
     } else if constexpr (Role == role::line_value || Role == role::line_output) {
@@ -54,7 +62,8 @@ template <class Op, class Spans>
 struct prepared_line {
   /// Loading is apart from use, so that a schedule can have several points' loads in flight.
   BKMA_DETAIL_INLINE auto operands_at(index i) const {
-    return point_operands.unpack([&](const auto&... points) { return tuple_of(fetch(points, i)...); });
+    return point_operands.unpack(
+        [&](const auto&... points) { return tuple_of(fetch(points, i)...); });
   }
 
   Op op;
@@ -67,7 +76,8 @@ struct program;
 
 template <class Op, class LineIndices, class... LineOperands, class PointOperands>
 struct program<Op, indexed_tuple<LineIndices, LineOperands...>, PointOperands> {
-  static constexpr bool has_prepare = prepares<Op, line_info, decltype(std::declval<LineOperands>().on(0))...>;
+  static constexpr bool has_prepare =
+      prepares<Op, line_info, decltype(std::declval<LineOperands>().on(0))...>;
   static_assert(has_prepare || (sizeof...(LineOperands) == 0 && !names_prepare<Op>),
                 "the operator needs `prepare(bkma::line_info, ...) const`, with one more parameter "
                 "for each per_line and whole_line operand");
@@ -76,10 +86,12 @@ struct program<Op, indexed_tuple<LineIndices, LineOperands...>, PointOperands> {
 
   template <class T>
   BKMA_DETAIL_INLINE auto prepare(const batch<T>& lines, index line) const {
-    auto points = point_operands.unpack([&](const auto&... each) { return tuple_of(each.on(line)...); });
+    auto points =
+        point_operands.unpack([&](const auto&... each) { return tuple_of(each.on(line)...); });
     if constexpr (has_prepare) {
       const line_info info(lines.numbering, lines.sizes.length, line);
-      auto ready = line_operands.unpack([&](const auto&... each) { return op.prepare(info, each.on(line)...); });
+      auto ready = line_operands.unpack(
+          [&](const auto&... each) { return op.prepare(info, each.on(line)...); });
       return prepared_line<decltype(ready), decltype(points)>{ready, points};
     } else {
       return prepared_line<const Op&, decltype(points)>{op, points};
@@ -92,6 +104,7 @@ struct program<Op, indexed_tuple<LineIndices, LineOperands...>, PointOperands> {
 };
 
 template <class Program, class T>
-using line_of = decltype(std::declval<const Program&>().prepare(std::declval<const batch<T>&>(), 0));
+using line_of =
+    decltype(std::declval<const Program&>().prepare(std::declval<const batch<T>&>(), 0));
 
 }  // namespace bkma::detail

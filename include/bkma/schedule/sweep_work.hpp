@@ -8,15 +8,17 @@
 
 namespace bkma::detail {
 
-template <class T, class Program, class Results>
+template <class T, class Program, class Results, bool Backward>
 struct sweep_work {
   using element = T;
   using line_type = line_of<Program, T>;
   using op_type = decltype(line_type::op);
   using operands_type = decltype(std::declval<line_type>().operands_at(0));
 
-  static_assert(requires(line_type line) { { line.op.start() } -> std::semiregular; },
-                "a sweep operator needs `State start() const`, for a default-constructible State");
+  static_assert(
+      requires(line_type line) {
+        { line.op.start() } -> std::semiregular;
+      }, "a sweep operator needs `State start() const`, for a default-constructible State");
   using state = decltype(std::declval<line_type>().op.start());
 
   static constexpr pattern kind = pattern::sweep;
@@ -32,7 +34,8 @@ struct sweep_work {
   }
 
   template <class... Operands>
-  BKMA_DETAIL_INLINE static auto summarise_point(const line_type& line, const T& x, index i, Operands&... operands) {
+  BKMA_DETAIL_INLINE static auto summarise_point(const line_type& line, const T& x, index i,
+                                                 Operands&... operands) {
     if constexpr (summarises<op_type, T, index, Operands&...>) {
       return line.op.summarise(x, i, operands...);
     } else {
@@ -42,22 +45,28 @@ struct sweep_work {
     }
   }
 
-  BKMA_DETAIL_INLINE static auto summarise(const line_type& line, const T& x, index i, const operands_type& operands) {
-    return operands.unpack([&](const auto&... each) { return summarise_point(line, x, i, each.get()...); });
+  BKMA_DETAIL_INLINE static auto summarise(const line_type& line, const T& x, index i,
+                                           const operands_type& operands) {
+    return operands.unpack(
+        [&](const auto&... each) { return summarise_point(line, x, i, each.get()...); });
   }
 
-  using summary = decltype(summarise(std::declval<line_type>(), std::declval<T>(), 0, std::declval<operands_type>()));
+  using summary = decltype(summarise(std::declval<line_type>(), std::declval<T>(), 0,
+                                     std::declval<operands_type>()));
 
-  static constexpr bool combines = requires(line_type line, summary piece) { line.op.combine(piece, piece); };
+  static constexpr bool combines =
+      requires(line_type line, summary piece) { line.op.combine(piece, piece); };
   static constexpr bool closed = requires(line_type line, summary whole) { line.op.close(whole); };
   static_assert(combines || !closed, "a sweep operator with `close` also needs `combine`");
 
-  BKMA_DETAIL_INLINE static state advance(const line_type& line, const state& before, const summary& piece) {
+  BKMA_DETAIL_INLINE static state advance(const line_type& line, const state& before,
+                                          const summary& piece) {
     if constexpr (advances<op_type, state, summary>) {
       return line.op.advance(before, piece);
     } else {
-      static_assert(std::is_same_v<state, summary>,
-                    "a sweep operator with `summarise` also needs `State advance(State, Summary) const`");
+      static_assert(
+          std::is_same_v<state, summary>,
+          "a sweep operator with `summarise` also needs `State advance(State, Summary) const`");
       return line.op.combine(before, piece);
     }
   }
@@ -76,7 +85,8 @@ struct sweep_work {
     }
   }
 
-  BKMA_DETAIL_INLINE void finish([[maybe_unused]] const line_type& line, [[maybe_unused]] index number,
+  BKMA_DETAIL_INLINE void finish([[maybe_unused]] const line_type& line,
+                                 [[maybe_unused]] index number,
                                  [[maybe_unused]] const state& last) const {
     if constexpr (Results::size > 0) {
       results.unpack([&](const auto&... each) { line.op.finish(last, each.on(number)...); });
@@ -85,8 +95,8 @@ struct sweep_work {
 
   /// Where the k-th of `count` things in the sweep's order lies.
   template <class I>
-  BKMA_DETAIL_INLINE I place(I k, I count) const {
-    return backward ? count - 1 - k : k;
+  BKMA_DETAIL_INLINE static I place(I k, I count) {
+    return Backward ? count - 1 - k : k;
   }
 
   step_needs needs() const {
@@ -99,7 +109,6 @@ struct sweep_work {
 
   Program program;
   Results results;
-  bool backward;
 };
 
 }  // namespace bkma::detail

@@ -25,11 +25,13 @@ struct team_work {
   }
 
   template <class Team, class Item>
-  BKMA_DETAIL_INLINE void call(Team& team, const Item& item, index number, std::byte* scratch) const {
+  BKMA_DETAIL_INLINE void call(Team& team, const Item& item, index number,
+                               std::byte* scratch) const {
     operands.unpack([&](const auto&... each) {
-      static_assert(calls<Op, Team&, Item, decltype(each.on(0))...>,
-                    "a for_each operator is `void operator()(auto& team, Item, ...) const`: Item is a "
-                    "bkma::span or a bkma::index, and each operand adds a parameter");
+      static_assert(
+          calls<Op, Team&, Item, decltype(each.on(0))...>,
+          "a for_each operator is `void operator()(auto& team, Item, ...) const`: Item is a "
+          "bkma::span or a bkma::index, and each operand adds a parameter");
       op(team, item, each.on(number, scratch)...);
     });
   }

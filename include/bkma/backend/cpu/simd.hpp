@@ -13,8 +13,8 @@
 #define BKMA_DETAIL_HOT __attribute__((flatten, noinline))
 #endif
 
-// For the next loop. INDEPENDENT promises that its iterations are; SIMD also keeps a short loop from
-// being unrolled before it is vectorised; SCALAR marks a remainder that is not worth the code.
+// For the next loop. INDEPENDENT promises that its iterations are; SIMD also keeps a short loop
+// from being unrolled before it is vectorised; SCALAR marks a remainder that is not worth the code.
 #if defined(__CUDA_ARCH__)
 #define BKMA_DETAIL_INDEPENDENT
 #define BKMA_DETAIL_SIMD
@@ -25,8 +25,9 @@
 #define BKMA_DETAIL_SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
 #elif defined(__CUDACC__)
 // nvcc hands GCC's unroll pragma on, but warns that it does not know it.
-#define BKMA_DETAIL_QUIET(pragma) \
-  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1675") _Pragma(pragma) _Pragma("nv_diagnostic pop")
+#define BKMA_DETAIL_QUIET(pragma)                                                \
+  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1675") _Pragma(pragma) \
+      _Pragma("nv_diagnostic pop")
 #define BKMA_DETAIL_INDEPENDENT _Pragma("GCC ivdep")
 #define BKMA_DETAIL_SIMD BKMA_DETAIL_QUIET("GCC unroll 4") _Pragma("GCC ivdep")
 #define BKMA_DETAIL_SCALAR BKMA_DETAIL_QUIET("GCC unroll 1")
@@ -40,6 +41,20 @@ namespace bkma::detail::cpu {
 
 using four_doubles = double __attribute__((vector_size(32)));
 using four_floats = float __attribute__((vector_size(16)));
+
+/// Picks four of the eight elements of two vectors. They go by reference, because how a vector is
+/// passed depends on the instruction set.
+template <int A, int B, int C, int D, class Four>
+void shuffle([[maybe_unused]] Four& picked, [[maybe_unused]] const Four& low,
+             [[maybe_unused]] const Four& high) {
+#if defined(__CUDA_ARCH__)
+  // Never called here, and nvcc's device pass refuses the built-ins.
+#elif defined(__clang__)
+  picked = __builtin_shufflevector(low, high, A, B, C, D);
+#else
+  picked = __builtin_shuffle(low, high, decltype(low < high){A, B, C, D});
+#endif
+}
 
 enum class instruction_set : std::uint8_t { baseline, avx2, avx512 };
 

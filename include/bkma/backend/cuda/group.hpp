@@ -41,7 +41,8 @@ class group {
     constexpr int bytes = Count * sizeof(T);
     const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
     if constexpr (bytes == 16 && (Count > 1 || alignof(T) == 16)) {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from)
+                   : "memory");
     } else if constexpr ((bytes == 4 || bytes == 8) && alignof(T) == bytes) {
       asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(bytes)
                    : "memory");
@@ -82,6 +83,11 @@ class group {
       static_assert(Count * sizeof(T) == sizeof(uint4));
       *reinterpret_cast<uint4*>(to) = *reinterpret_cast<const uint4*>(from);
     }
+  }
+
+  /// A hint to bring the memory `bytes` past an address into the cache. It need not exist.
+  BKMA_DETAIL_GPU void prefetch(const void* address, index bytes) const {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<index>(address) + bytes));
   }
 
   /// Stores two elements, aligned to their total size, in one access.

@@ -13,7 +13,8 @@ inline queue cuda_queue(cudaStream_t stream, int device_index = 0) {
 }
 
 inline cudaStream_t cuda_stream(const queue& on) {
-  if (on.backend() != backend::cuda) detail::refuse("a queue on ", on.name(), " has no CUDA stream");
+  if (on.backend() != backend::cuda)
+    detail::refuse("a queue on ", on.name(), " has no CUDA stream");
   return static_cast<const detail::cuda::stream_device&>(detail::device_of(on)).stream();
 }
 

@@ -13,10 +13,9 @@ namespace tuned = tuning::cpu;
 /// How one step works through a block of lines, and where its buffers lie in a thread's workspace.
 struct step_layout {
   bkma::schedule schedule = bkma::schedule::tiled;
-  /// Lines that are transposed together.
-  index strip = 1;
   index chunk = 0;
-  /// Points of the buffer before a line's or a chunk's first.
+  /// Points of the buffer before a line's or a chunk's first, and how many of them hold old values.
+  index front = 0;
   index margin = 0;
   index pitch = 0;
   index results_pitch = 0;
@@ -41,9 +40,15 @@ inline index elements_in(index bytes, const request& job) {
   return std::max<index>(1, bytes / job.element_bytes);
 }
 
+/// Points in one vectorised loop. A constant count needs no remainder loop.
+constexpr index burst_points(index element_bytes) {
+  return clamped<index>(128 / element_bytes, 1, 16);
+}
+
 inline bool strided(const request& job) {
   const folded_strides& strides = job.output.strides;
-  return job.sizes.columns > 1 && job.sizes.length > 0 && std::abs(strides.column) < std::abs(strides.point);
+  return job.sizes.columns > 1 && job.sizes.length > 0 &&
+         std::abs(strides.column) < std::abs(strides.point);
 }
 
 /// An odd number of cache lines, so that the lines of a buffer fall in different cache sets.
@@ -55,19 +60,25 @@ inline index staggered(index elements, const request& job) {
 inline bool streams(const request& job, const step_needs& step) {
   if (step.kind == pattern::sweep) return job.options.schedule != schedule::tiled;
   if (step.kind == pattern::for_each || step.reach == unbounded) return false;
-  if (job.options.schedule != schedule::automatic) return job.options.schedule == schedule::streamed;
+  if (job.options.schedule != schedule::automatic)
+    return job.options.schedule == schedule::streamed;
   const index whole = strided(job) ? 2 * tuned::chunk_rows : elements_in(tuned::buffer_bytes, job);
   return job.sizes.length > std::max(whole, 8 * step.reach);
 }
 
 inline index preferred_columns(const request& job) {
-  const index fitting = elements_in(tuned::buffer_bytes / 2, job) / std::max<index>(1, job.sizes.length);
+  const index fitting =
+      elements_in(tuned::buffer_bytes / 2, job) / std::max<index>(1, job.sizes.length);
   if (!strided(job)) {
     return std::max<index>(fitting, job.has(pattern::sweep) ? tuned::sweep_lines : 1);
   }
   const index row = elements_in(tuned::row_bytes, job);
-  if (job.steps.size() == 1 && job.has(pattern::sweep)) return 4 * row;
-  if (job.steps.size() == 1 && streams(job, job.steps[0])) return row;
+  if (job.steps.size() == 1 && job.has(pattern::sweep)) return 2 * row;
+  if (job.steps.size() == 1 && streams(job, job.steps[0])) {
+    // Blocks of equal width, so that none is left with rows too short for memory.
+    return round_up(divide_up(job.sizes.columns, divide_up(job.sizes.columns, row)),
+                    elements_in(tuned::cache_line_bytes, job));
+  }
   const index line = elements_in(tuned::cache_line_bytes, job);
   const index cached = elements_in(job.limits.cache_bytes / 2, job) / job.sizes.length;
   return clamped(cached / line * line, line, row);
@@ -76,32 +87,37 @@ inline index preferred_columns(const request& job) {
 inline step_layout lay_out_step(const request& job, const step_needs& step, index columns) {
   const index length = job.sizes.length;
   const index line = elements_in(tuned::cache_line_bytes, job);
-  step_layout layout{.schedule = streams(job, step) ? schedule::streamed : schedule::tiled,
-                     .strip = strided(job) ? std::min(columns, line) : columns};
-  const index chunk = strided(job) ? tuned::chunk_rows * line / layout.strip
-                                   : elements_in(tuned::buffer_bytes / 2, job) / (step.kind == pattern::sweep ? tuned::sweep_lines : 1);
-  layout.chunk = std::min(length, chosen(job.options.chunk, std::max({chunk, 2 * step.reach, index{1}})));
+  const bool contiguous = job.output.strides.point == 1;
+  step_layout layout{.schedule = streams(job, step) ? schedule::streamed : schedule::tiled};
+  const index sharing = step.kind == pattern::sweep ? tuned::sweep_lines : columns;
+  const index chunk =
+      std::max({tuned::chunk_rows,
+                elements_in(tuned::buffer_bytes / 2, job) / sharing / line * line, 2 * step.reach});
+  const bool one_chunk =
+      contiguous && step.kind == pattern::map && layout.schedule == schedule::tiled;
+  layout.chunk = std::min(length, chosen(job.options.chunk, one_chunk ? length : chunk));
 
   index buffer = 0;
   index results = 0;
   if (step.kind == pattern::sweep) {
-    layout.strip = std::min(columns, tuned::sweep_lines);
-    buffer = layout.strip * layout.chunk;
+    buffer = columns >= tuned::sweep_lines ? tuned::sweep_lines * layout.chunk : 0;
   } else if (step.kind == pattern::for_each) {
     layout.pitch = staggered(length, job);
-    const bool staged = job.output.strides.point != 1 && job.options.schedule != schedule::spilled;
-    buffer = staged ? capped_product(layout.strip, layout.pitch) : 0;
-  } else {
-    if (layout.schedule == schedule::streamed) {
-      layout.margin = 2 * round_up(step.reach, std::max<index>(1, line / 2));
-      layout.pitch = staggered(layout.margin + layout.chunk + step.reach, job);
-    } else {
-      layout.margin = step.reach <= tuned::short_reach ? std::max(step.reach, step.margin) : step.margin;
-      layout.pitch = staggered(length + 2 * layout.margin, job);
-    }
+    const bool staged = length > 0 && !contiguous && job.options.schedule != schedule::spilled;
+    buffer = staged ? capped_product(columns, layout.pitch) : 0;
+  } else if (layout.schedule == schedule::streamed) {
+    layout.margin = 2 * round_up(step.reach, std::max<index>(1, line / 2));
+    layout.front = layout.margin + (contiguous ? 0 : burst_points(job.element_bytes));
+    layout.pitch = staggered(layout.front + layout.chunk + step.reach, job);
     buffer = capped_product(columns, layout.pitch);
-    layout.results_pitch = staggered(layout.chunk + layout.margin, job);
-    results = job.output.strides.point == 1 ? 0 : capped_product(layout.strip, layout.results_pitch);
+  } else {
+    layout.margin =
+        step.reach <= tuned::short_reach ? std::max(step.reach, step.margin) : step.margin;
+    layout.front = round_up(layout.margin, std::max<index>(1, line / 2));
+    layout.pitch = staggered(layout.front + length + layout.margin, job);
+    buffer = capped_product(columns, layout.pitch);
+    layout.results_pitch = staggered(layout.chunk, job);
+    results = contiguous ? 0 : capped_product(columns, layout.results_pitch);
   }
 
   const auto after = [](index at, index count, index bytes) {
@@ -112,14 +128,16 @@ inline step_layout lay_out_step(const request& job, const step_needs& step, inde
   layout.results_at = after(layout.buffer_at, buffer, job.element_bytes);
   layout.scratch_at = after(layout.results_at, results, job.element_bytes);
   layout.bytes = after(layout.scratch_at, 1, step.scratch_bytes);
-  if (layout.schedule == schedule::tiled && step.kind != pattern::sweep && job.may_use(schedule::spilled) &&
+  if (layout.schedule == schedule::tiled && step.kind != pattern::sweep &&
+      job.may_use(schedule::spilled) &&
       (layout.bytes > job.limits.cache_bytes || job.options.schedule == schedule::spilled)) {
     layout.schedule = schedule::spilled;
   }
   return layout;
 }
 
-inline index chosen_segments(const request& job, const step_layout& layout, index blocks, index threads) {
+inline index chosen_segments(const request& job, const step_layout& layout, index blocks,
+                             index threads) {
   const step_needs& step = job.steps[0];
   if (job.steps.size() > 1 || layout.schedule != schedule::streamed) return 1;
   if (step.kind == pattern::sweep) {
@@ -128,7 +146,8 @@ inline index chosen_segments(const request& job, const step_layout& layout, inde
     return chosen(job.options.segments, 2 * blocks < threads ? threads / blocks : 1);
   }
   const index shortest = std::max(step.reach * tuning::segment_reaches, layout.chunk);
-  const index wanted = blocks % threads == 0 || blocks >= tuned::blocks_per_thread * threads ? 1 : threads;
+  const index wanted =
+      blocks % threads == 0 || blocks >= tuned::blocks_per_thread * threads ? 1 : threads;
   return chosen(job.options.segments, clamped<index>(job.sizes.length / shortest, 1, wanted));
 }
 
@@ -158,7 +177,8 @@ inline plan sized_plan(const request& job, index columns, index threads, bool se
   summary.chunk = summary.schedule == schedule::streamed ? first.chunk : job.sizes.length;
   summary.groups = blocks * summary.segments;
   summary.threads = std::min(threads, summary.groups);
-  summary.scratch_bytes = result.workspaces_at + capped_product(summary.threads, summary.on_chip_bytes);
+  summary.scratch_bytes =
+      result.workspaces_at + capped_product(summary.threads, summary.on_chip_bytes);
   summary.occupancy = static_cast<double>(summary.threads) / static_cast<double>(job.limits.units);
   return result;
 }
@@ -166,8 +186,7 @@ inline plan sized_plan(const request& job, index columns, index threads, bool se
 inline std::string reason_for(schedule which, const request& job) {
   if (which == schedule::tiled) return "whole lines fit in a core's cache";
   if (which == schedule::spilled) return "a line's buffers do not fit in a core's cache";
-  if (job.has(pattern::sweep)) return "a sweep carries only its state from chunk to chunk";
-  return concat("the operator reaches only ", job.steps[0].reach, " points along its line");
+  return reason_to_stream(job.steps[0]);
 }
 
 /// Empty only when several steps do not fit in cache together, and must be planned one by one.
@@ -175,12 +194,14 @@ inline std::optional<plan> make_plan(const request& job) {
   check_options(job);
   const index bytes = job.sizes.lines() * job.sizes.length * job.element_bytes;
   // An item of for_each may be any amount of work.
-  index threads = job.has(pattern::for_each) ? job.limits.units
-                                             : clamped<index>(bytes / tuned::bytes_per_thread, 1, job.limits.units);
+  index threads = job.has(pattern::for_each)
+                      ? job.limits.units
+                      : clamped<index>(bytes / tuned::bytes_per_thread, 1, job.limits.units);
   index columns = std::min(job.sizes.columns, chosen(job.options.columns, preferred_columns(job)));
   const index narrowest = strided(job) ? elements_in(tuned::cache_line_bytes, job) : 1;
-  const bool cuts_lines = job.steps.size() == 1 && job.has(pattern::map) && streams(job, job.steps[0]) &&
-                          job.sizes.length >= threads * job.steps[0].reach * tuning::segment_reaches;
+  const bool cuts_lines =
+      job.steps.size() == 1 && job.has(pattern::map) && streams(job, job.steps[0]) &&
+      job.sizes.length >= threads * job.steps[0].reach * tuning::segment_reaches;
   while (job.options.columns == 0 && !cuts_lines && columns >= 2 * narrowest &&
          job.sizes.slabs * divide_up(job.sizes.columns, columns) < threads) {
     columns = round_up(columns / 2, narrowest);
@@ -194,11 +215,13 @@ inline std::optional<plan> make_plan(const request& job) {
   // To meet a budget, give up width first, then threads.
   const index budget = std::min(job.options.scratch_budget, job.limits.memory_bytes / 2);
   plan result = sized_plan(job, columns, threads, true);
-  while (result.summary.scratch_bytes > budget && (columns > 1 || result.summary.threads > 1 || result.summary.segments > 1)) {
+  while (result.summary.scratch_bytes > budget &&
+         (columns > 1 || result.summary.threads > 1 || result.summary.segments > 1)) {
     if (columns > 1) {
       columns /= 2;
     } else {
-      threads = clamped<index>(budget / std::max<index>(1, result.summary.on_chip_bytes), 1, threads);
+      threads =
+          clamped<index>(budget / std::max<index>(1, result.summary.on_chip_bytes), 1, threads);
     }
     result = sized_plan(job, columns, threads, false);
   }

@@ -1,8 +1,11 @@
-// The arithmetic of a GPU tile: given its sizes, where everything lies on chip and how it is copied.
+// The arithmetic of a GPU tile: given its sizes, where everything lies on chip and how it is
+// copied.
 #pragma once
 
 #include <bkma/core/planner/request.hpp>
 #include <bkma/core/planner/tuning.hpp>
+
+#include <bit>
 
 namespace bkma::detail::gpu {
 
@@ -17,6 +20,10 @@ struct tile_layout {
   small_divisor by_columns;
   small_divisor by_lanes;
   small_divisor by_lines;
+  /// For copying, a slab may get more lanes, and the slabs then take turns, `copy_slabs` at a time.
+  int copy_lanes = 1;
+  int copy_slabs = 1;
+  small_divisor by_copiers;
 
   int row_pitch = 0;
   int slab_pitch = 0;
@@ -24,12 +31,16 @@ struct tile_layout {
   int margin = 0;
   int chunk = 0;
   int stages = 1;
+  /// Each group asks the cache for the tile of the group this much later; 0 for none.
+  int tiles_ahead = 0;
   bool wide_input = false;
   bool wide_output = false;
   /// A map's threads each take two neighbouring points at a time, and so share most of their loads.
   bool paired = false;
   /// Such a pair is aligned in the output, and is stored at once.
   bool paired_store = false;
+  /// Spilled lines are contiguous in their slot, because each will be read at an offset of its own.
+  bool transposed_slots = false;
 
   /// Bytes from the start of on-chip memory.
   int second_plane_at = 0;
@@ -63,25 +74,26 @@ inline index elements_in(index bytes, const request& job) {
 }
 
 inline index most_threads(const request& job, schedule which) {
-  return std::min(which == schedule::streamed ? tuned::most_stream_threads : tuned::most_threads, job.limits.threads_per_group);
+  return std::min(which != schedule::tiled ? tuned::most_stream_threads : tuned::most_threads,
+                  job.limits.threads_per_group);
 }
 
 constexpr index registers_of(schedule which) {
-  return which == schedule::streamed ? tuned::stream_registers : tuned::registers_per_thread;
+  return which != schedule::tiled ? tuned::stream_registers : tuned::registers_per_thread;
 }
 
 inline index resident_groups(const device_limits& limits, index threads, index on_chip_bytes,
                              index registers) {
-  const index by_memory =
-      limits.on_chip_bytes_per_unit / std::max<index>(1, on_chip_bytes + limits.on_chip_bytes_reserved);
-  return std::max<index>(1, std::min({by_memory, limits.groups_per_unit,
-                                      limits.threads_per_unit / threads,
-                                      limits.registers_per_unit / (registers * threads)}));
+  const index by_memory = limits.on_chip_bytes_per_unit /
+                          std::max<index>(1, on_chip_bytes + limits.on_chip_bytes_reserved);
+  return std::max<index>(
+      1, std::min({by_memory, limits.groups_per_unit, limits.threads_per_unit / threads,
+                   limits.registers_per_unit / (registers * threads)}));
 }
 
-inline void count_occupancy(plan_summary& summary, const device_limits& limits,
-                            index registers) {
-  summary.resident_groups = resident_groups(limits, summary.threads, summary.on_chip_bytes, registers);
+inline void count_occupancy(plan_summary& summary, const device_limits& limits, index registers) {
+  summary.resident_groups =
+      resident_groups(limits, summary.threads, summary.on_chip_bytes, registers);
   summary.occupancy = static_cast<double>(summary.resident_groups * summary.threads) /
                       static_cast<double>(limits.threads_per_unit);
 }
@@ -113,6 +125,25 @@ inline index staggered(index elements, const request& job) {
   return (divide_up(elements, count) | 1) * count;
 }
 
+constexpr index power_of_two_below(index n) {
+  return static_cast<index>(std::bit_floor(static_cast<std::uint64_t>(std::max<index>(n, 1))));
+}
+
+inline index chosen_columns(const request& job, schedule which, index preferred) {
+  const index limit = std::max<index>(1, most_threads(job, which) / chosen(job.options.lanes, 1));
+  return std::min(job.sizes.columns, chosen(job.options.columns, std::min(preferred, limit)));
+}
+
+/// Fills in the slabs and lanes of a tile of `columns` x `chunk` points, for about `threads`.
+inline void choose_threads(const request& job, plan_summary& sizes, index slabs, index threads) {
+  const index limit = most_threads(job, sizes.schedule);
+  const index most_slabs = std::max<index>(1, limit / chosen(job.options.lanes, 1) / sizes.columns);
+  sizes.slabs =
+      std::min(job.sizes.slabs, chosen(job.options.slabs, clamped<index>(slabs, 1, most_slabs)));
+  const index lanes = std::min(threads, limit) / capped_product(sizes.slabs, sizes.columns);
+  sizes.lanes = chosen(job.options.lanes, power_of_two_below(std::min(lanes, sizes.chunk)));
+}
+
 /// Spreads the sizes that the planner has put in a summary over the device's threads.
 inline plan seat_threads(const request& job, const plan_summary& sizes) {
   plan result{.summary = sizes};
@@ -130,12 +161,21 @@ inline plan seat_threads(const request& job, const plan_summary& sizes) {
   tile.by_columns = small_divisor(sizes.columns);
   tile.by_lanes = small_divisor(sizes.lanes);
   tile.by_lines = small_divisor(sizes.slabs * sizes.columns);
+  const bool evenly_spaced =
+      job.input.strides.slab.inner_rank + job.output.strides.slab.inner_rank == 0;
+  const index full_row = divide_up(tuned::row_bytes / tuned::wide_bytes, sizes.columns);
+  const index useful = std::min(
+      {full_row, divide_up(sizes.chunk, wide_count(job.element_bytes)), sizes.slabs * sizes.lanes});
+  tile.copy_lanes = static_cast<int>(evenly_spaced ? std::max(sizes.lanes, useful) : sizes.lanes);
+  tile.copy_slabs = tile.slabs * tile.lanes / tile.copy_lanes;
+  tile.by_copiers = small_divisor(tile.copy_lanes * sizes.columns);
   tile.column_tiles = divide_up(job.sizes.columns, sizes.columns);
 
   const index granule = sizes.schedule == schedule::tiled ? 1 : sizes.chunk;
   tile.segment_length = round_up(divide_up(job.sizes.length, sizes.segments), granule);
   tile.segments = summary.segments = divide_up(job.sizes.length, tile.segment_length);
-  summary.groups = divide_up(job.sizes.slabs, sizes.slabs) * tile.column_tiles.value() * summary.segments;
+  summary.groups =
+      divide_up(job.sizes.slabs, sizes.slabs) * tile.column_tiles.value() * summary.segments;
   return result;
 }
 
@@ -162,8 +202,9 @@ inline void lay_out_chip(const request& job, plan& result, index rows, index mar
   const bool teams_walk_columns = job.has(pattern::for_each) && team > 1 && summary.columns >= 4;
   const index row_pitch = teams_walk_columns ? staggered(summary.columns, job) : summary.columns;
   const index slab_pitch = staggered(capped_product(rows, row_pitch), job);
-  const index plane_bytes = round_up(
-      capped_product(capped_product(slab_pitch, summary.slabs), job.element_bytes), tuned::row_bytes);
+  const index plane_bytes =
+      round_up(capped_product(capped_product(slab_pitch, summary.slabs), job.element_bytes),
+               tuned::row_bytes);
 
   const index totals = lines * divide_up(summary.lanes, tuned::scan_radix);
   const index exchange_bytes =
@@ -189,7 +230,9 @@ inline void lay_out_chip(const request& job, plan& result, index rows, index mar
   tile.team_size = static_cast<int>(team);
   tile.wide_input = copies_wide(job, job.input, tile);
   tile.wide_output = copies_wide(job, job.output, tile);
-  tile.paired_store = tile.wide_output && tile.columns == 1 && summary.schedule == schedule::tiled && summary.lanes < job.limits.subgroup_size / 2;
+  tile.paired_store = tile.wide_output && tile.columns == 1 &&
+                      summary.schedule == schedule::tiled &&
+                      (summary.lanes < job.limits.subgroup_size / 2 || job.element_bytes < 8);
   tile.paired = tile.paired_store || tile.columns * job.element_bytes >= tuned::sector_bytes;
   count_occupancy(summary, job.limits, registers_of(summary.schedule));
 }

@@ -16,8 +16,11 @@ struct step_needs {
   pattern kind = pattern::map;
   /// The operator, once prepared for a line, with its operands' addresses.
   index line_bytes = 0;
+  bool point_operands = false;
 
   index reach = unbounded;
+  /// A map reads a window at the same offset from each point of a line.
+  bool fixed_window = false;
   /// Boundary values that a map needs in memory on each side of a whole line.
   index margin = 0;
 
@@ -75,8 +78,8 @@ constexpr index chosen(index option, index otherwise) { return option > 0 ? opti
 
 inline void check_options(const request& job) {
   const plan_options& options = job.options;
-  if (std::min({options.scratch_budget, options.columns, options.slabs, options.lanes, options.chunk,
-                options.stages, options.segments}) < 0) {
+  if (std::min({options.scratch_budget, options.columns, options.slabs, options.lanes,
+                options.chunk, options.stages, options.segments}) < 0) {
     refuse("plan options cannot be negative");
   }
   if (options.stages == 1 || options.stages > 4) {
@@ -86,6 +89,11 @@ inline void check_options(const request& job) {
     refuse("this step cannot be ", to_string(options.schedule),
            ": only a sweep or a map with a reach streams, and a sweep never spills");
   }
+}
+
+inline std::string reason_to_stream(const step_needs& step) {
+  if (step.kind == pattern::sweep) return "a sweep carries only its state from chunk to chunk";
+  return concat("the operator reaches only ", step.reach, " points along its line");
 }
 
 inline void finish_summary(plan_summary& summary, const request& job) {

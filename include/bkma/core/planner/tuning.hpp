@@ -19,10 +19,21 @@ inline constexpr index sector_bytes = 32;
 /// A cache line, and one pass over the banks of on-chip memory.
 inline constexpr index row_bytes = 128;
 /// Tiles this large spread a group's set-up over enough points, and still fit many to a unit.
-inline constexpr index tile_bytes = 16 * kib;
-/// Likewise for each thread's set-up, which includes preparing its line.
-inline constexpr index points_per_thread = 16;
-inline constexpr index least_threads = 128;
+inline constexpr index tile_bytes = 8 * kib;
+/// Past this, too few tiles share a unit to hide each other's loads, and streaming is faster.
+inline constexpr index largest_shared_tile_bytes = 48 * kib;
+/// With so few tiles to a unit, memory idles while they compute, unless later ones are on their
+/// way.
+inline constexpr index lonely_tiles = 3;
+/// Those take this fraction of the cache. More would be evicted before use.
+inline constexpr index cache_share_ahead = 15;
+/// A sweep's tile has this many lines if it can, so that a sub-group is at few places along them.
+inline constexpr index sweep_lines = 8;
+/// Spreads each thread's set-up, some 400 instructions with preparing its line, over enough points.
+inline constexpr index points_per_thread = 32;
+/// How many of its points ahead a thread asks for per-point operands: a memory latency of work.
+inline constexpr int operands_ahead = 8;
+inline constexpr index least_threads = 64;
 /// Kernels are compiled for this many threads, which holds them to 64 registers each.
 inline constexpr index most_threads = 1024;
 inline constexpr index registers_per_thread = 64;
@@ -32,24 +43,36 @@ inline constexpr index team_threads = 256;
 inline constexpr index solo_length = 32;
 /// Lanes whose pieces are combined one after the other, before their totals are.
 inline constexpr index scan_radix = 16;
+/// The widest window that a thread holds in registers.
+inline constexpr index register_window_bytes = 96;
 /// The largest value that a team can reduce or scan.
 inline constexpr index team_value_bytes = 128;
 
-/// A streamed tile can afford long rows, and device memory likes them.
-inline constexpr index stream_row_bytes = 512;
+/// Streaming groups drift apart, and then device memory wants rows twice as long as a tile's.
+inline constexpr index stream_row_bytes = 256;
 inline constexpr index stream_chunk_bytes = 16 * kib;
-inline constexpr index stream_threads = 256;
+/// A contiguous segment is one such chunk, so that groups come and go in the order of memory.
+inline constexpr index contiguous_chunk_bytes = 32 * kib;
+/// Long bursts of reads, then of writes, suit device memory, where the work is light enough for the
+/// few threads that this leaves room for.
+inline constexpr index deep_chunk_bytes = 64 * kib;
+inline constexpr index stream_threads = 128;
 inline constexpr index stream_stages = 3;
-/// Streaming keeps more in registers, and on-chip memory holds it to three groups a unit anyway.
+/// Streaming keeps more in registers, and on-chip memory limits its threads anyway.
 inline constexpr index most_stream_threads = 768;
 inline constexpr index stream_registers = 80;
-/// Groups to make for each unit, so that the last to finish leave little of the device idle.
-inline constexpr index stream_groups_per_unit = 32;
+/// Groups to make for each unit. Short-lived ones stay closest to the order of memory.
+inline constexpr index stream_groups_per_unit = 512;
+/// Fewer for a sweep, whose segments are combined one after the other.
+inline constexpr index sweep_groups_per_unit = 8;
 
-/// A spilled batch is one launch, so it must dwarf a launch's cost.
-inline constexpr index spill_batch_bytes = 16 * kib * kib;
-inline constexpr index spill_row_bytes = 256;
+/// A spilled batch is two launches, which idle the device for about 10 microseconds. That loses
+/// more than a batch small enough for the cache wins.
+inline constexpr index spill_batch_bytes = 256 * kib * kib;
+inline constexpr index least_spill_bytes = 32 * kib * kib;
+inline constexpr index spill_row_bytes = 1024;
 inline constexpr index spill_threads = 256;
+inline constexpr index spill_points_per_thread = 16;
 
 }  // namespace gpu
 
@@ -59,7 +82,7 @@ inline constexpr index cache_line_bytes = 64;
 /// Half of a level 1 cache, which leaves the rest to the array's own lines.
 inline constexpr index buffer_bytes = 16 * kib;
 /// Strided rows must be this long for memory to deliver them near its full rate.
-inline constexpr index row_bytes = 1024;
+inline constexpr index row_bytes = 2048;
 /// Rows in a strided chunk. More of them at a power-of-two stride would evict each other.
 inline constexpr index chunk_rows = 64;
 /// A reach up to this is staged whole, so that no line's loop is split where it wraps.

@@ -3,6 +3,7 @@
 
 #include <bkma/backend/cpu/simd.hpp>
 #include <bkma/core/boundary.hpp>
+#include <bkma/schedule/cpu/prefetcher.hpp>
 
 #include <cstdlib>
 #include <cstring>
@@ -10,36 +11,40 @@
 namespace bkma::detail::cpu {
 
 template <class T>
-struct block {
-  T& at(index line, index point) const { return data[line * line_stride + point * point_stride]; }
-  block from(index line, index point) const { return {&at(line, point), line_stride, point_stride}; }
-  block transposed() const { return {data, point_stride, line_stride}; }
-  block<const T> readable() const { return {data, line_stride, point_stride}; }
+inline constexpr index piece_elements = greater<index>(1, 32 / sizeof(T));
 
-  T* data;
-  index line_stride;
-  index point_stride;
-};
+template <class T>
+void copy_piece(T* to, const T* from) {
+  if constexpr (32 % sizeof(T) == 0) {
+    four_doubles held;
+    std::memcpy(&held, from, sizeof held);
+    std::memcpy(static_cast<void*>(to), &held, sizeof held);
+  } else {
+    std::memmove(static_cast<void*>(to), from, piece_elements<T> * sizeof(T));
+  }
+}
 
-/// Copies a contiguous run in fixed pieces: a call to memcpy would cost more than a short line does.
+/// Copies a contiguous run in fixed pieces: a call to memcpy would cost more than a short line
+/// does.
 template <class T>
 void copy_run(T* to, const T* from, index count) {
-  constexpr index piece = greater<index>(1, 32 / sizeof(T));
+  constexpr index piece = piece_elements<T>;
   if (count < piece) {
     for (index k = 0; k < piece - 1 && k < count; ++k) to[k] = from[k];
     return;
   }
-  const auto copy_piece = [&](index k) {
-    if constexpr (32 % sizeof(T) == 0) {
-      four_doubles held;
-      std::memcpy(&held, from + k, sizeof held);
-      std::memcpy(static_cast<void*>(to + k), &held, sizeof held);
-    } else {
-      std::memmove(static_cast<void*>(to + k), from + k, piece * sizeof(T));
-    }
-  };
-  for (index k = 0; k < count - piece; k += piece) copy_piece(k);
-  copy_piece(count - piece);
+  for (index k = 0; k < count - piece; k += piece) copy_piece(to + k, from + k);
+  copy_piece(to + count - piece, from + count - piece);
+}
+
+/// For short lines and their margins, where even a loop over the pieces shows.
+template <index Pieces, class T>
+void copy_short_rows(block<T> to, block<const T> from, index rows, index row_length) {
+  constexpr index piece = piece_elements<T>;
+  for (index row = 0; row < rows; ++row, to.data += to.line_stride, from.data += from.line_stride) {
+    for (index k = 0; k + 1 < Pieces; ++k) copy_piece(to.data + k * piece, from.data + k * piece);
+    copy_piece(to.data + row_length - piece, from.data + row_length - piece);
+  }
 }
 
 template <std::size_t Bytes>
@@ -59,14 +64,15 @@ void transpose_4_by_4(T* to, index to_stride, const T* from, index from_stride) 
   std::memcpy(&b, from + from_stride, sizeof b);
   std::memcpy(&c, from + 2 * from_stride, sizeof c);
   std::memcpy(&d, from + 3 * from_stride, sizeof d);
-  const four even_ab = four{a[0], b[0], a[2], b[2]};
-  const four odd_ab = four{a[1], b[1], a[3], b[3]};
-  const four even_cd = four{c[0], d[0], c[2], d[2]};
-  const four odd_cd = four{c[1], d[1], c[3], d[3]};
-  a = four{even_ab[0], even_ab[1], even_cd[0], even_cd[1]};
-  b = four{odd_ab[0], odd_ab[1], odd_cd[0], odd_cd[1]};
-  c = four{even_ab[2], even_ab[3], even_cd[2], even_cd[3]};
-  d = four{odd_ab[2], odd_ab[3], odd_cd[2], odd_cd[3]};
+  four even_ab, odd_ab, even_cd, odd_cd;  // NOLINT(readability-isolate-declaration)
+  shuffle<0, 4, 2, 6>(even_ab, a, b);
+  shuffle<1, 5, 3, 7>(odd_ab, a, b);
+  shuffle<0, 4, 2, 6>(even_cd, c, d);
+  shuffle<1, 5, 3, 7>(odd_cd, c, d);
+  shuffle<0, 1, 4, 5>(a, even_ab, even_cd);
+  shuffle<0, 1, 4, 5>(b, odd_ab, odd_cd);
+  shuffle<2, 3, 6, 7>(c, even_ab, even_cd);
+  shuffle<2, 3, 6, 7>(d, odd_ab, odd_cd);
   std::memcpy(static_cast<void*>(to), &a, sizeof a);
   std::memcpy(static_cast<void*>(to + to_stride), &b, sizeof b);
   std::memcpy(static_cast<void*>(to + 2 * to_stride), &c, sizeof c);
@@ -88,7 +94,8 @@ bool copy_interleaved(block<T> to, block<const T> from, index lines, index point
   if (to.line_stride == 1 && to.point_stride == Lines && from.point_stride == 1) {
     BKMA_DETAIL_SIMD
     for (index i = 0; i < points; ++i) {
-      for (index l = 0; l < Lines; ++l) to.data[i * Lines + l] = from.data[l * from.line_stride + i];
+      for (index l = 0; l < Lines; ++l)
+        to.data[i * Lines + l] = from.data[l * from.line_stride + i];
     }
     return true;
   }
@@ -97,10 +104,15 @@ bool copy_interleaved(block<T> to, block<const T> from, index lines, index point
 
 /// The outer loop takes the longest stride, so that no cache line of the array is visited twice.
 template <class T>
-void copy_rows(block<T> to, block<const T> from, index rows, index row_length) {
+void copy_rows(block<T> to, block<const T> from, index rows, index row_length, prefetcher& ahead) {
   index done_rows = 0;
   index done_length = 0;
   if (to.point_stride == 1 && from.point_stride == 1) {
+    constexpr index piece = piece_elements<T>;
+    if (row_length > piece && row_length <= 2 * piece)
+      return copy_short_rows<2>(to, from, rows, row_length);
+    if (row_length > 3 * piece && row_length <= 4 * piece)
+      return copy_short_rows<4>(to, from, rows, row_length);
     for (index row = 0; row < rows; ++row) copy_run(&to.at(row, 0), &from.at(row, 0), row_length);
     return;
   }
@@ -113,33 +125,45 @@ void copy_rows(block<T> to, block<const T> from, index rows, index row_length) {
       done_length = row_length / 4 * 4;
       for (index row = 0; row < done_rows; row += 4) {
         for (index k = 0; k < done_length; k += 4) {
+          if (k % 8 == 0) ahead.advance();
           transpose_4_by_4(&to.at(row, k), to_stride, &from.at(row, k), from_stride);
         }
       }
     }
   }
   for (index row = done_length == row_length ? done_rows : 0; row < rows; ++row) {
-    for (index k = row < done_rows ? done_length : 0; k < row_length; ++k) to.at(row, k) = from.at(row, k);
+    for (index k = row < done_rows ? done_length : 0; k < row_length; ++k)
+      to.at(row, k) = from.at(row, k);
   }
 }
 
 /// Compiled once for each element type, not for each operator.
 template <class T>
-__attribute__((noinline)) void copy_block(instruction_set simd, block<T> to, block<const T> from, index lines,
-                                          index points) {
-  run_with(simd, [=] {
-    if (copy_interleaved<2>(to, from, lines, points) || copy_interleaved<3>(to, from, lines, points)) return;
-    const bool line_by_line = lines == 1 || greater(std::abs(to.line_stride), std::abs(from.line_stride)) >
-                                                greater(std::abs(to.point_stride), std::abs(from.point_stride));
+__attribute__((noinline)) void copy_block(instruction_set simd, const block<T>& target,
+                                          const block<const T>& source, index lines, index points,
+                                          prefetcher* shared = nullptr) {
+  run_with(simd, [&] {
+    // Field by field: a wider load of what the caller has just stored would stall.
+    const block<T> to{target.data, target.line_stride, target.point_stride};
+    const block<const T> from{source.data, source.line_stride, source.point_stride};
+    if (copy_interleaved<2>(to, from, lines, points) ||
+        copy_interleaved<3>(to, from, lines, points))
+      return;
+    const bool line_by_line =
+        lines == 1 || greater(std::abs(to.line_stride), std::abs(from.line_stride)) >
+                          greater(std::abs(to.point_stride), std::abs(from.point_stride));
+    prefetcher ahead = shared != nullptr ? *shared : prefetcher();
     copy_rows(line_by_line ? to : to.transposed(), line_by_line ? from : from.transposed(),
-              line_by_line ? lines : points, line_by_line ? points : lines);
+              line_by_line ? lines : points, line_by_line ? points : lines, ahead);
+    if (shared != nullptr) *shared = ahead;
   });
 }
 
 /// Copies `count` points from `first` on, of which any may lie outside the lines.
 template <class T>
-__attribute__((noinline)) void copy_outside(instruction_set simd, block<T> to, block<const T> from, index lines,
-                                            index length, index first, index count, const boundary<T>& outside) {
+__attribute__((noinline)) void copy_outside(instruction_set simd, const block<T>& to,
+                                            const block<const T>& from, index lines, index length,
+                                            index first, index count, const boundary<T>& outside) {
   for (index done = 0; done < count;) {
     const index i = outside.mode == periodic ? wrap(first + done, length) : first + done;
     index run = lesser(count - done, i < 0 ? -i : length - i);
@@ -148,7 +172,8 @@ __attribute__((noinline)) void copy_outside(instruction_set simd, block<T> to, b
       source = from.from(0, i);
     } else {
       if (i >= length) run = count - done;
-      if (outside.mode == nearest) source = {&from.at(0, i < 0 ? 0 : length - 1), from.line_stride, 0};
+      if (outside.mode == nearest)
+        source = {&from.at(0, i < 0 ? 0 : length - 1), from.line_stride, 0};
     }
     copy_block(simd, to.from(0, done), source, lines, run);
     done += run;

@@ -25,7 +25,8 @@ class solo_team {
 
   /// Keeps several partial results, which the compiler may not do for floating point by itself.
   template <class V, class Term, class Combine>
-  BKMA_DETAIL_INLINE V reduce(index count, V neutral, const Term& term, const Combine& combine) const {
+  BKMA_DETAIL_INLINE V reduce(index count, V neutral, const Term& term,
+                              const Combine& combine) const {
     V parts[] = {neutral, neutral, neutral, neutral, neutral, neutral, neutral, neutral};
     constexpr index ways = sizeof parts / sizeof(V);
     index i = 0;
@@ -45,7 +46,8 @@ class solo_team {
   }
 
   template <class V, class Term, class Combine, class Store>
-  BKMA_DETAIL_INLINE V scan(index count, V neutral, const Term& term, const Combine& combine, const Store& store) const {
+  BKMA_DETAIL_INLINE V scan(index count, V neutral, const Term& term, const Combine& combine,
+                            const Store& store) const {
     V carried = neutral;
     for (index i = 0; i < count; ++i) {
       carried = combine(carried, term(i));
@@ -64,19 +66,18 @@ template <class Work, class T>
 void run_teams(const Work& work, const task<T>& job, const worker<T>& me) {
   const index length = me.lines.sizes.length;
   const bool staged = me.layout.results_at > me.layout.buffer_at;
-  for (index strip = 0; strip < job.lines; strip += me.layout.strip) {
-    const index lines = lesser(me.layout.strip, job.lines - strip);
-    const block<const T> input = job.input.from(strip, 0);
-    const block<T> output = job.output.from(strip, 0);
-    const block<T> values = staged ? block<T>{me.template at<T>(me.layout.buffer_at), me.layout.pitch, 1} : output;
-    if (values.data != input.data) copy_block(me.simd, values, input, lines, length);
-    for (index l = 0; l < lines; ++l) {
-      const index number = job.first_line + strip + l;
-      solo_team team({me.lines.numbering, length, number});
-      work.run(team, {&values.at(l, 0), length, values.point_stride}, number, me.template at<std::byte>(me.layout.scratch_at));
-    }
-    if (staged) copy_block(me.simd, output, values.readable(), lines, length);
+  const block<T> values =
+      staged ? block<T>{me.template at<T>(me.layout.buffer_at), me.layout.pitch, 1} : job.output;
+  prefetcher ahead = staged ? me.next_task(length) : prefetcher();
+  if (values.data != job.input.data)
+    copy_block(me.simd, values, job.input, job.lines, length, &ahead);
+  for (index l = 0; l < job.lines; ++l) {
+    const index number = job.first_line + l;
+    solo_team team({me.lines.numbering, length, number});
+    work.run(team, {&values.at(l, 0), length, values.point_stride}, number,
+             me.template at<std::byte>(me.layout.scratch_at));
   }
+  if (staged) copy_block(me.simd, job.output, values.readable(), job.lines, length, &ahead);
 }
 
 }  // namespace bkma::detail::cpu

@@ -1,4 +1,5 @@
-// Turns a CPU plan into tasks for threads. Composed steps take turns on a block while it is in cache.
+// Turns a CPU plan into tasks for threads. Composed steps take turns on a block while it is in
+// cache.
 #pragma once
 
 #include <bkma/backend/cpu/device.hpp>
@@ -40,27 +41,35 @@ class cpu_job : public job {
 
   void run(device& on, std::byte* scratch) const override {
     const auto each_task = [&](const auto& body) {
-      Threads::share(summary().threads, summary().groups, [&](index thread, index first, index last) {
-        task<T> next = task_at(first);
-        for (index k = first; k < last; ++k) {
-          const task<T> current = next;
-          next = k + 1 < last ? task_at(k + 1) : without_lines(current);
-          body(current, [&](std::size_t step) {
-            return worker<T>{lines_, plan_.steps[step], static_cast<host_device&>(on).simd(),
-                             scratch + plan_.workspaces_at + thread * summary().on_chip_bytes,
-                             plan_.workspaces_at > 0 ? scratch : nullptr, summary().segments,
-                             step + 1 == sizeof...(Steps) ? next : without_lines(next), on.broken_reach_flag()};
+      Threads::share(
+          summary().threads, summary().groups, [&](index thread, index first, index last) {
+            task<T> next = task_at(first);
+            for (index k = first; k < last; ++k) {
+              const task<T> current = next;
+              next = k + 1 < last ? task_at(k + 1) : without_lines(current);
+              body(current, [&](std::size_t step) {
+                return worker<T>{lines_,
+                                 plan_.steps[step],
+                                 static_cast<host_device&>(on).simd(),
+                                 scratch + plan_.workspaces_at + thread * summary().on_chip_bytes,
+                                 plan_.workspaces_at > 0 ? scratch : nullptr,
+                                 summary().segments,
+                                 step + 1 == sizeof...(Steps) ? next : without_lines(next),
+                                 on.broken_reach_flag()};
+              });
+            }
           });
-        }
-      });
     };
     if (plan_.workspaces_at > 0) {
-      each_task([&](const task<T>& current, const auto& worker_for) { publish_segment(element<0>(steps_), current, worker_for(0)); });
+      each_task([&](const task<T>& current, const auto& worker_for) {
+        publish_segment(element<0>(steps_), current, worker_for(0));
+      });
     }
     each_task([&](task<T> current, const auto& worker_for) {
       std::size_t step = 0;
       steps_.unpack([&](const auto&... work) {
-        ((run_step(work, current, worker_for(step++)), current.input = current.output.readable()), ...);
+        ((run_step(work, current, worker_for(step++)), current.input = current.output.readable()),
+         ...);
       });
     });
     on.report_broken_reach();
@@ -78,13 +87,15 @@ class cpu_job : public job {
     const index segment = number / plan_.column_tiles % summary().segments;
     const index slab = number / plan_.column_tiles / summary().segments;
     const index begin = segment * plan_.segment_length;
-    return {{lines_.input.line(slab, column), lines_.input.strides.column, lines_.input.strides.point},
-            {lines_.output.line(slab, column), lines_.output.strides.column, lines_.output.strides.point},
-            slab * sizes.columns + column,
-            std::min(summary().columns, sizes.columns - column),
-            segment,
-            begin,
-            std::min(begin + plan_.segment_length, sizes.length)};
+    return {
+        {lines_.input.line(slab, column), lines_.input.strides.column, lines_.input.strides.point},
+        {lines_.output.line(slab, column), lines_.output.strides.column,
+         lines_.output.strides.point},
+        slab * sizes.columns + column,
+        std::min(summary().columns, sizes.columns - column),
+        segment,
+        begin,
+        std::min(begin + plan_.segment_length, sizes.length)};
   }
 
   plan plan_;

@@ -11,15 +11,18 @@ template <class Work>
 class block_mapper {
   using T = typename Work::element;
   using line_type = typename Work::line_type;
-  /// Points in one vectorised loop. A constant count needs no remainder loop, so -O2 takes it.
-  static constexpr index burst = clamped<index>(128 / sizeof(T), 1, 16);
-  static constexpr int burst_cache_lines = static_cast<int>(divide_up(burst * sizeof(T), tuned::cache_line_bytes));
+  static constexpr index burst = burst_points(sizeof(T));
 
  public:
   block_mapper(const Work& work, const task<T>& job, const worker<T>& me)
-      : work_(work), job_(job), me_(me), length_(me.lines.sizes.length), margin_(me.layout.margin),
-        buffer_{me.template at<T>(me.layout.buffer_at) + margin_, me.layout.pitch, 1},
-        prepared_(prepare_lines(work, job, me)), streamed_(me.layout.schedule == schedule::streamed) {}
+      : work_(work),
+        job_(job),
+        me_(me),
+        length_(me.lines.sizes.length),
+        margin_(me.layout.margin),
+        buffer_{me.template at<T>(me.layout.buffer_at) + me.layout.front, me.layout.pitch, 1},
+        prepared_(prepare_lines(work, job, me)),
+        streamed_(me.layout.schedule == schedule::streamed) {}
 
   /// A streamed map is laid out as on the GPU (see gpu/streamed_map.hpp), with one buffer. A tiled
   /// one is staged whole, and computed in the same chunks.
@@ -30,22 +33,20 @@ class block_mapper {
     if (streamed_) {
       stage_halos(job_.begin - first_point);
     } else {
-      stage_whole_lines();
       ahead_ = me_.next_task(length_);
+      stage_whole_lines();
     }
     for (index point = first_point; point < job_.end; point += chunk) {
       const bool last = point + chunk >= job_.end;
       if (streamed_) {
-        ahead_ = last ? me_.next_task(chunk) : prefetcher(job_.input.from(0, point + chunk), job_.lines, chunk);
+        ahead_ = last ? me_.next_task(chunk)
+                      : prefetcher(job_.input.from(0, point + chunk), job_.lines, chunk);
+        stage_chunk(point);
       }
       const index begin = greater(job_.begin, point - lag);
       const index end = last ? job_.end : point + chunk - lag;
-      for (index strip = 0; strip < job_.lines; strip += me_.layout.strip) {
-        const index lines = lesser(me_.layout.strip, job_.lines - strip);
-        if (streamed_) stage_chunk(strip, lines, point);
-        if (begin < end) map_strip(strip, lines, streamed_ ? point : 0, begin, end);
-        if (streamed_ && !last) keep_history(strip, lines);
-      }
+      if (begin < end) map_points(streamed_ ? point : 0, begin, end);
+      if (streamed_ && !last) keep_history();
     }
     if (strayed_ != 0) __atomic_store_n(me_.broken_reach, 1U, __ATOMIC_RELAXED);
   }
@@ -63,8 +64,10 @@ class block_mapper {
     return {reinterpret_cast<T*>(me.shared) + first * 2 * work.reach(), 2 * work.reach(), 1};
   }
 
-  static void read_halo(const Work& work, const task<T>& job, const worker<T>& me, block<T> to, index first) {
-    copy_outside(me.simd, to, job.input, job.lines, me.lines.sizes.length, first, work.reach(), work.outside);
+  static void read_halo(const Work& work, const task<T>& job, const worker<T>& me, block<T> to,
+                        index first) {
+    copy_outside(me.simd, to, job.input, job.lines, me.lines.sizes.length, first, work.reach(),
+                 work.outside);
   }
 
   void stage_halos(index first_row) {
@@ -81,97 +84,162 @@ class block_mapper {
     }
   }
 
-  void stage_chunk(index strip, index lines, index point) {
+  void stage_chunk(index point) {
     const index missing = greater<index>(job_.begin - point, 0);
-    copy_block(me_.simd, buffer_.from(strip, missing), job_.input.from(strip, point + missing), lines,
-               me_.layout.chunk - missing);
+    copy_block(me_.simd, buffer_.from(0, missing), job_.input.from(0, point + missing), job_.lines,
+               me_.layout.chunk - missing, &ahead_);
   }
 
-  /// The margin is a whole number of copy_run's pieces, so this is right even where the two overlap.
-  void keep_history(index strip, index lines) {
-    for (index l = strip; l < strip + lines; ++l) {
+  /// The margin is a whole number of copy_run's pieces, so this is right even where the two
+  /// overlap.
+  void keep_history() {
+    for (index l = 0; l < job_.lines; ++l)
       copy_run(&buffer_.at(l, -margin_), &buffer_.at(l, me_.layout.chunk - margin_), margin_);
-    }
   }
 
   void stage_whole_lines() {
-    copy_block(me_.simd, buffer_, job_.input, job_.lines, length_);
+    copy_block(me_.simd, buffer_, job_.input, job_.lines, length_, &ahead_);
     for (const index first : {-margin_, length_}) {
-      copy_outside(me_.simd, buffer_.from(0, first), buffer_.readable(), job_.lines, length_, first, margin_, work_.outside);
+      copy_outside(me_.simd, buffer_.from(0, first), buffer_.readable(), job_.lines, length_, first,
+                   margin_, work_.outside);
     }
   }
 
-  /// Points `begin` to `end` of some lines, whose buffers start at point `origin`.
-  void map_strip(index strip, index lines, index origin, index begin, index end) {
-    const bool direct = me_.lines.output.strides.point == 1;
-    const block<T> output = job_.output.from(strip, begin);
-    const block<T> results = direct ? output : block<T>{me_.template at<T>(me_.layout.results_at), me_.layout.results_pitch, 1};
-    for (index l = 0; l < lines; ++l) {
-      map_line(line_at<Work>(prepared_, strip + l), &buffer_.at(strip + l, 0), origin, begin, end, &results.at(l, 0));
-    }
-    if (!direct) copy_block(me_.simd, output, results.readable(), lines, end - begin);
+  /// Where new values go: to the array if its lines are contiguous, or else first to a buffer. A
+  /// chunk's can trail its windows through its own buffer, which is already in the nearest cache.
+  block<T> results_from(index origin, index begin) const {
+    if (me_.lines.output.strides.point == 1) return job_.output.from(0, begin);
+    if (streamed_) return buffer_.from(0, begin - origin + margin_ / 2 - me_.layout.front);
+    return {me_.template at<T>(me_.layout.results_at), me_.layout.results_pitch, 1};
   }
 
-  /// Takes the line by value, so that the compiler knows that no store changes it.
-  void map_line(const line_type prepared, const T* old, index origin, index begin, index end, T* results) {
+  /// Points `begin` to `end` of each line. The buffers start at point `origin`.
+  void map_points(index origin, index begin, index end) {
+    const block<T> results = results_from(origin, begin);
+    for (index l = 0; l < job_.lines; ++l) {
+      if constexpr (Work::windowed && Work::fixed_offset) {
+        l += map_runs(l, job_.lines - l, buffer_.from(l, begin - origin), results.from(l, 0), begin,
+                      end - begin, false);
+        if (l == job_.lines) break;
+      }
+      map_line(l, origin, begin, end, &results.at(l, 0));
+    }
+    if (me_.lines.output.strides.point != 1) {
+      copy_block(me_.simd, job_.output.from(0, begin), results.readable(), job_.lines, end - begin,
+                 &ahead_);
+    }
+  }
+
+  /// The inner loop: `count` points from `first` on, of up to `lines` lines. Stops at a line whose
+  /// windows leave the reach or the margins, unless they were `found` and `old` points at the
+  /// first. Returns how many lines it did.
+  __attribute__((noinline)) index map_runs(index first_line, index lines, const block<T>& old,
+                                           const block<T>& results, index first, index count,
+                                           bool found) {
+    index done = 0;
+    run_with(me_.simd, [&] {
+      // Local copies stay in registers.
+      prefetcher ahead = ahead_;
+      unsigned strayed = 0;
+      const index most = work_.reach() == unbounded ? margin_ : lesser(work_.reach(), margin_);
+      const index near_offsets = greater<index>(0, 2 * most + 2 - work_.width());
+      const run_of_points run{first, count, length_, me_.lines.output.strides.point == 1};
+      const T* values = old.data;
+      T* to = results.data;
+      index l = 0;
+      for (; l < lines; ++l, values += old.line_stride, to += results.line_stride) {
+        const line_type& prepared = line_at<Work>(prepared_, first_line + l);
+        const index offset = found ? 0 : work_.offset(prepared);
+        if (!found && !within(offset + most, near_offsets)) break;
+        map_run(work_, prepared, values + offset, to, run, ahead, strayed);
+      }
+      ahead_ = ahead;
+      strayed_ |= strayed;
+      done = l;
+    });
+    return done;
+  }
+
+  struct run_of_points {
+    index first;
+    index count;
+    index length;
+    /// No transposes share the prefetching.
+    bool direct;
+  };
+
+  static void map_run(const Work& work, const line_type& prepared, const T* windows, T* results,
+                      const run_of_points& run, prefetcher& ahead, unsigned& strayed) {
+    const auto value_at = [&](index k) {
+      const index i = run.first + k;
+      return work.evaluate(Work::at(prepared, i, prepared.operands_at(i)), windows + k, 1, i,
+                           run.length, strayed);
+    };
+    if (run.count < burst) {
+      ahead.advance();
+      BKMA_DETAIL_SCALAR
+      for (index k = 0; k < run.count; ++k) results[k] = value_at(k);
+      return;
+    }
+    for (index next = 0; next < run.count; next += burst) {
+      ahead.advance();
+      if (run.direct) ahead.advance();
+      // The last burst overlaps the one before. It computes the same values again.
+      const index at = lesser(next, run.count - burst);
+      // Stores to the results might change what was prepared, for all the compiler knows. Stores to
+      // this cannot, and it ends up in registers.
+      union burst_of_values {
+        burst_of_values() {
+        }  // NOLINT(modernize-use-equals-default): T may have no default constructor
+        T values[burst];
+      } fresh;
+      BKMA_DETAIL_SIMD
+      for (index k = 0; k < burst; ++k) fresh.values[k] = value_at(at + k);
+      copy_run(results + at, fresh.values, burst);
+    }
+  }
+
+  /// Any line that the inner loop does not take as it stands.
+  void map_line(index l, index origin, index begin, index end, T* results) {
+    const line_type prepared = line_at<Work>(prepared_, l);
+    T* old = &buffer_.at(l, 0);
     const window_finder<index> finder(length_, margin_, work_.width(), work_.outside.mode);
     if constexpr (!Work::windowed) {
       const line<T> whole({old, length_, 1}, work_.outside);
-      each_point(begin, end, [&](index i) { results[i - begin] = Work::at(prepared, i, prepared.operands_at(i))(whole, i); });
+      each_point(begin, end, [&](index i) {
+        results[i - begin] = Work::at(prepared, i, prepared.operands_at(i))(whole, i);
+      });
     } else if constexpr (!Work::fixed_offset) {
       each_point(begin, end, [&](index i) {
         const auto point = Work::at(prepared, i, prepared.operands_at(i));
         const index offset = work_.offset(point);
-        const index start = streamed_ ? i + offset - origin : finder.start(i + finder.shorten(offset));
+        const index start =
+            streamed_ ? i + offset - origin : finder.start(i + finder.shorten(offset));
         const bool kept = work_.keeps_reach(offset);
         strayed_ |= kept ? 0U : 1U;
-        results[i - begin] = kept ? work_.evaluate(point, old + start, 1, i, length_, strayed_) : old[i - origin];
+        results[i - begin] =
+            kept ? work_.evaluate(point, old + start, 1, i, length_, strayed_) : old[i - origin];
       });
+    } else if (const index offset = work_.offset(prepared); !work_.keeps_reach(offset)) {
+      strayed_ = 1;
+      copy_run(results, old + begin - origin, end - begin);
     } else {
-      const index offset = work_.offset(prepared);
-      if (!work_.keeps_reach(offset)) {
-        strayed_ = 1;
-        return copy_run(results, old + begin - origin, end - begin);
-      }
       // Windows follow each other, except where they wrap or lie wholly outside the line.
-      const bool in_margins = streamed_ || (offset >= -margin_ && offset + work_.width() - 1 <= margin_);
-      const index shortened = in_margins ? offset : finder.shorten(offset);
+      const index shortened = finder.shorten(offset);
       for (index i = begin; i < end;) {
-        const index start = in_margins ? i + offset - origin : finder.start(i + shortened);
+        const index start = finder.start(i + shortened);
         const bool slides = work_.outside.mode == periodic || i + shortened >= -margin_;
-        const index count = in_margins ? end - i : (slides ? lesser(end - i, finder.last_start() + 1 - start) : 1);
-        map_run(prepared, old + start, i, count, results + (i - begin));
+        const index count = slides ? lesser(end - i, finder.last_start() + 1 - start) : 1;
+        map_runs(l, 1, {old + start, 0, 1}, {results + (i - begin), 0, 1}, i, count, true);
         i += count;
       }
     }
   }
 
-  void map_run(const line_type& prepared, const T* windows, index first, index count, T* results) {
-    unsigned strayed = 0;
-    const auto map_point = [&](index k) {
-      const index i = first + k;
-      results[k] = work_.evaluate(Work::at(prepared, i, prepared.operands_at(i)), windows + k, 1, i, length_, strayed);
-    };
-    if (count < burst) {
-      ahead_.template advance<1>();
-      BKMA_DETAIL_SCALAR
-      for (index k = 0; k < count; ++k) map_point(k);
-    } else {
-      for (index next = 0; next < count; next += burst) {
-        ahead_.template advance<burst_cache_lines>();
-        // The last burst overlaps the one before. It computes the same values again.
-        const index at = lesser(next, count - burst);
-        BKMA_DETAIL_SIMD
-        for (index k = 0; k < burst; ++k) map_point(at + k);
-      }
-    }
-    strayed_ |= strayed;
-  }
-
   template <class Body>
   void each_point(index begin, index end, const Body& body) {
     for (index next = begin; next < end; next += burst) {
-      ahead_.template advance<burst_cache_lines>();
+      ahead_.advance(divide_up(burst * sizeof(T), tuned::cache_line_bytes));
       const index stop = lesser(next + burst, end);
       BKMA_DETAIL_SCALAR
       for (index i = next; i < stop; ++i) body(i);

@@ -1,12 +1,15 @@
 #pragma once
 
-#include <bkma/core/planner/cpu.hpp>
-#include <bkma/schedule/cpu/copy.hpp>
+#include <bkma/core/planner/tuning.hpp>
+#include <bkma/schedule/cpu/block.hpp>
+
+#include <utility>
 
 namespace bkma::detail::cpu {
 
 /// Walks memory that will be needed next, a few cache lines at a time, from inside the loops that
-/// compute. Otherwise memory would idle while a core computes, and the core while memory delivers.
+/// copy and compute. Otherwise memory would idle while a core computes, and the core while memory
+/// delivers.
 class prefetcher {
  public:
   prefetcher() = default;
@@ -20,32 +23,42 @@ class prefetcher {
     }
     if (next.point_stride != 1) return;
     const bool dense = next.line_stride == points;
-    address_ = reinterpret_cast<std::uintptr_t>(next.data);
-    rows_ = dense ? 1 : lines;
+    row_ = next_ = reinterpret_cast<std::uintptr_t>(next.data);
+    rows_left_ = dense ? 0 : lines - 1;
     row_bytes_ = static_cast<std::uintptr_t>((dense ? lines : 1) * points) * sizeof(T);
     row_stride_ = static_cast<std::uintptr_t>(next.line_stride) * sizeof(T);
+    row_end_ = row_ + row_bytes_;
+    next_ -= next_ % line_bytes;
   }
 
-  template <int CacheLines>
+  /// Asks for one more cache line, if any is left.
   void advance() {
-    if (rows_ == 0) return;
-    for (int k = 0; k < CacheLines; ++k) {
-      // Into level 2: rows at a power-of-two stride would evict each other from level 1.
-      __builtin_prefetch(reinterpret_cast<const void*>(address_ + done_), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-      done_ += tuned::cache_line_bytes;
+    if (__builtin_expect(next_ >= row_end_, 0)) {
+      if (rows_left_ == 0) return;
+      --rows_left_;
+      row_ += row_stride_;
+      next_ = row_ - row_ % line_bytes;
+      row_end_ = row_ + row_bytes_;
     }
-    if (done_ < row_bytes_ + address_ % tuned::cache_line_bytes) return;
-    address_ += row_stride_;
-    done_ = 0;
-    --rows_;
+    // Into level 2: rows at a power-of-two stride would evict each other from level 1.
+    __builtin_prefetch(reinterpret_cast<const void*>(next_), 0,
+                       2);  // NOLINT(performance-no-int-to-ptr)
+    next_ += line_bytes;
+  }
+
+  void advance(index cache_lines) {
+    for (index k = 0; k < cache_lines; ++k) advance();
   }
 
  private:
-  std::uintptr_t address_ = 0;
-  std::uintptr_t done_ = 0;
+  static constexpr std::uintptr_t line_bytes = tuning::cpu::cache_line_bytes;
+
+  std::uintptr_t next_ = 0;
+  std::uintptr_t row_end_ = 0;
+  std::uintptr_t row_ = 0;
   std::uintptr_t row_bytes_ = 0;
   std::uintptr_t row_stride_ = 0;
-  index rows_ = 0;
+  index rows_left_ = 0;
 };
 
 }  // namespace bkma::detail::cpu

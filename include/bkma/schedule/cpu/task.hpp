@@ -1,6 +1,7 @@
 #pragma once
 
-#include <bkma/schedule/cpu/prefetcher.hpp>
+#include <bkma/core/planner/cpu.hpp>
+#include <bkma/schedule/cpu/copy.hpp>
 
 #include <new>
 
@@ -45,7 +46,8 @@ struct worker {
 
 /// Prepares the task's lines in the workspace. If they are all alike, only the first.
 template <class Work, class T>
-const typename Work::line_type* prepare_lines(const Work& work, const task<T>& job, const worker<T>& me) {
+const typename Work::line_type* prepare_lines(const Work& work, const task<T>& job,
+                                              const worker<T>& me) {
   using line_type = typename Work::line_type;
   auto* prepared = me.template at<line_type>(0);
   for (index l = 0; l < (decltype(work.program)::uniform ? 1 : job.lines); ++l) {

@@ -21,14 +21,17 @@ class gpu_job : public job {
       : job(planned.summary), plan_(planned), lines_(lines), steps_(tuple_of(steps...)) {}
 
   void load(device& on) const override {
-    for_each_launch(on, nullptr, [&]<class Kernel>(const Kernel&, index, index) { Launcher::template load<Kernel>(on); });
+    for_each_launch(on, nullptr, [&]<class Kernel>(const Kernel&, index, index) {
+      Launcher::template load<Kernel>(on);
+    });
   }
 
   void run(device& on, std::byte* scratch) const override {
     const index most = on.limits().groups_per_launch;
     for_each_launch(on, scratch, [&](const auto& kernel, index groups, index on_chip_bytes) {
       for (index first = 0; first < groups; first += most) {
-        Launcher::launch(on, kernel, first, std::min(most, groups - first), summary().threads, on_chip_bytes);
+        Launcher::launch(on, kernel, first, std::min(most, groups - first), summary().threads,
+                         on_chip_bytes);
       }
     });
   }
@@ -58,7 +61,8 @@ class gpu_job : public job {
 
   template <class Launch>
   void stream_map(device& on, T* scratch, const Launch& launch) const {
-    const halo_store<T> halos{summary().scratch_bytes > 0 ? scratch : nullptr, static_cast<int>(work().reach()), work().outside};
+    const halo_store<T> halos{summary().scratch_bytes > 0 ? scratch : nullptr,
+                              static_cast<int>(work().reach()), work().outside};
     if (summary().scratch_bytes > 0) {
       tile_layout tile = plan_.tile;
       tile.lanes = std::min(tile.lanes, 2 * halos.reach);
@@ -67,8 +71,9 @@ class gpu_job : public job {
       launch(save_halos_kernel<T>{lines_, tile, halos, summary().groups, threads_per_tile},
              divide_up(summary().groups, summary().threads / threads_per_tile), 0);
     }
-    launch(streamed_map_kernel<first_step>{lines_, plan_.tile, work(), halos, on.broken_reach_flag()},
-           summary().groups, summary().on_chip_bytes);
+    launch(
+        streamed_map_kernel<first_step>{lines_, plan_.tile, work(), halos, on.broken_reach_flag()},
+        summary().groups, summary().on_chip_bytes);
   }
 
   template <class Launch>
@@ -77,10 +82,13 @@ class gpu_job : public job {
     const index per_batch = plan_.slots > 0 ? plan_.slots : tiles;
     for (index first = 0; first < tiles; first += per_batch) {
       const index count = std::min(per_batch, tiles - first);
-      const spill_batch<T> spilled{plan_.slots > 0 ? scratch : nullptr, first, count, std::min(count, plan_.tile.column_tiles.value())};
+      const spill_batch<T> spilled{plan_.slots > 0 ? scratch : nullptr, first, count,
+                                   std::min(count, plan_.tile.column_tiles.value())};
       const index groups = spilled.groups(plan_.tile);
       if (plan_.slots > 0) launch(fill_slots_kernel<T>{lines_, plan_.tile, spilled}, groups, 0);
-      launch(spilled_map_kernel<first_step>{lines_, plan_.tile, work(), spilled, on.broken_reach_flag()}, groups, 0);
+      launch(spilled_map_kernel<first_step>{lines_, plan_.tile, work(), spilled, groups - 1,
+                                            on.broken_reach_flag()},
+             groups, 0);
     }
   }
 
@@ -92,22 +100,28 @@ class gpu_job : public job {
       if (summary().scratch_bytes > 0) {
         const index lines = lines_.sizes.lines();
         const index states_bytes = lines * summary().segments * index{sizeof(*entering.values)};
-        const segment_table<typename first_step::summary> summaries{reinterpret_cast<typename first_step::summary*>(scratch)};
+        const segment_table<typename first_step::summary> summaries{
+            reinterpret_cast<typename first_step::summary*>(scratch)};
         if (scratch != nullptr) {
-          entering.values = reinterpret_cast<typename first_step::state*>(scratch + summary().scratch_bytes - states_bytes);
+          entering.values = reinterpret_cast<typename first_step::state*>(
+              scratch + summary().scratch_bytes - states_bytes);
         }
-        launch(kernel{lines_, plan_.tile, work(), summaries, {}}, summary().groups, summary().on_chip_bytes);
-        launch(enter_segments_kernel<first_step>{lines_, work(), summary().segments, summaries, entering},
+        launch(kernel{lines_, plan_.tile, work(), summaries, {}}, summary().groups,
+               summary().on_chip_bytes);
+        launch(enter_segments_kernel<first_step>{lines_, work(), summary().segments, summaries,
+                                                 entering},
                divide_up(lines, summary().threads), 0);
       }
     }
-    launch(kernel{lines_, plan_.tile, work(), {}, entering}, summary().groups, summary().on_chip_bytes);
+    launch(kernel{lines_, plan_.tile, work(), {}, entering}, summary().groups,
+           summary().on_chip_bytes);
   }
 
   template <class Launch>
   void run_teams(std::byte* scratch, const Launch& launch) const {
     const bool slotted = plan_.slots > 0;
-    launch(teams_kernel<first_step>{lines_, plan_.tile, work(), slotted ? plan_.slots : lines_.sizes.lines(),
+    launch(teams_kernel<first_step>{lines_, plan_.tile, work(),
+                                    slotted ? plan_.slots : lines_.sizes.lines(),
                                     slotted ? scratch : nullptr},
            summary().groups, summary().on_chip_bytes);
   }

@@ -2,8 +2,7 @@
 // the next maps them back into the array. Many groups share each line, however few lines there are.
 #pragma once
 
-#include <bkma/schedule/gpu/tile.hpp>
-#include <bkma/schedule/map_work.hpp>
+#include <bkma/schedule/gpu/map_points.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -16,22 +15,27 @@ struct spill_batch {
     span<T> slot;
   };
 
-  template <class Group>
-  BKMA_DETAIL_GPU share share_of(const Group& group, const tile_layout& tile, const geometry& sizes) const {
-    index id = group.id();
+  BKMA_DETAIL_GPU share share_of(index id, int thread, const tile_layout& tile,
+                                 const geometry& sizes) const {
     index slot = side_by_side.take_digit(id);
     const index segment = tile.segments.take_digit(id);
     slot += id * side_by_side.value();
     index slab = first + lesser(slot, count - 1);
     const index column = tile.column_tiles.take_digit(slab) * tile.columns;
     const tile_origin origin = origin_at(slab, column, segment, tile, sizes);
-    seat place = seat_of(group.thread(), tile, origin, sizes);
+    seat place = seat_of(thread, tile, origin, sizes);
     place.active = place.active && slot < count;
-    T* values = slots == nullptr ? nullptr : slots + slot * sizes.length * tile.columns + place.tile_column;
-    return {origin, place, {values, sizes.length, tile.columns}};
+    const index at = slot * sizes.length * tile.columns +
+                     place.tile_column * (tile.transposed_slots ? sizes.length : 1);
+    return {origin,
+            place,
+            {slots == nullptr || !place.active ? nullptr : slots + at, sizes.length,
+             tile.transposed_slots ? 1 : tile.columns}};
   }
 
-  index groups(const tile_layout& tile) const { return round_up(count, side_by_side.value()) * tile.segments.value(); }
+  BKMA_DETAIL_INLINE index groups(const tile_layout& tile) const {
+    return round_up(count, side_by_side.value()) * tile.segments.value();
+  }
 
   /// Null when the output is separate, and the input can be read where it lies.
   T* slots;
@@ -41,17 +45,51 @@ struct spill_batch {
   divisor side_by_side;
 };
 
+/// This thread's points of its segment. In a wide tile they are neighbours, so that their windows
+/// share loads; in a narrow one they alternate with the other lanes', so that accesses are
+/// adjacent.
+struct point_run {
+  BKMA_DETAIL_GPU point_run(const tile_origin& origin, const seat& place, const tile_layout& tile) {
+    const auto points = static_cast<int>(origin.end - origin.begin);
+    const int each = tile.by_lanes.quotient(points + tile.lanes - 1);
+    const int skipped = tile.paired ? place.lane * each : place.lane;
+    first = origin.begin + skipped;
+    step = tile.paired ? 1 : tile.lanes;
+    count = tile.paired ? clamped(points - skipped, 0, each)
+                        : tile.by_lanes.quotient(points - skipped + tile.lanes - 1);
+  }
+
+  template <class T>
+  BKMA_DETAIL_GPU span<T> of(const span<T>& line) const {
+    return {&line[first], count, step * line.stride()};
+  }
+
+  index first;
+  int step;
+  int count;
+};
+
+/// A thread has few loads in flight at a time, which only the cache can answer fast enough.
+template <class Group, class T>
+BKMA_DETAIL_GPU void prefetch_all(const Group& group, const span<T>& points) {
+  const index step = points.stride() * index{sizeof(T)};
+  for (int k = 0; k < static_cast<int>(points.size()); ++k) group.prefetch(&points[0], k * step);
+}
+
 template <class T>
 struct fill_slots_kernel {
   static constexpr int max_threads = tuned::most_threads;
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    const auto mine = batch_of_tiles.share_of(group, tile, lines.sizes);
-    if (!mine.place.active) return;
-    const span<const T> input = line_in(lines.input, mine.place, lines.sizes);
-    load_then_use<index>(mine.origin.begin + mine.place.lane, mine.origin.end, tile.lanes,
-                         [&](index i) { return input[i]; }, [&](index i, const T& value) { mine.slot[i] = value; });
+    const auto mine = batch_of_tiles.share_of(group.id(), group.thread(), tile, lines.sizes);
+    const point_run run(mine.origin, mine.place, tile);
+    if (!mine.place.active || run.count == 0) return;
+    const span<const T> from = run.of(line_in(lines.input, mine.place, lines.sizes));
+    const span<T> to = run.of(mine.slot);
+    load_then_use<8>(
+        0, run.count, 1, [&](int k) { return from[k]; },
+        [&](int k, const T& value) { to[k] = value; });
   }
 
   batch<T> lines;
@@ -62,47 +100,95 @@ struct fill_slots_kernel {
 template <class Work>
 struct spilled_map_kernel {
   using T = typename Work::element;
-  static constexpr int max_threads = tuned::most_threads;
+  static constexpr int max_threads = tuned::most_stream_threads;
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    const auto mine = batch_of_tiles.share_of(group, tile, lines.sizes);
-    if (!mine.place.active) return;
-    const bool spilled = batch_of_tiles.slots != nullptr;
-    const T* values = spilled ? &mine.slot[0] : lines.input.line(mine.place.slab, mine.place.column);
-    const index stride = spilled ? tile.columns : lines.input.strides.point;
-    const span<T> output = line_in(lines.output, mine.place, lines.sizes);
+    const auto mine =
+        batch_of_tiles.share_of(last_group - group.id(), group.thread(), tile, lines.sizes);
+    const point_run run(mine.origin, mine.place, tile);
+    if (!mine.place.active || run.count == 0) return;
+    const index length = lines.sizes.length;
+    const span<const T> old = batch_of_tiles.slots != nullptr
+                                  ? span<const T>(&mine.slot[0], length, mine.slot.stride())
+                                  : line_in(lines.input, mine.place, lines.sizes);
+    const span<T> output = run.of(line_in(lines.output, mine.place, lines.sizes));
     const auto prepared = work.program.prepare(lines, mine.place.line);
+    prepared.point_operands.unpack(
+        [&](const auto&... points) { (prefetch_all(group, run.of(points)), ...); });
+
     unsigned strayed = 0;
-    BKMA_DETAIL_NO_UNROLL
-    for (index i = mine.origin.begin + mine.place.lane; i < mine.origin.end; i += tile.lanes) {
-      output[i] = value_at(prepared, values, stride, i, strayed);
+    if (!map_inner_run(group, prepared, old, run, output, strayed)) {
+      prefetch_all(group, run.of(old));
+      BKMA_DETAIL_NO_UNROLL
+      for (int k = 0; k < run.count; ++k)
+        output[k] = value_at(prepared, old, run.first + k * run.step, strayed);
     }
     if (strayed != 0) *broken_reach = 1;
   }
 
-  BKMA_DETAIL_GPU T value_at(const typename Work::line_type& prepared, const T* values, index stride, index i,
-                             [[maybe_unused]] unsigned& strayed) const {
-    const index length = lines.sizes.length;
-    const auto point = Work::at(prepared, i, prepared.operands_at(i));
-    if constexpr (Work::windowed) {
-      const index offset = work.offset(point);
-      if (!work.keeps_reach(offset)) {
-        strayed = 1;
-        return values[i * stride];
+  BKMA_DETAIL_GPU index window_start(index position) const {
+    return work.outside.mode == periodic ? wrap(position, lines.sizes.length) : position;
+  }
+
+  /// The common case, with no check on any read: all of the run's windows lie inside the line.
+  template <class Group>
+  BKMA_DETAIL_GPU bool map_inner_run([[maybe_unused]] const Group& group,
+                                     [[maybe_unused]] const typename Work::line_type& prepared,
+                                     [[maybe_unused]] const span<const T>& old,
+                                     [[maybe_unused]] const point_run& run,
+                                     [[maybe_unused]] const span<T>& output,
+                                     [[maybe_unused]] unsigned& strayed) const {
+    if constexpr (Work::windowed && Work::fixed_offset) {
+      const index start = window_start(run.first + work.offset(prepared));
+      if (!work.keeps_reach(work.offset(prepared)) || start < 0 ||
+          start + (run.count - 1) * run.step + work.width() > old.size()) {
+        return false;
       }
-      const index start = work.outside.mode == periodic ? wrap(i + offset, length) : i + offset;
-      if (start >= 0 && start <= length - work.width()) {
-        return work.evaluate(point, values + start * stride, stride, i, length, strayed);
+      int k = 0;
+      if (run.step == 1) {
+        BKMA_DETAIL_NO_UNROLL
+        for (; k + 4 <= run.count; k += 4) {
+          work.template evaluate_block<4>(prepared, &old[start + k], old.stride(), run.first + k,
+                                          old.size(), strayed, [&](const auto&... results) {
+                                            int next = k;
+                                            ((output[next++] = results), ...);
+                                          });
+        }
+      } else {
+        prefetch_all(group, span<const T>(&old[start], run.count, run.step * old.stride()));
+      }
+      BKMA_DETAIL_NO_UNROLL
+      for (; k < run.count; ++k) {
+        work.template evaluate_block<1>(prepared, &old[start + k * run.step], old.stride(),
+                                        run.first + k * run.step, old.size(), strayed,
+                                        [&](const T& result) { output[k] = result; });
       }
     }
-    return point(line<T>({values, length, stride}, work.outside), i);
+    return Work::windowed && Work::fixed_offset;
+  }
+
+  BKMA_DETAIL_GPU T value_at(const typename Work::line_type& prepared, const span<const T>& old,
+                             index i, [[maybe_unused]] unsigned& strayed) const {
+    const auto point = Work::at(prepared, i, prepared.operands_at(i));
+    if constexpr (Work::windowed) {
+      if (!work.keeps_reach(work.offset(point))) {
+        strayed = 1;
+        return old[i];
+      }
+      const index start = window_start(i + work.offset(point));
+      if (start >= 0 && start + work.width() <= old.size())
+        return work.evaluate(point, &old[start], old.stride(), i, old.size(), strayed);
+    }
+    return work.evaluate(point, line<T>(old, work.outside), i);
   }
 
   batch<T> lines;
   tile_layout tile;
   Work work;
   spill_batch<T> batch_of_tiles;
+  /// Groups run backwards, to start on the part of the slots that is still in the cache.
+  index last_group;
   unsigned* broken_reach;
 };
 

@@ -16,7 +16,8 @@ namespace bkma::detail::gpu {
 template <class T>
 struct halo_store {
   /// The leading halo is rows 0 to reach - 1, and the trailing halo follows.
-  BKMA_DETAIL_GPU span<T> saved_for(const seat& place, const tile_origin& origin, const tile_layout& tile, const geometry& sizes) const {
+  BKMA_DETAIL_GPU span<T> saved_for(const seat& place, const tile_origin& origin,
+                                    const tile_layout& tile, const geometry& sizes) const {
     const index segment = place.slab * tile.segments.value() + origin.segment;
     return {saved + segment * 2 * reach * sizes.columns + place.column, 2 * reach, sizes.columns};
   }
@@ -37,15 +38,18 @@ struct save_halos_kernel {
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    const index id = group.id() * (group.size() / threads_per_tile) + group.thread() / threads_per_tile;
+    const index id =
+        group.id() * (group.size() / threads_per_tile) + group.thread() / threads_per_tile;
     if (id >= tiles || group.thread() >= group.size() / threads_per_tile * threads_per_tile) return;
     const tile_origin origin = origin_of(id, tile, lines.sizes);
     const seat place = seat_of(group.thread() % threads_per_tile, tile, origin, lines.sizes);
     if (!place.active) return;
     const line<T> old(line_in(lines.input, place, lines.sizes), halos.outside);
     const span<T> saved = halos.saved_for(place, origin, tile, lines.sizes);
-    load_then_use(place.lane, 2 * halos.reach, tile.lanes, [&](int row) { return old[halos.point_of(row, origin)]; },
-                  [&](int row, const T& value) { saved[row] = value; });
+    load_then_use(
+        place.lane, 2 * halos.reach, tile.lanes,
+        [&](int row) { return old[halos.point_of(row, origin)]; },
+        [&](int row, const T& value) { saved[row] = value; });
   }
 
   batch<T> lines;
@@ -65,27 +69,31 @@ struct streamed_map_kernel {
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     const tile_origin origin = origin_of(group.id(), tile, lines.sizes);
     const seat place = seat_of(group.thread(), tile, origin, lines.sizes);
-    const row_copier loader(lines.input, tile.wide_input, place, tile, origin);
+    const row_copier loader(lines.input, tile.wide_input, group.thread(), tile, origin);
     const int pitch = tile.row_pitch;
     const auto buffer = [&](int stage) {
-      return reinterpret_cast<T*>(group.on_chip()) + (stage * (tile.margin + tile.chunk) + tile.margin) * pitch;
+      return reinterpret_cast<T*>(group.on_chip()) +
+             (stage * (tile.margin + tile.chunk) + tile.margin) * pitch;
     };
     const auto after = [&](int stage) { return stage + 1 == tile.stages ? 0 : stage + 1; };
 
     // The first chunk is the short one: it lacks its first `missing` rows.
     index later_chunks = origin.end - origin.begin - 1;
     const int missing = tile.chunk - 1 - static_cast<int>(tile.by_chunk.take_digit(later_chunks));
-    const int first_stage = tile.stages - 1 - static_cast<int>(tile.by_stages.take_digit(later_chunks));
+    const int first_stage =
+        tile.stages - 1 - static_cast<int>(tile.by_stages.take_digit(later_chunks));
     const index first_point = origin.begin - missing;
 
     if (place.active) {
-      start_loading_halos(group, place, origin, buffer(first_stage) + missing * pitch, buffer(tile.stages - 1) + tile.chunk * pitch);
+      start_loading_halos(group, place, origin, buffer(first_stage) + missing * pitch,
+                          buffer(tile.stages - 1) + tile.chunk * pitch);
     }
     index next_point = first_point;
     int next_stage = first_stage;
     const auto start_next_load = [&](int skipped) {
       if (next_point < origin.end) {
-        loader.start_load(group, buffer(next_stage) + skipped * pitch, next_point + skipped, tile.chunk - skipped);
+        loader.start_load(group, buffer(next_stage) + skipped * pitch, next_point + skipped,
+                          tile.chunk - skipped);
       }
       group.commit_copies();
       next_point += tile.chunk;
@@ -109,30 +117,37 @@ struct streamed_map_kernel {
 
       const chip_line<T> old{buffer(stage) + place.offset, pitch, point};
       const bool last = point + tile.chunk == origin.end;
-      const auto first_row = static_cast<int>(greater<index>(origin.begin - point, -tile.margin - halos.reach));
+      const auto first_row =
+          static_cast<int>(greater<index>(origin.begin - point, -tile.margin - halos.reach));
       if (!last) {
         const chip_line<T> next{buffer(after(stage)) + place.offset, pitch, 0};
         const int first_kept = greater(tile.chunk - lag, first_row) - halos.reach;
-        load_then_use(first_kept + place.lane, tile.chunk, tile.lanes, [&](int row) { return old[row]; },
-                      [&](int row, const T& value) { next[row - tile.chunk] = value; });
+        load_then_use(
+            first_kept + place.lane, tile.chunk, tile.lanes, [&](int row) { return old[row]; },
+            [&](int row, const T& value) { next[row - tile.chunk] = value; });
       }
       const index stride = lines.output.strides.point;
-      broken |= map_windows(group, work, prepared, old, [](int) { return window_in_place{}; }, lines.sizes.length, tile, place.lane,
-                            greater(first_row, -lag), last ? tile.chunk : tile.chunk - lag,
-                            line_writer<T, index>{output + point * stride, stride, false});
+      broken |= map_windows(
+          group, work, prepared, old, [](int) { return window_in_place{}; }, lines.sizes.length,
+          tile, place.lane, greater(first_row, -lag), last ? tile.chunk : tile.chunk - lag,
+          line_writer<T, index>{output + point * stride, stride, false});
     }
     if (broken) *broken_reach = 1;
   }
 
   template <class Group>
-  BKMA_DETAIL_GPU void start_loading_halos(const Group& group, const seat& place, const tile_origin& origin, T* first_row,
+  BKMA_DETAIL_GPU void start_loading_halos(const Group& group, const seat& place,
+                                           const tile_origin& origin, T* first_row,
                                            T* past_last_row) const {
     BKMA_DETAIL_NO_UNROLL
     for (int row = place.lane; row < 2 * halos.reach; row += tile.lanes) {
-      T* to = (row < halos.reach ? first_row : past_last_row) + place.offset + (row - halos.reach) * tile.row_pitch;
+      T* to = (row < halos.reach ? first_row : past_last_row) + place.offset +
+              (row - halos.reach) * tile.row_pitch;
       if (halos.saved != nullptr) {
         group.template start_copy<1>(to, &halos.saved_for(place, origin, tile, lines.sizes)[row]);
-      } else if (const index i = point_inside(halos.point_of(row, origin), lines.sizes.length, halos.outside.mode); i >= 0) {
+      } else if (const index i = point_inside(halos.point_of(row, origin), lines.sizes.length,
+                                              halos.outside.mode);
+                 i >= 0) {
         group.template start_copy<1>(to, &line_in(lines.input, place, lines.sizes)[i]);
       } else {
         *to = halos.outside.value;

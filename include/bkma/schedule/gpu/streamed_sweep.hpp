@@ -25,14 +25,19 @@ struct streamed_sweep_kernel {
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     const tile_origin origin = origin_of(group.id(), tile, lines.sizes);
-    const seat copy_place = seat_of(group.thread(), tile, origin, lines.sizes);
-    const row_copier loader(lines.input, tile.wide_input, copy_place, tile, origin);
-    const row_copier storer(lines.output, tile.wide_output, copy_place, tile, origin);
+    const row_copier loader(lines.input, tile.wide_input, group.thread(), tile, origin);
+    const row_copier storer(lines.output, tile.wide_output, group.thread(), tile, origin);
     const index chunks = divide_up(origin.end - origin.begin, tile.chunk);
-    const auto buffer = [&](int stage) { return reinterpret_cast<T*>(group.on_chip()) + stage * tile.chunk * tile.row_pitch; };
+    const auto buffer = [&](int stage) {
+      return reinterpret_cast<T*>(group.on_chip()) + stage * tile.chunk * tile.row_pitch;
+    };
     const auto after = [&](int stage) { return stage + 1 == tile.stages ? 0 : stage + 1; };
-    const auto point_of = [&](index k) { return origin.begin + work.place(k, chunks) * tile.chunk; };
-    const auto rows_of = [&](index k) { return static_cast<int>(lesser<index>(tile.chunk, origin.end - point_of(k))); };
+    const auto point_of = [&](index k) {
+      return origin.begin + Work::place(k, chunks) * tile.chunk;
+    };
+    const auto rows_of = [&](index k) {
+      return static_cast<int>(lesser<index>(tile.chunk, origin.end - point_of(k)));
+    };
 
     int next_stage = 0;
     const auto start_load = [&](index k) {
@@ -46,7 +51,8 @@ struct streamed_sweep_kernel {
 
     const seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
     const auto prepared = work.program.prepare(lines, place.line);
-    auto carried = entering.values != nullptr ? entering.at(origin.segment, place.line, lines.sizes) : prepared.op.start();
+    auto carried = entering.values != nullptr ? entering.at(origin.segment, place.line, lines.sizes)
+                                              : prepared.op.start();
     typename Work::summary so_far{};
     const bool summarising = summaries.values != nullptr;
 
@@ -55,11 +61,13 @@ struct streamed_sweep_kernel {
       group.wait_copies(ahead - 1);
       group.barrier();
       start_load(k + ahead);
-      const row_sweeper<Group, Work> sweeper(group, work, prepared, tile, place,
-                                             {buffer(stage) + place.offset, tile.row_pitch, point_of(k)}, rows_of(k));
+      const row_sweeper<Group, Work> sweeper(
+          group, prepared, tile, place, {buffer(stage) + place.offset, tile.row_pitch, point_of(k)},
+          rows_of(k));
       if constexpr (Work::combines) {
         if (summarising) {
-          if (place.active) so_far = k == 0 ? sweeper.whole() : prepared.op.combine(so_far, sweeper.whole());
+          if (place.active)
+            so_far = k == 0 ? sweeper.whole() : prepared.op.combine(so_far, sweeper.whole());
           continue;
         }
       }
@@ -71,7 +79,7 @@ struct streamed_sweep_kernel {
     if (!place.active || place.lane != 0) return;
     if (summarising) {
       summaries.at(origin.segment, place.line, lines.sizes) = so_far;
-    } else if (origin.segment == work.place(tile.segments.value() - 1, tile.segments.value())) {
+    } else if (origin.segment == Work::place(tile.segments.value() - 1, tile.segments.value())) {
       work.finish(prepared, place.line, carried);
     }
   }
@@ -94,12 +102,15 @@ struct enter_segments_kernel {
     const index number = group.id() * group.size() + group.thread();
     if (number >= lines.sizes.lines()) return;
     const auto prepared = work.program.prepare(lines, number);
-    const auto piece = [&](index k) { return summaries.at(work.place(k, segments), number, lines.sizes); };
+    const auto piece = [&](index k) {
+      return summaries.at(Work::place(k, segments), number, lines.sizes);
+    };
     auto carried = Work::first_state(prepared, segments, piece);
-    load_then_use<index>(0, segments, 1, piece, [&](index k, const typename Work::summary& segment) {
-      entering.at(work.place(k, segments), number, lines.sizes) = carried;
-      carried = Work::advance(prepared, carried, segment);
-    });
+    load_then_use(index{0}, segments, index{1}, piece,
+                  [&](index k, const typename Work::summary& segment) {
+                    entering.at(Work::place(k, segments), number, lines.sizes) = carried;
+                    carried = Work::advance(prepared, carried, segment);
+                  });
   }
 
   batch<typename Work::element> lines;

@@ -8,7 +8,8 @@
 namespace bkma::detail::gpu {
 
 template <class Work>
-BKMA_DETAIL_GPU seat sweep_seat(int thread, const tile_layout& tile, const tile_origin& origin, const geometry& sizes) {
+BKMA_DETAIL_GPU seat sweep_seat(int thread, const tile_layout& tile, const tile_origin& origin,
+                                const geometry& sizes) {
   seat place = seat_across_lines(thread, tile, origin, sizes);
   place.active = place.active && (Work::combines || place.lane == 0);
   return place;
@@ -23,9 +24,14 @@ class row_sweeper {
 
  public:
   /// Every thread of the group must construct one: this holds two barriers.
-  BKMA_DETAIL_GPU row_sweeper(const Group& group, const Work& work, const typename Work::line_type& line,
-                              const tile_layout& tile, const seat& place, const chip_line<T>& values, int rows)
-      : work_(work), line_(line), values_(values), rows_(rows), lane_(place.lane), last_(place.active ? rows : 0) {
+  BKMA_DETAIL_GPU row_sweeper(const Group& group, const typename Work::line_type& line,
+                              const tile_layout& tile, const seat& place,
+                              const chip_line<T>& values, int rows)
+      : line_(line),
+        values_(values),
+        rows_(rows),
+        lane_(place.lane),
+        last_(place.active ? rows : 0) {
     if constexpr (Work::combines) {
       // In a narrow tile, lanes share the banks, and pieces of odd length start in different ones.
       const int stagger = tile.columns * sizeof(T) < tuned::row_bytes ? 1 : 0;
@@ -55,6 +61,11 @@ class row_sweeper {
 
   /// For active threads. Returns the state after the rows.
   BKMA_DETAIL_GPU state sweep(state entering) const {
+    return sweep(entering, line_writer<T, int>{values_.rows, values_.pitch, false});
+  }
+
+  template <class Writer>
+  BKMA_DETAIL_GPU state sweep(state entering, const Writer& write) const {
     if constexpr (Work::combines) {
       state mine = entering;
       BKMA_DETAIL_NO_UNROLL
@@ -62,10 +73,11 @@ class row_sweeper {
         if (run == lane_ / radix) mine = entering;
         entering = Work::advance(line_, entering, total(run));
       }
-      if (first_ < last_) sweep_piece(lane_ % radix == 0 ? mine : Work::advance(line_, mine, before_));
+      if (first_ < last_)
+        sweep_piece(lane_ % radix == 0 ? mine : Work::advance(line_, mine, before_), write);
       return entering;
     } else {
-      return sweep_piece(entering);
+      return sweep_piece(entering, write);
     }
   }
 
@@ -74,17 +86,23 @@ class row_sweeper {
     T value;
     typename Work::operands_type operands;
   };
+  static constexpr int batch = sizeof(point) <= 16 ? 8 : 4;
 
-  BKMA_DETAIL_GPU int row_of(int k) const { return work_.place(k, rows_); }
+  BKMA_DETAIL_GPU int row_of(int k) const { return Work::place(k, rows_); }
   BKMA_DETAIL_GPU index position_of(int k) const { return values_.origin + row_of(k); }
-  BKMA_DETAIL_GPU point load(int k) const { return {values_[row_of(k)], line_.operands_at(position_of(k))}; }
+  BKMA_DETAIL_GPU point load(int k) const {
+    return {values_[row_of(k)], line_.operands_at(position_of(k))};
+  }
   BKMA_DETAIL_GPU summary total(int run) const { return totals_[run * lines_]; }
 
   BKMA_DETAIL_GPU summary summarise_piece() const {
-    const auto of = [&](int k, const point& p) { return Work::summarise(line_, p.value, position_of(k), p.operands); };
+    const auto of = [&](int k, const point& p) {
+      return Work::summarise(line_, p.value, position_of(k), p.operands);
+    };
     summary piece = of(first_, load(first_));
-    load_then_use(first_ + 1, last_, 1, [&](int k) { return load(k); },
-                  [&](int k, const point& p) { piece = line_.op.combine(piece, of(k, p)); });
+    load_then_use<batch>(
+        first_ + 1, last_, 1, [&](int k) { return load(k); },
+        [&](int k, const point& p) { piece = line_.op.combine(piece, of(k, p)); });
     return piece;
   }
 
@@ -105,14 +123,16 @@ class row_sweeper {
     group.barrier();
   }
 
-  BKMA_DETAIL_GPU state sweep_piece(state carried) const {
-    load_then_use(first_, last_, 1, [&](int k) { return load(k); }, [&](int k, const point& p) {
-      values_[row_of(k)] = Work::step(line_, carried, p.value, position_of(k), p.operands);
-    });
+  template <class Writer>
+  BKMA_DETAIL_GPU state sweep_piece(state carried, const Writer& write) const {
+    load_then_use<batch>(
+        first_, last_, 1, [&](int k) { return load(k); },
+        [&](int k, const point& p) {
+          write(row_of(k), Work::step(line_, carried, p.value, position_of(k), p.operands));
+        });
     return carried;
   }
 
-  const Work& work_;
   const typename Work::line_type& line_;
   chip_line<T> values_;
   int rows_;

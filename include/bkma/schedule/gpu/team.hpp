@@ -11,8 +11,11 @@ template <class Group>
 class team {
  public:
   BKMA_DETAIL_GPU team(const Group& group, int size, std::byte* exchange, const line_info& line)
-      : group_(group), size_(size), member_(size == 1 ? 0 : (size == group.size() ? group.thread() : lane())),
-        exchange_(exchange), line_(line) {}
+      : group_(group),
+        size_(size),
+        member_(size == 1 ? 0 : (size == group.size() ? group.thread() : lane())),
+        exchange_(exchange),
+        line_(line) {}
 
   BKMA_DETAIL_GPU const line_info& line() const { return line_; }
 
@@ -32,7 +35,8 @@ class team {
   BKMA_DETAIL_GPU V reduce(index count, V neutral, const Term& term, const Combine& combine) const {
     V mine = neutral;
     barrier();
-    load_then_use<index>(member_, count, size_, term, [&](index, const V& value) { mine = combine(mine, value); });
+    load_then_use(index{member_}, count, index{size_}, term,
+                  [&](index, const V& value) { mine = combine(mine, value); });
     if (size_ == 1) return mine;
     for (int distance = group_.subgroup_size() / 2; distance > 0; distance /= 2) {
       mine = combine(mine, group_.shuffle(mine, lane() ^ distance));
@@ -50,7 +54,8 @@ class team {
   }
 
   template <class V, class Term, class Combine, class Store>
-  BKMA_DETAIL_GPU V scan(index count, V neutral, const Term& term, const Combine& combine, const Store& store) const {
+  BKMA_DETAIL_GPU V scan(index count, V neutral, const Term& term, const Combine& combine,
+                         const Store& store) const {
     V carried = neutral;
     barrier();
     for (index i = member_; i - member_ < count; i += size_) {
@@ -88,12 +93,14 @@ class team {
   /// Shows every member, in order, the value of lane `source` of each of the team's sub-groups.
   template <class V, class Visit>
   BKMA_DETAIL_GPU void across_subgroups(const V& mine, int source, const Visit& visit) const {
-    static_assert(sizeof(V) <= tuned::team_value_bytes, "a team reduces and scans values of up to 128 bytes");
+    static_assert(sizeof(V) <= tuned::team_value_bytes,
+                  "a team reduces and scans values of up to 128 bytes");
     if (size_ == group_.subgroup_size()) return visit(0, group_.shuffle(mine, source));
     V* parts = reinterpret_cast<V*>(exchange_);
     if (lane() == source) parts[member_ / group_.subgroup_size()] = mine;
     group_.barrier();
-    for (int subgroup = 0; subgroup < size_ / group_.subgroup_size(); ++subgroup) visit(subgroup, parts[subgroup]);
+    for (int subgroup = 0; subgroup < size_ / group_.subgroup_size(); ++subgroup)
+      visit(subgroup, parts[subgroup]);
   }
 
   const Group& group_;

@@ -1,5 +1,5 @@
-// The schedule for a for_each whose lines are not staged: bare items, and lines too long for a tile.
-// Scratch is on chip, or else in slots, each of which one team reuses for item after item.
+// The schedule for a for_each whose lines are not staged: bare items, and lines too long for a
+// tile. Scratch is on chip, or else in slots, each of which one team reuses for item after item.
 #pragma once
 
 #include <bkma/schedule/gpu/team.hpp>
@@ -17,14 +17,18 @@ struct teams_kernel {
     const int in_group = group.thread() / tile.team_size;
     const index mine = group.id() * (group.size() / tile.team_size) + in_group;
     if (mine >= teams) return;
-    std::byte* scratch = slots != nullptr ? slots + mine * tile.team_scratch_bytes
-                                          : group.on_chip() + tile.scratch_at + in_group * tile.team_scratch_bytes;
+    std::byte* scratch =
+        slots != nullptr ? slots + mine * tile.team_scratch_bytes
+                         : group.on_chip() + tile.scratch_at + in_group * tile.team_scratch_bytes;
     for (index item = mine; item < sizes.lines(); item += teams) {
       index slab = item;
       const index column = tile.column_tiles.take_digit(slab);
-      const span<const T> input(lines.input.line(slab, column), sizes.length, lines.input.strides.point);
-      const span<T> output(lines.output.line(slab, column), sizes.length, lines.output.strides.point);
-      team<Group> members(group, tile.team_size, group.on_chip(), {lines.numbering, sizes.length, item});
+      const span<const T> input(lines.input.line(slab, column), sizes.length,
+                                lines.input.strides.point);
+      const span<T> output(lines.output.line(slab, column), sizes.length,
+                           lines.output.strides.point);
+      team<Group> members(group, tile.team_size, group.on_chip(),
+                          {lines.numbering, sizes.length, item});
       if (!lines.in_place) members.loop(sizes.length, [&](index i) { output[i] = input[i]; });
       work.run(members, output, item, scratch);
     }

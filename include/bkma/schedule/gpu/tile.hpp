@@ -18,15 +18,21 @@ struct tile_origin {
   int columns;
 };
 
-BKMA_DETAIL_GPU tile_origin origin_at(index slab, index column, index segment, const tile_layout& tile, const geometry& sizes) {
+BKMA_DETAIL_GPU tile_origin origin_at(index slab, index column, index segment,
+                                      const tile_layout& tile, const geometry& sizes) {
   const index begin = segment * tile.segment_length;
-  return {slab, column, segment, begin, lesser(begin + tile.segment_length, sizes.length),
+  return {slab,
+          column,
+          segment,
+          begin,
+          lesser(begin + tile.segment_length, sizes.length),
           static_cast<int>(lesser<index>(tile.slabs, sizes.slabs - slab)),
           static_cast<int>(lesser<index>(tile.columns, sizes.columns - column))};
 }
 
 /// Groups run in the order of memory, so that those in flight together touch the same pages.
-BKMA_DETAIL_GPU tile_origin origin_of(index id, const tile_layout& tile, const geometry& sizes, bool segmented = true) {
+BKMA_DETAIL_GPU tile_origin origin_of(index id, const tile_layout& tile, const geometry& sizes,
+                                      bool segmented = true) {
   const index column = tile.column_tiles.take_digit(id) * tile.columns;
   const index segment = segmented ? tile.segments.take_digit(id) : 0;
   return origin_at(id * tile.slabs, column, segment, tile, sizes);
@@ -50,21 +56,29 @@ BKMA_DETAIL_GPU seat seat_at(int tile_slab, int lane, int tile_column, const til
   const bool active = tile_slab < origin.slabs && lane < tile.lanes && tile_column < origin.columns;
   const index slab = origin.slab + (active ? tile_slab : 0);
   const index column = origin.column + (active ? tile_column : 0);
-  return {active, lane, tile_slab, tile_column, tile_slab * tile.slab_pitch + tile_column, slab, column,
+  return {active,
+          lane,
+          tile_slab,
+          tile_column,
+          tile_slab * tile.slab_pitch + tile_column,
+          slab,
+          column,
           slab * sizes.columns + column};
 }
 
 /// Columns run fastest, then lanes, so that a sub-group's accesses to the array are adjacent.
-BKMA_DETAIL_GPU seat seat_of(int thread, const tile_layout& tile, const tile_origin& origin, const geometry& sizes) {
+BKMA_DETAIL_GPU seat seat_of(int thread, const tile_layout& tile, const tile_origin& origin,
+                             const geometry& sizes) {
   const int row = tile.by_columns.quotient(thread);
   const int tile_slab = tile.by_lanes.quotient(row);
-  return seat_at(tile_slab, row - tile_slab * tile.lanes, thread - row * tile.columns, tile, origin, sizes);
+  return seat_at(tile_slab, row - tile_slab * tile.lanes, thread - row * tile.columns, tile, origin,
+                 sizes);
 }
 
 /// Lines run fastest, so that a sub-group is at the same few points of many lines, and what its
 /// threads look up by position is one load.
-BKMA_DETAIL_GPU seat seat_across_lines(int thread, const tile_layout& tile, const tile_origin& origin,
-                                       const geometry& sizes) {
+BKMA_DETAIL_GPU seat seat_across_lines(int thread, const tile_layout& tile,
+                                       const tile_origin& origin, const geometry& sizes) {
   const int lane = tile.by_lines.quotient(thread);
   const int tile_line = thread - lane * tile.slabs * tile.columns;
   const int tile_slab = tile.by_columns.quotient(tile_line);
@@ -72,87 +86,109 @@ BKMA_DETAIL_GPU seat seat_across_lines(int thread, const tile_layout& tile, cons
 }
 
 template <class T>
-BKMA_DETAIL_GPU span<T> line_in(const folded_array<T>& array, const seat& place, const geometry& sizes) {
+BKMA_DETAIL_GPU span<T> line_in(const folded_array<T>& array, const seat& place,
+                                const geometry& sizes) {
   return {array.line(place.slab, place.column), sizes.length, array.strides.point};
 }
 
-/// One thread's share of copying rows between an array and a tile. The threads of a slab copy it.
+/// One thread's share of copying rows between an array and a tile. It keeps to one place in a row,
+/// and steps down the rows of one slab, or of several if they are short.
 template <class T>
 class row_copier {
   using element = std::remove_const_t<T>;
   static constexpr int wide_elements = wide_count(sizeof(T));
 
  public:
-  BKMA_DETAIL_GPU row_copier(const folded_array<T>& array, bool wide, const seat& place,
+  BKMA_DETAIL_GPU row_copier(const folded_array<T>& array, bool wide, int thread,
                              const tile_layout& tile, const tile_origin& origin)
-      : stride_(array.strides.point), pitch_(tile.row_pitch), wide_(wide) {
+      : array_(array), tile_(tile), wide_(wide) {
     const int count = wide ? wide_elements : 1;
-    const int first = (place.lane * tile.columns + place.tile_column) * count;
-    const int row = tile.by_columns.quotient(first);
-    const int column = first - row * tile.columns;
-    row_ = place.tile_slab < origin.slabs && column < origin.columns ? row : INT32_MAX;
-    row_step_ = tile.lanes * count;
-    offset_ = place.tile_slab * tile.slab_pitch + row * pitch_ + column;
-    array_ = array.data;
-    if (row_ == row) array_ += array.strides.slab(origin.slab + place.tile_slab) + (origin.column + column) * array.strides.column + row * stride_;
+    const int slab = tile.by_copiers.quotient(thread);
+    const int first = (thread - slab * tile.copy_lanes * tile.columns) * count;
+    row_ = tile.by_columns.quotient(first);
+    const int column = first - row_ * tile.columns;
+    slabs_left_ = slab < tile.copy_slabs && column < origin.columns ? origin.slabs - slab : 0;
+    on_chip_ = slab * tile.slab_pitch + row_ * tile.row_pitch + column;
+    in_array_ = array.strides.slab(origin.slab + slab) +
+                (origin.column + column) * array.strides.column + row_ * array.strides.point;
   }
 
   /// Starts copying `rows` rows, from point `first` of the array on, to `chip`.
   template <class Group>
   BKMA_DETAIL_GPU void start_load(const Group& group, element* chip, index first, int rows) const {
     if (wide_) {
-      walk(chip, first, rows, [&](element* to, T* from) { group.template start_copy<wide_elements>(to, from); });
+      walk<wide_elements>(chip, first, rows, [&](element* to, T* from) {
+        group.template start_copy<wide_elements>(to, from);
+      });
     } else {
-      walk(chip, first, rows, [&](element* to, T* from) { group.template start_copy<1>(to, from); });
+      walk<1>(chip, first, rows,
+              [&](element* to, T* from) { group.template start_copy<1>(to, from); });
     }
   }
 
   template <class Group>
   BKMA_DETAIL_GPU void store(const Group& group, element* chip, index first, int rows) const {
     if (wide_) {
-      walk(chip, first, rows, [&](element* from, T* to) { group.template copy<wide_elements>(to, from); });
+      walk<wide_elements>(chip, first, rows, [&](element* from, T* to) {
+        group.template copy<wide_elements>(to, from);
+      });
     } else {
-      walk(chip, first, rows, [&](element* from, T* to) { group.template copy<1>(to, from); });
+      walk<1>(chip, first, rows, [&](element* from, T* to) { group.template copy<1>(to, from); });
     }
+  }
+
+  template <class Group>
+  BKMA_DETAIL_GPU void prefetch(const Group& group, element* chip, int rows) const {
+    if (wide_)
+      walk<wide_elements>(chip, 0, rows, [&](element*, T* from) { group.prefetch(from, 0); });
   }
 
  private:
-  template <class Copy>
+  template <int Count, class Copy>
   BKMA_DETAIL_GPU void walk(element* chip, index first, int rows, const Copy& copy) const {
-    const index array_step = row_step_ * stride_;
-    index at = first * stride_;
-    for (int row = row_, on_chip = offset_; row < rows; row += row_step_, on_chip += row_step_ * pitch_, at += array_step) {
-      copy(chip + on_chip, array_ + at);
+    const int row_step = tile_.copy_lanes * Count;
+    index slab_in_array = in_array_ + first * array_.strides.point;
+    int slab_on_chip = on_chip_;
+    BKMA_DETAIL_NO_UNROLL
+    for (int left = slabs_left_; left > 0; left -= tile_.copy_slabs) {
+      index in_array = slab_in_array;
+      int on_chip = slab_on_chip;
+      BKMA_DETAIL_NO_UNROLL
+      for (int row = row_; row < rows; row += row_step) {
+        copy(chip + on_chip, array_.data + in_array);
+        on_chip += row_step * tile_.row_pitch;
+        in_array += row_step * array_.strides.point;
+      }
+      slab_on_chip += tile_.copy_slabs * tile_.slab_pitch;
+      slab_in_array += tile_.copy_slabs * array_.strides.slab.outer_stride;
     }
   }
 
-  T* array_ = nullptr;
-  index stride_;
-  int offset_ = 0;
-  int pitch_;
+  const folded_array<T>& array_;
+  const tile_layout& tile_;
+  index in_array_;
+  int on_chip_;
   int row_;
-  int row_step_;
+  int slabs_left_;
   bool wide_;
 };
 
-/// use(i, load(i)) for i = first, first + step, ... below last. A GPU issues in order, so several
-/// loads go out before the first use, or each would wait out the whole latency of memory.
-template <class I, class Load, class Use>
+template <class I, class Load, class Use, int... K>
+BKMA_DETAIL_GPU void load_all_then_use(I i, I step, const Load& load, const Use& use,
+                                       std::integer_sequence<int, K...> /*batch*/) {
+  const decltype(load(i)) loaded[] = {load(i + K * step)...};
+  (use(i + K * step, loaded[K]), ...);
+}
+
+/// use(i, load(i)) for i = first, first + step, ... below last. A GPU issues in order, so a batch
+/// of loads goes out before the first use, or each would wait out the whole latency of memory.
+template <int Batch = 4, class I, class Load, class Use>
 BKMA_DETAIL_GPU void load_then_use(I first, I last, I step, const Load& load, const Use& use) {
-  I i = first;
   BKMA_DETAIL_NO_UNROLL
-  for (; i + 3 * step < last; i += 4 * step) {
-    const auto a = load(i);
-    const auto b = load(i + step);
-    const auto c = load(i + 2 * step);
-    const auto d = load(i + 3 * step);
-    use(i, a);
-    use(i + step, b);
-    use(i + 2 * step, c);
-    use(i + 3 * step, d);
+  for (; first + (Batch - 1) * step < last; first += Batch * step) {
+    load_all_then_use(first, step, load, use, std::make_integer_sequence<int, Batch>{});
   }
-  BKMA_DETAIL_NO_UNROLL
-  for (; i < last; i += step) use(i, load(i));
+  if constexpr (Batch > 1) load_then_use<(Batch > 4 ? 4 : 1)>(first, last, step, load, use);
 }
 
 }  // namespace bkma::detail::gpu

@@ -15,8 +15,14 @@ struct tiled_kernel {
     const tile_origin origin = origin_of(group.id(), tile, lines.sizes, false);
     const seat place = seat_of(group.thread(), tile, origin, lines.sizes);
     T* plane = point_zero(group, 0);
-    row_copier(lines.input, tile.wide_input, place, tile, origin).start_load(group, plane, 0, length());
+    row_copier(lines.input, tile.wide_input, group.thread(), tile, origin)
+        .start_load(group, plane, 0, length());
     group.commit_copies();
+    if (tile.tiles_ahead > 0) {
+      const tile_origin later = origin_of(group.id() + tile.tiles_ahead, tile, lines.sizes, false);
+      row_copier(lines.input, tile.wide_input, group.thread(), tile, later)
+          .prefetch(group, plane, length());
+    }
     run_from<0>(group, origin, place, plane, point_zero(group, tile.second_plane_at));
   }
 
@@ -40,23 +46,30 @@ struct tiled_kernel {
   }
 
   template <std::size_t I, class Group>
-  BKMA_DETAIL_GPU void run_from(const Group& group, const tile_origin& origin, const seat& place, T* plane,
-                                [[maybe_unused]] T* spare) const {
+  BKMA_DETAIL_GPU void run_from(const Group& group, const tile_origin& origin, const seat& place,
+                                T* plane, [[maybe_unused]] T* spare) const {
     if constexpr (I == sizeof...(Steps)) {
       group.barrier();
-      row_copier(lines.output, tile.wide_output, place, tile, origin).store(group, plane, 0, length());
+      row_copier(lines.output, tile.wide_output, group.thread(), tile, origin)
+          .store(group, plane, 0, length());
     } else {
       const auto& work = element<I>(steps);
       constexpr pattern kind = std::remove_cvref_t<decltype(work)>::kind;
       if constexpr (kind == pattern::map && I + 1 == sizeof...(Steps)) {
         T* output = lines.output.line(place.slab, place.column);
-        map(group, work, place, plane, line_writer<T, index>{output, lines.output.strides.point, tile.paired_store});
+        map(group, work, place, plane,
+            line_writer<T, index>{output, lines.output.strides.point, tile.paired_store});
       } else if constexpr (kind == pattern::map) {
-        map(group, work, place, plane, line_writer<T, int>{spare + place.offset, tile.row_pitch, false});
+        map(group, work, place, plane,
+            line_writer<T, int>{spare + place.offset, tile.row_pitch, false});
         run_from<I + 1>(group, origin, place, spare, plane);
       } else {
         if constexpr (kind == pattern::sweep) {
-          sweep(group, work, origin, plane);
+          // Rows of a wide tile can go straight to the array, as a map's do.
+          const bool stores =
+              I + 1 == sizeof...(Steps) && tile.columns * sizeof(T) >= tuned::row_bytes;
+          sweep(group, work, origin, plane, stores);
+          if (stores) return;
         } else {
           for_each(group, work, origin, plane);
         }
@@ -66,30 +79,44 @@ struct tiled_kernel {
   }
 
   template <class Group, class Work, class Writer>
-  BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const seat& place, T* plane, const Writer& write) const {
+  BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const seat& place, T* plane,
+                           const Writer& write) const {
     const auto prepared = work.program.prepare(lines, place.line);
     const chip_line<T> values{plane + place.offset, tile.row_pitch, 0};
+    const int sector = tile.columns == 1 ? greater<int>(1, tuned::sector_bytes / sizeof(T)) : 1;
+    BKMA_DETAIL_NO_UNROLL
+    for (int i = place.lane * sector; i < lesser(length(), tuned::operands_ahead * tile.lanes);
+         i += tile.lanes * sector) {
+      prefetch_operands(group, prepared, 0, i);
+    }
     await_tile(group);
     if constexpr (Work::windowed) {
       if (place.active) fill_margins(values, place.lane, work.outside);
       group.barrier();
-      const auto finder_for = [&](int width) { return window_finder<int>(length(), tile.margin, width, work.outside.mode); };
-      if (place.active && map_windows(group, work, prepared, values, finder_for, length(), tile, place.lane, 0, length(), write)) {
+      const auto finder_for = [&](int width) {
+        return window_finder<int>(length(), tile.margin, width, work.outside.mode);
+      };
+      if (place.active && map_windows(group, work, prepared, values, finder_for, length(), tile,
+                                      place.lane, 0, length(), write)) {
         *broken_reach = 1;
       }
     } else if (place.active) {
       const line<T> old({values.rows, length(), values.pitch}, work.outside);
-      load_then_use(place.lane, length(), tile.lanes, [&](int i) { return prepared.operands_at(i); },
-                    [&](int i, const auto& operands) { write(i, Work::at(prepared, i, operands)(old, i)); });
+      load_then_use(
+          place.lane, length(), tile.lanes,
+          [&](int i) { return stream_operands(group, prepared, 0, i, length(), tile); },
+          [&](int i, const auto& operands) { write(i, Work::at(prepared, i, operands)(old, i)); });
     }
   }
 
-  BKMA_DETAIL_GPU void fill_margins(const chip_line<T>& values, int lane, const boundary<T>& outside) const {
+  BKMA_DETAIL_GPU void fill_margins(const chip_line<T>& values, int lane,
+                                    const boundary<T>& outside) const {
     const bool constant = outside.mode == boundary_mode::constant;
     BKMA_DETAIL_NO_UNROLL
     for (int k = lane; k < tile.margin; k += tile.lanes) {
       int inside = outside.mode == periodic ? k : 0;
-      if (inside >= length()) inside %= length();
+      BKMA_DETAIL_NO_UNROLL
+      while (inside >= length()) inside -= length();
       const int last = length() - 1 - inside;
       const T before = values[outside.mode == periodic ? last : inside];
       const T after = values[outside.mode == periodic ? inside : last];
@@ -99,18 +126,24 @@ struct tiled_kernel {
   }
 
   template <class Group, class Work>
-  BKMA_DETAIL_GPU void sweep(const Group& group, const Work& work, const tile_origin& origin, T* plane) const {
+  BKMA_DETAIL_GPU void sweep(const Group& group, const Work& work, const tile_origin& origin,
+                             T* plane, bool stores) const {
     const seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
     const auto prepared = work.program.prepare(lines, place.line);
     await_tile(group);
-    const row_sweeper<Group, Work> sweeper(group, work, prepared, tile, place, {plane + place.offset, tile.row_pitch, 0}, length());
+    const row_sweeper<Group, Work> sweeper(group, prepared, tile, place,
+                                           {plane + place.offset, tile.row_pitch, 0}, length());
     if (!place.active) return;
-    const auto last = sweeper.sweep(sweeper.first_state());
+    const line_writer<T, index> output{lines.output.line(place.slab, place.column),
+                                       lines.output.strides.point, false};
+    const auto last = stores ? sweeper.sweep(sweeper.first_state(), output)
+                             : sweeper.sweep(sweeper.first_state());
     if (place.lane == 0) work.finish(prepared, place.line, last);
   }
 
   template <class Group, class Work>
-  BKMA_DETAIL_GPU void for_each(const Group& group, const Work& work, const tile_origin& origin, T* plane) const {
+  BKMA_DETAIL_GPU void for_each(const Group& group, const Work& work, const tile_origin& origin,
+                                T* plane) const {
     await_tile(group);
     const int mine = group.thread() / tile.team_size;
     const int teams = group.size() / tile.team_size;

@@ -1,0 +1,58 @@
+#include "../examples/tridiagonal.hpp"
+#include "contender.hpp"
+#include "user_operators.hpp"
+
+namespace bkma::bench {
+namespace {
+
+contender from_plan(const plan& planned, const std::shared_ptr<void>& kept_alive = nullptr) {
+  return {[planned, kept_alive] { planned.run(); }, planned.summary().scratch_bytes,
+          to_string(planned.summary().schedule)};
+}
+
+contender user_contender(const queue& on, work which, const line_set<double>& all,
+                         const plan_options& options) {
+  if (which == work::no_reach)
+    return from_plan(make_plan(on, all, options, map_step(smooth_without_reach{}, periodic)));
+  if (which == work::cumsum)
+    return from_plan(make_plan(on, all, options, sweep_step(running_sum{}, forward)));
+  if (which == work::normalise)
+    return from_plan(make_plan(on, all, options, for_each_step(normalise{})));
+  const index n = all.output().shape()[1];
+  const auto pivots = std::make_shared<array<double>>(
+      on, dims{n}, inverse_pivots(lower_diagonal, main_diagonal, upper_diagonal, n));
+  return from_plan(make_plan(on, all, options,
+                             sweep_step(eliminate{{}, lower_diagonal, pivots->data()}, forward),
+                             sweep_step(substitute{{}, upper_diagonal, pivots->data()}, backward)),
+                   pivots);
+}
+
+}  // namespace
+
+template <class T>
+contender library_contender(const queue& on, const row& which, const row_arrays<T>& arrays,
+                            const plan_options& options) {
+  const auto all = lines(view(arrays.values, which.shape), 1);
+  const auto line_shifts = per_line(view(arrays.shifts, {which.shape[0], which.shape[2]}));
+  const auto point_shifts = per_point(view(arrays.shifts, which.shape));
+  switch (which.work) {
+    case work::advect:
+      return from_plan(make_plan(
+          on, all, options, lagrange_shift(line_shifts, periodic, {.max_shift = short_shift})));
+    case work::advect_far:
+      return from_plan(make_plan(on, all, options, lagrange_shift(line_shifts, periodic)));
+    case work::advect_per_point:
+      return from_plan(make_plan(
+          on, all, options, lagrange_shift(point_shifts, periodic, {.max_shift = short_shift})));
+    default:
+      if constexpr (std::is_same_v<T, double>) return user_contender(on, which.work, all, options);
+      detail::refuse("only advection is measured in single precision");
+  }
+}
+
+template contender library_contender(const queue&, const row&, const row_arrays<float>&,
+                                     const plan_options&);
+template contender library_contender(const queue&, const row&, const row_arrays<double>&,
+                                     const plan_options&);
+
+}  // namespace bkma::bench

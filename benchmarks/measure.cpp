@@ -1,0 +1,85 @@
+#include "measure.hpp"
+
+#include "contender.hpp"
+#include "expected.hpp"
+#include "timing.hpp"
+
+#include <cmath>
+
+namespace bkma::bench {
+namespace {
+
+/// Looks at random points, and at both ends of their lines, where the boundary is.
+template <class T>
+void check_result(const queue& on, const row& which, const T* values, index size) {
+  const double tolerance = which.single_precision ? 1e-5 : 1e-9;
+  const random_field positions{3, 0, static_cast<double>(size)};
+  const index n1 = which.shape[1];
+  const index n2 = which.shape[2];
+  for (index k = 0; k < 48; ++k) {
+    const index inside = k == 0 ? size - 1 : static_cast<index>(positions(k));
+    const index first = inside - inside / n2 % n1 * n2;
+    for (const index position : {inside, first, first + (n1 - 1) * n2}) {
+      T found{};
+      detail::device_of(on).copy(&found, values + position, sizeof(T));
+      on.wait();
+      const double expected = expected_value(which, position);
+      if (!(std::abs(found - expected) <= tolerance * std::abs(expected))) {
+        throw std::runtime_error(detail::concat(which.name(), " gave ", found, " at element ",
+                                                position, ", not ", expected));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+template <class T>
+T* bench_rig::room_for(std::optional<array<std::byte>>& memory, index count) {
+  const index bytes = count * index{sizeof(T)};
+  if (!memory || memory->size() < bytes) {
+    memory.reset();
+    memory.emplace(queue_, dims{bytes});
+  }
+  return reinterpret_cast<T*>(memory->data());
+}
+
+template <class T>
+measurement bench_rig::measure_as(const row& which, const plan_options& options) {
+  const index size = detail::checked_size(which.shape, sizeof(T));
+  const bool per_point = which.work == work::advect_per_point;
+  const index shift_count = per_point ? size : size / which.shape[1];
+  T* shifts = room_for<T>(shifts_, shift_count);
+  fill(queue_, shifts, shift_count, shifts_of(which));
+  const row_arrays<T> arrays{room_for<T>(values_, size), shifts, room_for<T>(spare_, size)};
+  const auto reset = [&] { fill(queue_, arrays.values, size, old_values); };
+
+  std::vector<contender> contenders;
+  if (which.method == method::library) {
+    contenders.push_back(library_contender(queue_, which, arrays, options));
+  } else if constexpr (std::is_same_v<T, double>) {
+    contenders = baseline_contenders(queue_, which, arrays);
+  }
+
+  const index bytes = size * index{sizeof(T)};
+  const double gigabytes = 1e-9 * static_cast<double>(bytes);
+  measurement best{};
+  for (const contender& each : contenders) {
+    reset();
+    each.run();
+    check_result(queue_, which, arrays.values, size);
+    const double rate = (per_point ? 3 : 2) * gigabytes / median_seconds(queue_, each.run, reset);
+    if (rate > best.gb_per_s) best = {rate, 0, each.scratch_bytes, each.schedule};
+  }
+  best.copy_gb_per_s = 2 * gigabytes / median_seconds(queue_, [&] {
+                         plain_copy(queue_, arrays.spare, arrays.values, bytes);
+                       });
+  return best;
+}
+
+measurement bench_rig::measure(const row& which, const plan_options& options) {
+  return which.single_precision ? measure_as<float>(which, options)
+                                : measure_as<double>(which, options);
+}
+
+}  // namespace bkma::bench

@@ -1,0 +1,154 @@
+"""The bkma command, run as a user runs it. Usage: command_test.py PATH_TO_BKMA [TEST...]."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SAMPLE = Path(__file__).parents[2] / "data" / "advection.ini"
+SMALL = "[problem]\nn0 = 8\nn1 = 256\nn2 = 3\nmaxIter = 4\ndt = 0.002\n[optimization]\ngpu = false\n"
+BKMA = sys.argv.pop(1)
+
+
+def bkma(*arguments, **environment):
+    return subprocess.run(
+        [BKMA, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+        env=os.environ | environment,
+    )
+
+
+class UserOfBkma(unittest.TestCase):
+    def facts(self, *arguments):
+        result = bkma(*arguments, "--json")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return json.loads(result.stdout)
+
+    def refuses(self, words, *arguments, **environment):
+        result = bkma(*arguments, **environment)
+        self.assertGreater(result.returncode, 0)
+        self.assertIn(words, result.stderr)
+        self.assertEqual(result.stdout, "")
+
+    def file(self, text, encoding="utf-8"):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        path = Path(folder.name) / "case.ini"
+        path.write_bytes(text.encode(encoding))
+        return path
+
+
+class CommandTest(UserOfBkma):
+    def test_the_sample_file_is_solved_on_the_cpu(self):
+        facts = self.facts("advect", SAMPLE)
+        self.assertEqual((facts["device"], facts["shape"]), ("cpu", [256, 1024, 64]))
+        self.assertLess(facts["mean_abs_error"], 1e-10)
+        self.assertGreater(facts["mean_abs_error"], 0)
+        self.assertGreater(facts["share_of_copy"], 0)
+        self.assertLess(facts["scratch_bytes"], 256 * 1024 * 64 * 8 / 10)
+
+    def test_the_error_falls_with_the_sixth_power_of_the_spacing(self):
+        coarse, fine = (
+            self.facts("advect", self.file(SMALL.replace("0.002", str(0.7 / n))), "--shape", f"8,{n},2")
+            for n in (32, 64)
+        )
+        self.assertAlmostEqual(coarse["mean_abs_error"] / fine["mean_abs_error"], 64, delta=3)
+
+    def test_other_domains_and_long_steps_are_solved(self):
+        keys = "dt = 0.37\nminRealX = -1\nmaxRealX = 0.5\nminRealVx = 2\nmaxRealVx = 9"
+        facts = self.facts("advect", self.file(SMALL.replace("dt = 0.002", keys)), "--shape", "5,2000,2")
+        self.assertLess(facts["mean_abs_error"], 1e-12)
+
+    def test_tuning_keys_get_a_note_and_text_names_the_device(self):
+        result = bkma("advect", SAMPLE, "--shape", "4,64,2", "--steps", "1")
+        self.assertRegex(result.stderr, "not needed.*kernelImpl.*pref_wg_size")
+        self.assertRegex(result.stdout, r"Device: +cpu")
+
+    def test_files_as_people_save_them_give_the_same_result(self):
+        clean = self.facts("advect", self.file(SMALL))["mean_abs_error"]
+        for text in (
+            SMALL.replace("\n", "\r\n"),
+            SMALL.replace("\n", "\r"),
+            "\ufeff" + SMALL,
+            SMALL.upper(),
+            SMALL.replace("\n", " \t\n\n  "),
+            SMALL.replace("\n", " ; why\n"),
+            SMALL.replace("\n", "# why\n").replace(" = ", "="),
+            SMALL.replace("0.002", "+2e-3").rstrip(),
+        ):
+            with self.subTest(text):
+                self.assertEqual(self.facts("advect", self.file(text))["mean_abs_error"], clean)
+
+    def test_bad_files_name_the_cause(self):
+        for old, new, words in (
+            ("maxIter", "maxItr", "unknown key 'maxItr'"),
+            ("[problem]", "[probelm]", "belongs in section [problem]"),
+            ("n1 = 256", "n1 = 0", "n1 is 0"),
+            ("n1 = 256", "n1 = -4", "n1 is -4"),
+            ("n1 = 256", "n1 = 25.6", "n1 is '25.6'"),
+            ("n1 = 256", "n1 =", "n1 is ''"),
+            ("n1 = 256", "n1 = 99999999999999999999", "overflows"),
+            ("n2 = 3", "n2 = 3\nn0 = 8", "n0 has more than one value"),
+            ("0.002", "0,002", "dt has more than one value"),
+            ("0.002", "nan", "finite"),
+            ("false", "maybe", "true or false"),
+            ("dt = 0.002", "minRealX = 1", "maxRealX must be greater"),
+            (SMALL, "", "no keys"),
+            (SMALL, "#" * 2**20 + "\n", "1 MiB"),
+        ):
+            with self.subTest(new[:40]):
+                self.refuses(words, "advect", self.file(SMALL.replace(old, new)))
+        self.refuses("UTF-8", "advect", self.file(SMALL, "utf-16"))
+        self.refuses("missing.ini", "advect", "missing.ini")
+
+    def test_bad_arguments_name_the_cause(self):
+        for command in ("advect", "plan"):
+            self.refuses("three sizes", command, "--shape", "4,4")
+            self.refuses("n1 is 0", command, "--shape", "4,0,4")
+            self.refuses("overflows", command, "--shape", "4294967296,4294967296,4")
+            self.refuses("bytes of memory", command, "--shape", "100000,100000,1000")
+        self.refuses("--steps is 0", "advect", "--steps", "0")
+        self.refuses("unknown device", "advect", "--device", "tpu")
+        self.refuses("no row", "bench", "--filter", "nothing")
+
+    def test_an_absent_gpu_is_an_error(self):
+        self.refuses("CUDA", "advect", "--device", "cuda", CUDA_VISIBLE_DEVICES="")
+        self.refuses("CUDA", "advect", self.file(SMALL.replace("false", "true")), CUDA_VISIBLE_DEVICES="")
+
+    def test_every_subcommand_has_help_and_a_version(self):
+        for command in ([], ["advect"], ["plan"], ["bench"]):
+            self.assertIn("--version", bkma(*command, "--help").stdout)
+            self.assertRegex(bkma(*command, "--version").stdout, r"^bkma \d+\.\d+\.\d+")
+
+    def test_plan_explains_itself(self):
+        text = bkma("plan", "--shape", "4,100000,8", "--device", "cpu").stdout
+        self.assertRegex(text, r"(?s)Device.*Schedule: +streamed, because.*Tile.*Scratch.*Occupancy")
+        unbounded = self.facts("plan", "--shape", "4,1000000,8", "--max-shift", "any")
+        self.assertEqual(unbounded["schedule"], "spilled")
+
+    def test_bench_puts_the_baselines_beside_ours(self):
+        rows = self.facts("bench", "--device", "cpu", "--filter", "advect 32768x1024x1")["rows"]
+        names = [row["name"].split()[0] for row in rows]
+        self.assertEqual(names, ["advect", "second-array/advect", "group-per-line/advect"])
+        self.assertEqual((rows[0]["shape"], rows[0]["dtype"]), ([32768, 1024, 1], "float64"))
+        self.assertEqual(rows[1]["scratch_bytes"], 2**28)
+        self.assertTrue(all(row["share_of_copy"] > 0 for row in rows))
+
+
+class GpuTest(UserOfBkma):
+    def test_the_sample_file_is_solved_on_the_gpu(self):
+        if self.facts("plan", "--shape", "1,1,1")["device"] == "cpu":
+            self.skipTest("no GPU")
+        facts = self.facts("advect", self.file(SAMPLE.read_text().replace("gpu = false", "gpu = true")))
+        self.assertEqual(facts["device"], "cuda")
+        self.assertLess(facts["mean_abs_error"], 1e-10)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,122 @@
+// The planner against the limits of cards that this machine need not have.
+#include "../support/random_case.hpp"
+
+namespace {
+
+using bkma::index;
+using bkma::detail::pattern;
+using bkma::detail::request;
+using bkma::detail::step_needs;
+
+constexpr index kib = 1024;
+constexpr index gib = kib * kib * kib;
+constexpr index grid = INT32_MAX;
+
+// gpu, units, memory, cache, sub-group, threads a group and a unit, groups a unit and a launch,
+// registers, on-chip bytes a group and a unit, reserved.
+const std::pair<const char*, bkma::device_limits> cards[] = {
+    {"h100",
+     {true, 132, 80 * gib, 50 * kib* kib, 32, 1024, 2048, 32, grid, 65536, 227 * kib, 228 * kib,
+      kib}},
+    {"mi300",
+     {true, 304, 192 * gib, 256 * kib* kib, 64, 1024, 2048, 32, grid, 131072, 64 * kib, 64 * kib,
+      0}},
+    {"intel_max",
+     {true, 128, 128 * gib, 408 * kib* kib, 16, 1024, 1024, 64, grid, 131072, 128 * kib, 128 * kib,
+      0}},
+    {"small",
+     {true, 4, 4 * gib, 512 * kib, 32, 256, 1024, 16, 65535, 32768, 16 * kib, 16 * kib, 0}},
+    {"cpu", {false, 16, 64 * gib, 1024 * kib}}};
+
+const step_needs short_shift{.kind = pattern::map, .line_bytes = 56, .reach = 7, .margin = 3};
+const step_needs any_shift{.kind = pattern::map, .line_bytes = 56, .margin = 3};
+const step_needs scan{.kind = pattern::sweep, .state_bytes = 8, .summary_bytes = 16};
+
+class planner_test : public testing::TestWithParam<std::pair<const char*, bkma::device_limits>> {
+ protected:
+  static const bkma::device_limits& limits() { return GetParam().second; }
+
+  static std::optional<bkma::plan_summary> plan(const bkma::dims& shape,
+                                                const std::vector<step_needs>& steps,
+                                                const bkma::plan_options& options = {},
+                                                index element_bytes = 8) {
+    using bkma::detail::column_rule;
+    const bkma::dims strides = bkma::detail::row_major_strides(shape, element_bytes);
+    const bkma::detail::folding folded(
+        shape, 1, strides, strides, limits().gpu ? column_rule::interleaved : column_rule::nearest);
+    const request job{
+        folded.sizes(), element_bytes, {folded.fold(strides)}, {folded.fold(strides)}, true, steps,
+        limits(),       options};
+    const auto summary_of = [](const auto& planned) {
+      return planned ? std::optional(planned->summary) : std::nullopt;
+    };
+    return limits().gpu ? summary_of(bkma::detail::gpu::make_plan(job))
+                        : summary_of(bkma::detail::cpu::make_plan(job));
+  }
+
+  static bkma::plan_summary plan_one(const bkma::dims& shape, const step_needs& step,
+                                     const bkma::plan_options& options = {}) {
+    return plan(shape, {step}, options)
+        .value_or(bkma::plan_summary{.schedule = bkma::schedule::automatic});
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(for, planner_test, testing::ValuesIn(cards), [](const auto& each) {
+  return each.param.first; });
+
+TEST_P(planner_test, every_plan_is_within_the_limits_and_the_budget) {
+  generator random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  const auto any_size = [&](index bits) {
+    return between(random, 1, index{1} << between(random, 0, bits));
+  };
+  for (int round = 0; round < 5000; ++round) {
+    const bkma::dims shape{any_size(20), any_size(22), any_size(12)};
+    const index reach = any_size(12);
+    const step_needs kinds[] = {short_shift,
+                                any_shift,
+                                scan,
+                                {.kind = pattern::map, .reach = reach, .margin = reach},
+                                {.kind = pattern::sweep, .state_bytes = 64},
+                                {.kind = pattern::for_each,
+                                 .scratch_bytes = 16 * any_size(18),
+                                 .longest_scratch = any_size(18)}};
+    const index element_bytes = between(random, 1, 24);
+    const index budget = index{256} << 20;
+    SCOPED_TRACE(bkma::detail::concat("round ", round, ", shape ", to_string(shape)));
+    const auto planned = plan(shape, {kinds[round % 6]}, {.scratch_budget = budget}, element_bytes)
+                             .value_or(bkma::plan_summary{});
+    ASSERT_LE(planned.scratch_bytes, budget);
+    ASSERT_GT(planned.groups, 0);
+    ASSERT_LE(planned.threads, limits().gpu ? limits().threads_per_group : limits().units);
+    ASSERT_EQ(planned.threads % limits().subgroup_size, 0);
+    ASSERT_TRUE(!limits().gpu || planned.on_chip_bytes <= limits().on_chip_bytes_per_group);
+  }
+}
+
+TEST_P(planner_test, a_short_reach_takes_under_one_percent_of_the_array) {
+  for (const bkma::dims& shape :
+       {bkma::dims{16384, 16384, 1}, bkma::dims{128, 16384, 128}, bkma::dims{1, 1024, 262144},
+        bkma::dims{256, 1048576, 1}, bkma::dims{16777216, 16, 1}, bkma::dims{645, 645, 645},
+        bkma::dims{4, 1048576, 64}, bkma::dims{1, index{1} << 33, 1}}) {
+    const bkma::plan_summary planned = plan_one(shape, short_shift);
+    EXPECT_NE(planned.schedule, bkma::schedule::spilled) << to_string(shape);
+    EXPECT_LT(100 * planned.scratch_bytes, 8 * shape[0] * shape[1] * shape[2]) << to_string(shape);
+    EXPECT_GE(planned.groups, limits().units) << to_string(shape);
+  }
+}
+
+TEST_P(planner_test, the_schedule_follows_the_line) {
+  EXPECT_EQ(plan_one({4096, 64, 1}, any_shift).schedule, bkma::schedule::tiled);
+  EXPECT_EQ(plan_one({256, 1 << 20, 1}, short_shift).schedule, bkma::schedule::streamed);
+  EXPECT_EQ(plan_one({256, 1 << 20, 1}, any_shift).schedule, bkma::schedule::spilled);
+  EXPECT_GT(plan_one({1, 1 << 24, 2}, scan).segments, 1);
+  EXPECT_TRUE(plan({4096, 256, 1}, {scan, scan, any_shift}));
+  EXPECT_FALSE(plan({4, 1 << 24, 1}, {scan, scan, any_shift}));
+}
+
+TEST_P(planner_test, a_line_past_the_budget_is_refused) {
+  expect_error(bkma::error_kind::out_of_memory, "budget has 1000000 bytes",
+               [] { plan_one({256, 1 << 20, 1}, any_shift, {.scratch_budget = 1000000}); });
+}
+
+}  // namespace

@@ -1,0 +1,15 @@
+# A project that takes bkma from a git URL, and has not enabled CUDA itself.
+cmake_minimum_required(VERSION 3.22)
+project(fetches_bkma LANGUAGES CXX)
+
+include(FetchContent)
+FetchContent_Declare(bkma GIT_REPOSITORY ${BKMA_GIT_URL} GIT_TAG ${BKMA_GIT_TAG})
+FetchContent_MakeAvailable(bkma)
+
+enable_testing()
+foreach(example map built_in)
+  add_executable(${example} ${bkma_SOURCE_DIR}/examples/${example}.cpp)
+  bkma_kernel_sources(${bkma_SOURCE_DIR}/examples/${example}.cpp)
+  target_link_libraries(${example} PRIVATE bkma::bkma)
+  add_test(NAME ${example} COMMAND ${example})
+endforeach()

@@ -1,0 +1,87 @@
+#include "operators.hpp"
+
+#include "../../examples/tridiagonal.hpp"
+
+#include <numeric>
+
+BKMA_DEVICE_SUITE(composition_test);
+
+namespace composed_operators {
+
+using bkma::index;
+using enum bkma::schedule;
+
+struct difference {
+  static constexpr index reach = 2;
+  BKMA_FN double operator()(auto old, index i) const { return old[i + 2] - old[i - 1] / 2; }
+};
+
+struct subtract_mean {
+  BKMA_FN void operator()(auto& team, bkma::span<double> line) const {
+    const double mean =
+        team.sum(line.size(), [&](index i) { return line[i]; }) / static_cast<double>(line.size());
+    team.loop(line.size(), [&](index i) { line[i] -= mean; });
+  }
+};
+
+std::vector<long double> differences(const std::vector<long double>& line,
+                                     const bkma::boundary<double>& outside) {
+  const reference_line old = extended([&](index i) { return line[static_cast<std::size_t>(i)]; },
+                                      std::ssize(line), outside);
+  std::vector<long double> result;
+  for (index i = 0; i < std::ssize(line); ++i) result.push_back(old(i + 2) - old(i - 1) / 2);
+  return result;
+}
+
+TEST_P(composition_test, all_three_patterns_compose) {
+  for_random_cases(takes_forced_plans(), {tiled, streamed, spilled}, [&](random_case& given) {
+    const auto first = random_boundary<double>(given.random);
+    const auto second = random_boundary<double>(given.random);
+    guarded_lines<double> data(queue(), given);
+    const bkma::plan plan =
+        bkma::make_plan(queue(), data.lines(), given.options, bkma::map_step(difference{}, first),
+                        bkma::sweep_step(shared_operators::running_sum<double>{}, bkma::backward),
+                        bkma::for_each_step(subtract_mean{}), bkma::map_step(difference{}, second));
+    if (given.options.schedule != automatic) {
+      EXPECT_EQ(plan.summary().passes, given.options.schedule == tiled ? 1 : 4);
+    }
+    plan.run();
+    for (index line = 0; line < given.lines(); ++line) {
+      std::vector<long double> values;
+      for (index i = 0; i < given.length(); ++i) values.push_back(data.old(line, i));
+      values = differences(values, first);
+      std::partial_sum(values.rbegin(), values.rend(), values.rbegin());
+      const long double mean = std::accumulate(values.begin(), values.end(), 0.0L) / given.length();
+      for (long double& value : values) value -= mean;
+      values = differences(values, second);
+      for (index i = 0; i < given.length(); ++i)
+        data.expect(line, i, static_cast<double>(values[static_cast<std::size_t>(i)]));
+    }
+    data.check(1e-11);
+  });
+}
+
+std::vector<double> solve(const bkma::queue& on, const bkma::dims& shape,
+                          const std::vector<double>& right) {
+  bkma::array<double> x(on, shape, right);
+  const bkma::array<double> pivots(on, {shape[1]}, inverse_pivots(1, 2, 1, shape[1]));
+  bkma::run(on, bkma::lines(x, 1), bkma::sweep_step(eliminate{{}, 1, pivots.data()}, bkma::forward),
+            bkma::sweep_step(substitute{{}, 1, pivots.data()}, bkma::backward));
+  return x.to_vector();
+}
+
+TEST_P(composition_test, two_sweeps_solve_tiny_systems) {
+  for (const double x : solve(queue(), {1, 2}, {3, 3})) EXPECT_DOUBLE_EQ(x, 1);
+  EXPECT_EQ(solve(queue(), {1, 1}, {2}), std::vector<double>{1});
+  EXPECT_TRUE(solve(queue(), {0, 2}, {}).empty());
+  EXPECT_TRUE(solve(queue(), {2, 0}, {}).empty());
+}
+
+TEST_P(composition_test, the_same_plan_gives_the_same_bits) {
+  generator random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::vector<double> right(std::size_t{6} * 3001);
+  for (double& value : right) value = uniform(random, -1, 1);
+  EXPECT_TRUE(solve(queue(), {2, 3001, 3}, right) == solve(queue(), {2, 3001, 3}, right));
+}
+
+}  // namespace composed_operators

@@ -1,0 +1,113 @@
+#include "../support/random_case.hpp"
+
+BKMA_DEVICE_SUITE(for_each_test);
+
+namespace for_each_operators {
+
+using bkma::index;
+using enum bkma::schedule;
+
+/// Uses every phase: reverses the line through scratch, takes its running sum, and subtracts its
+/// largest value, a number of times that differs between neighbouring lines.
+struct every_phase {
+  BKMA_FN void operator()(auto& team, bkma::span<index> line, bkma::span<char> marks, index bias,
+                          bkma::span<index> copy, index& total) const {
+    const index n = line.size();
+    const auto larger = [](index a, index b) { return a < b ? b : a; };
+    const index largest = team.reduce(n, index{-1000000}, [&](index i) { return line[i]; }, larger);
+    team.loop(n, [&](index i) { copy[n - 1 - i] = line[i]; });
+    team.once([&] { marks[2] = static_cast<char>(team.line().number() % 3); });
+    team.scan(
+        n, index{0}, [&](index i) { return copy[i]; }, [](index a, index b) { return a + b; },
+        [&](index i, index sum) { line[i] = sum + bias; });
+    for (int round = 0; round < marks[2]; ++round)
+      team.loop(n, [&](index i) { line[i] -= largest; });
+    const index sum = team.sum(n, [&](index i) { return line[i]; });
+    team.once([&] { total = sum; });
+  }
+};
+
+TEST_P(for_each_test, phases_match_the_reference) {
+  for_random_cases(takes_forced_plans(), {tiled, spilled}, [&](random_case& given) {
+    const index n = given.length();
+    guarded_lines<index> data(queue(), given, -1000, 1000);
+    guarded_array<index> biases(queue(), given.random, given.with_length(1), given.axis, -9, 9);
+    guarded_array<index> totals(queue(), given.random, given.with_length(1), given.axis);
+    bkma::make_plan(
+        queue(), data.lines(), given.options,
+        bkma::for_each_step(every_phase{}, bkma::scratch<char>(3), bkma::per_line(biases.view()),
+                            bkma::scratch<index>(n), bkma::line_output(totals.view())))
+        .run();
+    for (index line = 0; line < given.lines(); ++line) {
+      index largest = data.old(line, 0);
+      for (index i = 0; i < n; ++i) largest = std::max(largest, data.old(line, i));
+      index sum = biases.old(line) - line % 3 * largest;
+      index total = 0;
+      for (index i = 0; i < n; ++i) {
+        data.expect(line, i, sum += data.old(line, n - 1 - i));
+        total += sum;
+      }
+      totals.expect(line, 0, total);
+    }
+    data.check();
+    totals.check();
+  });
+}
+
+/// Writes every `step`-th element of its scratch, and sums them backwards.
+struct use_scratch {
+  index step;
+  BKMA_FN void operator()(auto& team, index item, bkma::span<index> room, index& result) const {
+    const index count = room.size() / step;
+    team.loop(count, [&](index k) { room[k * step] = item + k; });
+    const index sum = team.sum(count, [&](index k) { return room[(count - 1 - k) * step]; });
+    team.once([&] { result = sum; });
+  }
+};
+
+void expect_sums(const bkma::array<index>& results, index count) {
+  const std::vector<index> found = results.to_vector();
+  for (index item = 0; item < results.size(); ++item) {
+    ASSERT_EQ(found[static_cast<std::size_t>(item)], count * item + count * (count - 1) / 2)
+        << "item " << item;
+  }
+}
+
+TEST_P(for_each_test, bare_items_get_their_own_scratch) {
+  for (const index items : {1, 5, emulated() ? 70 : 3000}) {
+    for (const index count : {0, 7, 100, 700}) {
+      bkma::array<index> results(queue(), {items});
+      bkma::for_each(queue(), bkma::items(items), use_scratch{1}, bkma::scratch<index>(count),
+                     bkma::line_output(results));
+      expect_sums(results, count);
+    }
+  }
+}
+
+TEST_P(for_each_test, a_megabyte_an_item_runs_within_the_budget) {
+  const index items = emulated() ? 300 : 100000;
+  const index count = 1000000 / sizeof(index) + 8192;
+  bkma::array<index> results(queue(), {items});
+  const bkma::plan plan =
+      bkma::make_plan(queue(), bkma::items(items), {.scratch_budget = 256'000'000},
+                      bkma::for_each_step(use_scratch{1000}, bkma::scratch<index>(count),
+                                          bkma::line_output(results)));
+  EXPECT_GT(plan.summary().scratch_bytes, 1'000'000);
+  EXPECT_LE(plan.summary().scratch_bytes, 256'000'000);
+  plan.run();
+  expect_sums(results, count / 1000);
+}
+
+TEST_P(for_each_test, scratch_past_the_budget_is_refused_with_both_sizes) {
+  bkma::array<index> results(queue(), {2}, std::vector<index>{7, 8});
+  expect_error(bkma::error_kind::out_of_memory,
+               "8388608 bytes of scratch, but the scratch budget has 5000 bytes", [&] {
+                 bkma::make_plan(queue(), bkma::items(2), {.scratch_budget = 5000},
+                                 bkma::for_each_step(use_scratch{1}, bkma::scratch<index>(1 << 20),
+                                                     bkma::line_output(results)))
+                     .run();
+               });
+  EXPECT_EQ(results.to_vector(), (std::vector<index>{7, 8}));
+}
+
+}  // namespace for_each_operators

@@ -1,0 +1,203 @@
+#include "emulated_gpu.hpp"
+
+#include <bkma/backend/cpu/device.hpp>
+
+#include <ucontext.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <deque>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace emulated {
+namespace {
+
+constexpr int garbage = 0xff;
+
+/// Exceptions cannot leave a fibre.
+void require(bool holds, const char* complaint) {
+  if (holds) return;
+  std::fprintf(stderr, "emulated GPU: %s\n", complaint);
+  std::abort();
+}
+
+class device : public bkma::detail::cpu::host_device {
+ public:
+  explicit device(const bkma::device_limits& limits) : host_device(1), limits_(limits) {}
+  bkma::backend kind() const override { return launcher::kind; }
+  std::string name() const override { return "emulated GPU"; }
+  const bkma::device_limits& limits() const override { return limits_; }
+
+ private:
+  bkma::device_limits limits_;
+};
+
+struct pending_copy {
+  void* to;
+  const void* from;
+  std::size_t bytes;
+};
+
+struct meeting {
+  int arrived = 0;
+  int round = 0;
+};
+
+struct fibre {
+  ucontext_t context{};
+  std::vector<std::byte> stack = std::vector<std::byte>(std::size_t{64} * 1024);
+  std::deque<std::vector<pending_copy>> batches;
+  std::vector<std::byte> offered;
+  const meeting* waits_at = nullptr;
+  int waits_in_round = 0;
+  bool finished = false;
+};
+
+}  // namespace
+
+class machine {
+ public:
+  void run_group(const std::function<void(const group&)>& body, bkma::index id) {
+    kernel = &body;
+    group_id = id;
+    std::memset(on_chip.get(), garbage, on_chip_bytes);
+    subgroups.assign(static_cast<std::size_t>(threads / subgroup_size), {});
+    for (int thread = 0; thread < threads; ++thread) start(fibre_of(thread));
+    std::vector<int> order(static_cast<std::size_t>(threads));
+    std::iota(order.begin(), order.end(), 0);
+    for (int left = threads; left > 0;) {
+      std::ranges::shuffle(order, random);
+      bool moved = false;
+      for (const int thread : order) {
+        fibre& next = fibre_of(thread);
+        if (next.finished ||
+            (next.waits_at != nullptr && next.waits_at->round == next.waits_in_round))
+          continue;
+        running = thread;
+        swapcontext(&scheduler, &next.context);
+        moved = true;
+        left -= next.finished ? 1 : 0;
+      }
+      require(moved, "some threads wait at a barrier that others never reach");
+    }
+  }
+
+  void meet(meeting& place, int expected, int thread) {
+    fibre& me = fibre_of(thread);
+    me.waits_at = &place;
+    me.waits_in_round = place.round;
+    if (++place.arrived == expected) place = {0, place.round + 1};
+    swapcontext(&me.context, &scheduler);
+  }
+
+  fibre& fibre_of(int thread) {
+    while (std::ssize(fibres) <= thread) fibres.emplace_back();
+    return fibres[static_cast<std::size_t>(thread)];
+  }
+
+  static machine& only() {
+    static machine instance;
+    return instance;
+  }
+
+  int threads = 0;
+  int subgroup_size = 0;
+  std::shared_ptr<void> on_chip;
+  std::size_t on_chip_bytes = 0;
+  meeting everyone;
+  std::vector<meeting> subgroups;
+  std::mt19937 random{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+
+ private:
+  static void enter() {
+    machine& self = only();
+    const int thread = self.running;
+    (*self.kernel)(group(self, self.group_id, thread));
+    self.fibre_of(thread).finished = true;
+  }
+
+  void start(fibre& fresh) {
+    getcontext(&fresh.context);
+    fresh.context.uc_stack = {fresh.stack.data(), 0, fresh.stack.size()};
+    fresh.context.uc_link = &scheduler;
+    makecontext(&fresh.context, enter, 0);
+    fresh.batches.assign(1, {});
+    fresh.waits_at = nullptr;
+    fresh.finished = false;
+  }
+
+  std::deque<fibre> fibres;
+  ucontext_t scheduler{};
+  const std::function<void(const group&)>* kernel = nullptr;
+  bkma::index group_id = 0;
+  int running = 0;
+};
+
+int group::size() const { return machine_->threads; }
+int group::subgroup_size() const { return machine_->subgroup_size; }
+std::byte* group::on_chip() const { return static_cast<std::byte*>(machine_->on_chip.get()); }
+void group::barrier() const { machine_->meet(machine_->everyone, size(), thread_); }
+
+void group::subgroup_barrier() const {
+  machine_->meet(machine_->subgroups[static_cast<std::size_t>(thread_ / subgroup_size())],
+                 subgroup_size(), thread_);
+}
+
+void group::exchange(void* value, std::size_t bytes, int source) const {
+  const auto* first = static_cast<const std::byte*>(value);
+  machine_->fibre_of(thread_).offered.assign(first, first + bytes);
+  subgroup_barrier();
+  std::memcpy(value,
+              machine_->fibre_of(thread_ - thread_ % subgroup_size() + source).offered.data(),
+              bytes);
+  subgroup_barrier();
+}
+
+void group::check_aligned(const void* to, const void* from, std::size_t alignment) {
+  require(
+      (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % alignment ==
+          0,
+      "a copy is misaligned");
+}
+
+void group::defer_copy(void* to, const void* from, std::size_t bytes) const {
+  std::memset(to, garbage, bytes);
+  machine_->fibre_of(thread_).batches.back().push_back({to, from, bytes});
+}
+
+void group::commit_copies() const { machine_->fibre_of(thread_).batches.emplace_back(); }
+
+void group::wait_copies(int pending) const {
+  require(pending <= 2, "too many batches of copies are pending");
+  for (auto& batches = machine_->fibre_of(thread_).batches; std::ssize(batches) > pending + 1;
+       batches.pop_front()) {
+    for (const pending_copy& copy : batches.front()) std::memcpy(copy.to, copy.from, copy.bytes);
+  }
+}
+
+std::shared_ptr<bkma::detail::device> open(const bkma::device_limits& limits) {
+  return std::make_shared<device>(limits);
+}
+
+void run_groups(const bkma::device_limits& limits, const std::function<void(const group&)>& kernel,
+                bkma::index first_group, bkma::index groups, bkma::index threads,
+                bkma::index on_chip_bytes) {
+  require(groups <= limits.groups_per_launch && threads <= limits.threads_per_group &&
+              threads % limits.subgroup_size == 0 &&
+              on_chip_bytes <= limits.on_chip_bytes_per_group,
+          "a launch exceeds the device's limits");
+  machine& state = machine::only();
+  state.threads = static_cast<int>(threads);
+  state.subgroup_size = static_cast<int>(limits.subgroup_size);
+  state.on_chip_bytes = static_cast<std::size_t>(on_chip_bytes);
+  // Exactly the size asked for, so that AddressSanitizer sees any access past it.
+  state.on_chip = {std::malloc(state.on_chip_bytes), std::free};
+  std::vector<bkma::index> order(static_cast<std::size_t>(groups));
+  std::iota(order.begin(), order.end(), first_group);
+  std::ranges::shuffle(order, state.random);
+  for (const bkma::index id : order) state.run_group(kernel, id);
+}
+
+}  // namespace emulated

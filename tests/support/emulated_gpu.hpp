@@ -1,0 +1,93 @@
+// A GPU back end that runs on the host, so that machines with no GPU test the GPU schedules. Each
+// thread is a fibre that runs until it must wait. It is as awkward as a real device may be: groups
+// and threads run in changing orders, on-chip memory starts as garbage, and an asynchronous copy
+// spoils its target at once but delivers only when it is waited for.
+#pragma once
+
+#include <bkma/backend/device.hpp>
+
+#include <cstring>
+#include <functional>
+
+namespace emulated {
+
+class machine;
+
+class group {
+ public:
+  group(machine& state, bkma::index id, int thread) : machine_(&state), id_(id), thread_(thread) {}
+
+  bkma::index id() const { return id_; }
+  int thread() const { return thread_; }
+  int size() const;
+  void barrier() const;
+  std::byte* on_chip() const;
+  int subgroup_size() const;
+  void subgroup_barrier() const;
+
+  template <class T>
+  T shuffle(T value, int source) const {
+    exchange(&value, sizeof value, source);
+    return value;
+  }
+
+  template <int Count, class T>
+  void start_copy(T* to, const T* from) const {
+    check_aligned(to, from, Count == 1 ? alignof(T) : Count * sizeof(T));
+    defer_copy(to, from, Count * sizeof(T));
+  }
+  void prefetch(const void* /*address*/, bkma::index /*bytes*/) const {}
+  void commit_copies() const;
+  void wait_copies(int pending) const;
+
+  template <int Count, class T>
+  void copy(T* to, const T* from) const {
+    check_aligned(to, from, Count == 1 ? alignof(T) : Count * sizeof(T));
+    std::memcpy(to, from, Count * sizeof(T));
+  }
+
+  template <class T>
+  void store_pair(T* to, const T& first, const T& second) const {
+    check_aligned(to, to, 2 * sizeof(T));
+    to[0] = first;
+    to[1] = second;
+  }
+
+ private:
+  static void check_aligned(const void* to, const void* from, std::size_t alignment);
+  void exchange(void* value, std::size_t bytes, int source) const;
+  void defer_copy(void* to, const void* from, std::size_t bytes) const;
+
+  machine* machine_;
+  bkma::index id_;
+  int thread_;
+};
+
+std::shared_ptr<bkma::detail::device> open(const bkma::device_limits& limits);
+
+void run_groups(const bkma::device_limits& limits, const std::function<void(const group&)>& kernel,
+                bkma::index first_group, bkma::index groups, bkma::index threads,
+                bkma::index on_chip_bytes);
+
+struct launcher {
+  static constexpr bkma::backend kind = bkma::backend::cuda;
+
+  static bool any_device() { return false; }
+  static std::shared_ptr<bkma::detail::device> open(int /*ordinal*/) {
+    bkma::detail::fail(bkma::error_kind::device, "the emulator is opened with its limits");
+  }
+
+  template <class Kernel>
+  static void load(bkma::detail::device& /*on*/) {}
+
+  template <class Kernel>
+  static void launch(bkma::detail::device& on, const Kernel& kernel, bkma::index first_group,
+                     bkma::index groups, bkma::index threads, bkma::index on_chip_bytes) {
+    run_groups(on.limits(), std::cref(kernel), first_group, groups, threads, on_chip_bytes);
+  }
+};
+
+}  // namespace emulated
+
+#define BKMA_DETAIL_GPU_LAUNCHER ::emulated::launcher
+#define BKMA_DETAIL_GPU_NAME emulated_
