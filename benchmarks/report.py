@@ -36,14 +36,21 @@ def read_run(path: Path) -> Run:
         n0, n1, n2 = row["shape"]
         array_bytes = n0 * n1 * n2 * (4 if row["dtype"] == "float32" else 8)
         by_work.setdefault(row["name"].split()[0], []).append(
-            Row(f"({n0}, {n1}, {n2})", row["share_of_copy"], row["scratch_bytes"] / array_bytes, row["schedule"])
+            Row(
+                f"({n0}, {n1}, {n2})",
+                row["share_of_copy"],
+                row["scratch_bytes"] / array_bytes,
+                row["schedule"],
+            )
         )
     copies = sorted(row["copy_gb_per_s"] for row in facts["rows"])
     return Run(facts["device_name"], copies[len(copies) // 2], by_work)
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join("| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *rows])
+    return "\n".join(
+        "| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *rows]
+    )
 
 
 def advection_table(run: Run) -> str:
@@ -68,7 +75,10 @@ def harder_maps_table(run: Run) -> str:
     works = ["advect-far", "advect-per-point", "no-reach"]
     return table(
         ["shape", *(f"`{work}`" for work in works)],
-        [[row.shape, *(cell(work, k) for work in works)] for k, row in enumerate(run.by_work["advect"])],
+        [
+            [row.shape, *(cell(work, k) for work in works)]
+            for k, row in enumerate(run.by_work["advect"])
+        ],
     )
 
 
@@ -108,12 +118,16 @@ def draw_chart(runs: list[Run]) -> None:
         shapes = [row.shape for row in run.by_work["advect"]]
         for place, (work, label, colour) in enumerate(bars):
             heights = [k + 0.27 * (place - 1) for k in range(len(shapes))]
-            panel.barh(heights, [row.share for row in run.by_work[work]], 0.27, label=label, color=colour)
+            panel.barh(
+                heights, [row.share for row in run.by_work[work]], 0.27, label=label, color=colour
+            )
         panel.axvline(1, color="black", linewidth=0.8)
         panel.set_yticks(range(len(shapes)), shapes)
         panel.set(title=run.device, xlabel="share of a memory copy", ylim=(len(shapes) - 0.4, -0.6))
         panel.spines[["top", "right"]].set_visible(False)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
+    )
     figure.suptitle("Degree-5 shift of each line, FP64, in place")
     figure.savefig(DOCS / "performance.svg", metadata={"Date": None})
 

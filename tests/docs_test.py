@@ -1,4 +1,4 @@
-"""The manual's C++ is cut from the examples, which are compiled and run; and its links lead somewhere."""
+"""The manual's C++ is cut from the examples, which are compiled and run, and its links work."""
 
 import re
 import unittest
@@ -15,14 +15,22 @@ def words(text):
 class DocsTest(unittest.TestCase):
     def test_every_cpp_block_stands_in_an_example(self):
         examples = [words(path.read_text()) for path in (ROOT / "examples").glob("*.[ch]pp")]
-        blocks = [block for page in PAGES for block in re.findall(r"```cpp\n(.*?)```", page.read_text(), re.S)]
+        blocks = [
+            block
+            for page in PAGES
+            for block in re.findall(r"```cpp\n(.*?)```", page.read_text(), re.S)
+        ]
         self.assertTrue(blocks)
         for block in blocks:
             for passage in block.split("\n\n"):
                 self.assertTrue(any(words(passage) in example for example in examples), passage)
 
     def test_every_relative_link_has_its_file(self):
-        links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
+        links = [
+            (page, link)
+            for page in PAGES
+            for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+        ]
         self.assertTrue(links)
         for page, link in links:
             self.assertTrue((page.parent / link).exists(), f"{page.name}: {link}")

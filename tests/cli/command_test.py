@@ -9,7 +9,9 @@ import unittest
 from pathlib import Path
 
 SAMPLE = Path(__file__).parents[2] / "data" / "advection.ini"
-SMALL = "[problem]\nn0 = 8\nn1 = 256\nn2 = 3\nmaxIter = 4\ndt = 0.002\n[optimization]\ngpu = false\n"
+SMALL = (
+    "[problem]\nn0 = 8\nn1 = 256\nn2 = 3\nmaxIter = 4\ndt = 0.002\n[optimization]\ngpu = false\n"
+)
 BKMA = sys.argv.pop(1)
 
 
@@ -55,14 +57,18 @@ class CommandTest(UserOfBkma):
 
     def test_the_error_falls_with_the_sixth_power_of_the_spacing(self):
         coarse, fine = (
-            self.facts("advect", self.file(SMALL.replace("0.002", str(0.7 / n))), "--shape", f"8,{n},2")
+            self.facts(
+                "advect", self.file(SMALL.replace("0.002", str(0.7 / n))), "--shape", f"8,{n},2"
+            )
             for n in (32, 64)
         )
         self.assertAlmostEqual(coarse["mean_abs_error"] / fine["mean_abs_error"], 64, delta=3)
 
     def test_other_domains_and_long_steps_are_solved(self):
         keys = "dt = 0.37\nminRealX = -1\nmaxRealX = 0.5\nminRealVx = 2\nmaxRealVx = 9"
-        facts = self.facts("advect", self.file(SMALL.replace("dt = 0.002", keys)), "--shape", "5,2000,2")
+        facts = self.facts(
+            "advect", self.file(SMALL.replace("dt = 0.002", keys)), "--shape", "5,2000,2"
+        )
         self.assertLess(facts["mean_abs_error"], 1e-12)
 
     def test_tuning_keys_get_a_note_and_text_names_the_device(self):
@@ -119,7 +125,9 @@ class CommandTest(UserOfBkma):
 
     def test_an_absent_gpu_is_an_error(self):
         self.refuses("CUDA", "advect", "--device", "cuda", CUDA_VISIBLE_DEVICES="")
-        self.refuses("CUDA", "advect", self.file(SMALL.replace("false", "true")), CUDA_VISIBLE_DEVICES="")
+        self.refuses(
+            "CUDA", "advect", self.file(SMALL.replace("false", "true")), CUDA_VISIBLE_DEVICES=""
+        )
 
     def test_every_subcommand_has_help_and_a_version(self):
         for command in ([], ["advect"], ["plan"], ["bench"]):
@@ -128,7 +136,9 @@ class CommandTest(UserOfBkma):
 
     def test_plan_explains_itself(self):
         text = bkma("plan", "--shape", "4,100000,8", "--device", "cpu").stdout
-        self.assertRegex(text, r"(?s)Device.*Schedule: +streamed, because.*Tile.*Scratch.*Occupancy")
+        self.assertRegex(
+            text, r"(?s)Device.*Schedule: +streamed, because.*Tile.*Scratch.*Occupancy"
+        )
         unbounded = self.facts("plan", "--shape", "4,1000000,8", "--max-shift", "any")
         self.assertEqual(unbounded["schedule"], "spilled")
 
@@ -145,7 +155,9 @@ class GpuTest(UserOfBkma):
     def test_the_sample_file_is_solved_on_the_gpu(self):
         if self.facts("plan", "--shape", "1,1,1")["device"] == "cpu":
             self.skipTest("no GPU")
-        facts = self.facts("advect", self.file(SAMPLE.read_text().replace("gpu = false", "gpu = true")))
+        facts = self.facts(
+            "advect", self.file(SAMPLE.read_text().replace("gpu = false", "gpu = true"))
+        )
         self.assertEqual(facts["device"], "cuda")
         self.assertLess(facts["mean_abs_error"], 1e-10)
 

@@ -58,6 +58,8 @@ TEST(overlap_test, large_interleaved_arrays_are_told_apart) {
   const footprint even("even", bkma::view(memory.data(), shape, {1 << 16, 2}));
   EXPECT_FALSE(overlap(even, {"odd", bkma::view(memory.data() + 1, shape, {1 << 16, 2})}));
   EXPECT_FALSE(overlaps_itself(even));
+  EXPECT_FALSE(overlap(footprint("halves", bkma::view(memory.data(), {1 << 20}, {2})),
+                       footprint("quarters", bkma::view(memory.data() + 1, {1 << 19}, {4}))));
 }
 
 }  // namespace

@@ -109,6 +109,8 @@ TEST_P(planner_test, the_schedule_follows_the_line) {
   EXPECT_EQ(plan_one({4096, 64, 1}, any_shift).schedule, bkma::schedule::tiled);
   EXPECT_EQ(plan_one({256, 1 << 20, 1}, short_shift).schedule, bkma::schedule::streamed);
   EXPECT_EQ(plan_one({256, 1 << 20, 1}, any_shift).schedule, bkma::schedule::spilled);
+  EXPECT_GE(plan_one({1, 131072, 64}, {.kind = pattern::map, .reach = 2003, .margin = 3}).groups,
+            limits().gpu ? limits().units : 8);
   EXPECT_GT(plan_one({1, 1 << 24, 2}, scan).segments, 1);
   EXPECT_TRUE(plan({4096, 256, 1}, {scan, scan, any_shift}));
   EXPECT_FALSE(plan({4, 1 << 24, 1}, {scan, scan, any_shift}));

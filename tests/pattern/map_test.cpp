@@ -162,6 +162,23 @@ TEST_P(map_test, taps_may_wrap_more_than_once) {
   }
 }
 
+TEST_P(map_test, a_window_may_be_many_periods_wide) {
+  for (const index n : {1, 2, 3, 4, 16}) {
+    for (index reach = 0; reach < 40; ++reach) {
+      std::vector<float> values(static_cast<std::size_t>(n));
+      std::iota(values.begin(), values.end(), 1);
+      bkma::array<float> x(queue(), {n}, values);
+      bkma::map(queue(), bkma::lines(x, 0), ramp_filter{reach}, bkma::periodic);
+      for (index i = 0; i < n; ++i) {
+        index sum = 0;
+        for (index k = -reach; k <= reach; ++k) sum += (k + reach + 1) * ((i + k + 40 * n) % n + 1);
+        values[static_cast<std::size_t>(i)] = static_cast<float>(sum);
+      }
+      ASSERT_EQ(x.to_vector(), values) << "reach " << reach;
+    }
+  }
+}
+
 TEST_P(map_test, reading_past_a_declared_reach_is_reported) {
   for (const bkma::schedule forced : {tiled, streamed, spilled}) {
     std::vector<double> values(64);

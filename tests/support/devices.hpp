@@ -19,9 +19,8 @@ class on_device : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
   virtual bkma::queue open() const;
-  const bkma::queue& queue() const {
-    return *queue_;
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+  const bkma::queue& queue() const { return *queue_; }
   bool emulated() const { return GetParam().starts_with("emulated"); }
   /// The tiny device refuses most forced plans, so it is left to the planner.
   bool takes_forced_plans() const { return GetParam() != "emulated_tiny"; }

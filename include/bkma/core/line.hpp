@@ -61,6 +61,7 @@ class line_info {
 
   /// The line's coordinate on an axis of the array; 0 on the axis that it runs along.
   BKMA_DETAIL_INLINE index coordinate(int axis) const {
+    if (axis < 0) axis += numbering_->rank;
     if (axis == numbering_->axis) return 0;
     return position_ / numbering_->divisors[axis] % numbering_->extents[axis];
   }

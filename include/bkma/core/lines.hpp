@@ -2,6 +2,8 @@
 
 #include <bkma/core/view.hpp>
 
+#include <utility>
+
 namespace bkma {
 
 /// All the lines along one axis: where their old values are, and where the new ones go.
@@ -48,13 +50,15 @@ auto lines(Input&& input, Output&& output, int axis) {
                 "a read-only array cannot be updated; use lines(input, output, axis)");
   static_assert(std::is_same_v<const input_element, const element>,
                 "the input and the output must have the same element type");
-  return line_set<element>(view_of(input), view_of(output), axis);
+  return line_set<element>(view_of(std::forward<Input>(input)),
+                           view_of(std::forward<Output>(output)), axis);
 }
 
 /// Lines that are updated in place.
 template <class Array>
 auto lines(Array&& array, int axis) {
-  return lines(array, array, axis);
+  const auto seen = view_of(std::forward<Array>(array));
+  return lines(seen, seen, axis);
 }
 
 }  // namespace bkma

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,10 @@ class bounded_sum {
 
   /// Also true when the search is given up, which takes strides made to be hard.
   bool may_reach(index low, index high) const {
+    index common = 0;
+    for (const term& each : terms_) common = std::gcd(common, each.stride);
+    if (common > 0 && round_up(std::max<index>(low - least_, 0), common) > high - least_)
+      return false;
     index tries_left = 100'000;
     return search(terms_.size(), low - least_, high - least_, tries_left);
   }
@@ -74,9 +79,9 @@ class bounded_sum {
     const auto [stride, steps] = terms_[count - 1];
     const index last = std::min(steps, high / stride);
     for (index x = divide_up(std::max<index>(low - rest, 0), stride); x <= last; ++x) {
-      if (--tries_left < 0 || search(count - 1, low - x * stride, high - x * stride, tries_left)) {
+      --tries_left;
+      if (tries_left < 0 || search(count - 1, low - x * stride, high - x * stride, tries_left))
         return true;
-      }
     }
     return false;
   }

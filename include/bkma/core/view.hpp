@@ -76,6 +76,11 @@ view<T> view_with_strides_of(T* data, const Array& array) {
 /// Views a bkma::array, an mdspan, a Kokkos::View, or a contiguous range such as std::vector.
 template <class Array>
 auto view_of(Array&& array) {
+  static_assert(
+      std::is_lvalue_reference_v<Array> ||
+          std::is_trivially_destructible_v<std::remove_cvref_t<Array>> ||
+          detail::has_extents_and_strides<Array>,
+      "this array is a temporary, and its memory would be gone before the work runs; name it");
   if constexpr (requires { array.memory(), array.strides(); }) {
     return view(array.data(), array.shape(), array.strides(), array.memory());
   } else if constexpr (!detail::has_extents_and_strides<Array>) {

@@ -5,6 +5,7 @@
 #include <bkma/core/line.hpp>
 
 #include <cmath>
+#include <utility>
 
 namespace bkma {
 namespace detail {
@@ -40,15 +41,23 @@ struct lagrange_stencil {
 
   BKMA_DETAIL_INLINE lagrange_stencil(T shift, index length) : offset(offset_of(shift, length)) {
     const T fraction = -shift - std::floor(-shift);
-    // Weight k is the product of the distances to the other nodes, over a constant. Nodes -j and
-    // j + 1 are taken together: the product of their distances is u - j (j + 1).
+    set_weights(fraction, std::make_integer_sequence<int, before + 1>{});
+  }
+
+  /// A node's weight is the product of the distances to the other nodes, over a constant. Nodes -J
+  /// and J + 1 go together: the product of the distances to them is u - J (J + 1).
+  template <int... J>
+  BKMA_DETAIL_INLINE void set_weights(T fraction, std::integer_sequence<int, J...> /*pairs*/) {
     const T u = fraction * fraction - fraction;
-    for (int j = 0; j <= before; ++j) {
-      T others = T(1) / static_cast<T>(lagrange_denominator(Degree, before + j + 1));
-      for (int m = 0; m <= before; ++m) others *= m == j ? T(1) : u - static_cast<T>(m * (m + 1));
-      weights[before + j + 1] = others * (j == 0 ? fraction : fraction + static_cast<T>(j));
-      weights[before - j] = others * static_cast<T>(2 * j + 1) - weights[before + j + 1];
-    }
+    (set_pair<J, J...>(fraction, u), ...);
+  }
+
+  template <int J, int... All>
+  BKMA_DETAIL_INLINE void set_pair(T fraction, T u) {
+    constexpr T scale = T(1) / lagrange_denominator(Degree, before + J + 1);
+    const T others = (scale * ... * (All == J ? T(1) : u - T(All * (All + 1))));
+    weights[before + J + 1] = others * (J == 0 ? fraction : fraction + T(J));
+    weights[before - J] = others * T(2 * J + 1) - weights[before + J + 1];
   }
 
   template <class Window>

@@ -1,4 +1,4 @@
-// Arrays and scratch that go with an operator. They broadcast as in NumPy, and none that is written
+// Arrays and scratch that go with an operator. Inputs broadcast, and none that is written
 // may overlap another argument.
 #pragma once
 
@@ -25,14 +25,14 @@ struct scratch_argument {
 template <role Role, class Array>
 auto input_argument(Array&& array) {
   using element = const typename decltype(view_of(array))::element_type;
-  return array_argument<element, Role>{view_of(array)};
+  return array_argument<element, Role>{view_of(std::forward<Array>(array))};
 }
 
 template <role Role, class Array>
 auto output_argument(Array&& array) {
   using element = typename decltype(view_of(array))::element_type;
   static_assert(!std::is_const_v<element>, "an output operand must be writable");
-  return array_argument<element, Role>{view_of(array)};
+  return array_argument<element, Role>{view_of(std::forward<Array>(array))};
 }
 
 /// Checks the operands of one call against its lines, and keeps their footprints.
@@ -100,7 +100,7 @@ class operand_binder {
     bool fits = true;
     int own = array.shape.rank();
     for (int axis = shape_.rank() - 1; axis >= 0; --axis) {
-      const bool present = own > 0 && !(skips_axis && axis == axis_);
+      const bool present = own > 0 && (!skips_axis || axis != axis_);
       const index extent = present ? array.shape[--own] : 1;
       const index full = axis == axis_ && one_a_line
                              ? 1
@@ -142,31 +142,31 @@ concept operand_argument = std::is_same_v<decltype(Argument::kind), const role>;
 /// One value for each line. Its shape is the array's without the axis, or with 1 in its place.
 template <class Array>
 auto per_line(Array&& values) {
-  return detail::input_argument<detail::role::line_value>(values);
+  return detail::input_argument<detail::role::line_value>(std::forward<Array>(values));
 }
 
 /// One value for each point.
 template <class Array>
 auto per_point(Array&& values) {
-  return detail::input_argument<detail::role::point_value>(values);
+  return detail::input_argument<detail::role::point_value>(std::forward<Array>(values));
 }
 
 /// A line of its own length for each line, such as a filter's taps.
 template <class Array>
 auto whole_line(Array&& values) {
-  return detail::input_argument<detail::role::whole_line>(values);
+  return detail::input_argument<detail::role::whole_line>(std::forward<Array>(values));
 }
 
 /// One result for each line.
 template <class Array>
 auto line_output(Array&& results) {
-  return detail::output_argument<detail::role::line_output>(results);
+  return detail::output_argument<detail::role::line_output>(std::forward<Array>(results));
 }
 
 /// One more result for each point.
 template <class Array>
 auto point_output(Array&& results) {
-  return detail::output_argument<detail::role::point_output>(results);
+  return detail::output_argument<detail::role::point_output>(std::forward<Array>(results));
 }
 
 /// `count` uninitialised elements for each item of a for_each, wherever they fit best.

@@ -21,10 +21,25 @@ template <class Op>
 concept names_width = requires(Op op) { op.width; };
 
 template <class Op>
-concept has_constant_width = std::is_pointer_v<decltype(&Op::width)> && requires { typename std::integral_constant<index, Op::width>; };
+concept has_constant_width = std::is_pointer_v<decltype(&Op::width)> &&
+                             requires { typename std::integral_constant<index, Op::width>; };
 
 template <class Op>
-concept has_constant_reach = std::is_pointer_v<decltype(&Op::reach)> && requires { typename std::integral_constant<index, Op::reach>; };
+concept has_constant_reach = std::is_pointer_v<decltype(&Op::reach)> &&
+                             requires { typename std::integral_constant<index, Op::reach>; };
+
+// A function that is there but cannot be called must be an error, not a quiet default.
+template <class Op>
+concept names_close = requires { &std::remove_cvref_t<Op>::close; };
+
+template <class Op>
+concept names_combine = requires { &std::remove_cvref_t<Op>::combine; };
+
+template <class Op>
+concept names_summarise = requires { &std::remove_cvref_t<Op>::summarise; };
+
+template <class Op>
+concept names_advance = requires { &std::remove_cvref_t<Op>::advance; };
 
 template <class Op>
 concept names_prepare = requires { &Op::prepare; };

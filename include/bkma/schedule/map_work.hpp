@@ -45,6 +45,8 @@ struct map_work {
   static constexpr pattern kind = pattern::map;
   static constexpr bool has_width = names_width<op_type>;
   static constexpr bool has_reach = requires(op_type op) { op.reach; };
+  static_assert(has_width || !names_width<decltype(line_type::op)>,
+                "`width` belongs in the operator itself, not in what its `prepare` returns");
   static constexpr bool windowed = has_width || has_reach;
   /// The window lies at the same offset from every point of a line.
   static constexpr bool fixed_offset =
@@ -167,9 +169,12 @@ struct map_work {
   boundary<T> outside;
 };
 
+/// If the line wraps, the result is in the last period before `last_start`.
 __attribute__((const)) BKMA_DETAIL_COLD index shorten_long_offset(index offset, index length,
-                                                                  index width, bool wraps) {
-  return wraps ? wrap(offset, length) - length : clamped(offset, -length - width, length);
+                                                                  index width, index last_start,
+                                                                  bool wraps) {
+  return wraps ? last_start - wrap(last_start - offset, length)
+               : clamped(offset, -length - width, length);
 }
 
 /// Finds, for any window, one with the same values inside a whole line and its margins.
@@ -182,8 +187,9 @@ class window_finder {
   /// An offset that reads the same values, and is about one length at most.
   BKMA_DETAIL_INLINE I shorten(index offset) const {
     const bool is_short = offset >= lowest_short() && offset <= highest_short();
-    return static_cast<I>(is_short ? offset
-                                   : shorten_long_offset(offset, length_, width_, period_ != 0));
+    return static_cast<I>(
+        is_short ? offset
+                 : shorten_long_offset(offset, length_, width_, last_start(), period_ != 0));
   }
 
   /// Takes a point's position plus a shortened offset.

@@ -36,7 +36,10 @@ struct sweep_work {
   template <class... Operands>
   BKMA_DETAIL_INLINE static auto summarise_point(const line_type& line, const T& x, index i,
                                                  Operands&... operands) {
-    if constexpr (summarises<op_type, T, index, Operands&...>) {
+    constexpr bool own_summary = summarises<op_type, T, index, Operands&...>;
+    static_assert(own_summary || !names_summarise<op_type>,
+                  "`summarise` is const, and takes what `step` does after the state");
+    if constexpr (own_summary) {
       return line.op.summarise(x, i, operands...);
     } else {
       state alone = line.op.start();
@@ -57,6 +60,11 @@ struct sweep_work {
   static constexpr bool combines =
       requires(line_type line, summary piece) { line.op.combine(piece, piece); };
   static constexpr bool closed = requires(line_type line, summary whole) { line.op.close(whole); };
+  static_assert(combines || !names_combine<op_type>,
+                "`combine` is `Summary combine(Summary, Summary) const`");
+  static_assert(closed || !names_close<op_type>, "`close` is `State close(Summary) const`");
+  static_assert(advances<op_type, state, summary> || !names_advance<op_type>,
+                "`advance` is `State advance(State, Summary) const`");
   static_assert(combines || !closed, "a sweep operator with `close` also needs `combine`");
 
   BKMA_DETAIL_INLINE static state advance(const line_type& line, const state& before,
@@ -102,6 +110,7 @@ struct sweep_work {
   step_needs needs() const {
     return {.kind = kind,
             .line_bytes = sizeof(line_type),
+            .point_operands = operands_type::size > 0,
             .state_bytes = sizeof(state),
             .summary_bytes = combines ? index{sizeof(summary)} : 0,
             .closed = closed};

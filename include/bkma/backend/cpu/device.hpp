@@ -9,6 +9,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 namespace bkma::detail::cpu {
 
@@ -18,6 +19,9 @@ class host_device : public device {
       : simd_(simd) {
     limits_.units = thread_count;
     limits_.memory_bytes = index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+    // A container is killed at its own limit, however much the machine has.
+    if (index limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
+      limits_.memory_bytes = lesser(limits_.memory_bytes, limit);
     limits_.cache_bytes = index{512} * 1024;
 #ifdef _SC_LEVEL2_CACHE_SIZE
     limits_.cache_bytes = greater<index>(limits_.cache_bytes, sysconf(_SC_LEVEL2_CACHE_SIZE));

@@ -18,6 +18,12 @@ __global__ void __launch_bounds__(Kernel::max_threads)
   kernel(group(first_group));
 }
 
+template <class Kernel>
+const void* entry() {
+  void (*function)(Kernel, index) = bkma_kernel<Kernel>;
+  return reinterpret_cast<const void*>(function);
+}
+
 struct launcher {
   static constexpr backend kind = backend::cuda;
 
@@ -32,7 +38,7 @@ struct launcher {
   template <class Kernel>
   static void load(device& on) {
     const device_scope scope(static_cast<stream_device&>(on).ordinal());
-    check(cudaFuncSetAttribute(bkma_kernel<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    check(cudaFuncSetAttribute(entry<Kernel>(), cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(on.limits().on_chip_bytes_per_group)),
           "load a kernel (is it compiled for this card's architecture?)");
   }
@@ -43,7 +49,7 @@ struct launcher {
     const auto& target = static_cast<stream_device&>(on);
     const device_scope scope(target.ordinal());
     void* arguments[] = {const_cast<Kernel*>(&kernel), &first_group};
-    check(cudaLaunchKernel(bkma_kernel<Kernel>, dim3(static_cast<unsigned>(groups)),
+    check(cudaLaunchKernel(entry<Kernel>(), dim3(static_cast<unsigned>(groups)),
                            dim3(static_cast<unsigned>(threads)), arguments,
                            static_cast<std::size_t>(on_chip_bytes), target.stream()),
           "launch a kernel");

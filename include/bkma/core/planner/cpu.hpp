@@ -4,6 +4,7 @@
 #include <bkma/core/planner/request.hpp>
 #include <bkma/core/planner/tuning.hpp>
 
+#include <numeric>
 #include <optional>
 
 namespace bkma::detail::cpu {
@@ -74,11 +75,7 @@ inline index preferred_columns(const request& job) {
   }
   const index row = elements_in(tuned::row_bytes, job);
   if (job.steps.size() == 1 && job.has(pattern::sweep)) return 2 * row;
-  if (job.steps.size() == 1 && streams(job, job.steps[0])) {
-    // Blocks of equal width, so that none is left with rows too short for memory.
-    return round_up(divide_up(job.sizes.columns, divide_up(job.sizes.columns, row)),
-                    elements_in(tuned::cache_line_bytes, job));
-  }
+  if (job.steps.size() == 1 && streams(job, job.steps[0])) return row;
   const index line = elements_in(tuned::cache_line_bytes, job);
   const index cached = elements_in(job.limits.cache_bytes / 2, job) / job.sizes.length;
   return clamped(cached / line * line, line, row);
@@ -112,7 +109,7 @@ inline step_layout lay_out_step(const request& job, const step_needs& step, inde
     buffer = capped_product(columns, layout.pitch);
   } else {
     layout.margin =
-        step.reach <= tuned::short_reach ? std::max(step.reach, step.margin) : step.margin;
+        step.reach <= tuning::short_reach ? std::max(step.reach, step.margin) : step.margin;
     layout.front = round_up(layout.margin, std::max<index>(1, line / 2));
     layout.pitch = staggered(layout.front + length + layout.margin, job);
     buffer = capped_product(columns, layout.pitch);
@@ -189,8 +186,26 @@ inline std::string reason_for(schedule which, const request& job) {
   return reason_to_stream(job.steps[0]);
 }
 
+/// `columns` or fewer, so that the threads get equal shares.
+inline index balanced_columns(const request& job, index columns, index threads) {
+  const step_needs& first = job.steps[0];
+  const bool cuts_lines = job.steps.size() == 1 && first.kind == pattern::map &&
+                          streams(job, first) &&
+                          job.sizes.length / threads >= first.reach * tuning::segment_reaches;
+  index tiles = divide_up(job.sizes.columns, columns);
+  if (!cuts_lines && job.sizes.slabs * tiles < tuned::blocks_per_thread * threads) {
+    tiles = round_up(tiles, threads / std::gcd(threads, job.sizes.slabs));
+  }
+  const index line = elements_in(tuned::cache_line_bytes, job);
+  const index multiple =
+      strided(job)
+          ? line
+          : (job.has(pattern::sweep) && columns > tuned::sweep_lines ? tuned::sweep_lines : 1);
+  return std::min(columns, round_up(divide_up(job.sizes.columns, tiles), multiple));
+}
+
 /// Empty only when several steps do not fit in cache together, and must be planned one by one.
-inline std::optional<plan> make_plan(const request& job) {
+inline std::optional<plan> make_plan(request job) {
   check_options(job);
   const index bytes = job.sizes.lines() * job.sizes.length * job.element_bytes;
   // An item of for_each may be any amount of work.
@@ -198,23 +213,31 @@ inline std::optional<plan> make_plan(const request& job) {
                       ? job.limits.units
                       : clamped<index>(bytes / tuned::bytes_per_thread, 1, job.limits.units);
   index columns = std::min(job.sizes.columns, chosen(job.options.columns, preferred_columns(job)));
-  const index narrowest = strided(job) ? elements_in(tuned::cache_line_bytes, job) : 1;
-  const bool cuts_lines =
-      job.steps.size() == 1 && job.has(pattern::map) && streams(job, job.steps[0]) &&
-      job.sizes.length >= threads * job.steps[0].reach * tuning::segment_reaches;
-  while (job.options.columns == 0 && !cuts_lines && columns >= 2 * narrowest &&
-         job.sizes.slabs * divide_up(job.sizes.columns, columns) < threads) {
-    columns = round_up(columns / 2, narrowest);
-  }
+  if (job.options.columns == 0) columns = balanced_columns(job, columns, threads);
   if (job.steps.size() > 1 && job.options.schedule != schedule::tiled &&
       (job.options.schedule != schedule::automatic ||
        columns * job.sizes.length * job.element_bytes > 4 * job.limits.cache_bytes)) {
     return std::nullopt;
   }
 
-  // To meet a budget, give up width first, then threads.
-  const index budget = std::min(job.options.scratch_budget, job.limits.memory_bytes / 2);
+  // Shorter chunks, then narrower blocks, keep the buffers to a share of the array: 1% if lines
+  // stream, else a quarter.
   plan result = sized_plan(job, columns, threads, true);
+  const bool streamed = result.summary.schedule == schedule::streamed;
+  const index fair = std::max(tuned::free_scratch_bytes, streamed ? bytes / 101 : bytes / 4);
+  if (streamed && strided(job) && job.options.chunk == 0 && result.summary.scratch_bytes > fair) {
+    job.options.chunk = std::max(tuned::chunk_rows / 2, 2 * job.steps[0].reach);
+    result = sized_plan(job, columns, threads, true);
+  }
+  const index narrowest = streamed ? elements_in(tuned::row_bytes / 2, job) : 1;
+  while (job.options.columns == 0 && result.summary.scratch_bytes > fair &&
+         columns / 2 >= narrowest) {
+    columns /= 2;
+    result = sized_plan(job, columns, threads, true);
+  }
+
+  // To meet a budget, give up width and segments first, then threads.
+  const index budget = std::min(job.options.scratch_budget, job.limits.memory_bytes / 2);
   while (result.summary.scratch_bytes > budget &&
          (columns > 1 || result.summary.threads > 1 || result.summary.segments > 1)) {
     if (columns > 1) {
@@ -225,9 +248,8 @@ inline std::optional<plan> make_plan(const request& job) {
     }
     result = sized_plan(job, columns, threads, false);
   }
-  if (result.summary.scratch_bytes > job.options.scratch_budget) {
+  if (result.summary.scratch_bytes > job.options.scratch_budget)
     refuse_budget(result.summary.scratch_bytes, job);
-  }
   result.summary.reason = reason_for(result.summary.schedule, job);
   finish_summary(result.summary, job);
   return result;

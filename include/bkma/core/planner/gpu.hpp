@@ -20,11 +20,13 @@ inline bool prefers_streaming(const request& job, const plan& tiled) {
   return sizes.on_chip_bytes > tuned::largest_shared_tile_bytes;
 }
 
-/// A long reach leaves room for little but halos.
+/// A long reach leaves room on chip for little but halos, and allows few segments.
 inline bool streams_well(const request& job, const plan& streamed) {
-  return streamed.summary.columns >=
-             std::min(job.sizes.columns, elements_in(tuned::row_bytes, job)) &&
-         4 * job.steps[0].reach < job.sizes.length;
+  const index reach = job.steps[0].reach;
+  if (reach <= tuning::short_reach) return true;
+  const plan_summary& sizes = streamed.summary;
+  return sizes.columns >= std::min(job.sizes.columns, elements_in(tuned::row_bytes, job)) &&
+         4 * reach < job.sizes.length && sizes.groups >= job.limits.units;
 }
 
 inline std::optional<plan> choose_plan(const request& job) {
@@ -33,11 +35,15 @@ inline std::optional<plan> choose_plan(const request& job) {
   if (job.steps.size() > 1) return tiled;
   if (job.can_stream() && job.may_use(schedule::streamed) &&
       (!tiled || prefers_streaming(job, *tiled))) {
-    std::optional<plan> streamed = plan_streamed(job);
-    if (streamed && streamed->summary.scratch_bytes > job.options.scratch_budget) {
-      if (!tiled) refuse_budget(streamed->summary.scratch_bytes, job);
-    } else if (streamed && (!tiled || streams_well(job, *streamed))) {
-      return streamed;
+    const bool can_spill =
+        job.has(pattern::map) && job.may_use(schedule::spilled) &&
+        (!job.in_place || job.sizes.length * job.element_bytes <= job.options.scratch_budget);
+    const bool last_resort = !tiled && !can_spill;
+    if (std::optional<plan> streamed = plan_streamed(job)) {
+      const index scratch = streamed->summary.scratch_bytes;
+      if (scratch <= job.options.scratch_budget && (last_resort || streams_well(job, *streamed)))
+        return streamed;
+      if (last_resort) refuse_budget(scratch, job);
     }
   }
   if (tiled) return tiled;

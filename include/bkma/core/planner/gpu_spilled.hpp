@@ -27,7 +27,8 @@ inline plan plan_spilled_map(const request& job) {
   const index points =
       transposed ? tuned::spill_points_per_thread / 2 : tuned::spill_points_per_thread;
   sizes.chunk =
-      std::min({job.sizes.length, chosen(job.options.chunk, points * sizes.lanes), index{1} << 19});
+      std::min({job.sizes.length, chosen(job.options.chunk, capped_product(points, sizes.lanes)),
+                index{1} << 19});
   sizes.segments = divide_up(job.sizes.length, sizes.chunk);
   plan result = seat_threads(job, sizes);
   result.tile.paired = columns * job.element_bytes >= tuned::sector_bytes;

@@ -141,7 +141,10 @@ inline void choose_threads(const request& job, plan_summary& sizes, index slabs,
   sizes.slabs =
       std::min(job.sizes.slabs, chosen(job.options.slabs, clamped<index>(slabs, 1, most_slabs)));
   const index lanes = std::min(threads, limit) / capped_product(sizes.slabs, sizes.columns);
-  sizes.lanes = chosen(job.options.lanes, power_of_two_below(std::min(lanes, sizes.chunk)));
+  sizes.lanes =
+      chosen(job.options.lanes,
+             power_of_two_below(std::min(
+                 lanes, std::max(sizes.chunk, job.largest(&step_needs::longest_scratch)))));
 }
 
 /// Spreads the sizes that the planner has put in a summary over the device's threads.

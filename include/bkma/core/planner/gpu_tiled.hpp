@@ -24,7 +24,8 @@ inline plan tiled_plan(const request& job, index columns, index slabs) {
   const index lines = sizes.columns * std::min(slabs, job.sizes.slabs);
   const index bytes = capped_product(lines, length * job.element_bytes);
   // However few tiles share a unit, they need its threads between them.
-  const index sharing = std::max<index>(1, job.limits.on_chip_bytes_per_unit / bytes);
+  const index sharing = std::max<index>(
+      1, job.limits.on_chip_bytes_per_unit / (bytes + job.largest(&step_needs::scratch_bytes)));
   choose_threads(job, sizes, slabs,
                  std::max({tuned::least_threads, tuned::most_threads / sharing,
                            bytes / job.element_bytes / tuned::points_per_thread,
@@ -51,6 +52,9 @@ inline std::optional<plan> plan_tiled(const request& job) {
   if (job.has(pattern::sweep)) {
     const index affordable = elements_in(tuned::largest_shared_tile_bytes, job) / job.sizes.length;
     lines = std::max(lines, std::min(tuned::sweep_lines, affordable));
+  }
+  if (const index scratch = job.largest(&step_needs::scratch_bytes); scratch > 0) {
+    lines = clamped<index>(tuned::tile_bytes / scratch, 1, lines);
   }
   if (const index lanes = lanes_to_fill_sector(job); lanes > 1)
     lines = std::min(lines, tuned::least_threads / lanes);

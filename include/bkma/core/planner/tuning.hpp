@@ -10,6 +10,9 @@ inline constexpr index kib = 1024;
 /// A segment is this many reaches long or more, which keeps saved halos under 0.8% of the array.
 inline constexpr index segment_reaches = 256;
 
+/// A reach up to this always streams well, and a CPU stages all of it beside a line.
+inline constexpr index short_reach = 16;
+
 namespace gpu {
 
 /// The widest access that a thread can make.
@@ -85,14 +88,14 @@ inline constexpr index buffer_bytes = 16 * kib;
 inline constexpr index row_bytes = 2048;
 /// Rows in a strided chunk. More of them at a power-of-two stride would evict each other.
 inline constexpr index chunk_rows = 64;
-/// A reach up to this is staged whole, so that no line's loop is split where it wraps.
-inline constexpr index short_reach = 16;
 /// Contiguous lines that a sweep interleaves: several vectors of them hide a step's latency.
 inline constexpr index sweep_lines = 16;
 /// Less work than this is not worth waking a thread for.
 inline constexpr index bytes_per_thread = 64 * kib;
-/// Blocks to make for each thread, so that the threads finish together.
-inline constexpr index blocks_per_thread = 4;
+/// With fewer blocks than this for each thread, their count must divide evenly among the threads.
+inline constexpr index blocks_per_thread = 8;
+/// Buffers may always take this much in all. Past it they are held to a share of the array.
+inline constexpr index free_scratch_bytes = 1024 * kib;
 
 }  // namespace cpu
 }  // namespace bkma::detail::tuning

@@ -85,7 +85,7 @@ class block_mapper {
   }
 
   void stage_chunk(index point) {
-    const index missing = greater<index>(job_.begin - point, 0);
+    const index missing = greater(job_.begin - point, index{0});
     copy_block(me_.simd, buffer_.from(0, missing), job_.input.from(0, point + missing), job_.lines,
                me_.layout.chunk - missing, &ahead_);
   }
@@ -142,7 +142,7 @@ class block_mapper {
       prefetcher ahead = ahead_;
       unsigned strayed = 0;
       const index most = work_.reach() == unbounded ? margin_ : lesser(work_.reach(), margin_);
-      const index near_offsets = greater<index>(0, 2 * most + 2 - work_.width());
+      const index near_offsets = greater(index{0}, 2 * most + 2 - work_.width());
       const run_of_points run{first, count, length_, me_.lines.output.strides.point == 1};
       const T* values = old.data;
       T* to = results.data;

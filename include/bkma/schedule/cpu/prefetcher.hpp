@@ -41,8 +41,8 @@ class prefetcher {
       row_end_ = row_ + row_bytes_;
     }
     // Into level 2: rows at a power-of-two stride would evict each other from level 1.
-    __builtin_prefetch(reinterpret_cast<const void*>(next_), 0,
-                       2);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, 2);
     next_ += line_bytes;
   }
 

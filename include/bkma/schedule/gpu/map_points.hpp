@@ -133,12 +133,19 @@ BKMA_DETAIL_GPU bool map_windows(const Group& group, const Work& work,
     const int gap = write.aligned_pairs ? 1 : tile.lanes;
     const int step = 2 * tile.lanes;
     int row = first + (write.aligned_pairs ? 2 * lane : lane);
+    const int ahead = tuned::operands_ahead * tile.lanes;
+    // Counted in 64 bits as well, so that the operands' addresses advance by additions.
+    index i = old.origin + row;
     BKMA_DETAIL_NO_UNROLL
-    for (; row + step + gap < last; row += 2 * step) {
-      const auto a = operands_at(row);
-      const auto b = operands_at(row + gap);
-      const auto c = operands_at(row + step);
-      const auto d = operands_at(row + step + gap);
+    for (; row + step + gap < last; row += 2 * step, i += 2 * step) {
+      const index points[] = {i, i + gap, i + step, i + step + gap};
+      if (row + ahead < rows_left) {
+        for (const index point : points) prefetch_operands(group, line, point, ahead);
+      }
+      const auto a = line.operands_at(points[0]);
+      const auto b = line.operands_at(points[1]);
+      const auto c = line.operands_at(points[2]);
+      const auto d = line.operands_at(points[3]);
       write.pair(group, row, gap, value_at(row, a), value_at(row + gap, b));
       write.pair(group, row + step, gap, value_at(row + step, c), value_at(row + step + gap, d));
     }
