@@ -75,14 +75,16 @@ struct map_work {
     if constexpr (fixed_offset) {
       return point_operator<const decltype(line_type::op)&, Operands>{line.op, operands};
     } else {
-      const auto op = operands.unpack([&](const auto&... each) {
+      const auto specialise = [&](const auto&... each) {
         static_assert(specialises<decltype(line_type::op), index, decltype(each.get())...>,
                       "an operator with a `width` needs a member `offset`, or else `at(bkma::index "
                       "i, ...) const` "
                       "that returns an operator with one");
         return line.op.at(i, each.get()...);
-      });
-      return point_operator<decltype(op), tuple<>>{op, {}};
+      };
+      // Built where it will live: a CPU stalls on a wide copy of what it has just stored.
+      return point_operator<decltype(operands.unpack(specialise)), tuple<>>{
+          operands.unpack(specialise), {}};
     }
   }
 

@@ -57,8 +57,10 @@ inline plan streamed_plan(const request& job, index columns, index chunk_element
   const index slabs = sizes.columns < job.sizes.columns
                           ? 1
                           : chunk_elements / capped_product(sizes.chunk, sizes.columns);
-  choose_threads(job, sizes, slabs,
-                 std::max(tuned::stream_threads, chunk_elements / tuned::points_per_thread));
+  const index points = sizes.columns > 1 ? tuned::points_per_thread / 2 : tuned::points_per_thread;
+  choose_threads(
+      job, sizes, slabs,
+      clamped(chunk_elements / points, tuned::stream_threads, 2 * tuned::stream_threads));
 
   sizes.segments = segments_to_fill_device(job, sizes);
   while (sizes.segments > 1 &&
@@ -82,7 +84,7 @@ inline std::optional<plan> plan_streamed(const request& job) {
     if (deep) chunk_elements = elements_in(tuned::deep_chunk_bytes, job);
     // A short line must still take several chunks, or nothing overlaps.
     while (deep && chunk_elements > std::max(elements_in(tuned::stream_chunk_bytes, job),
-                                             columns * job.sizes.length / 4)) {
+                                             columns * job.sizes.length / 8)) {
       chunk_elements /= 2;
     }
   }
