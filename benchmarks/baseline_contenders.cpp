@@ -139,7 +139,8 @@ std::vector<contender> on_gpu(const queue& on, method how, const Problem& job) {
   const bool on_chip = line_bytes <= on.limits().on_chip_bytes_per_group;
   const auto kernel = on_chip ? one_group_a_line<true, Problem> : one_group_a_line<false, Problem>;
   const int chip_bytes = on_chip ? line_bytes : 0;
-  cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, chip_bytes);
+  cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
+                       cudaFuncAttributeMaxDynamicSharedMemorySize, chip_bytes);
   std::vector<contender> settings;
   for (const unsigned threads : {32U, 128U, 256U, 1024U}) {
     if (how == method::group_per_line && (threads == 32 || threads <= job.n1)) {

@@ -55,7 +55,7 @@ TEST_P(cuda_test, work_is_ordered_on_the_callers_stream) {
   }
   const std::vector<double> found = totals.to_vector();
   for (int round = 0; round < rounds; ++round)
-    ASSERT_EQ(found[round], count * (round + 1.0) + count * (count - 1) / 2) << round;
+    ASSERT_EQ(found[round], count * (round + 1.0) + count * (count - 1) / 2.0) << round;
 }
 
 TEST_P(cuda_test, a_captured_plan_replayed_three_times_equals_three_runs) {
@@ -74,7 +74,7 @@ TEST_P(cuda_test, a_captured_plan_replayed_three_times_equals_three_runs) {
     ASSERT_EQ(cudaStreamEndCapture(stream.get(), &graph), cudaSuccess);
     ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
     for (int k = 0; k < 3; ++k) ASSERT_EQ(cudaGraphLaunch(replay, stream.get()), cudaSuccess);
-    std::rotate(values.begin(), values.end() - 3, values.end());
+    std::ranges::rotate(values, values.end() - 3);
     for (double& value : values) value += 3;
     EXPECT_TRUE(x.to_vector() == values) << to_string(options.schedule);
     cudaGraphExecDestroy(replay);
