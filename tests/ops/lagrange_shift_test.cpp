@@ -101,14 +101,13 @@ TEST_P(lagrange_shift_test, lines_around_the_on_chip_limit_roll) {
 
 TEST_P(lagrange_shift_test, bad_options_are_refused) {
   const bkma::array<double> one(queue(), {1});
-  for (const auto& [options, words] :
-       {std::pair(bkma::lagrange_options{.degree = 4}, "1, 3, 5 or 7"),
-        std::pair(bkma::lagrange_options{.max_shift = -1}, "max_shift"),
-        std::pair(bkma::lagrange_options{.max_shift = NAN}, "max_shift")}) {
-    expect_error(bkma::error_kind::invalid_argument, words, [&, &options = options] {
-      bkma::lagrange_shift(bkma::per_line(one), bkma::periodic, options);
-    });
-  }
+  const auto refuses = [&](const char* words, const bkma::lagrange_options& options) {
+    expect_error(bkma::error_kind::invalid_argument, words,
+                 [&] { bkma::lagrange_shift(bkma::per_line(one), bkma::periodic, options); });
+  };
+  refuses("1, 3, 5 or 7", {.degree = 4});
+  refuses("max_shift", {.max_shift = -1});
+  refuses("max_shift", {.max_shift = NAN});
 }
 
 }  // namespace
