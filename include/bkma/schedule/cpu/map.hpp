@@ -189,8 +189,7 @@ class block_mapper {
       // Stores to the results might change what was prepared, for all the compiler knows. Stores to
       // this cannot, and it ends up in registers.
       union burst_of_values {
-        burst_of_values() {
-        }  // NOLINT(modernize-use-equals-default): T may have no default constructor
+        burst_of_values() {}  // T may have no default constructor
         T values[burst];
       } fresh;
       BKMA_DETAIL_SIMD
