@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.22)
 project(bkma VERSION 0.1.0 DESCRIPTION "Batched kernels with memory allocations" LANGUAGES CXX)
 
 set(BKMA_CUDA AUTO CACHE STRING "The CUDA back end: ON, OFF, or AUTO for ON if nvcc is found")
+option(BKMA_HIP "The HIP back end, in place of CUDA" OFF)
+option(BKMA_SYCL "The SYCL back end, in place of CUDA; the C++ compiler must be icpx or acpp" OFF)
+option(BKMA_OMP_TARGET "The OpenMP offload back end, in place of CUDA" OFF)
 set(BKMA_BUILD_CLI AUTO CACHE STRING "The bkma command: ON, OFF, or AUTO for ON if its libraries are found")
 option(BKMA_BUILD_TESTS "The tests, which need GoogleTest" OFF)
 option(BKMA_BUILD_BENCHMARKS "The benchmark programs beside `bkma bench`" OFF)
@@ -17,7 +20,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/report.cmake)
-include(cmake/find_cuda.cmake)
+include(cmake/gpu_backend.cmake)
 include(cmake/kernel_sources.cmake)
 
 add_library(bkma_warnings INTERFACE)

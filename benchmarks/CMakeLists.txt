@@ -1,7 +1,7 @@
 add_library(bkma_bench STATIC
-  baseline_contenders.cpp expected.cpp library_contender.cpp measure.cpp random_data.cpp table.cpp
+  baselines/contenders.cpp expected.cpp library_contender.cpp measure.cpp random_data.cpp table.cpp
   timing.cpp)
-bkma_kernel_sources(baseline_contenders.cpp library_contender.cpp random_data.cpp)
+bkma_kernel_sources(baselines/contenders.cpp library_contender.cpp random_data.cpp)
 target_include_directories(bkma_bench PUBLIC .)
 target_link_libraries(bkma_bench PUBLIC bkma::bkma PRIVATE bkma_warnings)
 
@@ -11,7 +11,7 @@ if(BKMA_BUILD_BENCHMARKS)
   # The last level given wins, and the library was built with another.
   target_compile_options(bkma-outside-operator PRIVATE -O2)
   set(programs bkma-tune bkma-outside-operator)
-  if(bkma_WITH_CUDA)
+  if(bkma_BACKEND STREQUAL "cuda")
     add_executable(bkma-launch-cost launch_cost.cpp)
     bkma_kernel_sources(launch_cost.cpp)
     list(APPEND programs bkma-launch-cost)
@@ -19,4 +19,5 @@ if(BKMA_BUILD_BENCHMARKS)
   foreach(program IN LISTS programs)
     target_link_libraries(${program} PRIVATE bkma_bench bkma_warnings)
   endforeach()
+  add_subdirectory(study)
 endif()

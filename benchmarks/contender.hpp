@@ -12,7 +12,7 @@ namespace bkma::bench {
 
 struct contender {
   std::function<void()> run;
-  index scratch_bytes;
+  index scratch_bytes = 0;
   std::string schedule;
 };
 
@@ -35,7 +35,8 @@ template <class T>
 contender library_contender(const queue& on, const row& which, const row_arrays<T>& arrays,
                             const plan_options& options);
 
-/// One for each setting that is worth trying; the row reports the fastest.
+/// One for each setting that is worth trying; the row reports the fastest. None if the
+/// baseline cannot do this row on this device.
 std::vector<contender> baseline_contenders(const queue& on, const row& which,
                                            const row_arrays<double>& arrays);
 

@@ -61,6 +61,7 @@ double expected_value(const row& which, index position) {
   };
   switch (which.work) {
     case work::advect_per_point: return interpolated(old, i, shifts_of(which)(position));
+    case work::copy: return old(i);
     case work::no_reach: return (old(i - 1) + 2 * old(i) + old(i + 1)) / 4;
     case work::cumsum: return summed(old, i + 1);
     case work::tridiagonal: return solved(old, n1, i);

@@ -21,9 +21,8 @@ contender user_contender(const queue& on, work which, const line_set<double>& al
   const index n = all.output().shape()[1];
   const auto pivots = std::make_shared<array<double>>(
       on, dims{n}, inverse_pivots(lower_diagonal, main_diagonal, upper_diagonal, n));
-  return from_plan(make_plan(on, all, options,
-                             sweep_step(eliminate{{}, lower_diagonal, pivots->data()}, forward),
-                             sweep_step(substitute{{}, upper_diagonal, pivots->data()}, backward)),
+  return from_plan(make_plan(on, all, options, eliminate(lower_diagonal, pivots->data()),
+                             substitute(upper_diagonal, pivots->data())),
                    pivots);
 }
 

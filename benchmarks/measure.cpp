@@ -1,6 +1,5 @@
 #include "measure.hpp"
 
-#include "contender.hpp"
 #include "expected.hpp"
 #include "timing.hpp"
 
@@ -21,7 +20,7 @@ void check_result(const queue& on, const row& which, const T* values, index size
     const index first = inside - inside / n2 % n1 * n2;
     for (const index position : {inside, first, first + (n1 - 1) * n2}) {
       T found{};
-      detail::device_of(on).copy(&found, values + position, sizeof(T));
+      detail::device_of(on).copy(&found, values + position, sizeof(T), detail::transfer::to_host);
       on.wait();
       const double expected = expected_value(which, position);
       if (!(std::abs(found - expected) <= tolerance * std::abs(expected))) {
@@ -44,22 +43,23 @@ T* bench_rig::room_for(std::optional<array<std::byte>>& memory, index count) {
   return reinterpret_cast<T*>(memory->data());
 }
 
-template <class T>
-measurement bench_rig::measure_as(const row& which, const plan_options& options) {
+template <class T, class Contenders>
+measurement bench_rig::fastest(const row& which, const Contenders& contenders_for) {
   const index size = detail::checked_size(which.shape, sizeof(T));
   const bool per_point = which.work == work::advect_per_point;
   const index shift_count = per_point ? size : size / which.shape[1];
   T* shifts = room_for<T>(shifts_, shift_count);
   fill(queue_, shifts, shift_count, shifts_of(which));
   const row_arrays<T> arrays{room_for<T>(values_, size), shifts, room_for<T>(spare_, size)};
-  const auto reset = [&] { fill(queue_, arrays.values, size, old_values); };
+  // A copy kernel fills `values` from `spare`.
+  const bool copies = which.work == work::copy;
+  if (copies) fill(queue_, arrays.spare, size, old_values);
+  const auto reset = [&] {
+    fill(queue_, arrays.values, size, copies ? shifts_of(which) : old_values);
+  };
 
-  std::vector<contender> contenders;
-  if (which.method == method::library) {
-    contenders.push_back(library_contender(queue_, which, arrays, options));
-  } else if constexpr (std::is_same_v<T, double>) {
-    contenders = baseline_contenders(queue_, which, arrays);
-  }
+  const std::vector<contender> contenders = contenders_for(arrays);
+  if (contenders.empty()) return {};
 
   const index bytes = size * index{sizeof(T)};
   const double gigabytes = 1e-9 * static_cast<double>(bytes);
@@ -77,9 +77,22 @@ measurement bench_rig::measure_as(const row& which, const plan_options& options)
   return best;
 }
 
-measurement bench_rig::measure(const row& which, const plan_options& options) {
-  return which.single_precision ? measure_as<float>(which, options)
-                                : measure_as<double>(which, options);
+std::optional<measurement> bench_rig::measure(const row& which, const plan_options& options) {
+  const auto library = [&](const auto& arrays) {
+    return std::vector{library_contender(queue_, which, arrays, options)};
+  };
+  if (which.single_precision) return fastest<float>(which, library);
+  if (which.method == method::library) return fastest<double>(which, library);
+  const measurement best = fastest<double>(
+      which, [&](const auto& arrays) { return baseline_contenders(queue_, which, arrays); });
+  return best.gb_per_s > 0 ? std::optional(best) : std::nullopt;
+}
+
+measurement bench_rig::measure_own(const row& which,
+                                   const std::function<void(const row_arrays<double>&)>& run) {
+  return fastest<double>(which, [&](const row_arrays<double>& arrays) {
+    return std::vector{contender{[&run, arrays] { run(arrays); }}};
+  });
 }
 
 }  // namespace bkma::bench

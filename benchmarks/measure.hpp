@@ -1,6 +1,6 @@
 #pragma once
 
-#include "table.hpp"
+#include "contender.hpp"
 
 #include <bkma/backend/array.hpp>
 #include <bkma/core/plan_options.hpp>
@@ -25,11 +25,17 @@ class bench_rig {
   explicit bench_rig(queue on) : queue_(std::move(on)) {}
 
   /// Checks the row's result, and throws if it is wrong. Then times it, and a copy of its array.
-  measurement measure(const row& which, const plan_options& options = {});
+  /// Empty for a baseline that cannot do the row.
+  std::optional<measurement> measure(const row& which, const plan_options& options = {});
+
+  /// The same for the caller's own way to do the row's work.
+  measurement measure_own(const row& which,
+                          const std::function<void(const row_arrays<double>&)>& run);
 
  private:
-  template <class T>
-  measurement measure_as(const row& which, const plan_options& options);
+  /// All zeros if there is no contender.
+  template <class T, class Contenders>
+  measurement fastest(const row& which, const Contenders& contenders_for);
 
   template <class T>
   T* room_for(std::optional<array<std::byte>>& memory, index count);

@@ -43,7 +43,7 @@ int main() try {
   const bkma::queue cpu("cpu");
   std::cout << cpu.name() << ": speed built outside, over speed built in\n"
             << std::fixed << std::setprecision(2);
-  for (const bench::row& row : bench::table(false)) {
+  for (const bench::row& row : bench::table(cpu)) {
     if (row.work != bench::work::advect || row.method != bench::method::library ||
         row.single_precision)
       continue;

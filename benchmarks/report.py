@@ -1,17 +1,16 @@
 """Rewrites the tables and the chart of docs/performance.md from the output of `bkma bench --json`.
 
-Usage: report.py GPU.json CPU.json...
+Usage: python3 -m benchmarks.report GPU.json CPU.json...
 """
 
 import json
-import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-DOCS = Path(__file__).parents[1] / "docs"
+from .markdown import DOCS, fill_in, table
 
 
 @dataclass(frozen=True)
@@ -45,12 +44,6 @@ def read_run(path: Path) -> Run:
         )
     copies = sorted(row["copy_gb_per_s"] for row in facts["rows"])
     return Run(facts["device_name"], copies[len(copies) // 2], by_work)
-
-
-def table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(
-        "| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *rows]
-    )
 
 
 def advection_table(run: Run) -> str:
@@ -136,11 +129,7 @@ def main() -> None:
     runs = [read_run(Path(argument)) for argument in sys.argv[1:]]
     if len(runs) < 2:
         sys.exit(__doc__)
-    page = DOCS / "performance.md"
-    sections = "\n\n".join(section(run) for run in runs)
-    measured = re.compile(r"(?<=<!-- measured -->\n).*(?=<!-- end of measured -->)", re.DOTALL)
-    text = measured.sub(lambda _: f"\n{sections}\n\n", page.read_text(encoding="utf-8"))
-    page.write_text(text, encoding="utf-8")
+    fill_in(DOCS / "performance.md", "measured", "\n\n".join(section(run) for run in runs))
     draw_chart(runs[:2])
 
 

@@ -1,6 +1,7 @@
 // The rows that `bkma bench` measures.
 #pragma once
 
+#include <bkma/backend/queue.hpp>
 #include <bkma/core/dims.hpp>
 
 #include <string>
@@ -15,10 +16,12 @@ enum class work : std::uint8_t {
   no_reach,
   cumsum,
   tridiagonal,
-  normalise
+  normalise,
+  /// By a kernel in the back end's own language.
+  copy
 };
 
-enum class method : std::uint8_t { library, second_array, group_per_line };
+enum class method : std::uint8_t { library, second_array, group_per_line, hierarchical, scoped };
 
 /// Every row works along axis 1 of a dense (n0, n1, n2) array.
 struct row {
@@ -33,7 +36,10 @@ struct row {
 
 std::string to_string(work which);
 
+/// False for a CPU, even as a SYCL device.
+bool is_card(const queue& on);
+
 /// Arrays have 2 GiB for a GPU, and 256 MiB for a CPU.
-std::vector<row> table(bool gpu);
+std::vector<row> table(const queue& on);
 
 }  // namespace bkma::bench

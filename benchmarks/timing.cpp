@@ -32,7 +32,8 @@ double median_seconds(const queue& on, const std::function<void()>& run,
 }
 
 void plain_copy(const queue& on, void* to, const void* from, index bytes) {
-  if (on.limits().gpu) return detail::device_of(on).copy(to, from, bytes);
+  if (on.limits().gpu)
+    return detail::device_of(on).copy(to, from, bytes, detail::transfer::within_device);
   constexpr index page = 4096;
   detail::cpu::threads::share(
       on.limits().units, detail::divide_up(bytes, page), [&](index, index first, index last) {

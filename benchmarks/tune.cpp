@@ -50,8 +50,9 @@ void try_all(bkma::bench::bench_rig& rig, bkma::bench::row which, plan_options o
     std::cout << which.name() << settings << ": ";
     try {
       const auto result = rig.measure(which, options);
-      std::cout << result.share_of_copy() << ' ' << result.schedule << ' ' << result.scratch_bytes
-                << '\n';
+      if (!result) bkma::detail::refuse("this baseline cannot run");
+      std::cout << result->share_of_copy() << ' ' << result->schedule << ' '
+                << result->scratch_bytes << '\n';
     } catch (const bkma::error& refused) {
       std::cout << refused.what() << '\n';
     }
@@ -76,7 +77,7 @@ int main(int argc, char** argv) try {
   std::string rest;
   for (bkma::dims shape{0, 0, 0}; std::cin >> work >> shape[0] >> shape[1] >> shape[2];) {
     std::getline(std::cin, rest);
-    try_all(rig, {named(work, bkma::bench::work::normalise), shape}, {}, rest, "");
+    try_all(rig, {named(work, bkma::bench::work::copy), shape}, {}, rest, "");
   }
   return 0;
 } catch (const std::exception& failure) {

@@ -15,20 +15,26 @@ foreach(package CLI11 fmt nlohmann_json)
   endif()
 endforeach()
 
-add_executable(bkma_cli
-  advect.cpp advection_case.cpp advection_solver.cpp bench.cpp command.cpp main.cpp numbers.cpp plan.cpp)
+add_library(bkma_advection STATIC advection_solver.cpp)
 bkma_kernel_sources(advection_solver.cpp)
+target_link_libraries(bkma_advection PUBLIC bkma_bench PRIVATE bkma_warnings)
+
+add_executable(bkma_cli advect.cpp advection_case.cpp bench.cpp command.cpp main.cpp numbers.cpp plan.cpp)
+if(bkma_is_adaptivecpp)
+  # clang cannot read CLI11 as CUDA, which is how AdaptiveCpp builds for a card.
+  set_target_properties(bkma_cli PROPERTIES BKMA_HAS_NO_KERNELS ON)
+  target_compile_options(bkma_cli PRIVATE --acpp-targets=omp)
+endif()
 # CLI11 and nlohmann-json take longer to compile than our own code: do it once, and lightly.
 set_target_properties(bkma_cli PROPERTIES OUTPUT_NAME bkma)
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set_target_properties(bkma_cli PROPERTIES UNITY_BUILD ON)
 endif()
-set_source_files_properties(advection_solver.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   target_compile_options(bkma_cli PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 endif()
 target_compile_definitions(bkma_cli PRIVATE BKMA_VERSION="${PROJECT_VERSION}")
 # fmt's headers alone, so that the installed command needs no library of it.
 target_link_libraries(bkma_cli PRIVATE
-  bkma_bench bkma_warnings CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  bkma_advection bkma_warnings CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
 bkma_report("bkma command" ON "CLI11 ${CLI11_VERSION}")

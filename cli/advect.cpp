@@ -18,7 +18,7 @@ void advect(const advect_flags& flags) {
   if (flags.shape) problem.shape = parse_shape(*flags.shape);
   if (flags.steps) problem.steps = parse_count("--steps", *flags.steps);
   for (const std::string& note : problem.notes) fmt::print(stderr, "note: {}\n", note);
-  const queue on = flags.open_queue(!problem.gpu ? "auto" : (*problem.gpu ? "cuda" : "cpu"));
+  const queue on = flags.open_queue(!problem.gpu ? "auto" : (*problem.gpu ? "gpu" : "cpu"));
 
   const advection_result result = solve_advection(on, problem);
   const auto size = static_cast<double>(detail::checked_size(problem.shape, sizeof(double)));

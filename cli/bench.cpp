@@ -7,27 +7,39 @@ namespace bkma::cli {
 namespace {
 
 struct bench_flags : common_flags {
-  std::string filter;
+  std::vector<std::string> filters;
 };
+
+bool matches(const bench::row& row, const std::string& filter) {
+  return row.name().find(filter) != std::string::npos;
+}
 
 void run_table(const bench_flags& flags) {
   const queue on = flags.open_queue();
-  std::vector<bench::row> rows = bench::table(on.limits().gpu);
-  std::erase_if(rows, [&](const bench::row& row) {
-    return row.name().find(flags.filter) == std::string::npos;
-  });
-  if (rows.empty()) {
-    detail::refuse("no row's name contains '", flags.filter,
-                   "'; try advect, no-reach, cumsum, tridiagonal or normalise");
+  std::vector<bench::row> rows = bench::table(on);
+  for (const std::string& filter : flags.filters) {
+    if (std::ranges::none_of(rows, [&](const bench::row& row) { return matches(row, filter); })) {
+      detail::refuse("no row's name contains '", filter,
+                     "'; try advect, no-reach, cumsum, tridiagonal or normalise");
+    }
   }
+  std::erase_if(rows, [&](const bench::row& row) {
+    const auto wanted = [&](const std::string& filter) { return matches(row, filter); };
+    return !flags.filters.empty() && std::ranges::none_of(flags.filters, wanted);
+  });
 
   bench::bench_rig rig(on);
   json results = json::array();
   std::string text = fmt::format("{:<46}{:>14}{:>8}{:>15}  {}\n", "row", "share of copy", "GB/s",
                                  "scratch bytes", "schedule");
-  for (const bench::row& row : rows) {
-    fmt::print(stderr, "[{}/{}] {}\n", results.size() + 1, rows.size(), row.name());
-    const bench::measurement found = rig.measure(row);
+  for (int started = 0; const bench::row& row : rows) {
+    fmt::print(stderr, "[{}/{}] {}\n", ++started, rows.size(), row.name());
+    const std::optional<bench::measurement> measured = rig.measure(row);
+    if (!measured) {
+      text += fmt::format("{:<46}{:>14}\n", row.name(), "cannot run");
+      continue;
+    }
+    const bench::measurement& found = *measured;
     results.push_back({{"name", row.name()},
                        {"shape", std::vector(row.shape.begin(), row.shape.end())},
                        {"dtype", row.dtype()},
@@ -48,7 +60,7 @@ void add_bench(CLI::App& parent) {
   const auto flags = std::make_shared<bench_flags>();
   CLI::App* command = add_subcommand(
       parent, "bench", "Measure operators and baselines against a memory copy", *flags);
-  command->add_option("--filter", flags->filter, "Only the rows whose name contains this");
+  command->add_option("--filter", flags->filters, "Only the rows whose name contains one of these");
   command->callback([flags] { run_table(*flags); });
 }
 

@@ -19,7 +19,7 @@ CLI::App* add_subcommand(CLI::App& parent, const std::string& name, const std::s
   CLI::App* command = parent.add_subcommand(name, purpose);
   command->set_version_flag("--version", "bkma " BKMA_VERSION);
   command->add_option("--device", flags.device,
-                      "auto (the default), cpu, cpu:THREADS, cuda or cuda:INDEX");
+                      detail::concat(detail::device_choices, "; auto by default"));
   command->add_flag("--json", flags.as_json, "Print one JSON object instead of text");
   return command;
 }

@@ -1,4 +1,4 @@
-# Sets bkma_WITH_CUDA, and if it is true enables the language for the cards that matter.
+# If there is an nvcc, enables the language for the cards that matter.
 
 set(bkma_cuda_found OFF)
 set(bkma_cuda_reason "BKMA_CUDA is ${BKMA_CUDA}")
@@ -29,22 +29,13 @@ endif()
 
 if(bkma_cuda_found)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                    OUTPUT_VARIABLE bkma_cards RESULT_VARIABLE bkma_no_cards ERROR_QUIET)
-    string(REPLACE "." "" bkma_cards "${bkma_cards}")
-    string(REGEX MATCHALL "[0-9]+" bkma_cards "${bkma_cards}")
-    list(REMOVE_DUPLICATES bkma_cards)
-    if(bkma_no_cards OR NOT bkma_cards)
-      # With no card to look at: the first with asynchronous copies. Later ones compile its PTX.
-      set(bkma_cards 80)
-    endif()
+    bkma_nvidia_architectures(bkma_cards)
     set(CMAKE_CUDA_ARCHITECTURES ${bkma_cards} CACHE STRING "The CUDA architectures to compile for")
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
   string(REPLACE ";" ", " bkma_cards "${CMAKE_CUDA_ARCHITECTURES}")
   set(bkma_cuda_reason "nvcc ${CMAKE_CUDA_COMPILER_VERSION}, for architectures ${bkma_cards}")
+  set(bkma_backend cuda)
 endif()
-
-set(bkma_WITH_CUDA ${bkma_cuda_found} CACHE INTERNAL "Whether bkma has its CUDA back end")
-bkma_report("CUDA back end" ${bkma_WITH_CUDA} "${bkma_cuda_reason}")
+bkma_report("CUDA back end" ${bkma_cuda_found} "${bkma_cuda_reason}")

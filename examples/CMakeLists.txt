@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.22)
 project(bkma_examples LANGUAGES CXX)
 
 find_package(bkma REQUIRED)
-if(bkma_WITH_CUDA)
+if(bkma_BACKEND STREQUAL "cuda")
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
   set(CMAKE_CUDA_ARCHITECTURES ${bkma_CUDA_ARCHITECTURES} CACHE STRING "")
   enable_language(CUDA)
@@ -12,12 +12,19 @@ endif()
 enable_testing()
 
 # Operators of your own need only the headers, and a compiler for the device.
-foreach(example map window sweep for_each compose)
+foreach(example map window sweep for_each compose short_forms)
   add_executable(${example} ${example}.cpp)
   bkma_kernel_sources(${example}.cpp)
   target_link_libraries(${example} PRIVATE bkma::core)
   add_test(NAME ${example} COMMAND ${example})
 endforeach()
+
+if(bkma_BACKEND STREQUAL "sycl")
+  add_executable(sycl_events sycl_events.cpp)
+  bkma_kernel_sources(sycl_events.cpp)
+  target_link_libraries(sycl_events PRIVATE bkma::core)
+  add_test(NAME sycl_events COMMAND sycl_events)
+endif()
 
 # Built-in operators come compiled, so their callers need no GPU compiler.
 add_executable(built_in built_in.cpp)

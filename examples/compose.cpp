@@ -8,9 +8,8 @@ int main() {
   bkma::array<double> x(queue, {3, 2}, std::vector<double>{10, 5, 14, 4, 10, 1});
   const bkma::array<double> pivots(queue, {3}, inverse_pivots(1, 2, 1, 3));
 
-  const bkma::plan solve = bkma::make_plan(
-      queue, bkma::lines(x, 0), bkma::sweep_step(eliminate{{}, 1, pivots.data()}, bkma::forward),
-      bkma::sweep_step(substitute{{}, 1, pivots.data()}, bkma::backward));
+  const bkma::plan solve = bkma::make_plan(queue, bkma::lines(x, 0), eliminate(1, pivots.data()),
+                                           substitute(1, pivots.data()));
   std::cout << to_string(solve.summary());
   solve.run();
   solve.run();

@@ -1,4 +1,4 @@
-// The Thomas algorithm for constant coefficients, as two sweeps.
+// The Thomas algorithm for constant coefficients, as two recurrences.
 #pragma once
 
 #include <bkma/bkma.hpp>
@@ -14,38 +14,26 @@ inline std::vector<double> inverse_pivots(double lower, double diagonal, double 
   return inverses;
 }
 
-/// Both sweeps turn their state y into scale * y + shift at each point. Such maps compose, so
-/// pieces of one line can run in parallel.
-struct affine_sweep {
-  struct affine {
-    double scale;
-    double shift;
-  };
-  BKMA_FN double start() const { return 0; }
-  BKMA_FN double advance(double y, affine f) const { return f.scale * y + f.shift; }
-  BKMA_FN affine combine(affine first, affine second) const {
-    return {second.scale * first.scale, advance(first.shift, second)};
-  }
-};
-
-struct eliminate : affine_sweep {
+struct elimination {
   double lower;
   const double* inverse_pivots;
-  BKMA_FN affine summarise(double x, bkma::index i) const {
+  BKMA_FN bkma::affine<double> operator()(double x, bkma::index i) const {
     return {-lower * inverse_pivots[i], x * inverse_pivots[i]};
-  }
-  BKMA_FN double step(double& y, double x, bkma::index i) const {
-    return y = advance(y, summarise(x, i));
   }
 };
 
-struct substitute : affine_sweep {
+struct substitution {
   double upper;
   const double* inverse_pivots;
-  BKMA_FN affine summarise(double x, bkma::index i) const {
+  BKMA_FN bkma::affine<double> operator()(double x, bkma::index i) const {
     return {-upper * inverse_pivots[i], x};
   }
-  BKMA_FN double step(double& y, double x, bkma::index i) const {
-    return y = advance(y, summarise(x, i));
-  }
 };
+
+inline auto eliminate(double lower, const double* inverses) {
+  return bkma::sweep_step(bkma::recurrence<double>(elimination{lower, inverses}), bkma::forward);
+}
+
+inline auto substitute(double upper, const double* inverses) {
+  return bkma::sweep_step(bkma::recurrence<double>(substitution{upper, inverses}), bkma::backward);
+}

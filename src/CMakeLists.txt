@@ -18,6 +18,10 @@ else()
   bkma_report("CPU threads" OFF "OpenMP was not found: with clang, install libomp-dev")
 endif()
 
+target_compile_options(bkma_core INTERFACE
+  "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:BKMA_HAS_NO_KERNELS>>>:${bkma_every_flags}>")
+target_link_options(bkma_core INTERFACE ${bkma_link_flags})
+
 # bkma::bkma adds the built-in operators, compiled for every back end that is on.
 set(sources lagrange_per_line.cpp lagrange_per_point.cpp library_queue.cpp)
 add_library(bkma STATIC ${sources})
@@ -25,6 +29,6 @@ add_library(bkma::bkma ALIAS bkma)
 bkma_kernel_sources(${sources})
 set_target_properties(bkma PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(bkma PUBLIC bkma_core PRIVATE $<BUILD_INTERFACE:bkma_warnings>)
-if(bkma_WITH_CUDA)
+if(bkma_BACKEND STREQUAL "cuda")
   target_link_libraries(bkma PUBLIC CUDA::cudart_static)
 endif()

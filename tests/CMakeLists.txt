@@ -1,30 +1,44 @@
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
-option(BKMA_TEST_CUDA "Also compile the shared suite for the GPU" ${bkma_WITH_CUDA})
+string(REGEX MATCH "^(cpu|cuda)$" host_compiler_is_plain ${bkma_BACKEND})
+string(COMPARE NOTEQUAL ${bkma_BACKEND} cpu has_gpu_backend)
+string(COMPARE NOTEQUAL "${host_compiler_is_plain}" "" host_compiler_is_plain)
+option(BKMA_TEST_HOST "Compile the shared suite for the CPU and the emulated GPU" ${host_compiler_is_plain})
+option(BKMA_TEST_GPU "Compile the shared suite for the GPU back end" ${has_gpu_backend})
 
-# One suite for every device. It is compiled twice: for the CPU and the emulated GPU, and by nvcc.
+string(REPLACE cpu gpu library_device ${bkma_BACKEND})
+add_compile_definitions(BKMA_TEST_LIBRARY_DEVICE="${library_device}")
+
+# One suite for every device.
 set(shared_suite
   pattern/arguments_test.cpp pattern/composition_test.cpp pattern/for_each_test.cpp pattern/map_test.cpp
-  pattern/sweep_test.cpp support/devices.cpp support/random_case.cpp)
+  pattern/sweep_test.cpp ops/short_forms_test.cpp support/devices.cpp support/random_case.cpp)
 list(TRANSFORM shared_suite PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
-add_executable(bkma-test ${shared_suite}
-  backend/queue_test.cpp core/overlap_test.cpp core/planner_test.cpp core/view_test.cpp
-  ops/lagrange_shift_test.cpp support/emulated_gpu.cpp)
-target_link_libraries(bkma-test PRIVATE bkma::bkma bkma_warnings GTest::gtest_main)
-# Quicker to compile. Under GCC the CPU's inner loops are optimised in full all the same.
-target_compile_options(bkma-test PRIVATE -O1)
-gtest_discover_tests(bkma-test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
+if(BKMA_TEST_HOST)
+  add_executable(bkma-test ${shared_suite}
+    backend/queue_test.cpp core/overlap_test.cpp core/planner_test.cpp core/view_test.cpp
+    ops/lagrange_shift_test.cpp support/emulated_gpu.cpp)
+  target_link_libraries(bkma-test PRIVATE bkma::bkma bkma_warnings GTest::gtest_main)
+  # Quicker to compile. Under GCC the CPU's inner loops are optimised in full all the same.
+  target_compile_options(bkma-test PRIVATE -O1)
+  gtest_discover_tests(bkma-test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
+endif()
 
-if(BKMA_TEST_CUDA)
-  add_subdirectory(cuda)
+if(BKMA_TEST_GPU)
+  add_subdirectory(gpu)
+endif()
+
+if(BKMA_BUILD_BENCHMARKS)
+  add_test(NAME study_versions COMMAND bkma-versions ${bkma_BACKEND} 40)
+  set_tests_properties(study_versions PROPERTIES SKIP_REGULAR_EXPRESSION "no .* device is available")
 endif()
 
 add_test(NAME docs COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
 if(TARGET bkma_cli)
   set(command_test Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.py $<TARGET_FILE:bkma_cli>)
   add_test(NAME command COMMAND ${command_test} CommandTest)
-  add_test(NAME command_on_cuda COMMAND ${command_test} GpuTest)
-  set_tests_properties(command_on_cuda PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=1")
+  add_test(NAME command_on_gpu COMMAND ${command_test} GpuTest)
+  set_tests_properties(command_on_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=1")
 endif()

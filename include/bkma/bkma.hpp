@@ -2,12 +2,19 @@
 #pragma once
 
 #include <bkma/backend/array.hpp>
+#include <bkma/ops/filter.hpp>
 #include <bkma/ops/lagrange.hpp>
 #include <bkma/ops/lagrange_shift.hpp>
+#include <bkma/ops/recurrence.hpp>
 #include <bkma/pattern/for_each.hpp>
 #include <bkma/pattern/map.hpp>
 #include <bkma/pattern/sweep.hpp>
 
-#ifdef __CUDACC__
+#if defined(BKMA_DETAIL_CUDA)
 #include <bkma/backend/cuda/queue.hpp>
+#elif defined(BKMA_DETAIL_HIP)
+#include <bkma/backend/hip/queue.hpp>
+#elif defined(BKMA_DETAIL_SYCL)
+#include <bkma/backend/sycl/queue.hpp>
+#include <bkma/pattern/sycl_submit.hpp>
 #endif

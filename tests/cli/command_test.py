@@ -124,10 +124,13 @@ class CommandTest(UserOfBkma):
         self.refuses("no row", "bench", "--filter", "nothing")
 
     def test_an_absent_gpu_is_an_error(self):
-        self.refuses("CUDA", "advect", "--device", "cuda", CUDA_VISIBLE_DEVICES="")
-        self.refuses(
-            "CUDA", "advect", self.file(SMALL.replace("false", "true")), CUDA_VISIBLE_DEVICES=""
-        )
+        hidden = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": "-1"}
+        self.refuses("CUDA", "advect", "--device", "cuda", **hidden)
+        for name, title in (("hip", "HIP"), ("sycl", "SYCL"), ("omp", "OpenMP")):
+            self.refuses(title, "advect", "--device", f"{name}:999")
+        result = bkma("advect", self.file(SMALL.replace("false", "true")), **hidden)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, "no .*(back end is built|device is available)")
 
     def test_every_subcommand_has_help_and_a_version(self):
         for command in ([], ["advect"], ["plan"], ["bench"]):
@@ -158,7 +161,7 @@ class GpuTest(UserOfBkma):
         facts = self.facts(
             "advect", self.file(SAMPLE.read_text().replace("gpu = false", "gpu = true"))
         )
-        self.assertEqual(facts["device"], "cuda")
+        self.assertIn(facts["device"], ("cuda", "hip", "sycl", "omp"))
         self.assertLess(facts["mean_abs_error"], 1e-10)
 
 

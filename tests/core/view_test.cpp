@@ -36,7 +36,7 @@ TEST(view_test, has_at_most_eight_axes) {
 
 TEST(view_test, folded_lines_lie_where_their_coordinates_say) {
   using bkma::detail::column_rule;
-  for_random_cases(false, {}, [](random_case& given) {
+  for_random_cases(bkma::queue("cpu"), {}, [](random_case& given) {
     const random_layout layout(given.random, given.shape);
     for (const column_rule rule : {column_rule::interleaved, column_rule::nearest}) {
       const bkma::detail::folding folded(given.shape, given.axis, layout.strides, layout.strides,

@@ -11,7 +11,9 @@ using enum bkma::schedule;
 
 class lagrange_shift_test : public on_device {
  protected:
-  bkma::queue open() const override { return bkma::library_queue(GetParam()); }
+  bkma::queue open() const override {
+    return bkma::library_queue(GetParam() == "cpu" ? "cpu" : BKMA_TEST_LIBRARY_DEVICE);
+  }
 
   std::vector<double> shifted(std::vector<double> line, double by,
                               bkma::boundary<double> outside = bkma::periodic,
@@ -27,7 +29,7 @@ class lagrange_shift_test : public on_device {
   template <class T>
   void check_every_degree() const {
     for (const int degree : {1, 3, 5, 7}) {
-      for_random_cases(true, {tiled, streamed, spilled}, [&](random_case& given) {
+      for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
         const bool per_point = between(given.random, 0, 1) == 0;
         check_lagrange<T>(
             queue(), given, degree, per_point, [&](auto shifts, auto outside, double most) {
@@ -40,7 +42,7 @@ class lagrange_shift_test : public on_device {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(on, lagrange_shift_test, testing::Values("cpu", "cuda"),
+INSTANTIATE_TEST_SUITE_P(on, lagrange_shift_test, testing::Values("cpu", "library_device"),
                          [](const auto& each) { return each.param; });
 
 TEST_P(lagrange_shift_test, doubles_match_the_formula) { check_every_degree<double>(); }

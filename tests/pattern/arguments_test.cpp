@@ -121,6 +121,19 @@ void add_previous(const bkma::queue& on, bkma::array<double>& x, double weight) 
       bkma::periodic);
 }
 
+struct calls_maths {
+  BKMA_FN double operator()(auto old, index i) const { return std::sin(old[i]) + std::exp(old[i]); }
+};
+
+TEST_P(arguments_test, an_operator_may_call_the_maths_library) {
+  const std::vector<double> values{-1e5, -7, 0.25, 3};
+  bkma::array<double> x(queue(), {4}, values);
+  bkma::map(queue(), bkma::lines(x, 0), calls_maths{}, bkma::periodic);
+  const std::vector<double> found = x.to_vector();
+  for (std::size_t k = 0; k < values.size(); ++k)
+    EXPECT_NEAR(found[k], std::sin(values[k]) + std::exp(values[k]), 1e-13);
+}
+
 TEST_P(arguments_test, a_lambda_is_an_operator) {
   bkma::array<double> x(queue(), {4}, std::vector<double>{1, 2, 4, 8});
   add_previous(queue(), x, 10);

@@ -34,7 +34,7 @@ std::vector<long double> differences(const std::vector<long double>& line,
 }
 
 TEST_P(composition_test, all_three_patterns_compose) {
-  for_random_cases(takes_forced_plans(), {tiled, streamed, spilled}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
     const auto first = random_boundary<double>(given.random);
     const auto second = random_boundary<double>(given.random);
     guarded_lines<double> data(queue(), given);
@@ -42,7 +42,7 @@ TEST_P(composition_test, all_three_patterns_compose) {
         bkma::make_plan(queue(), data.lines(), given.options, bkma::map_step(difference{}, first),
                         bkma::sweep_step(shared_operators::running_sum<double>{}, bkma::backward),
                         bkma::for_each_step(subtract_mean{}), bkma::map_step(difference{}, second));
-    if (given.options.schedule != automatic) {
+    if (given.options.schedule != automatic && !is_cramped(queue())) {
       EXPECT_EQ(plan.summary().passes, given.options.schedule == tiled ? 1 : 4);
     }
     plan.run();
@@ -65,8 +65,7 @@ std::vector<double> solve(const bkma::queue& on, const bkma::dims& shape,
                           const std::vector<double>& right) {
   bkma::array<double> x(on, shape, right);
   const bkma::array<double> pivots(on, {shape[1]}, inverse_pivots(1, 2, 1, shape[1]));
-  bkma::run(on, bkma::lines(x, 1), bkma::sweep_step(eliminate{{}, 1, pivots.data()}, bkma::forward),
-            bkma::sweep_step(substitute{{}, 1, pivots.data()}, bkma::backward));
+  bkma::run(on, bkma::lines(x, 1), eliminate(1, pivots.data()), substitute(1, pivots.data()));
   return x.to_vector();
 }
 

@@ -28,7 +28,7 @@ struct every_phase {
 };
 
 TEST_P(for_each_test, phases_match_the_reference) {
-  for_random_cases(takes_forced_plans(), {tiled, spilled}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
     const index n = given.length();
     guarded_lines<index> data(queue(), given, -1000, 1000);
     guarded_array<index> biases(queue(), given.random, given.with_length(1), given.axis, -9, 9);
@@ -74,7 +74,7 @@ void expect_sums(const bkma::array<index>& results, index count) {
 }
 
 TEST_P(for_each_test, bare_items_get_their_own_scratch) {
-  for (const index items : {1, 5, emulated() ? 70 : 3000}) {
+  for (const index items : {1, 5, slow() ? 70 : 3000}) {
     for (const index count : {0, 7, 100, 700}) {
       bkma::array<index> results(queue(), {items});
       bkma::for_each(queue(), bkma::items(items), use_scratch{1}, bkma::scratch<index>(count),
@@ -85,7 +85,7 @@ TEST_P(for_each_test, bare_items_get_their_own_scratch) {
 }
 
 TEST_P(for_each_test, a_megabyte_an_item_runs_within_the_budget) {
-  const index items = emulated() ? 300 : 100000;
+  const index items = slow() ? 300 : 100000;
   const index count = 1000000 / sizeof(index) + 8192;
   bkma::array<index> results(queue(), {items});
   const bkma::plan plan =

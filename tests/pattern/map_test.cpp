@@ -20,7 +20,7 @@ struct ramp_filter {
 };
 
 TEST_P(map_test, a_run_time_reach_matches_the_reference) {
-  for_random_cases(takes_forced_plans(), {tiled, streamed, spilled}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
     const index reach = between(given.random, 0, 20);
     const auto outside = random_boundary<float>(given.random);
     guarded_lines<float> data(queue(), given);
@@ -40,7 +40,7 @@ TEST_P(map_test, a_run_time_reach_matches_the_reference) {
 }
 
 TEST_P(map_test, a_window_per_line_matches_the_reference) {
-  for_random_cases(takes_forced_plans(), {tiled, streamed, spilled}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
     check_lagrange<double>(queue(), given, 5, false, [](auto shifts, auto outside, double most) {
       return bkma::map_step(bkma::lagrange_per_line<double, 5>{bkma::lagrange_reach(5, most)},
                             outside, bkma::per_line(shifts));
@@ -49,7 +49,7 @@ TEST_P(map_test, a_window_per_line_matches_the_reference) {
 }
 
 TEST_P(map_test, a_window_per_point_matches_the_reference) {
-  for_random_cases(takes_forced_plans(), {tiled, streamed, spilled}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
     check_lagrange<double>(queue(), given, 3, true, [](auto shifts, auto outside, double most) {
       return bkma::map_step(bkma::lagrange_per_point<double, 3>{bkma::lagrange_reach(3, most)},
                             outside, bkma::per_point(shifts));
@@ -75,7 +75,7 @@ struct gather {
 };
 
 TEST_P(map_test, an_operator_with_no_reach_gets_every_operand) {
-  for_random_cases(takes_forced_plans(), {tiled, spilled}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
     const index n = given.length();
     const auto outside = random_boundary<double>(given.random);
     guarded_lines<double> data(queue(), given);
@@ -122,8 +122,8 @@ struct take_previous {
 };
 
 template <class T>
-void check_roll(const bkma::queue& on, bool forced) {
-  for_random_cases(forced, {tiled, streamed, spilled}, [&](random_case& given) {
+void check_roll(const bkma::queue& on) {
+  for_random_cases(on, {tiled, streamed, spilled}, [&](random_case& given) {
     guarded_lines<T> data(on, given);
     bkma::make_plan(on, data.lines(), given.options,
                     bkma::map_step(take_previous{}, bkma::periodic))
@@ -136,12 +136,8 @@ void check_roll(const bkma::queue& on, bool forced) {
   });
 }
 
-TEST_P(map_test, takes_elements_of_two_bytes) {
-  check_roll<odd_element<2>>(queue(), takes_forced_plans());
-}
-TEST_P(map_test, takes_elements_of_eleven_bytes) {
-  check_roll<odd_element<11>>(queue(), takes_forced_plans());
-}
+TEST_P(map_test, takes_elements_of_two_bytes) { check_roll<odd_element<2>>(queue()); }
+TEST_P(map_test, takes_elements_of_eleven_bytes) { check_roll<odd_element<11>>(queue()); }
 
 struct eleven_ones {
   static constexpr index reach = 5;

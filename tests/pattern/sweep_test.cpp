@@ -45,25 +45,25 @@ void check_recurrence(const bkma::queue& on, random_case& given, bkma::direction
 }
 
 TEST_P(sweep_test, a_serial_sweep_matches_the_reference) {
-  for_random_cases(takes_forced_plans(), {tiled, streamed}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
     check_recurrence<serial_recurrence>(queue(), given, bkma::backward);
   });
 }
 
 TEST_P(sweep_test, pieces_combine_in_order) {
-  for_random_cases(takes_forced_plans(), {tiled, streamed}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
     check_recurrence<recurrence>(queue(), given, bkma::forward);
   });
 }
 
 TEST_P(sweep_test, a_closure_makes_the_line_periodic) {
-  for_random_cases(takes_forced_plans(), {tiled, streamed}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
     check_recurrence<periodic_recurrence>(queue(), given, bkma::backward);
   });
 }
 
 TEST_P(sweep_test, a_state_can_be_its_own_summary) {
-  for_random_cases(takes_forced_plans(), {tiled, streamed}, [&](random_case& given) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
     guarded_lines<int> data(queue(), given, -1000, 1000);
     bkma::make_plan(queue(), data.lines(), given.options,
                     bkma::sweep_step(running_sum<int>{}, bkma::forward))
@@ -90,7 +90,7 @@ TEST_P(sweep_test, operands_keep_their_order_across_segments) {
 }
 
 TEST_P(sweep_test, few_long_lines_are_summed) {
-  const index n = emulated() ? 8192 : 1048576;
+  const index n = slow() ? 8192 : 1048576;
   for (const index width : {1, 2, 3, 32}) {
     std::vector<int> values(static_cast<std::size_t>(n * width));
     for (std::size_t k = 0; k < values.size(); ++k) values[k] = static_cast<int>(k * k % 11);
@@ -108,8 +108,7 @@ TEST_P(sweep_test, every_line_is_updated_once_past_a_grid_limit) {
     for (std::size_t k = 0; k < values.size(); ++k) values[k] = static_cast<int>(k % 1009);
     bkma::array<int> x(queue(), shape, values);
     const bkma::plan_options one_line_a_group{.columns = 1, .slabs = 1, .lanes = 1};
-    bkma::make_plan(queue(), bkma::lines(x, 1),
-                    emulated() ? bkma::plan_options{} : one_line_a_group,
+    bkma::make_plan(queue(), bkma::lines(x, 1), slow() ? bkma::plan_options{} : one_line_a_group,
                     bkma::sweep_step(running_sum<int>{}, bkma::forward))
         .run();
     const auto stride = static_cast<std::size_t>(shape[2]);

@@ -1,34 +1,67 @@
 #include "devices.hpp"
 
-#ifdef __CUDACC__
+#ifdef BKMA_TEST_GPU
 
-std::vector<std::string> device_names() { return {"cuda"}; }
+constexpr bkma::backend built_in = bkma::detail::toolchain::launcher::kind;
 
-bkma::queue on_device::open() const { return bkma::queue("cuda"); }
+std::vector<std::string> device_names() {
+  std::vector<std::string> names{to_string(built_in)};
+  if (built_in == bkma::backend::sycl) names.emplace_back("sycl_tiny");
+  // These compilers build the host's code in their own way too.
+  if (built_in != bkma::backend::cuda) names.emplace_back("cpu");
+  return names;
+}
+
+bkma::queue on_device::open() const {
+#ifdef BKMA_DETAIL_SYCL
+  if (GetParam() == "sycl_tiny") {
+    const bkma::queue real("sycl");
+    bkma::device_limits tiny = real.limits();
+    tiny.units = 4;
+    tiny.threads_per_group = std::max<bkma::index>(16, tiny.subgroup_size);
+    tiny.groups_per_launch = 7;
+    tiny.on_chip_bytes_per_group = tiny.on_chip_bytes_per_unit = 4096;
+    return bkma::queue(
+        std::make_shared<bkma::detail::sycl_backend::queue_device>(sycl_queue_of(real), tiny));
+  }
+#endif
+  return bkma::queue(GetParam());
+}
 
 #else
 
 std::vector<std::string> device_names() {
-  return {"cpu_baseline", "cpu_avx2", "cpu_avx512", "emulated_roomy", "emulated_tiny"};
+  return {"cpu_baseline",   "cpu_avx2",      "cpu_avx512",
+          "emulated_roomy", "emulated_tiny", "emulated_wave64"};
 }
 
 bkma::queue on_device::open() const {
   using bkma::detail::cpu::instruction_set;
-  if (emulated()) {
-    const bool tiny = !takes_forced_plans();
-    const bkma::index on_chip = tiny ? 2048 : 1 << 20;
-    return bkma::queue(emulated::open({.gpu = true,
-                                       .units = 4,
-                                       .memory_bytes = 1 << 30,
-                                       .cache_bytes = 1 << 18,
-                                       .subgroup_size = tiny ? 4 : 8,
-                                       .threads_per_group = tiny ? 16 : 128,
-                                       .threads_per_unit = 256,
-                                       .groups_per_unit = 8,
-                                       .groups_per_launch = tiny ? 7 : 65535,
-                                       .registers_per_unit = 65536,
-                                       .on_chip_bytes_per_group = on_chip,
-                                       .on_chip_bytes_per_unit = on_chip}));
+  if (GetParam().starts_with("emulated")) {
+    bkma::device_limits limits{.gpu = true,
+                               .units = 4,
+                               .memory_bytes = 1 << 30,
+                               .cache_bytes = 1 << 18,
+                               .subgroup_size = 8,
+                               .threads_per_group = 128,
+                               .threads_per_unit = 256,
+                               .groups_per_unit = 8,
+                               .groups_per_launch = 65535,
+                               .registers_per_unit = 65536,
+                               .on_chip_bytes_per_group = 1 << 20};
+    if (GetParam() == "emulated_roomy") {
+      limits.narrowest_subgroup = 2;
+    } else if (GetParam() == "emulated_tiny") {
+      limits.subgroup_size = 4;
+      limits.threads_per_group = 16;
+      limits.groups_per_launch = 7;
+      limits.on_chip_bytes_per_group = 2048;
+    } else {
+      limits.subgroup_size = 64;
+      limits.on_chip_bytes_per_group = 1 << 16;
+    }
+    limits.on_chip_bytes_per_unit = limits.on_chip_bytes_per_group;
+    return bkma::queue(emulated::open(limits));
   }
   auto simd = instruction_set::baseline;
   if (GetParam() == "cpu_avx2") simd = instruction_set::avx2;
@@ -45,6 +78,9 @@ void on_device::SetUp() {
   try {
     queue_ = open();
   } catch (const bkma::error& absent) {
+    // A device that is there but does not work is a failure.
+    const std::string_view cause = absent.what();
+    ASSERT_TRUE(cause.starts_with("no ") || cause.starts_with("this CPU lacks")) << cause;
     GTEST_SKIP() << absent.what();
   }
 }

@@ -1,8 +1,8 @@
-// The devices that the shared suite runs on. Under nvcc that is the real GPU; otherwise it is the
-// CPU with each instruction set, and the emulated GPU with roomy and with tiny limits.
+// The devices that the shared suite runs on: those of this file's GPU back end, or else the CPU
+// with each instruction set and the emulated GPUs.
 #pragma once
 
-#ifndef __CUDACC__
+#ifndef BKMA_TEST_GPU
 #include "emulated_gpu.hpp"
 #endif
 
@@ -21,9 +21,8 @@ class on_device : public testing::TestWithParam<std::string> {
   virtual bkma::queue open() const;
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
   const bkma::queue& queue() const { return *queue_; }
-  bool emulated() const { return GetParam().starts_with("emulated"); }
-  /// The tiny device refuses most forced plans, so it is left to the planner.
-  bool takes_forced_plans() const { return GetParam() != "emulated_tiny"; }
+  /// A CPU is playing the GPU, so large cases are cut down.
+  bool slow() const { return queue().limits().gpu && queue().limits().units <= 16; }
 
  private:
   std::optional<bkma::queue> queue_;

@@ -191,6 +191,10 @@ void run_groups(const bkma::device_limits& limits, const std::function<void(cons
   machine& state = machine::only();
   state.threads = static_cast<int>(threads);
   state.subgroup_size = static_cast<int>(limits.subgroup_size);
+  while (limits.narrowest_subgroup > 0 && state.subgroup_size > limits.narrowest_subgroup &&
+         state.random() % 2 == 0) {
+    state.subgroup_size /= 2;
+  }
   state.on_chip_bytes = static_cast<std::size_t>(on_chip_bytes);
   // Exactly the size asked for, so that AddressSanitizer sees any access past it.
   state.on_chip = {std::malloc(state.on_chip_bytes), std::free};

@@ -1,10 +1,11 @@
 // A GPU back end that runs on the host, so that machines with no GPU test the GPU schedules. Each
 // thread is a fibre that runs until it must wait. It is as awkward as a real device may be: groups
-// and threads run in changing orders, on-chip memory starts as garbage, and an asynchronous copy
-// spoils its target at once but delivers only when it is waited for.
+// and threads run in changing orders, on-chip memory starts as garbage, each launch picks its
+// sub-group size, and an asynchronous copy spoils its target at once but delivers only when it is
+// waited for.
 #pragma once
 
-#include <bkma/backend/device.hpp>
+#include <bkma/backend/device_name.hpp>
 
 #include <cstring>
 #include <functional>
@@ -15,6 +16,8 @@ class machine;
 
 class group {
  public:
+  static constexpr bool asynchronous = true;
+
   group(machine& state, bkma::index id, int thread) : machine_(&state), id_(id), thread_(thread) {}
 
   bkma::index id() const { return id_; }
@@ -72,13 +75,16 @@ void run_groups(const bkma::device_limits& limits, const std::function<void(cons
 struct launcher {
   static constexpr bkma::backend kind = bkma::backend::cuda;
 
-  static bool any_device() { return false; }
-  static std::shared_ptr<bkma::detail::device> open(int /*ordinal*/) {
+  static bool has_gpu() { return false; }
+  static std::shared_ptr<bkma::detail::device> open_gpu() {
     bkma::detail::fail(bkma::error_kind::device, "the emulator is opened with its limits");
+  }
+  static std::shared_ptr<bkma::detail::device> open(const bkma::detail::device_name& /*name*/) {
+    return open_gpu();
   }
 
   template <class Kernel>
-  static void load(bkma::detail::device& /*on*/) {}
+  static void load(bkma::detail::device& /*on*/, const Kernel& /*kernel*/) {}
 
   template <class Kernel>
   static void launch(bkma::detail::device& on, const Kernel& kernel, bkma::index first_group,

@@ -25,7 +25,7 @@ void choose_shape(random_case& made) {
   }
 }
 
-/// Small enough for every device but the tiny one.
+/// Small enough for every device that is not cramped.
 void choose_sizes(random_case& made) {
   generator& random = made.random;
   bkma::plan_options& options = made.options;
@@ -38,7 +38,39 @@ void choose_sizes(random_case& made) {
   options.segments = one_of(random, {1, 1, 2, 5});
 }
 
+/// Halves the line and the plan's sizes. Returns false if nothing is left to halve.
+bool shrink(random_case& made) {
+  bkma::plan_options& o = made.options;
+  bool shrunk = false;
+  for (bkma::index* size : {&made.shape[made.axis], &o.columns, &o.slabs, &o.lanes, &o.chunk}) {
+    shrunk = shrunk || *size > 1;
+    *size = (*size + 1) / 2;
+  }
+  return shrunk;
+}
+
+/// The message of the error that the case ended in, if any.
+std::string attempt(int seed, random_case made, const std::function<void(random_case&)>& check) {
+  const bkma::plan_options& o = made.options;
+  const std::string about = bkma::detail::concat(
+      "seed ", seed, ": shape ", to_string(made.shape), ", axis ", made.axis,
+      made.in_place ? ", in place, " : ", separate, ", to_string(o.schedule), " ",
+      to_string(bkma::dims{o.columns, o.slabs, o.lanes, o.chunk, o.stages, o.segments}));
+  SCOPED_TRACE(about);
+  try {
+    check(made);
+    return "";
+  } catch (const bkma::error& thrown) {
+    return about + ": " + thrown.what();
+  }
+}
+
 }  // namespace
+
+bool is_cramped(const bkma::queue& on) {
+  const bkma::device_limits& limits = on.limits();
+  return limits.gpu && (limits.on_chip_bytes_per_group < 200'000 || limits.threads_per_group < 128);
+}
 
 bkma::index random_case::lines() const { return bkma::detail::checked_size(with_length(1), 1); }
 
@@ -48,7 +80,7 @@ bkma::dims random_case::with_length(bkma::index length) const {
   return changed;
 }
 
-void for_random_cases(bool forced, std::initializer_list<bkma::schedule> schedules,
+void for_random_cases(const bkma::queue& on, std::initializer_list<bkma::schedule> schedules,
                       const std::function<void(random_case&)>& check) {
   const char* asked = std::getenv("BKMA_TEST_CASES");  // NOLINT(concurrency-mt-unsafe)
   const int cases = asked != nullptr ? std::stoi(asked) : 60;
@@ -57,20 +89,18 @@ void for_random_cases(bool forced, std::initializer_list<bkma::schedule> schedul
     choose_shape(made);
     made.in_place = between(made.random, 0, 3) > 0;
     const auto turn = seed % (std::ssize(schedules) + 1);
-    if (forced && turn < std::ssize(schedules)) {
+    if (turn < std::ssize(schedules)) {
       made.options.schedule = *(schedules.begin() + turn);
       choose_sizes(made);
     }
-    const bkma::plan_options& o = made.options;
-    SCOPED_TRACE(bkma::detail::concat(
-        "seed ", seed, ": shape ", to_string(made.shape), ", axis ", made.axis,
-        made.in_place ? ", in place, " : ", separate, ", to_string(o.schedule), " ",
-        to_string(bkma::dims{o.columns, o.slabs, o.lanes, o.chunk, o.stages, o.segments})));
-    try {
-      check(made);
-    } catch (const bkma::error& thrown) {
-      ADD_FAILURE() << thrown.what();
-    }
+    std::string error = attempt(seed, made, check);
+    const auto too_large = [&] {
+      return made.options.schedule != bkma::schedule::automatic && is_cramped(on) &&
+             (error.find("bytes on chip") != std::string::npos ||
+              error.find("threads in a group") != std::string::npos);
+    };
+    while (too_large() && shrink(made)) error = attempt(seed, made, check);
+    EXPECT_EQ(error, "");
   }
 }
 

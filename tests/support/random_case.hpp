@@ -28,8 +28,12 @@ struct random_case {
   bkma::dims with_length(bkma::index length) const;
 };
 
-/// Runs `check` on many cases, which force each of `schedules` in turn where `forced` allows.
-void for_random_cases(bool forced, std::initializer_list<bkma::schedule> schedules,
+/// Whether some of the forced plans cannot fit.
+bool is_cramped(const bkma::queue& on);
+
+/// Runs `check` on many cases, which force each of `schedules` in turn. A case that a cramped
+/// device refuses is shrunk until it runs.
+void for_random_cases(const bkma::queue& on, std::initializer_list<bkma::schedule> schedules,
                       const std::function<void(random_case&)>& check);
 
 /// Often dense and aligned; else permuted, padded, reversed or misaligned.

@@ -38,10 +38,14 @@ class array {
   }
 
   /// Fills the array from host memory, after the queue's earlier work.
-  void copy_from(std::span<const T> values) { transfer(data(), values.data(), values.size()); }
+  void copy_from(std::span<const T> values) {
+    copy(data(), values.data(), values.size(), detail::transfer::to_device);
+  }
 
   /// Waits for the queue, and copies the array to host memory.
-  void copy_to(std::span<T> values) const { transfer(values.data(), data(), values.size()); }
+  void copy_to(std::span<T> values) const {
+    copy(values.data(), data(), values.size(), detail::transfer::to_host);
+  }
 
   std::vector<T> to_vector() const {
     std::vector<T> values(static_cast<std::size_t>(size()));
@@ -52,12 +56,12 @@ class array {
  private:
   index bytes() const { return size() * static_cast<index>(sizeof(T)); }
 
-  void transfer(T* to, const T* from, std::size_t count) const {
+  void copy(T* to, const T* from, std::size_t count, detail::transfer way) const {
     if (static_cast<index>(count) != size()) {
       detail::refuse("an array of shape ", to_string(shape()), " has ", size(),
                      " elements, but the host's buffer has ", count);
     }
-    if (count > 0) detail::device_of(queue_).copy(to, from, bytes());
+    if (count > 0) detail::device_of(queue_).copy(to, from, bytes(), way);
     queue_.wait();
   }
 

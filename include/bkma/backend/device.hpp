@@ -10,13 +10,18 @@
 
 namespace bkma {
 
-enum class backend : std::uint8_t { cpu, cuda };
+enum class backend : std::uint8_t { cpu, cuda, hip, sycl, omp };
 
-constexpr const char* to_string(backend which) { return which == backend::cpu ? "cpu" : "cuda"; }
+constexpr const char* to_string(backend which) {
+  constexpr const char* names[] = {"cpu", "cuda", "hip", "sycl", "omp"};
+  return names[static_cast<int>(which)];
+}
 
 namespace detail {
 
 inline constexpr index allocation_alignment = 256;
+
+enum class transfer : std::uint8_t { to_device, to_host, within_device };
 
 class device {
  public:
@@ -34,24 +39,44 @@ class device {
   /// Memory for a plan. Getting and releasing it are ordered with the queue's work and do not
   /// block.
   virtual std::shared_ptr<void> allocate_scratch(index bytes) = 0;
-  /// Between any two of host and device, ordered with the queue's work.
-  virtual void copy(void* to, const void* from, index bytes) = 0;
+  /// Ordered with the queue's work.
+  virtual void copy(void* to, const void* from, index bytes, transfer way) = 0;
   virtual void synchronize() = 0;
   /// Refuses an address that kernels cannot use.
   virtual void check_address(const void* address, const std::string& argument) const = 0;
 
-  /// Kernels set this word when an operator breaks its reach. The host can read it without a copy.
+  /// Kernels set this word when an operator breaks its reach.
   virtual unsigned* broken_reach_flag() = 0;
 
+  /// Reads that word and clears it. Most back ends keep it where the host can reach it.
+  virtual bool take_broken_reach() {
+    return __atomic_exchange_n(broken_reach_flag(), 0U, __ATOMIC_RELAXED) != 0;
+  }
+
   void report_broken_reach() {
-    unsigned* flag = broken_reach_flag();
-    if (__atomic_load_n(flag, __ATOMIC_RELAXED) == 0) return;
-    __atomic_store_n(flag, 0U, __ATOMIC_RELAXED);
+    if (!take_broken_reach()) return;
     fail(error_kind::broken_reach,
          "an operator reached further along its line than it declared, so some results are wrong; "
          "raise its reach, or max_shift");
   }
 };
+
+[[noreturn]] inline void refuse_host_memory(const std::string& argument, const device& owner) {
+  refuse(argument, " is host memory, but the queue runs on ", owner.name(),
+         "; copy it into a bkma::array, or use a CPU queue");
+}
+
+[[noreturn]] inline void refuse_fp64(const device& owner) {
+  refuse(owner.name(), " has no FP64 arithmetic; use float in the arrays and in the operator, ",
+         "or choose another device");
+}
+
+inline void check_device_number(const char* family, int number, int count) {
+  if (number < 0 || number >= count) {
+    fail(error_kind::device, family, " device ", number, " does not exist: this machine has ",
+         count, ", numbered from 0");
+  }
+}
 
 inline void check_fits_memory(index bytes, const device& owner) {
   if (bytes > owner.limits().memory_bytes) {

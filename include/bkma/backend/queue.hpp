@@ -1,10 +1,8 @@
 #pragma once
 
 #include <bkma/backend/cpu/device.hpp>
+#include <bkma/backend/device_name.hpp>
 #include <bkma/backend/toolchain.hpp>
-
-#include <charconv>
-#include <string_view>
 
 namespace bkma {
 
@@ -14,39 +12,19 @@ namespace detail {
 
 device& device_of(const queue& on);
 
-/// The N of "name:N", or `otherwise` when there is no colon.
-inline int device_number(std::string_view text, int otherwise, int least) {
-  const std::size_t colon = text.find(':');
-  if (colon == std::string_view::npos) return otherwise;
-  int number = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, status] = std::from_chars(text.data() + colon + 1, last, number);
-  if (status != std::errc{} || end != last || number < least || number > 4096) {
-    refuse("device '", text, "' needs a number from ", least, " to 4096 after its colon");
-  }
-  return number;
-}
-
 template <class Toolchain>
 std::shared_ptr<device> open_device(std::string_view text) {
   using launcher = typename Toolchain::launcher;
-  const std::string_view name = text.substr(0, text.find(':'));
+  const device_name name(text);
   if constexpr (!std::is_void_v<launcher>) {
-    if (name == to_string(launcher::kind) || (text == "auto" && launcher::any_device())) {
-      return launcher::open(device_number(text, 0, 0));
-    }
+    if (name.backend == to_string(launcher::kind)) return launcher::open(name);
+    if (text == "gpu" || (text == "auto" && launcher::has_gpu())) return launcher::open_gpu();
   }
-  if (name == "cpu" || text == "auto") {
+  if (name.backend == "cpu" || text == "auto") {
     const auto all = static_cast<int>(Toolchain::threads::available());
-    return std::make_shared<cpu::host_device>(device_number(text, all, 1));
+    return std::make_shared<cpu::host_device>(name.number(all, 1));
   }
-  if (name == "cuda") {
-    fail(
-        error_kind::device,
-        "the CUDA back end is not built in: install the CUDA toolkit and compile with nvcc, or use "
-        "the CPU");
-  }
-  refuse("unknown device '", text, "'; choose auto, cpu, cpu:THREADS, cuda or cuda:INDEX");
+  refuse_device(name);
 }
 
 }  // namespace detail
@@ -58,7 +36,8 @@ class queue {
   template <class Toolchain = detail::toolchain>
   queue() : device_(detail::open_device<Toolchain>("auto")) {}
 
-  /// "auto", "cpu", "cpu:THREADS", "cuda" or "cuda:INDEX". A GPU that is absent is an error.
+  /// "auto", "gpu", "cpu[:THREADS]", "cuda[:INDEX]", "hip[:INDEX]", "omp[:INDEX]" or
+  /// "sycl[:gpu|:cpu|:INDEX]". A back end or a device that is absent is an error.
   template <class Toolchain = detail::toolchain>
   explicit queue(std::string_view device) : device_(detail::open_device<Toolchain>(device)) {}
 

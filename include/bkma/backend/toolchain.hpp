@@ -7,10 +7,24 @@
 
 #if defined(BKMA_DETAIL_GPU_LAUNCHER)
 // Already chosen: the tests run the GPU schedules on an emulator.
-#elif defined(__CUDACC__)
+#elif defined(BKMA_DETAIL_CUDA)
 #include <bkma/backend/cuda/launcher.hpp>
-#define BKMA_DETAIL_GPU_LAUNCHER ::bkma::detail::cuda::launcher
+#include <bkma/backend/cuda/runtime.hpp>
+#define BKMA_DETAIL_GPU_LAUNCHER ::bkma::detail::cuda::launcher<::bkma::detail::cuda::runtime>
 #define BKMA_DETAIL_GPU_NAME cuda_
+#elif defined(BKMA_DETAIL_HIP)
+#include <bkma/backend/cuda/launcher.hpp>
+#include <bkma/backend/hip/runtime.hpp>
+#define BKMA_DETAIL_GPU_LAUNCHER ::bkma::detail::cuda::launcher<::bkma::detail::hip::runtime>
+#define BKMA_DETAIL_GPU_NAME hip_
+#elif defined(BKMA_DETAIL_SYCL)
+#include <bkma/backend/sycl/launcher.hpp>
+#define BKMA_DETAIL_GPU_LAUNCHER ::bkma::detail::sycl_backend::launcher
+#define BKMA_DETAIL_GPU_NAME sycl_
+#elif defined(BKMA_DETAIL_OMP_TARGET)
+#include <bkma/backend/omp_target/launcher.hpp>
+#define BKMA_DETAIL_GPU_LAUNCHER ::bkma::detail::omp_target::launcher
+#define BKMA_DETAIL_GPU_NAME omp_target_
 #else
 #define BKMA_DETAIL_GPU_LAUNCHER void
 #define BKMA_DETAIL_GPU_NAME host_

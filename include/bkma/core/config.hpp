@@ -4,26 +4,66 @@
 #include <cstddef>
 #include <cstdint>
 
-#ifdef __CUDACC__
+// The back end that this file's compiler builds kernels for. SYCL goes first, because AdaptiveCpp
+// compiles it as CUDA or HIP. OpenMP has no macro that tells offloading from threads, so the build
+// defines BKMA_OMP_TARGET.
+#if defined(SYCL_LANGUAGE_VERSION) || defined(__ADAPTIVECPP__)
+#define BKMA_DETAIL_SYCL
+#elif defined(__HIP__)
+#define BKMA_DETAIL_HIP
+#elif defined(__CUDACC__)
+#define BKMA_DETAIL_CUDA
+#elif defined(BKMA_OMP_TARGET)
+#define BKMA_DETAIL_OMP_TARGET
+#endif
+
+// Most compilers read a file once for the host, and once more for each kind of device.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__) || \
+    defined(__NVPTX__) || defined(__AMDGCN__)
+#define BKMA_DETAIL_DEVICE_PASS
+#endif
+
+#ifdef BKMA_DETAIL_HIP
+#include <hip/hip_runtime.h>
+#endif
+
+#if defined(BKMA_DETAIL_CUDA) || defined(BKMA_DETAIL_HIP)
+#define BKMA_DETAIL_ANYWHERE __host__ __device__
+#define BKMA_DETAIL_DEVICE __device__
+#elif defined(__CUDA__) || defined(__HIP__)
+// AdaptiveCpp needs no marks, but without them std::sin is the host's, which a card does not have.
+#define BKMA_DETAIL_ANYWHERE __attribute__((host, device))
+#define BKMA_DETAIL_DEVICE
+#else
+#define BKMA_DETAIL_ANYWHERE
+#define BKMA_DETAIL_DEVICE
+#endif
+
 /// Marks a function that an operator runs, on whichever device.
-#define BKMA_FN __host__ __device__ inline
+#define BKMA_FN BKMA_DETAIL_ANYWHERE inline
 /// Opens a lambda that every compiler takes as an operator. Its parameters cannot be `auto`.
-#define BKMA_LAMBDA [=] __host__ __device__
-#define BKMA_DETAIL_INLINE __host__ __device__ __forceinline__
-#define BKMA_DETAIL_COLD __host__ __device__ __attribute__((noinline)) inline
-#define BKMA_DETAIL_GPU __device__ __forceinline__
+#define BKMA_LAMBDA [=] BKMA_DETAIL_ANYWHERE
+
+#if defined(__NVCC__)
+#define BKMA_DETAIL_FORCE_INLINE __forceinline__
+#elif defined(BKMA_DETAIL_DEVICE_PASS) || defined(BKMA_DETAIL_OMP_TARGET)
+#define BKMA_DETAIL_FORCE_INLINE __attribute__((always_inline)) inline
+#else
+#define BKMA_DETAIL_FORCE_INLINE inline
+#endif
+
+#define BKMA_DETAIL_INLINE BKMA_DETAIL_ANYWHERE BKMA_DETAIL_FORCE_INLINE
+#define BKMA_DETAIL_GPU BKMA_DETAIL_DEVICE BKMA_DETAIL_FORCE_INLINE
+#define BKMA_DETAIL_COLD BKMA_DETAIL_ANYWHERE __attribute__((noinline)) inline
+
 // For a template that is given host-only callables by the CPU and device-only ones by the GPU.
+#ifdef __NVCC__
 #define BKMA_DETAIL_ANY_CALLER _Pragma("nv_exec_check_disable")
 #else
-#define BKMA_FN inline
-#define BKMA_LAMBDA [=]
-#define BKMA_DETAIL_INLINE inline
-#define BKMA_DETAIL_COLD __attribute__((noinline)) inline
-#define BKMA_DETAIL_GPU inline
 #define BKMA_DETAIL_ANY_CALLER
 #endif
 
-#ifdef __CUDA_ARCH__
+#ifdef BKMA_DETAIL_DEVICE_PASS
 #define BKMA_DETAIL_NO_UNROLL _Pragma("unroll 1")
 #define BKMA_DETAIL_UNROLL_TWICE _Pragma("unroll 2")
 #else

@@ -23,6 +23,10 @@ struct device_limits {
   index on_chip_bytes_per_unit = 0;
   /// On-chip bytes that the driver takes for each resident group.
   index on_chip_bytes_reserved = 0;
+  /// Where the compiler picks each kernel's sub-group size, `subgroup_size` is the widest that it
+  /// may pick, and this is the narrowest. Otherwise it is 0.
+  index narrowest_subgroup = 0;
+  bool fp64 = true;
 };
 
 }  // namespace bkma

@@ -17,7 +17,8 @@ struct indexed_tuple;
 
 template <std::size_t... I, class... Ts>
 struct indexed_tuple<std::index_sequence<I...>, Ts...> : tuple_leaf<I, Ts>... {
-  static constexpr std::size_t size = sizeof...(Ts);
+  // Not a data member: GCC 12 cannot offload a function that returns a type with a static one.
+  BKMA_DETAIL_INLINE static constexpr bool empty() { return sizeof...(Ts) == 0; }
 
   BKMA_DETAIL_ANY_CALLER
   template <class F>

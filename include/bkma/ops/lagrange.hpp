@@ -11,10 +11,14 @@ namespace bkma {
 namespace detail {
 
 /// Stands in for a whole shift too large for an index: the same modulo the length, and as far
-/// outside.
-__attribute__((const)) BKMA_DETAIL_COLD index shorten_huge_shift(double whole, index length) {
+/// outside. In integers, so that a float's shift is exact on a device with no FP64.
+template <class T>
+__attribute__((const)) BKMA_DETAIL_COLD index shorten_huge_shift(T whole, index length) {
   if (whole - whole != 0) return 0;
-  const auto rest = static_cast<index>(::fmod(whole, static_cast<double>(length)));
+  int halvings = 0;
+  for (; std::fabs(whole) >= T(0x1p60); whole /= 2) ++halvings;
+  index rest = static_cast<index>(whole) % length;
+  for (; halvings > 0; --halvings) rest = 2 * rest % length;
   return rest + (whole < 0 ? -1 : 1) * (((index{1} << 60) / length + 1) * length);
 }
 
@@ -29,19 +33,23 @@ template <class T, int Degree>
 struct lagrange_stencil {
   static_assert(Degree == 1 || Degree == 3 || Degree == 5 || Degree == 7,
                 "the degree is 1, 3, 5 or 7");
-  static constexpr int before = (Degree - 1) / 2;
+  // Not a data member: GCC 12 cannot offload a function that returns a type with a static one.
+  BKMA_DETAIL_INLINE static constexpr int before() { return (Degree - 1) / 2; }
+
+  /// Not `-shift`: Intel's OpenCL run time for CPUs loses a negated value at a barrier.
+  BKMA_DETAIL_INLINE static T foot_of(T shift) { return T(0) - shift; }
 
   /// A shift that is not finite reads next to the point, with weights that are NaN.
   BKMA_DETAIL_INLINE static index offset_of(T shift, index length) {
-    const T whole = std::floor(-shift);
+    const T whole = std::floor(foot_of(shift));
     return (std::fabs(whole) < T(0x1p60) ? static_cast<index>(whole)
                                          : shorten_huge_shift(whole, length)) -
-           before;
+           before();
   }
 
   BKMA_DETAIL_INLINE lagrange_stencil(T shift, index length) : offset(offset_of(shift, length)) {
-    const T fraction = -shift - std::floor(-shift);
-    set_weights(fraction, std::make_integer_sequence<int, before + 1>{});
+    const T fraction = foot_of(shift) - std::floor(foot_of(shift));
+    set_weights(fraction, std::make_integer_sequence<int, before() + 1>{});
   }
 
   /// A node's weight is the product of the distances to the other nodes, over a constant. Nodes -J
@@ -54,10 +62,10 @@ struct lagrange_stencil {
 
   template <int J, int... All>
   BKMA_DETAIL_INLINE void set_pair(T fraction, T u) {
-    constexpr T scale = T(1) / lagrange_denominator(Degree, before + J + 1);
+    constexpr T scale = T(1) / lagrange_denominator(Degree, before() + J + 1);
     const T others = (scale * ... * (All == J ? T(1) : u - T(All * (All + 1))));
-    weights[before + J + 1] = others * (J == 0 ? fraction : fraction + T(J));
-    weights[before - J] = others * T(2 * J + 1) - weights[before + J + 1];
+    weights[before() + J + 1] = others * (J == 0 ? fraction : fraction + T(J));
+    weights[before() - J] = others * T(2 * J + 1) - weights[before() + J + 1];
   }
 
   template <class Window>

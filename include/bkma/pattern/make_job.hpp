@@ -20,10 +20,16 @@ array_layout layout_of(const folded_array<T>& array) {
   return {array.strides, static_cast<index>(reinterpret_cast<std::uintptr_t>(array.data))};
 }
 
+[[noreturn]] inline void refuse_uncompiled(const queue& on) {
+  refuse("the queue runs on ", on.name(), ", but this operator's file was not compiled for it; ",
+         about(on.backend()).compiler);
+}
+
 template <class Toolchain, class T, class... Works>
 std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan_options& options,
                               const Works&... works) {
   using launcher = typename Toolchain::launcher;
+  if (std::is_same_v<T, double> && !on.limits().fp64) refuse_fp64(device_of(on));
   request asked{lines.sizes,
                 sizeof(T),
                 layout_of(lines.input),
@@ -42,8 +48,9 @@ std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan
           *planned, lines, works...);
     }
   } else if constexpr (std::is_void_v<launcher>) {
-    refuse("the queue runs on ", on.name(),
-           ", but this operator's file was not compiled for it; compile it with nvcc");
+    refuse_uncompiled(on);
+  } else if (on.backend() != launcher::kind) {
+    refuse_uncompiled(on);
   } else if (const auto planned = gpu::make_plan(asked)) {
     return std::make_unique<gpu::gpu_job<launcher, T, Works...>>(*planned, lines, works...);
   }

@@ -11,7 +11,8 @@ namespace bkma {
 /// their values. Copies share the scratch, so run them from one thread at a time.
 class plan {
  public:
-  plan(queue on, detail::planned_call call) : queue_(std::move(on)), job_(std::move(call.work)) {
+  plan(bkma::queue on, detail::planned_call call)
+      : queue_(std::move(on)), job_(std::move(call.work)) {
     detail::check_arguments(queue_, call.arguments);
     job_->load(detail::device_of(queue_));
     if (summary().scratch_bytes > 0)
@@ -25,9 +26,10 @@ class plan {
   }
 
   const plan_summary& summary() const { return job_->summary(); }
+  const bkma::queue& queue() const { return queue_; }
 
  private:
-  queue queue_;
+  bkma::queue queue_;
   std::shared_ptr<const detail::job> job_;
   std::shared_ptr<void> scratch_;
 };

@@ -75,7 +75,7 @@ struct map_work {
     if constexpr (fixed_offset) {
       return point_operator<const decltype(line_type::op)&, Operands>{line.op, operands};
     } else {
-      const auto specialise = [&](const auto&... each) {
+      auto specialise = [&](const auto&... each) {
         static_assert(specialises<decltype(line_type::op), index, decltype(each.get())...>,
                       "an operator with a `width` needs a member `offset`, or else `at(bkma::index "
                       "i, ...) const` "
@@ -131,7 +131,7 @@ struct map_work {
   BKMA_DETAIL_INLINE void evaluate_block(const line_type& line, const T* values, Stride stride,
                                          index i, index length, unsigned& strayed,
                                          const Use& use) const {
-    const auto from = [&]<int... K>(const T* first, auto step, std::integer_sequence<int, K...>) {
+    auto from = [&]<int... K>(const T* first, auto step, std::integer_sequence<int, K...>) {
       use(evaluate(at(line, i + K, line.operands_at(i + K)), first + K * step, step, i + K, length,
                    strayed)...);
     };
@@ -161,7 +161,7 @@ struct map_work {
     const index overhang = reach() == unbounded ? pair : lesser(pair, reach());
     return {.kind = kind,
             .line_bytes = sizeof(line_type),
-            .point_operands = decltype(line_type::point_operands)::size > 0,
+            .point_operands = !decltype(line_type::point_operands)::empty(),
             .reach = reach(),
             .fixed_window = windowed && fixed_offset,
             .margin = outside.mode == periodic ? pair / 2 : overhang};

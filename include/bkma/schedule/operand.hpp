@@ -82,17 +82,18 @@ struct program<Op, indexed_tuple<LineIndices, LineOperands...>, PointOperands> {
                 "the operator needs `prepare(bkma::line_info, ...) const`, with one more parameter "
                 "for each per_line and whole_line operand");
   /// All lines are prepared alike.
-  static constexpr bool uniform = !has_prepare && PointOperands::size == 0;
+  static constexpr bool uniform = !has_prepare && PointOperands::empty();
 
   template <class T>
   BKMA_DETAIL_INLINE auto prepare(const batch<T>& lines, index line) const {
     auto points =
         point_operands.unpack([&](const auto&... each) { return tuple_of(each.on(line)...); });
     if constexpr (has_prepare) {
-      const line_info info(lines.numbering, lines.sizes.length, line);
-      auto ready = line_operands.unpack(
-          [&](const auto&... each) { return op.prepare(info, each.on(line)...); });
-      return prepared_line<decltype(ready), decltype(points)>{ready, points};
+      line_info info(lines.numbering, lines.sizes.length, line);
+      auto ready = [&](const auto&... each) { return op.prepare(info, each.on(line)...); };
+      // Built where it will live: copying an array in it would keep that array out of registers.
+      return prepared_line<decltype(line_operands.unpack(ready)), decltype(points)>{
+          line_operands.unpack(ready), points};
     } else {
       return prepared_line<const Op&, decltype(points)>{op, points};
     }

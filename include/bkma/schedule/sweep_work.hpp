@@ -96,7 +96,7 @@ struct sweep_work {
   BKMA_DETAIL_INLINE void finish([[maybe_unused]] const line_type& line,
                                  [[maybe_unused]] index number,
                                  [[maybe_unused]] const state& last) const {
-    if constexpr (Results::size > 0) {
+    if constexpr (!Results::empty()) {
       results.unpack([&](const auto&... each) { line.op.finish(last, each.on(number)...); });
     }
   }
@@ -110,7 +110,7 @@ struct sweep_work {
   step_needs needs() const {
     return {.kind = kind,
             .line_bytes = sizeof(line_type),
-            .point_operands = operands_type::size > 0,
+            .point_operands = !operands_type::empty(),
             .state_bytes = sizeof(state),
             .summary_bytes = combines ? index{sizeof(summary)} : 0,
             .closed = closed};

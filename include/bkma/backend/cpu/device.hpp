@@ -52,12 +52,12 @@ class host_device : public device {
 #ifdef MADV_HUGEPAGE
     if (alignment == huge_page) madvise(memory, size, MADV_HUGEPAGE);
 #endif
-    return {memory, std::free};
+    return {memory, [](void* unused) { std::free(unused); }};
   }
 
   std::shared_ptr<void> allocate_scratch(index bytes) override { return allocate(bytes); }
 
-  void copy(void* to, const void* from, index bytes) override {
+  void copy(void* to, const void* from, index bytes, transfer /*way*/) override {
     std::memcpy(to, from, static_cast<std::size_t>(bytes));
   }
 

@@ -15,7 +15,7 @@
 
 // For the next loop. INDEPENDENT promises that its iterations are; SIMD also keeps a short loop
 // from being unrolled before it is vectorised; SCALAR marks a remainder that is not worth the code.
-#if defined(__CUDA_ARCH__)
+#if defined(BKMA_DETAIL_DEVICE_PASS)
 #define BKMA_DETAIL_INDEPENDENT
 #define BKMA_DETAIL_SIMD
 #define BKMA_DETAIL_SCALAR
@@ -47,7 +47,7 @@ using four_floats = float __attribute__((vector_size(16)));
 template <int A, int B, int C, int D, class Four>
 void shuffle([[maybe_unused]] Four& picked, [[maybe_unused]] const Four& low,
              [[maybe_unused]] const Four& high) {
-#if defined(__CUDA_ARCH__)
+#if defined(BKMA_DETAIL_DEVICE_PASS)
   // Never called here, and nvcc's device pass refuses the built-ins.
 #elif defined(__clang__)
   picked = __builtin_shufflevector(low, high, A, B, C, D);
@@ -63,7 +63,7 @@ BKMA_DETAIL_HOT void run_baseline(const Work& work) {
   work();
 }
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && (defined(__NVCC__) || !defined(BKMA_DETAIL_DEVICE_PASS))
 
 template <class Work>
 BKMA_DETAIL_HOT __attribute__((target("avx2,fma"))) void run_avx2(const Work& work) {

@@ -1,116 +1,154 @@
+// A card and one of its streams. `Runtime` is CUDA's or HIP's.
 #pragma once
 
-#include <bkma/backend/cuda/runtime.hpp>
 #include <bkma/backend/device.hpp>
 
+#include <algorithm>
 #include <optional>
 
 namespace bkma::detail::cuda {
 
-class stream_device : public device, public std::enable_shared_from_this<stream_device> {
+struct card_facts {
+  std::string name;
+  bool has_pools;
+  device_limits limits;
+};
+
+struct address_owner {
+  /// Plain host memory, which the runtime has not heard of.
+  bool unregistered;
+  /// Empty for memory that every card can reach.
+  std::optional<int> ordinal;
+};
+
+template <class Runtime>
+void check(decltype(Runtime::success) status, const char* doing) {
+  if (status == Runtime::success) return;
+  // The exception reports it; left in place it would be blamed on the caller's next call.
+  static_cast<void>(Runtime::clear_error());
+  fail(status == Runtime::out_of_memory ? error_kind::out_of_memory : error_kind::device,
+       Runtime::title, " could not ", doing, ": ", Runtime::describe(status));
+}
+
+/// Makes a device current, and puts the caller's back.
+template <class Runtime>
+class device_scope {
  public:
+  explicit device_scope(int ordinal) noexcept : ordinal_(ordinal), previous_(ordinal) {
+    static_cast<void>(Runtime::get_device(&previous_));
+    if (previous_ != ordinal_) static_cast<void>(Runtime::set_device(ordinal_));
+  }
+  device_scope(const device_scope&) = delete;
+  device_scope& operator=(const device_scope&) = delete;
+  ~device_scope() {
+    if (previous_ != ordinal_) static_cast<void>(Runtime::set_device(previous_));
+  }
+
+ private:
+  int ordinal_;
+  int previous_;
+};
+
+template <class Runtime>
+class stream_device : public device, public std::enable_shared_from_this<stream_device<Runtime>> {
+  using scope = device_scope<Runtime>;
+
+ public:
+  using stream_type = typename Runtime::stream;
+
   /// Makes a stream of its own unless it is given the caller's.
-  stream_device(int ordinal, std::optional<cudaStream_t> callers_stream) : ordinal_(ordinal) {
-    check_device_exists(ordinal);
-    const device_scope scope(ordinal);
-    read_properties();
+  stream_device(int ordinal, std::optional<stream_type> callers_stream)
+      : ordinal_(existing(ordinal)), card_(Runtime::facts_of(ordinal)) {
+    const scope current(ordinal);
     if (callers_stream) {
       stream_ = *callers_stream;
     } else {
       // A blocking stream: work on the default stream, such as cudaMemcpy, stays ordered with ours.
-      check(cudaStreamCreate(&stream_), "create a stream");
-      own_stream_ = {stream_, cudaStreamDestroy};
+      check<Runtime>(Runtime::create_stream(&stream_), "create a stream");
+      own_stream_ = {stream_, Runtime::destroy_stream};
     }
     void* flag = nullptr;
-    check(cudaHostAlloc(&flag, sizeof(unsigned), cudaHostAllocMapped), "allocate host memory");
-    broken_reach_ = {static_cast<unsigned*>(flag), cudaFreeHost};
+    check<Runtime>(Runtime::allocate_host(&flag, sizeof(unsigned)), "allocate host memory");
+    broken_reach_ = {static_cast<unsigned*>(flag), Runtime::release_host};
     *broken_reach_ = 0;
   }
 
   int ordinal() const { return ordinal_; }
-  cudaStream_t stream() const { return stream_; }
+  stream_type stream() const { return stream_; }
 
-  backend kind() const override { return backend::cuda; }
-  std::string name() const override { return name_; }
-  const device_limits& limits() const override { return limits_; }
+  backend kind() const override { return Runtime::kind; }
+  std::string name() const override { return card_.name; }
+  const device_limits& limits() const override { return card_.limits; }
 
   std::shared_ptr<void> allocate(index bytes) override {
     check_fits_memory(bytes, *this);
-    const device_scope scope(ordinal_);
+    const scope current(ordinal_);
     void* memory = nullptr;
-    check(cudaMalloc(&memory, static_cast<std::size_t>(bytes)),
-          concat("allocate ", bytes, " bytes").c_str());
-    return {memory, cudaFree};
+    check<Runtime>(Runtime::allocate(&memory, static_cast<std::size_t>(bytes)),
+                   concat("allocate ", bytes, " bytes").c_str());
+    return {memory, Runtime::release};
   }
 
   std::shared_ptr<void> allocate_scratch(index bytes) override {
-    if (!has_pools_) return allocate(bytes);
+    if (!card_.has_pools) return allocate(bytes);
     check_fits_memory(bytes, *this);
-    const device_scope scope(ordinal_);
+    const scope current(ordinal_);
     void* memory = nullptr;
-    check(cudaMallocAsync(&memory, static_cast<std::size_t>(bytes), stream_),
-          concat("allocate ", bytes, " bytes of scratch").c_str());
-    return {memory, [self = shared_from_this()](void* unused) {
-              const device_scope owner(self->ordinal_);
-              cudaFreeAsync(unused, self->stream_);
+    check<Runtime>(Runtime::allocate_in_order(&memory, static_cast<std::size_t>(bytes), stream_),
+                   concat("allocate ", bytes, " bytes of scratch").c_str());
+    return {memory, [self = this->shared_from_this()](void* unused) {
+              const scope owner(self->ordinal_);
+              static_cast<void>(Runtime::release_in_order(unused, self->stream_));
             }};
   }
 
-  void copy(void* to, const void* from, index bytes) override {
-    const device_scope scope(ordinal_);
-    check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream_),
-          "copy memory");
+  void copy(void* to, const void* from, index bytes, transfer /*way*/) override {
+    const scope current(ordinal_);
+    check<Runtime>(Runtime::copy(to, from, static_cast<std::size_t>(bytes), stream_),
+                   "copy memory");
   }
 
   void synchronize() override {
-    const device_scope scope(ordinal_);
-    check(cudaStreamSynchronize(stream_), "finish the queue's work");
+    const scope current(ordinal_);
+    check<Runtime>(Runtime::synchronize(stream_), "finish the queue's work");
   }
 
   void check_address(const void* address, const std::string& argument) const override {
-    const device_scope scope(ordinal_);
-    cudaPointerAttributes attributes{};
-    check(cudaPointerGetAttributes(&attributes, address), "look up an address");
-    if (attributes.type == cudaMemoryTypeUnregistered) {
-      refuse(argument, " is host memory, but the queue runs on ", name_,
-             "; copy it into a bkma::array, or use a CPU queue");
-    }
-    if (attributes.type == cudaMemoryTypeDevice && attributes.device != ordinal_) {
-      refuse(argument, " is on CUDA device ", attributes.device, ", but the queue runs on device ",
-             ordinal_);
+    const scope current(ordinal_);
+    const address_owner owner = Runtime::owner_of(address);
+    if (owner.unregistered) refuse_host_memory(argument, *this);
+    if (owner.ordinal && *owner.ordinal != ordinal_) {
+      refuse(argument, " is on ", Runtime::title, " device ", *owner.ordinal,
+             ", but the queue runs on device ", ordinal_);
     }
   }
 
   unsigned* broken_reach_flag() override { return broken_reach_.get(); }
 
  private:
-  void read_properties() {
-    cudaDeviceProp card{};
-    check(cudaGetDeviceProperties(&card, ordinal_), "read the device's properties");
-    name_ = card.name;
-    has_pools_ = card.memoryPoolsSupported != 0;
-    limits_ = {.gpu = true,
-               .units = card.multiProcessorCount,
-               .memory_bytes = static_cast<index>(card.totalGlobalMem),
-               .cache_bytes = card.l2CacheSize,
-               .subgroup_size = card.warpSize,
-               .threads_per_group = card.maxThreadsPerBlock,
-               .threads_per_unit = card.maxThreadsPerMultiProcessor,
-               .groups_per_unit = card.maxBlocksPerMultiProcessor,
-               .groups_per_launch = card.maxGridSize[0],
-               .registers_per_unit = card.regsPerMultiprocessor,
-               .on_chip_bytes_per_group = static_cast<index>(card.sharedMemPerBlockOptin),
-               .on_chip_bytes_per_unit = static_cast<index>(card.sharedMemPerMultiprocessor),
-               .on_chip_bytes_reserved = static_cast<index>(card.reservedSharedMemPerBlock)};
+  static int existing(int ordinal) {
+    int count = 0;
+    if (const auto status = Runtime::count_devices(&count); status != Runtime::success) {
+      static_cast<void>(Runtime::clear_error());
+      fail(error_kind::device, "no ", Runtime::title, " device is available (",
+           Runtime::describe(status), "); ", Runtime::how_to_find_devices, ", or use the CPU");
+    }
+    check_device_number(Runtime::title, ordinal, count);
+    return ordinal;
   }
 
   int ordinal_;
-  std::string name_;
-  device_limits limits_;
-  bool has_pools_ = false;
-  cudaStream_t stream_ = nullptr;
+  card_facts card_;
+  stream_type stream_ = nullptr;
   std::shared_ptr<void> own_stream_;
   std::shared_ptr<unsigned> broken_reach_;
 };
+
+template <class Runtime>
+typename Runtime::stream stream_of(const device& on) {
+  if (on.kind() != Runtime::kind)
+    refuse("a queue on ", on.name(), " has no ", Runtime::title, " stream");
+  return static_cast<const stream_device<Runtime>&>(on).stream();
+}
 
 }  // namespace bkma::detail::cuda

@@ -1,10 +1,12 @@
+// Launches on CUDA and HIP.
 #pragma once
 
 #include <bkma/backend/cuda/device.hpp>
 #include <bkma/backend/cuda/group.hpp>
+#include <bkma/backend/device_name.hpp>
 
 // Without it, taking the address of a kernel's argument copies the argument to each thread's stack.
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
+#if defined(__NVCC__) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700)
 #define BKMA_DETAIL_GRID_CONSTANT __grid_constant__
 #else
 #define BKMA_DETAIL_GRID_CONSTANT
@@ -18,41 +20,51 @@ __global__ void __launch_bounds__(Kernel::max_threads)
   kernel(group(first_group));
 }
 
-template <class Kernel>
-const void* entry() {
-  void (*function)(Kernel, index) = bkma_kernel<Kernel>;
-  return reinterpret_cast<const void*>(function);
-}
-
+template <class Runtime>
 struct launcher {
-  static constexpr backend kind = backend::cuda;
+  using target = stream_device<Runtime>;
+  static constexpr backend kind = Runtime::kind;
 
-  static bool any_device() { return cuda::any_device(); }
-
-  static std::shared_ptr<device> open(int ordinal) {
-    return std::make_shared<stream_device>(ordinal, std::nullopt);
+  static bool has_gpu() {
+    int count = 0;
+    if (Runtime::count_devices(&count) != Runtime::success)
+      static_cast<void>(Runtime::clear_error());
+    return count > 0;
   }
+
+  static std::shared_ptr<device> open(const device_name& name) {
+    return std::make_shared<target>(name.number(), std::nullopt);
+  }
+
+  static std::shared_ptr<device> open_gpu() { return std::make_shared<target>(0, std::nullopt); }
 
   /// Loads the kernel, and opts it in to all on-chip memory: the setting belongs to the kernel, so
   /// one plan's own size would undo another's.
   template <class Kernel>
-  static void load(device& on) {
-    const device_scope scope(static_cast<stream_device&>(on).ordinal());
-    check(cudaFuncSetAttribute(entry<Kernel>(), cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               static_cast<int>(on.limits().on_chip_bytes_per_group)),
-          "load a kernel (is it compiled for this card's architecture?)");
+  static void load(device& on, const Kernel& /*kernel*/) {
+    const device_scope<Runtime> scope(static_cast<target&>(on).ordinal());
+    check<Runtime>(Runtime::allow_on_chip_bytes(
+                       entry<Kernel>(), static_cast<int>(on.limits().on_chip_bytes_per_group)),
+                   "load a kernel (is it compiled for this card's architecture?)");
   }
 
   template <class Kernel>
   static void launch(device& on, const Kernel& kernel, index first_group, index groups,
                      index threads, index on_chip_bytes) {
-    const auto& target = static_cast<stream_device&>(on);
-    const device_scope scope(target.ordinal());
+    const auto& card = static_cast<target&>(on);
+    const device_scope<Runtime> scope(card.ordinal());
     void* arguments[] = {const_cast<Kernel*>(&kernel), &first_group};
-    check(cudaLaunchKernel(entry<Kernel>(), dim3(static_cast<unsigned>(groups)),
-                           dim3(static_cast<unsigned>(threads)), arguments,
-                           static_cast<std::size_t>(on_chip_bytes), target.stream()),
-          "launch a kernel");
+    check<Runtime>(Runtime::launch(entry<Kernel>(), static_cast<unsigned>(groups),
+                                   static_cast<unsigned>(threads), arguments,
+                                   static_cast<std::size_t>(on_chip_bytes), card.stream()),
+                   "launch a kernel");
+  }
+
+ private:
+  template <class Kernel>
+  static const void* entry() {
+    void (*function)(Kernel, index) = bkma_kernel<Kernel>;
+    return reinterpret_cast<const void*>(function);
   }
 };
 

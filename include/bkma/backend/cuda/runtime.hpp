@@ -1,56 +1,84 @@
-// The CUDA runtime's error codes as exceptions, and its current device as a scope.
+// The CUDA runtime under the names that `stream_device` and `launcher` share with HIP.
 #pragma once
 
-#include <bkma/core/error.hpp>
+#include <bkma/backend/cuda/device.hpp>
 
 #include <cuda_runtime_api.h>
 
 namespace bkma::detail::cuda {
 
-inline void check(cudaError_t status, const char* doing) {
-  if (status == cudaSuccess) return;
-  // The exception reports it; left in place it would be blamed on the caller's next CUDA call.
-  cudaGetLastError();
-  fail(status == cudaErrorMemoryAllocation ? error_kind::out_of_memory : error_kind::device,
-       "CUDA could not ", doing, ": ", cudaGetErrorString(status));
-}
+struct runtime {
+  using stream = cudaStream_t;
 
-/// Makes a device current, and puts the caller's back.
-class device_scope {
- public:
-  explicit device_scope(int ordinal) noexcept : ordinal_(ordinal), previous_(ordinal) {
-    cudaGetDevice(&previous_);
-    if (previous_ != ordinal_) cudaSetDevice(ordinal_);
-  }
-  device_scope(const device_scope&) = delete;
-  device_scope& operator=(const device_scope&) = delete;
-  ~device_scope() {
-    if (previous_ != ordinal_) cudaSetDevice(previous_);
+  static constexpr backend kind = backend::cuda;
+  static constexpr const char* title = "CUDA";
+  static constexpr const char* how_to_find_devices =
+      "check that nvidia-smi lists one and CUDA_VISIBLE_DEVICES shows it";
+  static constexpr cudaError_t success = cudaSuccess;
+  static constexpr cudaError_t out_of_memory = cudaErrorMemoryAllocation;
+
+  static cudaError_t clear_error() { return cudaGetLastError(); }
+  static const char* describe(cudaError_t status) { return cudaGetErrorString(status); }
+  static cudaError_t count_devices(int* count) { return cudaGetDeviceCount(count); }
+  static cudaError_t get_device(int* ordinal) { return cudaGetDevice(ordinal); }
+  static cudaError_t set_device(int ordinal) { return cudaSetDevice(ordinal); }
+  static cudaError_t create_stream(stream* made) { return cudaStreamCreate(made); }
+  static cudaError_t destroy_stream(stream unused) { return cudaStreamDestroy(unused); }
+  static cudaError_t synchronize(stream on) { return cudaStreamSynchronize(on); }
+  static cudaError_t release(void* memory) { return cudaFree(memory); }
+  static cudaError_t release_in_order(void* memory, stream on) { return cudaFreeAsync(memory, on); }
+  static cudaError_t release_host(void* memory) { return cudaFreeHost(memory); }
+  static cudaError_t allocate(void** memory, std::size_t bytes) {
+    return cudaMalloc(memory, bytes);
   }
 
- private:
-  int ordinal_;
-  int previous_;
+  static cudaError_t allocate_in_order(void** memory, std::size_t bytes, stream on) {
+    return cudaMallocAsync(memory, bytes, on);
+  }
+
+  static cudaError_t allocate_host(void** memory, std::size_t bytes) {
+    return cudaHostAlloc(memory, bytes, cudaHostAllocMapped);
+  }
+
+  static cudaError_t copy(void* to, const void* from, std::size_t bytes, stream on) {
+    return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, on);
+  }
+
+  static cudaError_t allow_on_chip_bytes(const void* kernel, int bytes) {
+    return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  }
+
+  static cudaError_t launch(const void* kernel, unsigned groups, unsigned threads, void** arguments,
+                            std::size_t on_chip_bytes, stream on) {
+    return cudaLaunchKernel(kernel, dim3(groups), dim3(threads), arguments, on_chip_bytes, on);
+  }
+
+  static address_owner owner_of(const void* address) {
+    cudaPointerAttributes found{};
+    check<runtime>(cudaPointerGetAttributes(&found, address), "look up an address");
+    return {found.type == cudaMemoryTypeUnregistered,
+            found.type == cudaMemoryTypeDevice ? std::optional(found.device) : std::nullopt};
+  }
+
+  static card_facts facts_of(int ordinal) {
+    cudaDeviceProp card{};
+    check<runtime>(cudaGetDeviceProperties(&card, ordinal), "read the device's properties");
+    return {card.name,
+            card.memoryPoolsSupported != 0,
+            {.gpu = true,
+             .units = card.multiProcessorCount,
+             .memory_bytes = static_cast<index>(card.totalGlobalMem),
+             .cache_bytes = card.l2CacheSize,
+             .subgroup_size = card.warpSize,
+             .threads_per_group = card.maxThreadsPerBlock,
+             .threads_per_unit = card.maxThreadsPerMultiProcessor,
+             .groups_per_unit = card.maxBlocksPerMultiProcessor,
+             .groups_per_launch = card.maxGridSize[0],
+             .registers_per_unit = card.regsPerMultiprocessor,
+             .on_chip_bytes_per_group = static_cast<index>(card.sharedMemPerBlockOptin),
+             .on_chip_bytes_per_unit = static_cast<index>(card.sharedMemPerMultiprocessor),
+             .on_chip_bytes_reserved = static_cast<index>(card.reservedSharedMemPerBlock)}};
+  }
 };
-
-inline bool any_device() {
-  int count = 0;
-  if (cudaGetDeviceCount(&count) != cudaSuccess) cudaGetLastError();
-  return count > 0;
-}
-
-inline void check_device_exists(int ordinal) {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess) {
-    cudaGetLastError();
-    fail(error_kind::device, "no CUDA device is available (", cudaGetErrorString(status),
-         "); check that nvidia-smi lists one and CUDA_VISIBLE_DEVICES shows it, or use the CPU");
-  }
-  if (ordinal < 0 || ordinal >= count) {
-    fail(error_kind::device, "CUDA device ", ordinal, " does not exist: this machine has ", count,
-         ", numbered from 0");
-  }
-}
 
 }  // namespace bkma::detail::cuda

@@ -55,7 +55,7 @@ inline plan plan_teams(const request& job) {
                               scratch <= limits.on_chip_bytes_per_group / 4 / subgroups;
   const index team = small_and_many ? limits.subgroup_size : threads;
   const index teams = threads / team;
-  const index exchange = team_exchange_bytes(job, team);
+  const index exchange = team_exchange_bytes(job, team, threads);
   const bool on_chip = job.options.schedule != schedule::spilled &&
                        exchange + teams * scratch <= limits.on_chip_bytes_per_group;
   const bool tiled = on_chip && job.sizes.length == 0;

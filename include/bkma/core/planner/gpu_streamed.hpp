@@ -21,7 +21,8 @@ inline index segments_to_fill_device(const request& job, const plan_summary& siz
   }
   const index shortest =
       std::max(job.in_place ? step.reach * tuning::segment_reaches : 0, sizes.chunk);
-  const index wanted = divide_up(tuned::stream_groups_per_unit * job.limits.units, tiles);
+  const index wanted =
+      divide_up(tuned::stream_waves * job.limits.groups_per_unit * job.limits.units, tiles);
   return chosen(job.options.segments, clamped<index>(job.sizes.length / shortest, 1, wanted));
 }
 

@@ -191,9 +191,10 @@ inline index team_size(const request& job, index lines, index threads) {
   return 2 * lines > threads / subgroup ? subgroup : threads;
 }
 
-inline index team_exchange_bytes(const request& job, index team) {
-  const index subgroups = team / job.limits.subgroup_size;
-  return subgroups > 1 ? subgroups * tuned::team_value_bytes : 0;
+/// Only a team that is the whole group can have several sub-groups.
+inline index team_exchange_bytes(const request& job, index team, index threads) {
+  const index subgroups = team / chosen(job.limits.narrowest_subgroup, job.limits.subgroup_size);
+  return team == threads && subgroups > 1 ? subgroups * tuned::team_value_bytes : 0;
 }
 
 /// Lays out on-chip memory for slabs of `rows` rows. The caller checks that the total fits.
@@ -212,7 +213,7 @@ inline void lay_out_chip(const request& job, plan& result, index rows, index mar
   const index totals = lines * divide_up(summary.lanes, tuned::scan_radix);
   const index exchange_bytes =
       std::max((summary.threads + totals) * job.largest(&step_needs::summary_bytes),
-               job.has(pattern::for_each) ? team_exchange_bytes(job, team) : 0);
+               job.has(pattern::for_each) ? team_exchange_bytes(job, team, summary.threads) : 0);
   const index exchange_at = planes * plane_bytes;
   const index scratch_at = round_up(exchange_at + exchange_bytes, tuned::row_bytes);
   tile.team_scratch_bytes = job.largest(&step_needs::scratch_bytes);

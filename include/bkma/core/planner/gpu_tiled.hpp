@@ -24,8 +24,9 @@ inline plan tiled_plan(const request& job, index columns, index slabs) {
   const index lines = sizes.columns * std::min(slabs, job.sizes.slabs);
   const index bytes = capped_product(lines, length * job.element_bytes);
   // However few tiles share a unit, they need its threads between them.
-  const index sharing = std::max<index>(
-      1, job.limits.on_chip_bytes_per_unit / (bytes + job.largest(&step_needs::scratch_bytes)));
+  const index sharing = clamped<index>(
+      job.limits.on_chip_bytes_per_unit / (bytes + job.largest(&step_needs::scratch_bytes)), 1,
+      job.limits.groups_per_unit);
   choose_threads(job, sizes, slabs,
                  std::max({tuned::least_threads, tuned::most_threads / sharing,
                            bytes / job.element_bytes / tuned::points_per_thread,
@@ -48,7 +49,11 @@ inline plan tiled_plan(const request& job, index columns, index slabs) {
 
 /// The best tile of whole lines, if any fits. Narrow rows are a last resort.
 inline std::optional<plan> plan_tiled(const request& job) {
-  index lines = std::max<index>(1, elements_in(tuned::tile_bytes, job) / job.sizes.length);
+  // Where few groups can share a unit, each takes more of its memory.
+  const index tile_bytes =
+      std::max(tuned::tile_bytes,
+               power_of_two_below(job.limits.on_chip_bytes_per_unit / job.limits.groups_per_unit));
+  index lines = std::max<index>(1, elements_in(tile_bytes, job) / job.sizes.length);
   if (job.has(pattern::sweep)) {
     const index affordable = elements_in(tuned::largest_shared_tile_bytes, job) / job.sizes.length;
     lines = std::max(lines, std::min(tuned::sweep_lines, affordable));
@@ -57,7 +62,7 @@ inline std::optional<plan> plan_tiled(const request& job) {
     lines = clamped<index>(tuned::tile_bytes / scratch, 1, lines);
   }
   if (const index lanes = lanes_to_fill_sector(job); lanes > 1)
-    lines = std::min(lines, tuned::least_threads / lanes);
+    lines = std::min(lines, tuned::least_threads * (tile_bytes / tuned::tile_bytes) / lanes);
   index columns = std::min(job.sizes.columns,
                            std::max(elements_in(tuned::row_bytes, job), power_of_two_below(lines)));
   index slabs = columns == job.sizes.columns ? std::max<index>(1, lines / columns) : 1;

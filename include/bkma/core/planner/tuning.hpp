@@ -36,6 +36,8 @@ inline constexpr index sweep_lines = 8;
 inline constexpr index points_per_thread = 32;
 /// How many of its points ahead a thread asks for per-point operands: a memory latency of work.
 inline constexpr int operands_ahead = 8;
+/// For each thread that copies with plain loads. More would take registers from its operator.
+inline constexpr int loads_in_flight = 4;
 inline constexpr index least_threads = 64;
 /// Kernels are compiled for this many threads, which holds them to 64 registers each.
 inline constexpr index most_threads = 1024;
@@ -64,9 +66,10 @@ inline constexpr index stream_stages = 3;
 /// Streaming keeps more in registers, and on-chip memory limits its threads anyway.
 inline constexpr index most_stream_threads = 768;
 inline constexpr index stream_registers = 80;
-/// Groups to make for each unit. Short-lived ones stay closest to the order of memory.
-inline constexpr index stream_groups_per_unit = 512;
-/// Fewer for a sweep, whose segments are combined one after the other.
+/// Groups to make for each that a unit can hold. Short-lived ones stay closest to the order of
+/// memory.
+inline constexpr index stream_waves = 16;
+/// Groups for each unit: fewer for a sweep, whose segments are combined one after the other.
 inline constexpr index sweep_groups_per_unit = 8;
 
 /// A spilled batch is two launches, which idle the device for about 10 microseconds. That loses
@@ -77,7 +80,31 @@ inline constexpr index spill_row_bytes = 1024;
 inline constexpr index spill_threads = 256;
 inline constexpr index spill_points_per_thread = 16;
 
+/// Where a kernel cannot be held to a number of registers, this many threads fit whatever it takes.
+inline constexpr index safe_threads_per_group = 256;
+/// The shortest side of a grid on any card, for an implementation that gives no limit.
+inline constexpr index safe_groups_per_launch = 65535;
+/// CPU devices report any amount, but have no more fast memory than this.
+inline constexpr index most_on_chip_bytes = 256 * kib;
+/// What a unit holds, for a back end that cannot ask. These steer sizes, and never make them wrong.
+inline constexpr index usual_threads_per_unit = 2048;
+inline constexpr index usual_groups_per_unit = 32;
+inline constexpr index usual_registers_per_unit = 65536;
+
 }  // namespace gpu
+
+namespace omp_target {
+
+/// OpenMP fixes this when compiling. NVIDIA allows 48 KiB then, and the run time takes a little.
+inline constexpr index on_chip_bytes = 44 * kib;
+inline constexpr index groups_per_unit = 4;
+/// libgomp gives each warp a stack of 128 KiB. Past 128 MiB it allocates them anew for each launch.
+inline constexpr index gcc_warps = 1024;
+inline constexpr int usual_units = 128;
+/// OpenMP does not report a device's memory. Past what it has, allocating fails.
+inline constexpr index unreported_memory_bytes = kib * kib * kib * kib;
+
+}  // namespace omp_target
 
 namespace cpu {
 

@@ -21,9 +21,8 @@ class gpu_job : public job {
       : job(planned.summary), plan_(planned), lines_(lines), steps_(tuple_of(steps...)) {}
 
   void load(device& on) const override {
-    for_each_launch(on, nullptr, [&]<class Kernel>(const Kernel&, index, index) {
-      Launcher::template load<Kernel>(on);
-    });
+    for_each_launch(on, nullptr,
+                    [&](const auto& kernel, index, index) { Launcher::load(on, kernel); });
   }
 
   void run(device& on, std::byte* scratch) const override {

@@ -72,15 +72,15 @@ BKMA_DETAIL_GPU bool map_windows(const Group& group, const Work& work,
                                  int lane, int first, int last, const Writer& write) {
   using T = typename Work::element;
   unsigned strayed = 0;
-  const auto finder = finder_for(static_cast<int>(work.width()));
+  auto finder = finder_for(static_cast<int>(work.width()));
   const auto rows_left = static_cast<int>(lesser<index>(length - old.origin, INT32_MAX));
-  const auto operands_at = [&](int row) {
+  auto operands_at = [&](int row) {
     return stream_operands(group, line, old.origin, row, rows_left, tile);
   };
-  const auto point_at = [&](int row, const auto& operands) {
+  auto point_at = [&](int row, const auto& operands) {
     return Work::at(line, old.origin + row, operands);
   };
-  const auto value_of = [&](const auto& point, int row, const T* window) {
+  auto value_of = [&](const auto& point, int row, const T* window) {
     return work.evaluate(point, window, old.pitch, old.origin + row, length, strayed);
   };
   if constexpr (Work::fixed_offset) {
@@ -91,7 +91,7 @@ BKMA_DETAIL_GPU bool map_windows(const Group& group, const Work& work,
       return true;
     }
     if (tile.paired) {
-      const auto pair_finder = finder_for(static_cast<int>(work.width()) + 1);
+      auto pair_finder = finder_for(static_cast<int>(work.width()) + 1);
       const int shortened = pair_finder.shorten(offset);
       BKMA_DETAIL_UNROLL_TWICE
       for (int row = first + 2 * lane; row + 1 < last; row += 2 * tile.lanes) {
@@ -116,8 +116,8 @@ BKMA_DETAIL_GPU bool map_windows(const Group& group, const Work& work,
     const int low = greater(-most, finder.lowest_short());
     const int count = greater(
         0, lesser(most - static_cast<int>(work.width()) + 1, finder.highest_short()) - low + 1);
-    const auto value_at = [&](int row, const auto& operands) -> T {
-      const auto point = point_at(row, operands);
+    auto value_at = [&](int row, const auto& operands) -> T {
+      auto point = point_at(row, operands);
       const index offset = work.offset(point);
       auto shortened = static_cast<int>(offset);
       if (!within(offset - low, count)) {
@@ -142,10 +142,10 @@ BKMA_DETAIL_GPU bool map_windows(const Group& group, const Work& work,
       if (row + ahead < rows_left) {
         for (const index point : points) prefetch_operands(group, line, point, ahead);
       }
-      const auto a = line.operands_at(points[0]);
-      const auto b = line.operands_at(points[1]);
-      const auto c = line.operands_at(points[2]);
-      const auto d = line.operands_at(points[3]);
+      auto a = line.operands_at(points[0]);
+      auto b = line.operands_at(points[1]);
+      auto c = line.operands_at(points[2]);
+      auto d = line.operands_at(points[3]);
       write.pair(group, row, gap, value_at(row, a), value_at(row + gap, b));
       write.pair(group, row + step, gap, value_at(row + step, c), value_at(row + step + gap, d));
     }

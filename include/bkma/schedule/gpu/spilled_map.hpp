@@ -22,7 +22,7 @@ struct spill_batch {
     slot += id * side_by_side.value();
     index slab = first + lesser(slot, count - 1);
     const index column = tile.column_tiles.take_digit(slab) * tile.columns;
-    const tile_origin origin = origin_at(slab, column, segment, tile, sizes);
+    tile_origin origin = origin_at(slab, column, segment, tile, sizes);
     seat place = seat_of(thread, tile, origin, sizes);
     place.active = place.active && slot < count;
     const index at = slot * sizes.length * tile.columns +
@@ -82,11 +82,11 @@ struct fill_slots_kernel {
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    const auto mine = batch_of_tiles.share_of(group.id(), group.thread(), tile, lines.sizes);
-    const point_run run(mine.origin, mine.place, tile);
+    auto mine = batch_of_tiles.share_of(group.id(), group.thread(), tile, lines.sizes);
+    point_run run(mine.origin, mine.place, tile);
     if (!mine.place.active || run.count == 0) return;
-    const span<const T> from = run.of(line_in(lines.input, mine.place, lines.sizes));
-    const span<T> to = run.of(mine.slot);
+    span<const T> from = run.of(line_in(lines.input, mine.place, lines.sizes));
+    span<T> to = run.of(mine.slot);
     load_then_use<8>(
         0, run.count, 1, [&](int k) { return from[k]; },
         [&](int k, const T& value) { to[k] = value; });
@@ -104,16 +104,15 @@ struct spilled_map_kernel {
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    const auto mine =
-        batch_of_tiles.share_of(last_group - group.id(), group.thread(), tile, lines.sizes);
-    const point_run run(mine.origin, mine.place, tile);
+    auto mine = batch_of_tiles.share_of(last_group - group.id(), group.thread(), tile, lines.sizes);
+    point_run run(mine.origin, mine.place, tile);
     if (!mine.place.active || run.count == 0) return;
     const index length = lines.sizes.length;
-    const span<const T> old = batch_of_tiles.slots != nullptr
-                                  ? span<const T>(&mine.slot[0], length, mine.slot.stride())
-                                  : line_in(lines.input, mine.place, lines.sizes);
-    const span<T> output = run.of(line_in(lines.output, mine.place, lines.sizes));
-    const auto prepared = work.program.prepare(lines, mine.place.line);
+    span<const T> old = batch_of_tiles.slots != nullptr
+                            ? span<const T>(&mine.slot[0], length, mine.slot.stride())
+                            : line_in(lines.input, mine.place, lines.sizes);
+    span<T> output = run.of(line_in(lines.output, mine.place, lines.sizes));
+    auto prepared = work.program.prepare(lines, mine.place.line);
     prepared.point_operands.unpack(
         [&](const auto&... points) { (prefetch_all(group, run.of(points)), ...); });
 
@@ -170,7 +169,7 @@ struct spilled_map_kernel {
 
   BKMA_DETAIL_GPU T value_at(const typename Work::line_type& prepared, const span<const T>& old,
                              index i, [[maybe_unused]] unsigned& strayed) const {
-    const auto point = Work::at(prepared, i, prepared.operands_at(i));
+    auto point = Work::at(prepared, i, prepared.operands_at(i));
     if constexpr (Work::windowed) {
       if (!work.keeps_reach(work.offset(point))) {
         strayed = 1;

@@ -41,11 +41,11 @@ struct save_halos_kernel {
     const index id =
         group.id() * (group.size() / threads_per_tile) + group.thread() / threads_per_tile;
     if (id >= tiles || group.thread() >= group.size() / threads_per_tile * threads_per_tile) return;
-    const tile_origin origin = origin_of(id, tile, lines.sizes);
-    const seat place = seat_of(group.thread() % threads_per_tile, tile, origin, lines.sizes);
+    tile_origin origin = origin_of(id, tile, lines.sizes);
+    seat place = seat_of(group.thread() % threads_per_tile, tile, origin, lines.sizes);
     if (!place.active) return;
-    const line<T> old(line_in(lines.input, place, lines.sizes), halos.outside);
-    const span<T> saved = halos.saved_for(place, origin, tile, lines.sizes);
+    line<T> old(line_in(lines.input, place, lines.sizes), halos.outside);
+    span<T> saved = halos.saved_for(place, origin, tile, lines.sizes);
     load_then_use(
         place.lane, 2 * halos.reach, tile.lanes,
         [&](int row) { return old[halos.point_of(row, origin)]; },
@@ -67,15 +67,15 @@ struct streamed_map_kernel {
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    const tile_origin origin = origin_of(group.id(), tile, lines.sizes);
-    const seat place = seat_of(group.thread(), tile, origin, lines.sizes);
-    const row_copier loader(lines.input, tile.wide_input, group.thread(), tile, origin);
+    tile_origin origin = origin_of(group.id(), tile, lines.sizes);
+    seat place = seat_of(group.thread(), tile, origin, lines.sizes);
+    row_copier loader(lines.input, tile.wide_input, group.thread(), tile, origin);
     const int pitch = tile.row_pitch;
-    const auto buffer = [&](int stage) {
+    auto buffer = [&](int stage) {
       return reinterpret_cast<T*>(group.on_chip()) +
              (stage * (tile.margin + tile.chunk) + tile.margin) * pitch;
     };
-    const auto after = [&](int stage) { return stage + 1 == tile.stages ? 0 : stage + 1; };
+    auto after = [&](int stage) { return stage + 1 == tile.stages ? 0 : stage + 1; };
 
     // The first chunk is the short one: it lacks its first `missing` rows.
     index later_chunks = origin.end - origin.begin - 1;
@@ -90,7 +90,7 @@ struct streamed_map_kernel {
     }
     index next_point = first_point;
     int next_stage = first_stage;
-    const auto start_next_load = [&](int skipped) {
+    auto start_next_load = [&](int skipped) {
       if (next_point < origin.end) {
         loader.start_load(group, buffer(next_stage) + skipped * pitch, next_point + skipped,
                           tile.chunk - skipped);
@@ -103,7 +103,7 @@ struct streamed_map_kernel {
     BKMA_DETAIL_NO_UNROLL
     for (int k = 0; k < ahead; ++k) start_next_load(k == 0 ? missing : 0);
 
-    const auto prepared = work.program.prepare(lines, place.line);
+    auto prepared = work.program.prepare(lines, place.line);
 
     const int lag = tile.margin / 2;
     T* output = lines.output.line(place.slab, place.column);
@@ -115,12 +115,12 @@ struct streamed_map_kernel {
       start_next_load(0);
       if (!place.active) continue;
 
-      const chip_line<T> old{buffer(stage) + place.offset, pitch, point};
+      chip_line<T> old{buffer(stage) + place.offset, pitch, point};
       const bool last = point + tile.chunk == origin.end;
       const auto first_row =
           static_cast<int>(greater<index>(origin.begin - point, -tile.margin - halos.reach));
       if (!last) {
-        const chip_line<T> next{buffer(after(stage)) + place.offset, pitch, 0};
+        chip_line<T> next{buffer(after(stage)) + place.offset, pitch, 0};
         const int first_kept = greater(tile.chunk - lag, first_row) - halos.reach;
         load_then_use(
             first_kept + place.lane, tile.chunk, tile.lanes, [&](int row) { return old[row]; },
@@ -139,6 +139,8 @@ struct streamed_map_kernel {
   BKMA_DETAIL_GPU void start_loading_halos(const Group& group, const seat& place,
                                            const tile_origin& origin, T* first_row,
                                            T* past_last_row) const {
+    // Read apart from the others: one load from either address would put the kernel on the stack.
+    T outside = halos.outside.value;
     BKMA_DETAIL_NO_UNROLL
     for (int row = place.lane; row < 2 * halos.reach; row += tile.lanes) {
       T* to = (row < halos.reach ? first_row : past_last_row) + place.offset +
@@ -150,7 +152,7 @@ struct streamed_map_kernel {
                  i >= 0) {
         group.template start_copy<1>(to, &line_in(lines.input, place, lines.sizes)[i]);
       } else {
-        *to = halos.outside.value;
+        *to = outside;
       }
     }
   }

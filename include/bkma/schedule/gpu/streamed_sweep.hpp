@@ -24,23 +24,21 @@ struct streamed_sweep_kernel {
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    const tile_origin origin = origin_of(group.id(), tile, lines.sizes);
-    const row_copier loader(lines.input, tile.wide_input, group.thread(), tile, origin);
-    const row_copier storer(lines.output, tile.wide_output, group.thread(), tile, origin);
+    tile_origin origin = origin_of(group.id(), tile, lines.sizes);
+    row_copier loader(lines.input, tile.wide_input, group.thread(), tile, origin);
+    row_copier storer(lines.output, tile.wide_output, group.thread(), tile, origin);
     const index chunks = divide_up(origin.end - origin.begin, tile.chunk);
-    const auto buffer = [&](int stage) {
+    auto buffer = [&](int stage) {
       return reinterpret_cast<T*>(group.on_chip()) + stage * tile.chunk * tile.row_pitch;
     };
-    const auto after = [&](int stage) { return stage + 1 == tile.stages ? 0 : stage + 1; };
-    const auto point_of = [&](index k) {
-      return origin.begin + Work::place(k, chunks) * tile.chunk;
-    };
-    const auto rows_of = [&](index k) {
+    auto after = [&](int stage) { return stage + 1 == tile.stages ? 0 : stage + 1; };
+    auto point_of = [&](index k) { return origin.begin + Work::place(k, chunks) * tile.chunk; };
+    auto rows_of = [&](index k) {
       return static_cast<int>(lesser<index>(tile.chunk, origin.end - point_of(k)));
     };
 
     int next_stage = 0;
-    const auto start_load = [&](index k) {
+    auto start_load = [&](index k) {
       if (k < chunks) loader.start_load(group, buffer(next_stage), point_of(k), rows_of(k));
       group.commit_copies();
       next_stage = after(next_stage);
@@ -49,8 +47,8 @@ struct streamed_sweep_kernel {
     BKMA_DETAIL_NO_UNROLL
     for (int k = 0; k < ahead; ++k) start_load(k);
 
-    const seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
-    const auto prepared = work.program.prepare(lines, place.line);
+    seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
+    auto prepared = work.program.prepare(lines, place.line);
     auto carried = entering.values != nullptr ? entering.at(origin.segment, place.line, lines.sizes)
                                               : prepared.op.start();
     typename Work::summary so_far{};
@@ -61,9 +59,9 @@ struct streamed_sweep_kernel {
       group.wait_copies(ahead - 1);
       group.barrier();
       start_load(k + ahead);
-      const row_sweeper<Group, Work> sweeper(
-          group, prepared, tile, place, {buffer(stage) + place.offset, tile.row_pitch, point_of(k)},
-          rows_of(k));
+      row_sweeper<Group, Work> sweeper(group, prepared, tile, place,
+                                       {buffer(stage) + place.offset, tile.row_pitch, point_of(k)},
+                                       rows_of(k));
       if constexpr (Work::combines) {
         if (summarising) {
           if (place.active)
@@ -101,8 +99,8 @@ struct enter_segments_kernel {
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     const index number = group.id() * group.size() + group.thread();
     if (number >= lines.sizes.lines()) return;
-    const auto prepared = work.program.prepare(lines, number);
-    const auto piece = [&](index k) {
+    auto prepared = work.program.prepare(lines, number);
+    auto piece = [&](index k) {
       return summaries.at(Work::place(k, segments), number, lines.sizes);
     };
     auto carried = Work::first_state(prepared, segments, piece);

@@ -96,7 +96,7 @@ class row_sweeper {
   BKMA_DETAIL_GPU summary total(int run) const { return totals_[run * lines_]; }
 
   BKMA_DETAIL_GPU summary summarise_piece() const {
-    const auto of = [&](int k, const point& p) {
+    auto of = [&](int k, const point& p) {
       return Work::summarise(line_, p.value, position_of(k), p.operands);
     };
     summary piece = of(first_, load(first_));

@@ -6,6 +6,23 @@
 
 namespace bkma::detail::gpu {
 
+/// Which of the group's teams a thread is in. The plan counts on the widest sub-group; where the
+/// kernel has narrower ones, its teams are narrower too, and the threads past them have none.
+struct team_seat {
+  template <class Group>
+  BKMA_DETAIL_GPU team_seat(const Group& group, int planned_size)
+      : size(planned_size == group.size() ? planned_size
+                                          : lesser(planned_size, group.subgroup_size())),
+        number(group.thread() / size),
+        teams(group.size() / planned_size) {}
+
+  BKMA_DETAIL_GPU bool idle() const { return number >= teams; }
+
+  int size;
+  int number;
+  int teams;
+};
+
 /// Each phase opens and closes with a barrier, so the code between phases may read what it likes.
 template <class Group>
 class team {

@@ -14,20 +14,18 @@ struct teams_kernel {
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     const geometry& sizes = lines.sizes;
-    const int in_group = group.thread() / tile.team_size;
-    const index mine = group.id() * (group.size() / tile.team_size) + in_group;
-    if (mine >= teams) return;
-    std::byte* scratch =
-        slots != nullptr ? slots + mine * tile.team_scratch_bytes
-                         : group.on_chip() + tile.scratch_at + in_group * tile.team_scratch_bytes;
+    team_seat in_group(group, tile.team_size);
+    const index mine = group.id() * in_group.teams + in_group.number;
+    if (in_group.idle() || mine >= teams) return;
+    std::byte* scratch = slots != nullptr ? slots + mine * tile.team_scratch_bytes
+                                          : group.on_chip() + tile.scratch_at +
+                                                in_group.number * tile.team_scratch_bytes;
     for (index item = mine; item < sizes.lines(); item += teams) {
       index slab = item;
       const index column = tile.column_tiles.take_digit(slab);
-      const span<const T> input(lines.input.line(slab, column), sizes.length,
-                                lines.input.strides.point);
-      const span<T> output(lines.output.line(slab, column), sizes.length,
-                           lines.output.strides.point);
-      team<Group> members(group, tile.team_size, group.on_chip(),
+      span<const T> input(lines.input.line(slab, column), sizes.length, lines.input.strides.point);
+      span<T> output(lines.output.line(slab, column), sizes.length, lines.output.strides.point);
+      team<Group> members(group, in_group.size, group.on_chip(),
                           {lines.numbering, sizes.length, item});
       if (!lines.in_place) members.loop(sizes.length, [&](index i) { output[i] = input[i]; });
       work.run(members, output, item, scratch);

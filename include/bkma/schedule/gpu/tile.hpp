@@ -1,6 +1,7 @@
 // Where a group's tile lies in the array, which thread takes which line, and how rows are copied.
 #pragma once
 
+#include <bkma/backend/group_memory.hpp>
 #include <bkma/core/line.hpp>
 #include <bkma/core/planner/gpu_tile.hpp>
 
@@ -91,6 +92,24 @@ BKMA_DETAIL_GPU span<T> line_in(const folded_array<T>& array, const seat& place,
   return {array.line(place.slab, place.column), sizes.length, array.strides.point};
 }
 
+template <class I, class Load, class Use, int... K>
+BKMA_DETAIL_GPU void load_all_then_use(I i, I step, const Load& load, const Use& use,
+                                       std::integer_sequence<int, K...> /*batch*/) {
+  const decltype(load(i)) loaded[] = {load(i + K * step)...};
+  (use(i + K * step, loaded[K]), ...);
+}
+
+/// use(i, load(i)) for i = first, first + step, ... below last. A GPU issues in order, so a batch
+/// of loads goes out before the first use, or each would wait out the whole latency of memory.
+template <int Batch = 4, class I, class Load, class Use>
+BKMA_DETAIL_GPU void load_then_use(I first, I last, I step, const Load& load, const Use& use) {
+  BKMA_DETAIL_NO_UNROLL
+  for (; first + (Batch - 1) * step < last; first += Batch * step) {
+    load_all_then_use(first, step, load, use, std::make_integer_sequence<int, Batch>{});
+  }
+  if constexpr (Batch > 1) load_then_use<(Batch > 4 ? 4 : 1)>(first, last, step, load, use);
+}
+
 /// One thread's share of copying rows between an array and a tile. It keeps to one place in a row,
 /// and steps down the rows of one slab, or of several if they are short.
 template <class T>
@@ -117,12 +136,9 @@ class row_copier {
   template <class Group>
   BKMA_DETAIL_GPU void start_load(const Group& group, element* chip, index first, int rows) const {
     if (wide_) {
-      walk<wide_elements>(chip, first, rows, [&](element* to, T* from) {
-        group.template start_copy<wide_elements>(to, from);
-      });
+      start_load<wide_elements>(group, chip, first, rows);
     } else {
-      walk<1>(chip, first, rows,
-              [&](element* to, T* from) { group.template start_copy<1>(to, from); });
+      start_load<1>(group, chip, first, rows);
     }
   }
 
@@ -144,23 +160,51 @@ class row_copier {
   }
 
  private:
+  template <int Count, class Group>
+  BKMA_DETAIL_GPU void start_load(const Group& group, element* chip, index first, int rows) const {
+    if constexpr (Group::asynchronous) {
+      walk<Count>(chip, first, rows,
+                  [&](element* to, T* from) { group.template start_copy<Count>(to, from); });
+    } else {
+      // These copies pass through registers, where several can wait at once.
+      using piece = std::conditional_t<Count == 1, element, group_memory::wide_piece>;
+      each_slab(first, [&](int on_chip, index in_array) {
+        load_then_use<(sizeof(piece) <= tuned::wide_bytes ? tuned::loads_in_flight : 1)>(
+            0, rows - row_, tile_.copy_lanes * Count,
+            [&](int row) {
+              return piece(*reinterpret_cast<const piece*>(array_.data + in_array +
+                                                           row * array_.strides.point));
+            },
+            [&](int row, const piece& value) {
+              *reinterpret_cast<piece*>(chip + on_chip + row * tile_.row_pitch) = value;
+            });
+      });
+    }
+  }
+
   template <int Count, class Copy>
   BKMA_DETAIL_GPU void walk(element* chip, index first, int rows, const Copy& copy) const {
     const int row_step = tile_.copy_lanes * Count;
-    index slab_in_array = in_array_ + first * array_.strides.point;
-    int slab_on_chip = on_chip_;
-    BKMA_DETAIL_NO_UNROLL
-    for (int left = slabs_left_; left > 0; left -= tile_.copy_slabs) {
-      index in_array = slab_in_array;
-      int on_chip = slab_on_chip;
+    each_slab(first, [&](int on_chip, index in_array) {
       BKMA_DETAIL_NO_UNROLL
       for (int row = row_; row < rows; row += row_step) {
         copy(chip + on_chip, array_.data + in_array);
         on_chip += row_step * tile_.row_pitch;
         in_array += row_step * array_.strides.point;
       }
-      slab_on_chip += tile_.copy_slabs * tile_.slab_pitch;
-      slab_in_array += tile_.copy_slabs * array_.strides.slab.outer_stride;
+    });
+  }
+
+  /// Calls visit(offset on chip, offset in the array) for this thread's first piece of each slab.
+  template <class Visit>
+  BKMA_DETAIL_GPU void each_slab(index first, const Visit& visit) const {
+    index in_array = in_array_ + first * array_.strides.point;
+    int on_chip = on_chip_;
+    BKMA_DETAIL_NO_UNROLL
+    for (int left = slabs_left_; left > 0; left -= tile_.copy_slabs) {
+      visit(on_chip, in_array);
+      on_chip += tile_.copy_slabs * tile_.slab_pitch;
+      in_array += tile_.copy_slabs * array_.strides.slab.outer_stride;
     }
   }
 
@@ -172,23 +216,5 @@ class row_copier {
   int slabs_left_;
   bool wide_;
 };
-
-template <class I, class Load, class Use, int... K>
-BKMA_DETAIL_GPU void load_all_then_use(I i, I step, const Load& load, const Use& use,
-                                       std::integer_sequence<int, K...> /*batch*/) {
-  const decltype(load(i)) loaded[] = {load(i + K * step)...};
-  (use(i + K * step, loaded[K]), ...);
-}
-
-/// use(i, load(i)) for i = first, first + step, ... below last. A GPU issues in order, so a batch
-/// of loads goes out before the first use, or each would wait out the whole latency of memory.
-template <int Batch = 4, class I, class Load, class Use>
-BKMA_DETAIL_GPU void load_then_use(I first, I last, I step, const Load& load, const Use& use) {
-  BKMA_DETAIL_NO_UNROLL
-  for (; first + (Batch - 1) * step < last; first += Batch * step) {
-    load_all_then_use(first, step, load, use, std::make_integer_sequence<int, Batch>{});
-  }
-  if constexpr (Batch > 1) load_then_use<(Batch > 4 ? 4 : 1)>(first, last, step, load, use);
-}
 
 }  // namespace bkma::detail::gpu

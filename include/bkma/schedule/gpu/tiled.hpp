@@ -12,14 +12,14 @@ struct tiled_kernel {
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    const tile_origin origin = origin_of(group.id(), tile, lines.sizes, false);
-    const seat place = seat_of(group.thread(), tile, origin, lines.sizes);
+    tile_origin origin = origin_of(group.id(), tile, lines.sizes, false);
+    seat place = seat_of(group.thread(), tile, origin, lines.sizes);
     T* plane = point_zero(group, 0);
     row_copier(lines.input, tile.wide_input, group.thread(), tile, origin)
         .start_load(group, plane, 0, length());
     group.commit_copies();
     if (tile.tiles_ahead > 0) {
-      const tile_origin later = origin_of(group.id() + tile.tiles_ahead, tile, lines.sizes, false);
+      tile_origin later = origin_of(group.id() + tile.tiles_ahead, tile, lines.sizes, false);
       row_copier(lines.input, tile.wide_input, group.thread(), tile, later)
           .prefetch(group, plane, length());
     }
@@ -81,8 +81,8 @@ struct tiled_kernel {
   template <class Group, class Work, class Writer>
   BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const seat& place, T* plane,
                            const Writer& write) const {
-    const auto prepared = work.program.prepare(lines, place.line);
-    const chip_line<T> values{plane + place.offset, tile.row_pitch, 0};
+    auto prepared = work.program.prepare(lines, place.line);
+    chip_line<T> values{plane + place.offset, tile.row_pitch, 0};
     const int sector = tile.columns == 1 ? greater<int>(1, tuned::sector_bytes / sizeof(T)) : 1;
     BKMA_DETAIL_NO_UNROLL
     for (int i = place.lane * sector; i < lesser(length(), tuned::operands_ahead * tile.lanes);
@@ -93,7 +93,7 @@ struct tiled_kernel {
     if constexpr (Work::windowed) {
       if (place.active) fill_margins(values, place.lane, work.outside);
       group.barrier();
-      const auto finder_for = [&](int width) {
+      auto finder_for = [&](int width) {
         return window_finder<int>(length(), tile.margin, width, work.outside.mode);
       };
       if (place.active && map_windows(group, work, prepared, values, finder_for, length(), tile,
@@ -101,7 +101,7 @@ struct tiled_kernel {
         *broken_reach = 1;
       }
     } else if (place.active) {
-      const line<T> old({values.rows, length(), values.pitch}, work.outside);
+      line<T> old({values.rows, length(), values.pitch}, work.outside);
       load_then_use(
           place.lane, length(), tile.lanes,
           [&](int i) { return stream_operands(group, prepared, 0, i, length(), tile); },
@@ -128,16 +128,16 @@ struct tiled_kernel {
   template <class Group, class Work>
   BKMA_DETAIL_GPU void sweep(const Group& group, const Work& work, const tile_origin& origin,
                              T* plane, bool stores) const {
-    const seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
-    const auto prepared = work.program.prepare(lines, place.line);
+    seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
+    auto prepared = work.program.prepare(lines, place.line);
     await_tile(group);
-    const row_sweeper<Group, Work> sweeper(group, prepared, tile, place,
-                                           {plane + place.offset, tile.row_pitch, 0}, length());
+    row_sweeper<Group, Work> sweeper(group, prepared, tile, place,
+                                     {plane + place.offset, tile.row_pitch, 0}, length());
     if (!place.active) return;
-    const line_writer<T, index> output{lines.output.line(place.slab, place.column),
-                                       lines.output.strides.point, false};
-    const auto last = stores ? sweeper.sweep(sweeper.first_state(), output)
-                             : sweeper.sweep(sweeper.first_state());
+    line_writer<T, index> output{lines.output.line(place.slab, place.column),
+                                 lines.output.strides.point, false};
+    auto last = stores ? sweeper.sweep(sweeper.first_state(), output)
+                       : sweeper.sweep(sweeper.first_state());
     if (place.lane == 0) work.finish(prepared, place.line, last);
   }
 
@@ -145,15 +145,15 @@ struct tiled_kernel {
   BKMA_DETAIL_GPU void for_each(const Group& group, const Work& work, const tile_origin& origin,
                                 T* plane) const {
     await_tile(group);
-    const int mine = group.thread() / tile.team_size;
-    const int teams = group.size() / tile.team_size;
-    for (int k = mine; k < tile.slabs * tile.columns; k += teams) {
-      const seat place = seat_across_lines(k, tile, origin, lines.sizes);
+    team_seat mine(group, tile.team_size);
+    if (mine.idle()) return;
+    for (int k = mine.number; k < tile.slabs * tile.columns; k += mine.teams) {
+      seat place = seat_across_lines(k, tile, origin, lines.sizes);
       if (!place.active) continue;
-      team<Group> members(group, tile.team_size, group.on_chip() + tile.exchange_at,
+      team<Group> members(group, mine.size, group.on_chip() + tile.exchange_at,
                           {lines.numbering, length(), place.line});
       work.run(members, {plane + place.offset, length(), tile.row_pitch}, place.line,
-               group.on_chip() + tile.scratch_at + mine * tile.team_scratch_bytes);
+               group.on_chip() + tile.scratch_at + mine.number * tile.team_scratch_bytes);
     }
   }
 };

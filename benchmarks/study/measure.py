@@ -1,0 +1,53 @@
+"""Builds a preset, and runs its benchmarks."""
+
+import csv
+import json
+import math
+import statistics
+import subprocess
+from pathlib import Path
+
+from .results import Run
+
+ROOT = Path(__file__).parents[2]
+
+
+def build(preset: str) -> None:
+    for arguments in (
+        ["--preset", preset, "-DBKMA_BUILD_BENCHMARKS=ON", "-DBKMA_BUILD_CLI=ON"],
+        ["--build", "--preset", preset, "--parallel", "--target", "bkma_cli", "bkma-versions"],
+    ):
+        subprocess.run(["cmake", *arguments], cwd=ROOT, check=True)
+
+
+def output_of(preset: str, program: str, *arguments: str) -> str:
+    command = [str(ROOT / f"build-{preset}" / "bin" / program), *arguments]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def measure(machine: str, preset: str, on_gpu: bool) -> Run:
+    device = "gpu" if on_gpu else ("sycl:cpu" if preset.startswith("sycl") else "cpu")
+    filters = ["advect ", "copy-kernel"] if on_gpu else ["advect "]
+    bench = output_of(preset, "bkma", "bench", "--device", device, "--json", "--filter", *filters)
+    rows = json.loads(bench)["rows"]
+    gb_per_s: dict[str, dict[str, float]] = {}
+    for row in rows:
+        name, shape = row["name"].split()
+        gb_per_s.setdefault(name, {})[shape] = round(row["gb_per_s"], 2)
+    ours = [row for row in rows if row["name"].startswith("advect ")]
+    copies = [row["copy_gb_per_s"] for row in rows]
+
+    versions: dict[str, dict[str, list[float]]] = {}
+    if on_gpu:
+        lines = output_of(preset, "bkma-versions", device).splitlines()
+        for model, task, _, share in csv.reader(lines):
+            versions.setdefault(model, {}).setdefault(task, []).append(round(float(share), 3))
+    return Run(
+        machine,
+        preset,
+        list(gb_per_s["advect"]),
+        gb_per_s,
+        round(statistics.median(copies), 2),
+        round(max(row["scratch_bytes"] / (8 * math.prod(row["shape"])) for row in ours), 5),
+        versions,
+    )

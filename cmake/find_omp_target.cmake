@@ -1,0 +1,47 @@
+if(NOT BKMA_OMP_TARGET)
+  bkma_report("OpenMP offload" OFF "use the preset omp-gcc or omp-clang")
+  return()
+endif()
+
+if(NOT DEFINED BKMA_OMP_ARCH)
+  bkma_nvidia_architectures(bkma_cards)
+  list(GET bkma_cards 0 bkma_cards)
+  set(BKMA_OMP_ARCH sm_${bkma_cards} CACHE STRING "The card to offload to: sm_NN; with clang also gfxNNN, or host")
+endif()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  if(NOT BKMA_OMP_ARCH MATCHES "^sm_([0-9]+)$" OR CMAKE_MATCH_1 LESS 70)
+    message(FATAL_ERROR "BKMA_OMP_ARCH is ${BKMA_OMP_ARCH}, but with GCC it must be sm_70 or later")
+  endif()
+  # The driver compiles PTX for any later card. GCC's own default is too old for today's ptxas.
+  set(bkma_ptx 80)
+  if(CMAKE_MATCH_1 LESS 80)
+    set(bkma_ptx 70)
+  endif()
+  set(BKMA_OMP_LANE_STACK 1024 CACHE STRING "Bytes of stack for each GPU thread under GCC")
+  set(bkma_link_flags -fopenmp -foffload=nvptx-none -foffload-options=-lm
+    -foffload-options=nvptx-none=-misa=sm_${bkma_ptx}
+    -foffload-options=nvptx-none=-msoft-stack-reserve-local=${BKMA_OMP_LANE_STACK})
+  # Some distributions turn these protections on, and the offload compiler has neither.
+  set(bkma_kernel_flags ${bkma_link_flags} -DBKMA_OMP_TARGET=${bkma_ptx} -DBKMA_OMP_LANE_STACK=${BKMA_OMP_LANE_STACK}
+    -fcf-protection=none -fno-stack-protector)
+  # GCC's table of target regions holds absolute addresses.
+  list(APPEND bkma_link_flags -no-pie -ldl)
+  set(bkma_remedy "install gcc-offload-nvptx and libgomp-plugin-nvptx1")
+else()
+  if(BKMA_OMP_ARCH STREQUAL "host")
+    set(bkma_link_flags -fopenmp -fopenmp-targets=${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu)
+  else()
+    # Only at link time does clang see that a kernel's locals need not be moved to the heap.
+    set(bkma_link_flags -fopenmp --offload-arch=${BKMA_OMP_ARCH} -foffload-lto)
+  endif()
+  set(bkma_kernel_flags ${bkma_link_flags} -DBKMA_OMP_TARGET)
+  set(bkma_remedy "install clang's libomp-dev and clang-tools, and the card's toolkit")
+endif()
+bkma_require_builds(bkma_omp_target_builds "int main() {\n#pragma omp target\n{}\n}" "${bkma_remedy}")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Without optimisation, GCC gives a simd loop one lane of the GPU.
+  list(APPEND bkma_kernel_flags $<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O1>)
+endif()
+set(bkma_backend omp)
+bkma_report("OpenMP offload" ON "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, for ${BKMA_OMP_ARCH}")
