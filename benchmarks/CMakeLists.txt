@@ -4,6 +4,10 @@ add_library(bkma_bench STATIC
 bkma_kernel_sources(baselines/contenders.cpp library_contender.cpp random_data.cpp)
 target_include_directories(bkma_bench PUBLIC .)
 target_link_libraries(bkma_bench PUBLIC bkma::bkma PRIVATE bkma_warnings)
+if(bkma_BACKEND STREQUAL "omp")
+  # The baselines' `simd` is for GCC. clang warns that a GPU has no vectors.
+  target_compile_options(bkma_bench PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+endif()
 
 if(BKMA_BUILD_BENCHMARKS)
   add_executable(bkma-tune tune.cpp)

@@ -66,9 +66,12 @@ measurement bench_rig::fastest(const row& which, const Contenders& contenders_fo
   measurement best{};
   for (const contender& each : contenders) {
     reset();
-    each.run();
+    const double first_run = seconds_for(queue_, each.run, 1);
     check_result(queue_, which, arrays.values, size);
-    const double rate = (per_point ? 3 : 2) * gigabytes / median_seconds(queue_, each.run, reset);
+    const double traffic = (per_point ? 3 : 2) * gigabytes;
+    // A long run is no accident, so a setting that is plainly not the best needs no more of them.
+    if (first_run > 0.1 && traffic / first_run < best.gb_per_s / 2) continue;
+    const double rate = traffic / median_seconds(queue_, each.run, reset);
     if (rate > best.gb_per_s) best = {rate, 0, each.scratch_bytes, each.schedule};
   }
   best.copy_gb_per_s = 2 * gigabytes / median_seconds(queue_, [&] {

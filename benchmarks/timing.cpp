@@ -5,7 +5,6 @@
 #include <vector>
 
 namespace bkma::bench {
-namespace {
 
 double seconds_for(const queue& on, const std::function<void()>& run, int times) {
   on.wait();
@@ -14,8 +13,6 @@ double seconds_for(const queue& on, const std::function<void()>& run, int times)
   on.wait();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / times;
 }
-
-}  // namespace
 
 double median_seconds(const queue& on, const std::function<void()>& run,
                       const std::function<void()>& reset) {

@@ -7,6 +7,9 @@
 
 namespace bkma::bench {
 
+/// The mean of so many runs, back to back.
+double seconds_for(const queue& on, const std::function<void()>& run, int times);
+
 /// Seconds for one `run`: the median of several samples, after a warm-up. `reset` comes before each
 /// sample and is not timed.
 double median_seconds(

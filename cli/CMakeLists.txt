@@ -15,15 +15,17 @@ foreach(package CLI11 fmt nlohmann_json)
   endif()
 endforeach()
 
-add_library(bkma_advection STATIC advection_solver.cpp)
+add_library(bkma_advection OBJECT advection_solver.cpp)
 bkma_kernel_sources(advection_solver.cpp)
 target_link_libraries(bkma_advection PUBLIC bkma_bench PRIVATE bkma_warnings)
 
 add_executable(bkma_cli advect.cpp advection_case.cpp bench.cpp command.cpp main.cpp numbers.cpp plan.cpp)
+# clang can read neither CLI11 nor fmt as code for a card.
+set_target_properties(bkma_cli PROPERTIES BKMA_HAS_NO_KERNELS ON)
 if(bkma_is_adaptivecpp)
-  # clang cannot read CLI11 as CUDA, which is how AdaptiveCpp builds for a card.
-  set_target_properties(bkma_cli PROPERTIES BKMA_HAS_NO_KERNELS ON)
   target_compile_options(bkma_cli PRIVATE --acpp-targets=omp)
+elseif(bkma_BACKEND STREQUAL "hip")
+  target_compile_options(bkma_cli PRIVATE "SHELL:-x c++")
 endif()
 # CLI11 and nlohmann-json take longer to compile than our own code: do it once, and lightly.
 set_target_properties(bkma_cli PROPERTIES OUTPUT_NAME bkma)

@@ -35,7 +35,9 @@ else()
     # Only at link time does clang see that a kernel's locals need not be moved to the heap.
     set(bkma_link_flags -fopenmp --offload-arch=${BKMA_OMP_ARCH} -foffload-lto)
   endif()
-  set(bkma_kernel_flags ${bkma_link_flags} -DBKMA_OMP_TARGET)
+  # clang takes kernels from a static library only for a card that one of the program's own files names.
+  set(bkma_every_flags ${bkma_link_flags})
+  set(bkma_kernel_flags -DBKMA_OMP_TARGET)
   set(bkma_remedy "install clang's libomp-dev and clang-tools, and the card's toolkit")
 endif()
 bkma_require_builds(bkma_omp_target_builds "int main() {\n#pragma omp target\n{}\n}" "${bkma_remedy}")

@@ -1,7 +1,7 @@
 # Chooses the one GPU back end of this build. Sets:
 #   bkma_BACKEND       cpu, cuda, hip, sycl or omp
 #   bkma_KERNEL_FLAGS  for the sources that hold operators
-#   bkma_every_flags   for every source, where the compiler builds kernels in all of them
+#   bkma_every_flags   for every source, where the compiler needs all of them to agree
 #   bkma_link_flags    for whatever links them
 
 include(CheckCXXSourceCompiles)

@@ -26,8 +26,8 @@ void target_loop(const queue& on, int teams, index count, const Body& body) {
 
 struct copy_word {
   void operator()(index k) const { to[k] = from[k]; }
-  wide_word* to;
-  const wide_word* from;
+  wide_piece* to;
+  const wide_piece* from;
 };
 
 template <class Problem>
@@ -38,7 +38,7 @@ struct compute_point {
   Problem job;
 };
 
-inline std::vector<contender> copy_kernels(const queue& on, wide_word* to, const wide_word* from,
+inline std::vector<contender> copy_kernels(const queue& on, wide_piece* to, const wide_piece* from,
                                            index count) {
   std::vector<contender> settings;
   for (const int teams : team_counts(on))

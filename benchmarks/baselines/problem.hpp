@@ -95,6 +95,6 @@ inline std::vector<unsigned> group_sizes(method how, unsigned n1) {
 }
 
 /// The widest access that a thread can make.
-using wide_word = detail::group_memory::wide_piece;
+using wide_piece = detail::group_memory::wide_piece;
 
 }  // namespace bkma::bench

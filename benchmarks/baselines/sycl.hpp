@@ -8,8 +8,10 @@ namespace bkma::bench {
 
 using scratch_line = sycl::local_accessor<double, 1>;
 
+/// With more than 512, these kernels have too few registers, and AdaptiveCpp drops the launch.
 inline std::size_t most_threads(const queue& on) {
-  return sycl_queue_of(on).get_device().get_info<sycl::info::device::max_work_group_size>();
+  return std::min<std::size_t>(
+      512, sycl_queue_of(on).get_device().get_info<sycl::info::device::max_work_group_size>());
 }
 
 /// In order with the queue's other work, and known to its `wait`.
@@ -20,20 +22,20 @@ contender command(const queue& on, const Describe& describe) {
 
 /// Each thread has `Each` loads in flight.
 template <int Each>
-contender copy_kernel(const queue& on, wide_word* to, const wide_word* from, std::size_t count,
+contender copy_kernel(const queue& on, wide_piece* to, const wide_piece* from, std::size_t count,
                       std::size_t threads) {
   const std::size_t groups = count / Each / threads;
   return command(on, [=](sycl::handler& handler) {
     handler.parallel_for(sycl::nd_range<1>(groups * threads, threads), [=](sycl::nd_item<1> item) {
       const std::size_t first = item.get_group(0) * threads * Each + item.get_local_id(0);
-      wide_word held[Each];
-      for (int k = 0; k < Each; ++k) held[k] = from[first + k * threads];
-      for (int k = 0; k < Each; ++k) to[first + k * threads] = held[k];
+      detail::group_memory::wide_word held[Each];
+      for (int k = 0; k < Each; ++k) held[k] = from[first + k * threads].word;
+      for (int k = 0; k < Each; ++k) to[first + k * threads].word = held[k];
     });
   });
 }
 
-inline std::vector<contender> copy_kernels(const queue& on, wide_word* to, const wide_word* from,
+inline std::vector<contender> copy_kernels(const queue& on, wide_piece* to, const wide_piece* from,
                                            index count) {
   const auto words = static_cast<std::size_t>(count);
   std::vector<contender> settings;
@@ -69,14 +71,20 @@ void nd_range(sycl::handler& handler, const Problem& job, unsigned threads) {
 template <class Problem>
 void hierarchical(sycl::handler& handler, const Problem& job, unsigned threads) {
   const scratch_line results(job.n1, handler);
+  // No variable at the group's scope: AdaptiveCpp loses the value of one that is const.
+  const auto line_of = [](const sycl::group<1>& group) {
+    return static_cast<unsigned>(group.get_group_id(0));
+  };
+  const auto lane_of = [](const sycl::h_item<1>& item) {
+    return static_cast<unsigned>(item.get_local_id(0));
+  };
   handler.parallel_for_work_group(
       sycl::range<1>(job.n0 * job.n2), sycl::range<1>(threads), [=](sycl::group<1> group) {
-        const auto line = static_cast<unsigned>(group.get_group_id(0));
         group.parallel_for_work_item([&](sycl::h_item<1> item) {
-          job.compute_line(line, &results[0], static_cast<unsigned>(item.get_local_id(0)), threads);
+          job.compute_line(line_of(group), &results[0], lane_of(item), threads);
         });
         group.parallel_for_work_item([&](sycl::h_item<1> item) {
-          job.store_line(line, &results[0], static_cast<unsigned>(item.get_local_id(0)), threads);
+          job.store_line(line_of(group), &results[0], lane_of(item), threads);
         });
       });
 }
@@ -112,8 +120,8 @@ std::vector<contender> on_gpu(const queue& on, method how, const Problem& job) {
   std::vector<contender> settings;
   const sycl::device device = sycl_queue_of(on).get_device();
   if (job.n1 * sizeof(double) > device.get_info<sycl::info::device::local_mem_size>()) return {};
-  for (const unsigned threads : group_sizes(how, job.n1)) {
-    if (threads > most_threads(on)) continue;
+  for (const unsigned wanted : group_sizes(how, job.n1)) {
+    const auto threads = static_cast<unsigned>(std::min<std::size_t>(wanted, most_threads(on)));
     if (how == method::group_per_line) {
       settings.push_back(command(on, [=](sycl::handler& h) { nd_range(h, job, threads); }));
     } else if constexpr (std::is_same_v<Problem, problem<shift_lines>>) {

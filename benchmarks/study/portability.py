@@ -29,10 +29,15 @@ PROGRAMS = (
 )
 
 
-def shares_of_best_copy(run: Run, row: str, machine: dict[str, Run]) -> list[float]:
+def best_copy(machine: dict[str, Run]) -> float:
     """A build's own copy may be slow: a SYCL run time may use one thread of a CPU for it."""
-    best = max(other.copy_gb_per_s for other in machine.values())
-    return [share * run.copy_gb_per_s / best for share in run.shares(row)]
+    return max(run.copy_gb_per_s for run in machine.values())
+
+
+def shares_of_best_copy(run: Run, row: str, machine: dict[str, Run]) -> list[float]:
+    """On each shape, or 0 where the row cannot run."""
+    rates = run.gb_per_s.get(row, {})
+    return [rates.get(shape, 0) / best_copy(machine) for shape in run.shapes]
 
 
 def efficiencies(program: Program, machine: dict[str, Run]) -> list[float]:

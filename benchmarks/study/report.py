@@ -4,7 +4,7 @@ from statistics import median
 
 from ..markdown import DOCS, fill_in, table
 from . import charts, productivity
-from .portability import PROGRAMS, efficiencies, portability
+from .portability import PROGRAMS, best_copy, efficiencies, portability
 from .results import Machines, Run, load_all
 
 # The build whose run times each model's versions.
@@ -19,7 +19,7 @@ def back_ends(name: str, runs: dict[str, Run]) -> str:
 
     def offload_cell(run: Run, shape: str) -> str:
         ours, plain = run.gb_per_s["advect"][shape], run.gb_per_s["second-array/advect"][shape]
-        return f"**{ours / plain:.1f}** ({ours / run.copy_gb_per_s:.2f})"
+        return f"**{ours / plain:.1f}** ({ours / best_copy(runs):.2f})"
 
     rows = [
         [
@@ -38,7 +38,7 @@ def back_ends(name: str, runs: dict[str, Run]) -> str:
         "clang / second array",
     ]
     return (
-        f"**{name}.** The best SYCL copy kernel reaches {copy_kernel / sycl.copy_gb_per_s:.2f} of "
+        f"**{name}.** The best SYCL copy kernel reaches {copy_kernel / best_copy(runs):.2f} of "
         f"the driver's copy. Extra memory is at most "
         f"{max(run.extra_memory for run in [sycl, *offloads]):.2%}.\n\n{table(header, rows)}"
     )
@@ -60,11 +60,16 @@ def portability_table(machines: Machines) -> str:
     return table(["program", *machines, "portability", "on its worst shape"], rows)
 
 
+def version_shares(runs: dict[str, Run], model: str, task: str) -> list[float]:
+    run = runs[MODELS[model]]
+    return [share * run.copy_gb_per_s / best_copy(runs) for share in run.versions[model][task]]
+
+
 def productivity_table(name: str, runs: dict[str, Run]) -> str:
     rows = []
     totals = dict.fromkeys(MODELS, 0)
     for task in productivity.TASKS:
-        for model, preset in MODELS.items():
+        for model in MODELS:
             effort = productivity.measure(model, task)
             totals[model] += effort.tokens
             rows.append(
@@ -77,7 +82,7 @@ def productivity_table(name: str, runs: dict[str, Run]) -> str:
                     str(len(effort.api_names)),
                     str(effort.hardware_parameters),
                     f"{effort.divergence:.2f}",
-                    ", ".join(f"{share:.2f}" for share in runs[preset].versions[model][task]),
+                    ", ".join(f"{share:.2f}" for share in version_shares(runs, model, task)),
                 ]
             )
     header = ["task", "model", "tokens", "Halstead effort", "cyclomatic complexity", "API names"]
@@ -105,9 +110,9 @@ def write_report() -> None:
         name,
         {
             MODEL_NAMES[model]: [
-                (productivity.measure(model, task).tokens, runs[preset].versions[model][task])
+                (productivity.measure(model, task).tokens, version_shares(runs, model, task))
                 for task in productivity.TASKS
             ]
-            for model, preset in MODELS.items()
+            for model in MODELS
         },
     )

@@ -19,13 +19,8 @@ class Run:
     copy_gb_per_s: float
     # The most that bkma took on any shape, as a share of the array.
     extra_memory: float
-    # By model and task, the share of copy along each axis.
+    # By model and task, the share of this build's copy along each axis.
     versions: dict[str, dict[str, list[float]]]
-
-    def shares(self, row: str) -> list[float]:
-        """The share of copy on each shape, or 0 where the row cannot run."""
-        rates = self.gb_per_s.get(row, {})
-        return [rates.get(shape, 0) / self.copy_gb_per_s for shape in self.shapes]
 
     def save(self) -> None:
         FOLDER.mkdir(exist_ok=True)

@@ -17,9 +17,10 @@
 #define BKMA_DETAIL_OMP_TARGET
 #endif
 
-// Most compilers read a file once for the host, and once more for each kind of device.
+// Most compilers read a file once for the host, and once more for each kind of device. For CUDA and
+// HIP, clang names the card's architecture in both.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__) || \
-    defined(__NVPTX__) || defined(__AMDGCN__)
+    (defined(BKMA_DETAIL_OMP_TARGET) && (defined(__NVPTX__) || defined(__AMDGCN__)))
 #define BKMA_DETAIL_DEVICE_PASS
 #endif
 

@@ -14,8 +14,9 @@ namespace detail {
 /// outside. In integers, so that a float's shift is exact on a device with no FP64.
 template <class T>
 __attribute__((const)) BKMA_DETAIL_COLD index shorten_huge_shift(T whole, index length) {
-  if (whole - whole != 0) return 0;
+  if (whole - whole != 0) return 0;  // NOLINT(misc-redundant-expression): it is not finite.
   int halvings = 0;
+  // NOLINTNEXTLINE(cert-flp30-c): halving is exact.
   for (; std::fabs(whole) >= T(0x1p60); whole /= 2) ++halvings;
   index rest = static_cast<index>(whole) % length;
   for (; halvings > 0; --halvings) rest = 2 * rest % length;

@@ -47,7 +47,7 @@ std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan
       return std::make_unique<cpu::cpu_job<typename Toolchain::threads, T, Works...>>(
           *planned, lines, works...);
     }
-  } else if constexpr (std::is_void_v<launcher>) {
+  } else if constexpr (std::is_void_v<launcher>) {  // NOLINT(bugprone-branch-clone)
     refuse_uncompiled(on);
   } else if (on.backend() != launcher::kind) {
     refuse_uncompiled(on);

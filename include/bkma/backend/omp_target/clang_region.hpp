@@ -23,7 +23,9 @@ outcome run_region(const Kernel& given, const launch_sizes sizes) {
     map(to : bytes, sizes) map(tofrom : result)
   {
     alignas(64) std::byte on_chip[tuning::omp_target::on_chip_bytes];
+#ifdef BKMA_DETAIL_DEVICE_PASS
 #pragma omp allocate(on_chip) allocator(omp_pteam_mem_alloc) align(64)
+#endif
 #pragma omp parallel num_threads(sizes.threads)
     if (omp_is_initial_device() || omp_get_num_threads() != sizes.threads) {
 #pragma omp atomic write

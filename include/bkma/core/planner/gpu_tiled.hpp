@@ -24,7 +24,7 @@ inline plan tiled_plan(const request& job, index columns, index slabs) {
   const index lines = sizes.columns * std::min(slabs, job.sizes.slabs);
   const index bytes = capped_product(lines, length * job.element_bytes);
   // However few tiles share a unit, they need its threads between them.
-  const index sharing = clamped<index>(
+  const auto sharing = clamped<index>(
       job.limits.on_chip_bytes_per_unit / (bytes + job.largest(&step_needs::scratch_bytes)), 1,
       job.limits.groups_per_unit);
   choose_threads(job, sizes, slabs,
