@@ -17,6 +17,7 @@ struct launch_sizes {
 };
 
 /// A region runs its kernel only if it finds itself where, and as wide as, it was asked to be.
+// NOLINTNEXTLINE(performance-enum-size): a device stores it atomically, which takes a word.
 enum outcome : int { ran, on_the_host, too_few_threads, too_little_stack };
 
 template <class Kernel>
