@@ -25,7 +25,7 @@ set_target_properties(bkma_cli PROPERTIES BKMA_HAS_NO_KERNELS ON)
 if(bkma_is_adaptivecpp)
   target_compile_options(bkma_cli PRIVATE --acpp-targets=omp)
 elseif(bkma_BACKEND STREQUAL "hip")
-  target_compile_options(bkma_cli PRIVATE "SHELL:-x c++")
+  target_compile_options(bkma_cli PRIVATE "SHELL:-x c++" ${bkma_every_flags} -Qunused-arguments)
 endif()
 # CLI11 and nlohmann-json take longer to compile than our own code: do it once, and lightly.
 set_target_properties(bkma_cli PROPERTIES OUTPUT_NAME bkma)
