@@ -12,8 +12,14 @@ struct affine {
   T shift;
 };
 
+#ifdef BKMA_DETAIL_HIP
+// hipcc takes an unmarked guide to be the host's alone.
+template <class T>
+__host__ __device__ affine(T, T) -> affine<T>;
+#else
 template <class T>
 affine(T, T) -> affine<T>;
+#endif
 
 namespace detail {
 
