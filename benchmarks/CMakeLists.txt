@@ -1,6 +1,6 @@
 add_library(bkma_bench STATIC
-  baselines/contenders.cpp expected.cpp library_contender.cpp measure.cpp random_data.cpp table.cpp
-  timing.cpp)
+  baselines/contenders.cpp expected.cpp library_contender.cpp measure.cpp operator_table.cpp
+  random_data.cpp table.cpp timing.cpp)
 bkma_kernel_sources(baselines/contenders.cpp library_contender.cpp random_data.cpp)
 target_include_directories(bkma_bench PUBLIC .)
 target_link_libraries(bkma_bench PUBLIC bkma::bkma PRIVATE bkma_warnings)

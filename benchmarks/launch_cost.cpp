@@ -32,10 +32,10 @@ double microseconds_a_call(const bkma::queue& on, const std::function<void()>& c
 int main() try {
   const bkma::queue gpu("cuda");
   bkma::array<double> f(gpu, {8, 64});
-  bkma::array<double> shifts(gpu, {8});
+  bkma::array<double> shifts(gpu, {8, 1});
   bkma::bench::fill(gpu, f.data(), f.size(), {1, 0.5, 1.5});
   bkma::bench::fill(gpu, shifts.data(), shifts.size(), {2, -4, 4});
-  const auto step = bkma::lagrange_shift(bkma::per_line(shifts), bkma::periodic);
+  const bkma::shift step{shifts, bkma::interpolation::lagrange, 5};
   const bkma::plan plan = bkma::make_plan(gpu, bkma::lines(f, 1), step);
   cudaStream_t stream = bkma::cuda_stream(gpu);
   std::cout << gpu.name() << ", microseconds a call\n";

@@ -32,17 +32,14 @@ template <class T>
 contender library_contender(const queue& on, const row& which, const row_arrays<T>& arrays,
                             const plan_options& options) {
   const auto all = lines(view(arrays.values, which.shape), 1);
-  const auto line_shifts = per_line(view(arrays.shifts, {which.shape[0], which.shape[2]}));
-  const auto point_shifts = per_point(view(arrays.shifts, which.shape));
+  const view line_shifts(arrays.shifts, {which.shape[0], 1, which.shape[2]});
+  const auto advect = [&](const view<const T>& by, double most) {
+    return from_plan(make_plan(on, all, options, shift{by, interpolation::lagrange, 5, periodic, most}));
+  };
   switch (which.work) {
-    case work::advect:
-      return from_plan(make_plan(
-          on, all, options, lagrange_shift(line_shifts, periodic, {.max_shift = short_shift})));
-    case work::advect_far:
-      return from_plan(make_plan(on, all, options, lagrange_shift(line_shifts, periodic)));
-    case work::advect_per_point:
-      return from_plan(make_plan(
-          on, all, options, lagrange_shift(point_shifts, periodic, {.max_shift = short_shift})));
+    case work::advect: return advect(line_shifts, short_shift);
+    case work::advect_far: return advect(line_shifts, HUGE_VAL);
+    case work::advect_per_point: return advect({arrays.shifts, which.shape}, short_shift);
     default:
       if constexpr (std::is_same_v<T, double>) return user_contender(on, which.work, all, options);
       detail::refuse("only advection is measured in single precision");

@@ -17,12 +17,12 @@ struct users_shift : bkma::lagrange_per_line<double, 5> {};
 double speed_ratio(const bkma::queue& cpu, const bkma::dims& shape) {
   using bkma::bench::median_seconds;
   bkma::array<double> f(cpu, shape);
-  bkma::array<double> shifts(cpu, {shape[0], shape[2]});
+  bkma::array<double> shifts(cpu, {shape[0], 1, shape[2]});
   bkma::bench::fill(cpu, f.data(), f.size(), {1, 0.5, 1.5});
   bkma::bench::fill(cpu, shifts.data(), shifts.size(), {2, -4, 4});
   const auto built_in = bkma::make_plan(
       cpu, bkma::lines(f, 1),
-      bkma::lagrange_shift(bkma::per_line(shifts), bkma::periodic, {.max_shift = 4}));
+      bkma::shift{shifts, bkma::interpolation::lagrange, 5, bkma::periodic, 4});
   const auto outside = bkma::make_plan(cpu, bkma::lines(f, 1),
                                        bkma::map_step(users_shift{{bkma::lagrange_reach(5, 4)}},
                                                       bkma::periodic, bkma::per_line(shifts)));

@@ -16,7 +16,7 @@ struct fill_run {
   BKMA_FN void operator()(auto& team, index run) const {
     const index first = run * run_length;
     team.loop(count - first < run_length ? count - first : run_length,
-              [&](index k) { values[first + k] = static_cast<T>(field(first + k)); });
+              [&](index k) { values[first + k] = static_cast<T>(static_cast<accumulator_t<T>>(field(first + k))); });
   }
 };
 
@@ -27,6 +27,7 @@ void fill(const queue& on, T* values, index count, const random_field& field) {
   for_each(on, items(detail::divide_up(count, run_length)), fill_run<T>{values, count, field});
 }
 
+template void fill(const queue&, bfloat16*, index, const random_field&);
 template void fill(const queue&, float*, index, const random_field&);
 template void fill(const queue&, double*, index, const random_field&);
 

@@ -2,8 +2,11 @@
 //
 //     echo "advect 256 1024 1024 schedule=streamed columns=32,64,128 lanes=2,4" | bkma-tune cuda
 //
-// Each input line is a row of the table and lists of plan options; every combination is measured.
-#include "measure.hpp"
+//     echo "conv1d-depthwise slabs=1,2,4" | bkma-tune cuda
+//
+// Each input line is a row of the table, or part of the names of built-in operators' rows, and lists
+// of plan options. Every combination is measured.
+#include "operator_table.hpp"
 
 #include <iomanip>
 #include <iostream>
@@ -41,15 +44,17 @@ void set(bkma::bench::row& which, plan_options& options, const std::string& key,
   }
 }
 
-void try_all(bkma::bench::bench_rig& rig, bkma::bench::row which, plan_options options,
+using measurer = std::function<std::optional<bkma::bench::measurement>(const bkma::bench::row&, const plan_options&)>;
+
+void try_all(const measurer& measure, bkma::bench::row which, plan_options options,
              const std::string& rest, const std::string& settings) {
   std::istringstream words(rest);
   std::string key;
   std::string list;
   if (!std::getline(words >> std::ws, key, '=') || !(words >> list)) {
-    std::cout << which.name() << settings << ": ";
+    std::cout << settings << ": ";
     try {
-      const auto result = rig.measure(which, options);
+      const auto result = measure(which, options);
       if (!result) bkma::detail::refuse("this baseline cannot run");
       std::cout << result->share_of_copy() << ' ' << result->schedule << ' '
                 << result->scratch_bytes << '\n';
@@ -63,7 +68,7 @@ void try_all(bkma::bench::bench_rig& rig, bkma::bench::row which, plan_options o
   std::istringstream values(list);
   for (std::string value; std::getline(values, value, ',');) {
     set(which, options, key, value);
-    try_all(rig, which, options, later, bkma::detail::concat(settings, " ", key, "=", value));
+    try_all(measure, which, options, later, bkma::detail::concat(settings, " ", key, "=", value));
   }
 }
 
@@ -75,9 +80,18 @@ int main(int argc, char** argv) try {
   std::cout << std::unitbuf << std::fixed << std::setprecision(3) << queue.name() << '\n';
   std::string work;
   std::string rest;
-  for (bkma::dims shape{0, 0, 0}; std::cin >> work >> shape[0] >> shape[1] >> shape[2];) {
-    std::getline(std::cin, rest);
-    try_all(rig, {named(work, bkma::bench::work::copy), shape}, {}, rest, "");
+  while (std::cin >> work && std::getline(std::cin, rest)) {
+    std::istringstream words(rest);
+    if (bkma::dims shape{0, 0, 0}; words >> shape[0] >> shape[1] >> shape[2]) {
+      const bkma::bench::row which{named(work, bkma::bench::work::copy), shape};
+      try_all([&](const auto& row, const auto& options) { return rig.measure(row, options); }, which, {},
+              {std::istreambuf_iterator(words), {}}, which.name());
+      continue;
+    }
+    for (const bkma::bench::operator_row& row : bkma::bench::operator_table(queue)) {
+      if (row.name.find(work) == std::string::npos) continue;
+      try_all([&](const auto&, const auto& options) { return row.measure(queue, options); }, {}, {}, rest, row.name);
+    }
   }
   return 0;
 } catch (const std::exception& failure) {

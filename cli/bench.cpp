@@ -1,5 +1,5 @@
 #include "command.hpp"
-#include "measure.hpp"
+#include "operator_table.hpp"
 
 #include <fmt/core.h>
 
@@ -10,45 +10,56 @@ struct bench_flags : common_flags {
   std::vector<std::string> filters;
 };
 
-bool matches(const bench::row& row, const std::string& filter) {
-  return row.name().find(filter) != std::string::npos;
+struct named_row {
+  std::string name;
+  std::string dtype;
+  dims shape;
+  std::function<std::optional<bench::measurement>()> measure;
+};
+
+bool matches(const named_row& row, const std::string& filter) {
+  return row.name.find(filter) != std::string::npos;
 }
 
 void run_table(const bench_flags& flags) {
   const queue on = flags.open_queue();
-  std::vector<bench::row> rows = bench::table(on);
+  bench::bench_rig rig(on);
+  std::vector<named_row> rows;
+  for (const bench::row& row : bench::table(on))
+    rows.push_back({row.name(), row.dtype(), row.shape, [&rig, row] { return rig.measure(row); }});
+  for (const bench::operator_row& row : bench::operator_table(on))
+    rows.push_back({row.name, row.dtype, row.shape, [&on, row] { return row.measure(on, {}); }});
   for (const std::string& filter : flags.filters) {
-    if (std::ranges::none_of(rows, [&](const bench::row& row) { return matches(row, filter); })) {
+    if (std::ranges::none_of(rows, [&](const named_row& row) { return matches(row, filter); })) {
       detail::refuse("no row's name contains '", filter,
-                     "'; try advect, no-reach, cumsum, tridiagonal or normalise");
+                     "'; try advect, correlate1d, conv1d, spline, solve, cumsum or sosfilt");
     }
   }
-  std::erase_if(rows, [&](const bench::row& row) {
+  std::erase_if(rows, [&](const named_row& row) {
     const auto wanted = [&](const std::string& filter) { return matches(row, filter); };
     return !flags.filters.empty() && std::ranges::none_of(flags.filters, wanted);
   });
 
-  bench::bench_rig rig(on);
   json results = json::array();
-  std::string text = fmt::format("{:<46}{:>14}{:>8}{:>15}  {}\n", "row", "share of copy", "GB/s",
+  std::string text = fmt::format("{:<50}{:>14}{:>8}{:>15}  {}\n", "row", "share of copy", "GB/s",
                                  "scratch bytes", "schedule");
-  for (int started = 0; const bench::row& row : rows) {
-    fmt::print(stderr, "[{}/{}] {}\n", ++started, rows.size(), row.name());
-    const std::optional<bench::measurement> measured = rig.measure(row);
+  for (int started = 0; const named_row& row : rows) {
+    fmt::print(stderr, "[{}/{}] {}\n", ++started, rows.size(), row.name);
+    const std::optional<bench::measurement> measured = row.measure();
     if (!measured) {
-      text += fmt::format("{:<46}{:>14}\n", row.name(), "cannot run");
+      text += fmt::format("{:<50}{:>14}\n", row.name, "cannot run");
       continue;
     }
     const bench::measurement& found = *measured;
-    results.push_back({{"name", row.name()},
+    results.push_back({{"name", row.name},
                        {"shape", std::vector(row.shape.begin(), row.shape.end())},
-                       {"dtype", row.dtype()},
+                       {"dtype", row.dtype},
                        {"share_of_copy", found.share_of_copy()},
                        {"gb_per_s", found.gb_per_s},
                        {"copy_gb_per_s", found.copy_gb_per_s},
                        {"scratch_bytes", found.scratch_bytes},
                        {"schedule", found.schedule}});
-    text += fmt::format("{:<46}{:>14.2f}{:>8.0f}{:>15}  {}\n", row.name(), found.share_of_copy(),
+    text += fmt::format("{:<50}{:>14.2f}{:>8.0f}{:>15}  {}\n", row.name, found.share_of_copy(),
                         found.gb_per_s, found.scratch_bytes, found.schedule);
   }
   flags.report(on, {{"rows", results}}, text);

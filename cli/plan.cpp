@@ -1,7 +1,8 @@
 #include "command.hpp"
 #include "numbers.hpp"
 
-#include <bkma/ops/lagrange_shift.hpp>
+#include <bkma/ops/built_in.hpp>
+#include <bkma/pattern/plan.hpp>
 
 #include <fmt/core.h>
 
@@ -15,16 +16,15 @@ struct plan_flags : common_flags {
 
 void explain_plan(const plan_flags& flags) {
   const dims shape = parse_shape(flags.shape);
-  lagrange_options shift;
-  if (flags.max_shift != "any") shift.max_shift = parse_real("--max-shift", flags.max_shift);
+  shift step{view<const double>(nullptr, {shape[0], 1, shape[2]}), interpolation::lagrange, 5};
+  if (flags.max_shift != "any") step.max_shift = parse_real("--max-shift", flags.max_shift);
   const queue on = flags.open_queue();
   const view<double> f(nullptr, shape);
-  const view<const double> shifts(nullptr, {shape[0], shape[2]});
   const index bytes = f.size() * index{sizeof(double)};
   detail::check_fits_memory(bytes, detail::device_of(on));
 
   const plan_summary plan =
-      preview(on, lines(f, 1), {}, lagrange_shift(per_line(shifts), periodic, shift));
+      preview(on, lines(f, 1), {}, step);
   flags.report(
       on,
       {{"shape", std::vector(shape.begin(), shape.end())},

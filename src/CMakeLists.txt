@@ -23,7 +23,10 @@ target_compile_options(bkma_core INTERFACE
 target_link_options(bkma_core INTERFACE ${bkma_link_flags})
 
 # bkma::bkma adds the built-in operators, compiled for every back end that is on.
-set(sources lagrange_per_line.cpp lagrange_per_point.cpp library_queue.cpp)
+set(sources
+  coefficients.cpp conv1d.cpp conv1d_half.cpp correlate1d.cpp cumsum.cpp fir.cpp library_queue.cpp linear_recurrence.cpp
+  recipe.cpp shift.cpp shift_lagrange.cpp shift_padded_spline.cpp shift_periodic_spline.cpp sosfilt.cpp
+  spline_filter.cpp tridiagonal.cpp tridiagonal_per_line.cpp tridiagonal_shared.cpp)
 add_library(bkma STATIC ${sources})
 add_library(bkma::bkma ALIAS bkma)
 bkma_kernel_sources(${sources})

@@ -10,7 +10,7 @@ std::vector<contender> on_cpu(const queue& on, method how, const Problem& job) {
   const index workers = on.limits().units;
   const auto share = [workers](index count, const auto& body) {
     threads::share(workers, count, [&](index worker, index first, index last) {
-      detail::cpu::run_with(detail::cpu::widest_instruction_set(), [&] {
+      detail::cpu::run_with(detail::cpu::widest_instruction_set(), [&](auto /*vectors*/) {
         for (index k = first; k < last; ++k) body(worker, static_cast<unsigned>(k));
       });
     });

@@ -11,7 +11,7 @@
 
 namespace bkma::bench {
 
-using shift_stencil = detail::lagrange_stencil<double, 5>;
+using shift_stencil = detail::shift_stencil<double, 5, detail::lagrange_weights>;
 
 BKMA_FN double interpolate(const shift_stencil& weights, const line<double>& old, index i) {
   return weights(detail::window_on_line<double>{old, i + weights.offset, 6}, i);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <bkma/backend/array.hpp>
+#include <bkma/backend/logistic.hpp>
+#include <bkma/core/line_table.hpp>
+#include <bkma/ops/built_in.hpp>
 #include <bkma/ops/filter.hpp>
 #include <bkma/ops/lagrange.hpp>
-#include <bkma/ops/lagrange_shift.hpp>
 #include <bkma/ops/recurrence.hpp>
 #include <bkma/pattern/for_each.hpp>
 #include <bkma/pattern/map.hpp>

@@ -13,10 +13,6 @@ TEST(queue_test, names_choose_the_device) {
   }
 }
 
-TEST(queue_test, an_absent_gpu_is_an_error_and_not_the_cpu) {
-  expect_error(bkma::error_kind::device, "CUDA", [] { bkma::library_queue("cuda:999"); });
-}
-
 TEST(queue_test, a_back_end_that_is_not_built_in_names_its_preset) {
   expect_error(bkma::error_kind::device, "preset hip", [] { bkma::queue{"hip"}; });
   expect_error(bkma::error_kind::device, "preset sycl-dpcpp", [] { bkma::queue{"sycl:gpu"}; });

@@ -54,6 +54,48 @@ TEST_P(for_each_test, phases_match_the_reference) {
   });
 }
 
+/// Adds (1 + 3 given) / 2 to the whole rows of a line, by way of each phase that takes rows.
+struct row_phases {
+  index rows;
+
+  BKMA_FN void operator()(auto& team, bkma::span<float> line, bkma::span<const float> given,
+                          bkma::span<float> copy, bkma::span<float> doubled) const {
+    const index columns = line.size() / rows;
+    team.copy(
+        rows, columns, [&](index row) { return bkma::span<float>(&copy[row * columns], columns, 1); },
+        [&](index row) { return bkma::span<const float>(&given[row * columns], columns, given.stride()); });
+    team.loop(rows, columns, [&](index row, index k) { doubled[row * columns + k] = 2 * line[row * columns + k]; });
+    team.strips(rows, columns, bkma::strip_of<float, 2>{}, [&](index row, const auto& strip) {
+      typename std::remove_cvref_t<decltype(strip)>::values sums, other;  // NOLINT(readability-isolate-declaration)
+      strip.read(other, &copy[row * columns], 1);
+      sums.fill(1);
+      sums.add_product(3, other);
+      strip.read(other, &doubled[row * columns], 1);
+      sums.add_product(1, other);
+      strip.update(sums, [](float x) { return x / 2; });
+      strip.write(sums, &line[row * columns], line.stride());
+    });
+  }
+};
+
+TEST_P(for_each_test, phases_over_rows_reach_every_point_once) {
+  for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
+    const index n = given.length();
+    const index rows = between(given.random, 1, std::min<index>(n, 9));
+    guarded_lines<float> data(queue(), given);
+    guarded_array<float> other(queue(), given.random, given.shape, given.axis);
+    const auto room = bkma::scratch<float>(n + bkma::strip_overhang);
+    bkma::make_plan(queue(), data.lines(), given.options, bkma::for_each_step(row_phases{rows}, bkma::per_point(other.view()), room, room)).run();
+    for (index line = 0; line < given.lines(); ++line) {
+      for (index i = 0; i < n; ++i) {
+        const float old = data.old(line, i);
+        data.expect(line, i, i < n / rows * rows ? (1 + 3 * other.old(line, i)) / 2 + old : old);
+      }
+    }
+    data.check(1e-6);
+  });
+}
+
 /// Writes every `step`-th element of its scratch, and sums them backwards.
 struct use_scratch {
   index step;

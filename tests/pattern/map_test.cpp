@@ -22,7 +22,7 @@ struct ramp_filter {
 TEST_P(map_test, a_run_time_reach_matches_the_reference) {
   for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
     const index reach = between(given.random, 0, 20);
-    const auto outside = random_boundary<float>(given.random);
+    const auto outside = random_boundary<float>(given.random, true);
     guarded_lines<float> data(queue(), given);
     bkma::make_plan(queue(), data.lines(), given.options,
                     bkma::map_step(ramp_filter{reach}, outside))
@@ -36,6 +36,44 @@ TEST_P(map_test, a_run_time_reach_matches_the_reference) {
       }
     }
     data.check(2e-3);
+  });
+}
+
+struct weighted_ramp {
+  BKMA_FN float start() const { return 3; }
+  BKMA_FN float weight(index k) const { return static_cast<float>(k + 1); }
+  BKMA_FN float finish(float sum) const { return sum / 2; }
+  index width;
+  index offset;
+  index reach;
+};
+
+template <class T>
+void check_weights(const bkma::queue& on, random_case& given) {
+  const index width = between(given.random, 1, 20);
+  const index offset = between(given.random, -20, 3);
+  const index points = between(given.random, 0, 1) == 0 ? given.length() : between(given.random, 0, given.length());
+  const auto outside = random_boundary<T>(given.random, true);
+  guarded_lines<T> data(on, given, -20, 20);
+  const auto all = data.lines();
+  const bkma::view start(all.output().data(), given.with_length(points), all.output().strides());
+  const weighted_ramp op{width, offset, std::max(-offset, offset + width - 1)};
+  bkma::make_plan(on, bkma::lines(all.input(), start, given.axis), given.options, bkma::map_step(op, outside)).run();
+  for (index line = 0; line < given.lines(); ++line) {
+    const reference_line old = old_line(data, line, given.length(), outside);
+    for (index i = 0; i < points; ++i) {
+      long double sum = 3;
+      for (index k = 0; k < width; ++k) sum += (k + 1) * old(i + offset + k);
+      data.expect(line, i, static_cast<T>(sum / 2));
+    }
+  }
+  data.check(1e-3);
+}
+
+TEST_P(map_test, weights_are_summed_into_an_output_that_may_be_shorter) {
+  for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
+    check_weights<float>(queue(), given);
+    check_weights<std::int16_t>(queue(), given);
   });
 }
 
@@ -77,7 +115,7 @@ struct gather {
 TEST_P(map_test, an_operator_with_no_reach_gets_every_operand) {
   for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
     const index n = given.length();
-    const auto outside = random_boundary<double>(given.random);
+    const auto outside = random_boundary<double>(given.random, true);
     guarded_lines<double> data(queue(), given);
     guarded_array<double> scales(queue(), given.random, given.with_length(1), given.axis);
     guarded_array<double> tables(queue(), given.random, given.with_length(3), given.axis);

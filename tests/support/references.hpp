@@ -5,9 +5,11 @@
 
 using reference_line = std::function<long double(bkma::index)>;
 
+/// Windows with no reach cannot follow a line that turns round.
 template <class T>
-bkma::boundary<T> random_boundary(generator& random) {
-  const bkma::index which = between(random, 0, 3);
+bkma::boundary<T> random_boundary(generator& random, bool may_turn = false) {
+  const bkma::index which = between(random, 0, may_turn ? 5 : 3);
+  if (which > 3) return which == 4 ? bkma::reflect : bkma::mirror;
   if (which == 0) return bkma::constant(uniform(random, 2, 3));
   return which == 1 ? bkma::nearest : bkma::periodic;
 }
@@ -18,7 +20,10 @@ reference_line extended(const reference_line& inside, bkma::index n,
   return [=](bkma::index i) -> long double {
     if (outside.mode == bkma::periodic) return inside((i % n + n) % n);
     if (outside.mode == bkma::nearest) return inside(std::clamp<bkma::index>(i, 0, n - 1));
-    return i >= 0 && i < n ? inside(i) : outside.value;
+    if (outside.mode == bkma::boundary_mode::constant) return i >= 0 && i < n ? inside(i) : outside.value;
+    const bkma::index twice = outside.mode == bkma::reflect || n == 1 ? 1 : 0;
+    while (i < 0 || i >= n) i = i < 0 ? -i - twice : 2 * n - 2 + twice - i;
+    return inside(i);
   };
 }
 

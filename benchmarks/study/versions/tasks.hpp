@@ -15,7 +15,7 @@ inline constexpr double upper = bkma::bench::upper_diagonal;
 
 /// Sets six weights, and returns the offset of the point that the first one multiplies.
 BKMA_FN int lagrange_weights(double shift, double* weights) {
-  bkma::detail::lagrange_stencil<double, 5> stencil(shift, 1);
+  bkma::detail::shift_stencil<double, 5, bkma::detail::lagrange_weights> stencil(shift, 1);
   for (int k = 0; k < 6; ++k) weights[k] = stencil.weights[k];
   return static_cast<int>(stencil.offset);
 }

@@ -23,6 +23,11 @@
 #endif
 #endif
 
+// This reading of the file is for an NVIDIA card alone.
+#if BKMA_DETAIL_PTX_ARCH > 0 && defined(BKMA_DETAIL_DEVICE_PASS)
+#define BKMA_DETAIL_NVIDIA_PASS
+#endif
+
 #if BKMA_DETAIL_PTX_ARCH > 0
 
 namespace bkma::detail::ptx {

@@ -9,7 +9,7 @@
 
 namespace bkma {
 
-enum class boundary_mode : std::uint8_t { periodic, nearest, constant };
+enum class boundary_mode : std::uint8_t { periodic, nearest, constant, reflect, mirror };
 
 template <class Value>
 struct constant_boundary {
@@ -20,6 +20,10 @@ struct constant_boundary {
 inline constexpr boundary_mode periodic = boundary_mode::periodic;
 /// The first and last values go on for ever.
 inline constexpr boundary_mode nearest = boundary_mode::nearest;
+/// The line turns round at its edges, so the end values come twice: c b a | a b c.
+inline constexpr boundary_mode reflect = boundary_mode::reflect;
+/// The line turns round on its end values: c b | a b c.
+inline constexpr boundary_mode mirror = boundary_mode::mirror;
 
 /// Everything outside the line is `value`.
 template <class Value>
@@ -27,7 +31,7 @@ constexpr constant_boundary<Value> constant(Value value) {
   return {value};
 }
 
-/// Any of the three, for lines of T.
+/// Any of these, for lines of T.
 template <class T>
 struct boundary {
   boundary(boundary_mode how)
@@ -50,12 +54,20 @@ BKMA_DETAIL_INLINE index wrap(index i, index length) {
   return rest < 0 ? rest + length : rest;
 }
 
+BKMA_DETAIL_INLINE constexpr bool turns_round(boundary_mode mode) {
+  return mode == reflect || mode == mirror;
+}
+
 /// The point of the line that has the value at i, or -1 if the boundary's constant has it.
 __attribute__((const)) BKMA_DETAIL_COLD index point_inside(index i, index length,
                                                            boundary_mode mode) {
   if (within(i, length)) return i;
   if (mode == boundary_mode::constant) return -1;
-  return mode == periodic ? wrap(i, length) : (i < 0 ? 0 : length - 1);
+  if (mode == nearest || length == 1) return i < 0 ? 0 : length - 1;
+  if (mode == periodic) return wrap(i, length);
+  const index period = mode == reflect ? 2 * length : 2 * length - 2;
+  const index k = wrap(i, period);
+  return k < length ? k : period - k - (mode == reflect ? 1 : 0);
 }
 
 }  // namespace detail

@@ -72,6 +72,20 @@
 #define BKMA_DETAIL_UNROLL_TWICE
 #endif
 
+// BKMA_UNROLL unrolls the next loop, whose count is a constant of up to 16, so that the arrays that
+// it indexes can stay in registers.
+#if defined(BKMA_DETAIL_DEVICE_PASS) || defined(__clang__)
+#define BKMA_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+// nvcc hands GCC's unroll pragma on, but warns that it does not know it.
+#define BKMA_DETAIL_QUIET(pragma)                                                \
+  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1675") _Pragma(pragma) \
+      _Pragma("nv_diagnostic pop")
+#define BKMA_UNROLL BKMA_DETAIL_QUIET("GCC unroll 16")
+#else
+#define BKMA_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 namespace bkma {
 
 /// Every size, position and stride. Signed, because strides and neighbours can be negative.

@@ -12,6 +12,7 @@ enum class error_kind : std::uint8_t {
   out_of_memory,     ///< An array or scratch does not fit the device or the budget.
   device,            ///< The device is absent, or its driver failed.
   broken_reach,      ///< An operator asked for values past the reach that it declared.
+  zero_pivot,        ///< A system could not be solved, and its line is now NaN.
 };
 
 /// The one exception that bkma throws. The message gives the numbers and a remedy.

@@ -154,6 +154,8 @@ struct batch {
   folded_array<T> output;
   line_numbering numbering;
   bool in_place;
+  /// Points in each line of the output: `sizes.length`, or fewer for a map.
+  index output_length;
 };
 
 }  // namespace bkma::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bkma/core/arithmetic.hpp>
 #include <bkma/core/view.hpp>
 
 #include <utility>
@@ -16,16 +17,21 @@ class line_set {
       detail::refuse("axis ", axis, " does not exist in an array of shape ",
                      to_string(output.shape()));
     }
-    if (input.shape() != output.shape()) {
-      detail::refuse("the input has shape ", to_string(input.shape()), " but the output has shape ",
-                     to_string(output.shape()));
-    }
+    if (input.rank() != output.rank()) refuse_shapes();
   }
 
   const view<const T>& input() const { return input_; }
   const view<T>& output() const { return output_; }
   int axis() const { return axis_; }
 
+  /// Throws unless the two have one shape, but for lines that may be shorter in the output.
+  void check_shapes(bool may_be_shorter) const {
+    dims longest = output_.shape();
+    if (may_be_shorter) longest[axis_] = detail::greater(longest[axis_], input_.shape()[axis_]);
+    if (longest != input_.shape()) refuse_shapes();
+  }
+
+  /// The output is the input, or the start of each of its lines.
   bool in_place() const {
     for (int axis = 0; axis < output_.rank(); ++axis) {
       if (output_.shape()[axis] > 1 && input_.strides()[axis] != output_.strides()[axis]) {
@@ -36,6 +42,11 @@ class line_set {
   }
 
  private:
+  [[noreturn]] void refuse_shapes() const {
+    detail::refuse("the input has shape ", to_string(input_.shape()), " but the output has shape ",
+                   to_string(output_.shape()));
+  }
+
   view<const T> input_;
   view<T> output_;
   int axis_;

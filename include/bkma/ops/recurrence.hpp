@@ -24,7 +24,7 @@ affine(T, T) -> affine<T>;
 namespace detail {
 
 template <class T, class MapAt>
-struct linear_recurrence {
+struct affine_recurrence {
   BKMA_FN T start() const { return T(0); }
 
   template <class X, class... Operands>
@@ -34,8 +34,8 @@ struct linear_recurrence {
   }
 
   template <class X, class... Operands>
-  BKMA_FN T step(T& y, const X& x, index i, const Operands&... operands) const {
-    return y = advance(y, summarise(x, i, operands...));
+  BKMA_FN X step(T& y, const X& x, index i, const Operands&... operands) const {
+    return static_cast<X>(y = advance(y, summarise(x, i, operands...)));
   }
 
   BKMA_FN T advance(const T& y, const affine<T>& piece) const {
@@ -55,7 +55,7 @@ struct linear_recurrence {
 /// returns `affine{a, b}`. Such maps compose, so pieces of one line run in parallel.
 template <class T, class MapAt>
 auto recurrence(const MapAt& map_at) {
-  return detail::linear_recurrence<T, MapAt>{map_at};
+  return detail::affine_recurrence<T, MapAt>{map_at};
 }
 
 }  // namespace bkma

@@ -38,7 +38,7 @@ std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan
                 {works.needs()...},
                 on.limits(),
                 options};
-  if (lines.sizes.lines() == 0 || (lines.sizes.length == 0 && !std::is_same_v<T, no_element>)) {
+  if (lines.sizes.lines() == 0 || (lines.output_length == 0 && !std::is_same_v<T, no_element>)) {
     return std::make_unique<job>();
   }
   if (!on.limits().gpu) {
@@ -61,7 +61,8 @@ std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan
                             {lines.output.data, lines.output.strides},
                             lines.output,
                             lines.numbering,
-                            true};
+                            true,
+                            lines.output_length};
     const auto add_pass = [&](const auto& work) {
       const step_needs needs = work.needs();
       plan_options own = options;
@@ -74,22 +75,31 @@ std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan
   return std::make_unique<job_sequence>(std::move(passes));
 }
 
+template <class T>
+std::vector<footprint> footprints_of(const line_set<T>& lines) {
+  if (!lines.in_place()) return {{"the output", lines.output()}, {"the input", lines.input()}};
+  footprint whole("the array", lines.input());
+  whole.written = true;
+  return {whole};
+}
+
 template <class Toolchain, class T, class... Steps>
 planned_call plan_steps(const queue& on, const line_set<T>& lines, const plan_options& options,
                         const Steps&... steps) {
   const view<const T>& input = lines.input();
   const view<T>& output = lines.output();
-  planned_call call;
-  call.arguments.emplace_back(lines.in_place() ? "the array" : "the output", output);
-  if (!lines.in_place()) call.arguments.emplace_back("the input", input);
+  using last_work = decltype((steps.template bind<T>(std::declval<operand_binder&>()), ...));
+  lines.check_shapes(sizeof...(Steps) == 1 && last_work::kind == pattern::map);
+  planned_call call{.arguments = footprints_of(lines)};
 
-  const folding folded(output.shape(), lines.axis(), input.strides(), output.strides(),
+  const folding folded(input.shape(), lines.axis(), input.strides(), output.strides(),
                        on.limits().gpu ? column_rule::interleaved : column_rule::nearest);
   const batch<T> folded_lines{folded.sizes(),
                               {input.data(), folded.fold(input.strides())},
                               {output.data(), folded.fold(output.strides())},
                               folded.numbering(),
-                              lines.in_place()};
+                              lines.in_place(),
+                              output.shape()[lines.axis()]};
   operand_binder binder(output.shape(), lines.axis(), folded, call.arguments);
   const std::tuple<decltype(steps.template bind<T>(binder))...> works{
       steps.template bind<T>(binder)...};

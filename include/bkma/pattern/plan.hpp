@@ -1,9 +1,8 @@
 // Steps over the same lines, planned once and run as often as wanted.
 #pragma once
 
+#include <bkma/backend/half.hpp>
 #include <bkma/pattern/make_job.hpp>
-
-#include <functional>
 
 namespace bkma {
 
@@ -15,8 +14,8 @@ class plan {
       : queue_(std::move(on)), job_(std::move(call.work)) {
     detail::check_arguments(queue_, call.arguments);
     job_->load(detail::device_of(queue_));
-    if (summary().scratch_bytes > 0)
-      scratch_ = detail::device_of(queue_).allocate_scratch(summary().scratch_bytes);
+    if (job_->scratch_bytes() > 0)
+      scratch_ = detail::device_of(queue_).allocate_scratch(job_->scratch_bytes());
   }
 
   /// Adds the work to the queue. On a GPU this neither allocates nor blocks, and a graph can
@@ -34,41 +33,40 @@ class plan {
   std::shared_ptr<void> scratch_;
 };
 
-/// A step whose kernels are in the compiled library. Any compiler can use it on any of the
-/// library's devices, but it does not compose with other steps.
-template <class T>
-class compiled_step {
- public:
-  using planner =
-      std::function<detail::planned_call(const queue&, const line_set<T>&, const plan_options&)>;
-
-  explicit compiled_step(planner plans) : plans_(std::move(plans)) {}
-
-  detail::planned_call plan_on(const queue& on, const line_set<T>& lines,
-                               const plan_options& options) const {
-    return plans_(on, lines, options);
-  }
-
- private:
-  planner plans_;
-};
-
-/// What `map_step`, `sweep_step` and `for_each_step` return, or a `compiled_step`.
-template <class Step, class T>
-concept step_for = std::is_same_v<Step, compiled_step<T>> || requires { typename Step::is_step; };
+/// What `map_step`, `sweep_step` and `for_each_step` return, or a built-in operator.
+template <class Step>
+concept any_step = requires { typename Step::is_step; };
 
 namespace detail {
 
+/// What a call says beside its lines and steps.
+struct call_context {
+  const queue& on;
+  const plan_options& options;
+  /// Nothing may be allocated, or put on the queue.
+  bool preview;
+};
+
+/// Its kernels are in the compiled library, so any compiler can use it on any of that one's devices.
+template <class Step>
+concept built_in = requires { Step::takes_halves; };
+
+template <class T, class Step>
+planned_call plan_built_in(const call_context& call, const line_set<T>& lines, const Step& step);
+
 template <class Toolchain, class T, class... Steps>
-planned_call plan_call(const queue& on, const line_set<T>& lines, const plan_options& options,
-                       const Steps&... steps) {
+planned_call plan_call(const call_context& call, const line_set<T>& lines, const Steps&... steps) {
   static_assert(sizeof...(Steps) > 0, "give at least one step");
-  if constexpr ((std::is_same_v<Steps, compiled_step<T>> || ...)) {
+  if constexpr ((built_in<Steps> || ...)) {
     static_assert(sizeof...(Steps) == 1,
-                  "a compiled step runs alone; compose its operator from bkma/ops instead");
-    return (steps.plan_on(on, lines, options), ...);
+                  "a built-in operator runs alone; compose the operators of bkma/ops instead");
+    constexpr bool full = std::is_same_v<T, float> || std::is_same_v<T, double>;
+    static_assert(full || (!std::is_same_v<T, accumulator_t<T>> && (Steps::takes_halves && ...)),
+                  "a built-in operator takes float and double; convolutions and scans also take "
+                  "bkma::float16 and bkma::bfloat16");
+    return plan_built_in(call, lines, steps...);
   } else {
-    return plan_steps<Toolchain>(on, lines, options, steps...);
+    return plan_steps<Toolchain>(call.on, lines, call.options, steps...);
   }
 }
 
@@ -77,26 +75,26 @@ planned_call plan_call(const queue& on, const line_set<T>& lines, const plan_opt
 inline namespace BKMA_DETAIL_ABI {
 
 /// Plans the steps to run in order on each line: in one trip through memory if a line fits on chip.
-template <class T, step_for<T>... Steps>
+template <class T, any_step... Steps>
 plan make_plan(const queue& on, const line_set<T>& lines, const plan_options& options,
                const Steps&... steps) {
-  return {on, detail::plan_call<detail::toolchain>(on, lines, options, steps...)};
+  return {on, detail::plan_call<detail::toolchain>({on, options, false}, lines, steps...)};
 }
 
-template <class T, step_for<T>... Steps>
+template <class T, any_step... Steps>
 plan make_plan(const queue& on, const line_set<T>& lines, const Steps&... steps) {
   return make_plan(on, lines, plan_options{}, steps...);
 }
 
 /// What `make_plan` would choose. Allocates nothing and reads no array, so pointers may be null.
-template <class T, step_for<T>... Steps>
+template <class T, any_step... Steps>
 plan_summary preview(const queue& on, const line_set<T>& lines, const plan_options& options,
                      const Steps&... steps) {
-  return detail::plan_call<detail::toolchain>(on, lines, options, steps...).work->summary();
+  return detail::plan_call<detail::toolchain>({on, options, true}, lines, steps...).work->summary();
 }
 
 /// Plans the steps and runs them once.
-template <class T, step_for<T>... Steps>
+template <class T, any_step... Steps>
 void run(const queue& on, const line_set<T>& lines, const Steps&... steps) {
   make_plan(on, lines, steps...).run();
 }

@@ -42,6 +42,12 @@ template <class Op>
 concept names_advance = requires { &std::remove_cvref_t<Op>::advance; };
 
 template <class Op>
+concept names_finish = requires { &std::remove_cvref_t<Op>::finish; };
+
+template <class Op>
+concept names_extend = requires { &std::remove_cvref_t<Op>::extend; };
+
+template <class Op>
 concept names_prepare = requires { &Op::prepare; };
 
 template <class Op, class... Arguments>
@@ -49,6 +55,15 @@ concept steps = requires(const Op& op, Arguments... arguments) { op.step(argumen
 
 template <class Op, class... Arguments>
 concept summarises = requires(const Op& op, Arguments... arguments) { op.summarise(arguments...); };
+
+template <class Op>
+concept weighs = requires(const Op& op) { op.weight(index{0}); };
+
+template <class Op, class... Arguments>
+concept starts = requires(const Op& op, Arguments... arguments) { op.start(arguments...); };
+
+template <class Op, class... Arguments>
+concept finishes = requires(const Op& op, Arguments... arguments) { op.finish(arguments...); };
 
 template <class Op, class State, class Summary>
 concept advances = requires(const Op& op, State state, Summary piece) { op.advance(state, piece); };

@@ -18,6 +18,8 @@ class job {
 
   const plan_summary& summary() const { return summary_; }
 
+  /// What `run` must be given: the summary's scratch, less any that the job holds itself.
+  virtual index scratch_bytes() const { return summary_.scratch_bytes; }
   /// Does once whatever may block, so that `run` never does.
   virtual void load(device&) const {}
   virtual void run(device&, std::byte* /*scratch*/) const {}

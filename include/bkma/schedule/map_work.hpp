@@ -24,6 +24,38 @@ struct point_operator {
   Operands operands;
 };
 
+/// One point of an operator that gives weights.
+template <class T, class Op>
+struct weighted_sum {
+  using sum_type = std::remove_cvref_t<decltype(std::declval<Op>().weight(0))>;
+
+  template <class Old>
+  BKMA_DETAIL_INLINE T operator()(const Old& old, index /*i*/) const {
+    sum_type sum = start();
+    for (index k = 0; k < old.size(); ++k) sum += op.weight(k) * static_cast<sum_type>(old[k]);
+    return finish(sum);
+  }
+
+  BKMA_DETAIL_INLINE sum_type start() const {
+    if constexpr (starts<Op>) {
+      return op.start();
+    } else {
+      return 0;
+    }
+  }
+
+  BKMA_DETAIL_INLINE T finish(sum_type sum) const {
+    if constexpr (finishes<Op, sum_type>) {
+      return static_cast<T>(op.finish(sum));
+    } else {
+      static_assert(!names_finish<Op>, "a map's `finish` is const, and takes the sum");
+      return static_cast<T>(sum);
+    }
+  }
+
+  Op op;
+};
+
 /// The width of an operator's windows, or 0 if it is not known until run time.
 template <class Op>
 BKMA_DETAIL_INLINE constexpr index constant_width() {
@@ -51,6 +83,12 @@ struct map_work {
   /// The window lies at the same offset from every point of a line.
   static constexpr bool fixed_offset =
       !has_width || requires(line_type line) { index{line.op.offset}; };
+  /// The operator gives only weights, and the schedule sums the window in blocks.
+  static constexpr bool weighted = weighs<decltype(line_type::op)>;
+  static_assert(!weighted || (has_width && fixed_offset &&
+                              decltype(line_type::point_operands)::empty()),
+                "an operator with a `weight` has a `width` and an `offset`, and no operand for "
+                "each point");
 
   BKMA_DETAIL_INLINE index reach() const {
     if constexpr (has_reach) {
@@ -72,7 +110,9 @@ struct map_work {
   template <class Operands>
   BKMA_DETAIL_INLINE static auto at(const line_type& line, [[maybe_unused]] index i,
                                     const Operands& operands) {
-    if constexpr (fixed_offset) {
+    if constexpr (weighted) {
+      return weighted_sum<T, const decltype(line_type::op)&>{line.op};
+    } else if constexpr (fixed_offset) {
       return point_operator<const decltype(line_type::op)&, Operands>{line.op, operands};
     } else {
       auto specialise = [&](const auto&... each) {
@@ -155,6 +195,11 @@ struct map_work {
         (width() < 1 || width() > 2 * (reach() == unbounded ? longest : reach()) + 1)) {
       refuse("the operator's window has width ", width(), ", which is empty or exceeds its reach");
     }
+    const bool whole_reach = weighted || (windowed && turns_round(outside.mode));
+    if (whole_reach && reach() == unbounded) {
+      refuse("an operator with a `width` needs a bounded reach if it has a `weight`, or if its "
+             "boundary is reflect or mirror");
+    }
     // The windows of two neighbouring points may be read as one. If periodic, that can be moved by
     // whole periods until it hangs out by half its width at most.
     const index pair = windowed ? width() + 1 : 0;
@@ -164,7 +209,8 @@ struct map_work {
             .point_operands = !decltype(line_type::point_operands)::empty(),
             .reach = reach(),
             .fixed_window = windowed && fixed_offset,
-            .margin = outside.mode == periodic ? pair / 2 : overhang};
+            .weighted = weighted,
+            .margin = whole_reach ? reach() : (outside.mode == periodic ? pair / 2 : overhang)};
   }
 
   Program program;
@@ -200,8 +246,11 @@ class window_finder {
     return clamped<I>(position + turn, -margin_, last_start());
   }
 
-  BKMA_DETAIL_INLINE I lowest_short() const { return -length_; }
-  BKMA_DETAIL_INLINE I highest_short() const { return length_ - width_; }
+  // Unless the line wraps, a window within the margins is read where it lies, however short the line.
+  BKMA_DETAIL_INLINE I lowest_short() const { return -length_ - (period_ == 0 ? margin_ : 0); }
+  BKMA_DETAIL_INLINE I highest_short() const {
+    return length_ - width_ + (period_ == 0 ? margin_ : 0);
+  }
   BKMA_DETAIL_INLINE I last_start() const { return length_ + margin_ - width_; }
 
  private:

@@ -15,11 +15,19 @@ struct sweep_work {
   using op_type = decltype(line_type::op);
   using operands_type = decltype(std::declval<line_type>().operands_at(0));
 
-  static_assert(
-      requires(line_type line) {
-        { line.op.start() } -> std::semiregular;
-      }, "a sweep operator needs `State start() const`, for a default-constructible State");
-  using state = decltype(std::declval<line_type>().op.start());
+  BKMA_DETAIL_INLINE static auto start(const line_type& line,
+                                       [[maybe_unused]] const batch<T>& lines,
+                                       [[maybe_unused]] index number) {
+    if constexpr (starts<op_type, line_info>) {
+      return line.op.start(line_info(lines.numbering, lines.sizes.length, number));
+    } else {
+      static_assert(starts<op_type>, "a sweep operator needs `State start() const`");
+      return line.op.start();
+    }
+  }
+
+  using state = decltype(start(std::declval<line_type>(), std::declval<batch<T>>(), 0));
+  static_assert(std::semiregular<state>, "a sweep's State must be default-constructible");
 
   static constexpr pattern kind = pattern::sweep;
 
@@ -41,6 +49,9 @@ struct sweep_work {
                   "`summarise` is const, and takes what `step` does after the state");
     if constexpr (own_summary) {
       return line.op.summarise(x, i, operands...);
+    } else if constexpr (!starts<op_type>) {
+      static_assert(!names_combine<op_type>, "an operator whose `start` takes a line_info needs `summarise` beside `combine`");
+      return state{};
     } else {
       state alone = line.op.start();
       line.op.step(alone, x, i, operands...);
@@ -67,6 +78,16 @@ struct sweep_work {
                 "`advance` is `State advance(State, Summary) const`");
   static_assert(combines || !closed, "a sweep operator with `close` also needs `combine`");
 
+  /// Adds a point to the end of a piece.
+  BKMA_DETAIL_INLINE static void extend(const line_type& line, summary& piece, const T& x, index i,
+                                        const operands_type& operands) {
+    if constexpr (names_extend<op_type>) {
+      operands.unpack([&](const auto&... each) { line.op.extend(piece, x, i, each.get()...); });
+    } else {
+      piece = line.op.combine(piece, summarise(line, x, i, operands));
+    }
+  }
+
   BKMA_DETAIL_INLINE static state advance(const line_type& line, const state& before,
                                           const summary& piece) {
     if constexpr (advances<op_type, state, summary>) {
@@ -82,22 +103,24 @@ struct sweep_work {
   /// The state that enters a line whose pieces are `piece(0)` to `piece(count - 1)`.
   BKMA_DETAIL_ANY_CALLER
   template <class Piece>
-  BKMA_DETAIL_INLINE static state first_state(const line_type& line, [[maybe_unused]] index count,
+  BKMA_DETAIL_INLINE static state first_state(const line_type& line, [[maybe_unused]] const batch<T>& lines, [[maybe_unused]] index number, [[maybe_unused]] index count,
                                               [[maybe_unused]] const Piece& piece) {
     if constexpr (closed) {
       summary whole = piece(0);
       for (index k = 1; k < count; ++k) whole = line.op.combine(whole, piece(k));
       return line.op.close(whole);
     } else {
-      return line.op.start();
+      return start(line, lines, number);
     }
   }
 
   BKMA_DETAIL_INLINE void finish([[maybe_unused]] const line_type& line,
-                                 [[maybe_unused]] index number,
+                                 [[maybe_unused]] const batch<T>& lines, [[maybe_unused]] index number,
                                  [[maybe_unused]] const state& last) const {
     if constexpr (!Results::empty()) {
       results.unpack([&](const auto&... each) { line.op.finish(last, each.on(number)...); });
+    } else if constexpr (finishes<op_type, state, line_info>) {
+      line.op.finish(last, line_info(lines.numbering, lines.sizes.length, number));
     }
   }
 

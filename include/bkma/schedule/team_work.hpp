@@ -14,6 +14,14 @@ struct team_work {
   using element = T;
   static constexpr pattern kind = pattern::for_each;
 
+  static constexpr index registers() {
+    if constexpr (requires { Op::registers; }) {
+      return Op::registers;
+    } else {
+      return 256;
+    }
+  }
+
   BKMA_DETAIL_ANY_CALLER
   template <class Team>
   BKMA_DETAIL_INLINE void run(Team& team, span<T> line, index number, std::byte* scratch) const {

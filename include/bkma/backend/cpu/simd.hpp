@@ -5,6 +5,8 @@
 
 #include <bkma/core/config.hpp>
 
+#include <type_traits>
+
 // At -O2, GCC does not unroll an operator's short loops, and so cannot vectorise across its calls.
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && \
     !defined(__SANITIZE_ADDRESS__)
@@ -24,10 +26,6 @@
 #define BKMA_DETAIL_SIMD _Pragma("clang loop unroll(disable)")
 #define BKMA_DETAIL_SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
 #elif defined(__CUDACC__)
-// nvcc hands GCC's unroll pragma on, but warns that it does not know it.
-#define BKMA_DETAIL_QUIET(pragma)                                                \
-  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1675") _Pragma(pragma) \
-      _Pragma("nv_diagnostic pop")
 #define BKMA_DETAIL_INDEPENDENT _Pragma("GCC ivdep")
 #define BKMA_DETAIL_SIMD BKMA_DETAIL_QUIET("GCC unroll 4") _Pragma("GCC ivdep")
 #define BKMA_DETAIL_SCALAR BKMA_DETAIL_QUIET("GCC unroll 1")
@@ -58,22 +56,26 @@ void shuffle([[maybe_unused]] Four& picked, [[maybe_unused]] const Four& low,
 
 enum class instruction_set : std::uint8_t { baseline, avx2, avx512 };
 
+/// What the work is told: the size of its instruction set's vectors.
+template <int Bytes>
+using vector_bytes = std::integral_constant<int, Bytes>;
+
 template <class Work>
 BKMA_DETAIL_HOT void run_baseline(const Work& work) {
-  work();
+  work(vector_bytes<16>{});
 }
 
 #if defined(__x86_64__) && (defined(__NVCC__) || !defined(BKMA_DETAIL_DEVICE_PASS))
 
 template <class Work>
 BKMA_DETAIL_HOT __attribute__((target("avx2,fma"))) void run_avx2(const Work& work) {
-  work();
+  work(vector_bytes<32>{});
 }
 
 template <class Work>
 BKMA_DETAIL_HOT __attribute__((target("avx2,fma,avx512f,avx512vl,avx512dq,avx512bw"))) void
 run_avx512(const Work& work) {
-  work();
+  work(vector_bytes<64>{});
 }
 
 inline instruction_set widest_instruction_set() {

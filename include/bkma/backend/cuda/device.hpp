@@ -71,7 +71,19 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
     check<Runtime>(Runtime::allocate_host(&flag, sizeof(unsigned)), "allocate host memory");
     broken_reach_ = {static_cast<unsigned*>(flag), Runtime::release_host};
     *broken_reach_ = 0;
+    if (!card_.has_pools) return;
+    typename Runtime::pool made = nullptr;
+    check<Runtime>(Runtime::create_pool(&made, ordinal, kept_scratch_bytes), "create a memory pool");
+    pool_ = {made, Runtime::destroy_pool};
   }
+
+  /// Shares all but the stream, and asks nothing of the driver.
+  stream_device(const stream_device& other, stream_type callers_stream)
+      : ordinal_(other.ordinal_),
+        card_(other.card_),
+        stream_(callers_stream),
+        broken_reach_(other.broken_reach_),
+        pool_(other.pool_) {}
 
   int ordinal() const { return ordinal_; }
   stream_type stream() const { return stream_; }
@@ -94,7 +106,7 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
     check_fits_memory(bytes, *this);
     const scope current(ordinal_);
     void* memory = nullptr;
-    check<Runtime>(Runtime::allocate_in_order(&memory, static_cast<std::size_t>(bytes), stream_),
+    check<Runtime>(Runtime::allocate_in_order(&memory, static_cast<std::size_t>(bytes), pool_.get(), stream_),
                    concat("allocate ", bytes, " bytes of scratch").c_str());
     return {memory, [self = this->shared_from_this()](void* unused) {
               const scope owner(self->ordinal_);
@@ -126,6 +138,10 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
   unsigned* broken_reach_flag() override { return broken_reach_.get(); }
 
  private:
+  /// The driver's own pool gives its memory back at every wait, and getting it again takes longer
+  /// than most kernels.
+  static constexpr std::uint64_t kept_scratch_bytes = std::uint64_t{64} << 20U;
+
   static int existing(int ordinal) {
     int count = 0;
     if (const auto status = Runtime::count_devices(&count); status != Runtime::success) {
@@ -142,13 +158,14 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
   stream_type stream_ = nullptr;
   std::shared_ptr<void> own_stream_;
   std::shared_ptr<unsigned> broken_reach_;
+  std::shared_ptr<std::remove_pointer_t<typename Runtime::pool>> pool_;
 };
 
 template <class Runtime>
-typename Runtime::stream stream_of(const device& on) {
+const stream_device<Runtime>& stream_device_of(const device& on) {
   if (on.kind() != Runtime::kind)
     refuse("a queue on ", on.name(), " has no ", Runtime::title, " stream");
-  return static_cast<const stream_device<Runtime>&>(on).stream();
+  return static_cast<const stream_device<Runtime>&>(on);
 }
 
 }  // namespace bkma::detail::cuda

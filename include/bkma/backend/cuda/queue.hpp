@@ -13,8 +13,16 @@ inline queue cuda_queue(cudaStream_t stream, int device_index = 0) {
   return queue(std::make_shared<device>(device_index, stream));
 }
 
+/// The same on the device of `like`, at almost no cost. The two share their spare scratch, and either
+/// may report a reach that was broken on the other.
+inline queue cuda_queue(cudaStream_t stream, const queue& like) {
+  using runtime = detail::cuda::runtime;
+  return queue(std::make_shared<detail::cuda::stream_device<runtime>>(
+      detail::cuda::stream_device_of<runtime>(detail::device_of(like)), stream));
+}
+
 inline cudaStream_t cuda_stream(const queue& on) {
-  return detail::cuda::stream_of<detail::cuda::runtime>(detail::device_of(on));
+  return detail::cuda::stream_device_of<detail::cuda::runtime>(detail::device_of(on)).stream();
 }
 
 }  // namespace bkma

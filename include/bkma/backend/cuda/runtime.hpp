@@ -9,6 +9,7 @@ namespace bkma::detail::cuda {
 
 struct runtime {
   using stream = cudaStream_t;
+  using pool = cudaMemPool_t;
 
   static constexpr backend kind = backend::cuda;
   static constexpr const char* title = "CUDA";
@@ -32,8 +33,19 @@ struct runtime {
     return cudaMalloc(memory, bytes);
   }
 
-  static cudaError_t allocate_in_order(void** memory, std::size_t bytes, stream on) {
-    return cudaMallocAsync(memory, bytes, on);
+  static cudaError_t create_pool(pool* made, int ordinal, std::uint64_t kept_bytes) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, ordinal};
+    const cudaError_t status = cudaMemPoolCreate(made, &properties);
+    if (status != success) return status;
+    return cudaMemPoolSetAttribute(*made, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
+  }
+
+  static cudaError_t destroy_pool(pool unused) { return cudaMemPoolDestroy(unused); }
+
+  static cudaError_t allocate_in_order(void** memory, std::size_t bytes, pool from, stream on) {
+    return cudaMallocFromPoolAsync(memory, bytes, from, on);
   }
 
   static cudaError_t allocate_host(void** memory, std::size_t bytes) {

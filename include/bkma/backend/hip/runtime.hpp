@@ -10,6 +10,7 @@ namespace bkma::detail::hip {
 
 struct runtime {
   using stream = hipStream_t;
+  using pool = hipMemPool_t;
 
   static constexpr backend kind = backend::hip;
   static constexpr const char* title = "HIP";
@@ -31,8 +32,19 @@ struct runtime {
   static hipError_t release_host(void* memory) { return hipHostFree(memory); }
   static hipError_t allocate(void** memory, std::size_t bytes) { return hipMalloc(memory, bytes); }
 
-  static hipError_t allocate_in_order(void** memory, std::size_t bytes, stream on) {
-    return hipMallocAsync(memory, bytes, on);
+  static hipError_t create_pool(pool* made, int ordinal, std::uint64_t kept_bytes) {
+    hipMemPoolProps properties{};
+    properties.allocType = hipMemAllocationTypePinned;
+    properties.location = {hipMemLocationTypeDevice, ordinal};
+    const hipError_t status = hipMemPoolCreate(made, &properties);
+    if (status != success) return status;
+    return hipMemPoolSetAttribute(*made, hipMemPoolAttrReleaseThreshold, &kept_bytes);
+  }
+
+  static hipError_t destroy_pool(pool unused) { return hipMemPoolDestroy(unused); }
+
+  static hipError_t allocate_in_order(void** memory, std::size_t bytes, pool from, stream on) {
+    return hipMallocFromPoolAsync(memory, bytes, from, on);
   }
 
   static hipError_t allocate_host(void** memory, std::size_t bytes) {

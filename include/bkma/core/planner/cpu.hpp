@@ -22,6 +22,7 @@ struct step_layout {
   index results_pitch = 0;
 
   index states_at = 0;
+  index summaries_at = 0;
   index buffer_at = 0;
   index results_at = 0;
   index scratch_at = 0;
@@ -104,7 +105,8 @@ inline step_layout lay_out_step(const request& job, const step_needs& step, inde
     buffer = staged ? capped_product(columns, layout.pitch) : 0;
   } else if (layout.schedule == schedule::streamed) {
     layout.margin = 2 * round_up(step.reach, std::max<index>(1, line / 2));
-    layout.front = layout.margin + (contiguous ? 0 : burst_points(job.element_bytes));
+    const index burst = step.weighted ? tuned::block_points : burst_points(job.element_bytes);
+    layout.front = layout.margin + (contiguous ? 0 : burst);
     layout.pitch = staggered(layout.front + layout.chunk + step.reach, job);
     buffer = capped_product(columns, layout.pitch);
   } else {
@@ -121,7 +123,8 @@ inline step_layout lay_out_step(const request& job, const step_needs& step, inde
     return at + round_up(capped_product(count, bytes), 2 * tuned::cache_line_bytes);
   };
   layout.states_at = after(0, columns, step.line_bytes);
-  layout.buffer_at = after(layout.states_at, columns, step.state_bytes);
+  layout.summaries_at = after(layout.states_at, columns, step.state_bytes);
+  layout.buffer_at = after(layout.summaries_at, columns, step.summary_bytes);
   layout.results_at = after(layout.buffer_at, buffer, job.element_bytes);
   layout.scratch_at = after(layout.results_at, results, job.element_bytes);
   layout.bytes = after(layout.scratch_at, 1, step.scratch_bytes);

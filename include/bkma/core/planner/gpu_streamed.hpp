@@ -8,6 +8,15 @@
 
 namespace bkma::detail::gpu {
 
+/// A sweep that cannot combine pieces, or that has enough lines not to need its costly way to.
+inline bool sweeps_serially(const request& job) {
+  const step_needs& step = job.steps[0];
+  if (step.kind != pattern::sweep) return false;
+  return step.summary_bytes == 0 ||
+         (step.summary_bytes > tuned::light_summary_bytes && !step.closed &&
+          job.sizes.lines() >= tuned::serial_lines_per_unit * job.limits.units);
+}
+
 /// How many segments give every unit enough groups, within what the step allows.
 inline index segments_to_fill_device(const request& job, const plan_summary& sizes) {
   const step_needs& step = job.steps[0];
@@ -16,7 +25,10 @@ inline index segments_to_fill_device(const request& job, const plan_summary& siz
   if (step.kind == pattern::sweep) {
     // Segments cost a sweep a second read of the array, so they must win more than that back.
     if (step.summary_bytes == 0) return 1;
-    const index needed = divide_up(tuned::sweep_groups_per_unit * job.limits.units, tiles);
+    // All are equally long, so they should fill the device a whole number of times.
+    const index resident = resident_groups(job.limits, sizes.slabs * sizes.columns * sizes.lanes,
+        sizes.stages * sizes.slabs * sizes.columns * sizes.chunk * job.element_bytes, tuned::stream_registers);
+    const index needed = resident * job.limits.units / tiles;
     return chosen(job.options.segments, tiles >= job.limits.units ? 1 : needed);
   }
   const index shortest =
@@ -47,11 +59,11 @@ inline plan streamed_plan(const request& job, index columns, index chunk_element
       .schedule = schedule::streamed,
       .reason = reason_to_stream(step),
       .columns = chosen_columns(job, schedule::streamed, columns),
-      .stages = chosen(job.options.stages, step.point_operands ? 2 : tuned::stream_stages)};
+      .stages = chosen(job.options.stages, step.point_operands || sweeps_serially(job) ? 2 : tuned::stream_stages)};
   // Outputs lag the loads by this many rows, which keeps the stores as aligned as the loads.
   const index lag = round_up(reach, row / std::gcd(row, sizes.columns));
   // A serial sweep has one thread a line, so only more lines can keep a unit busy.
-  const bool serial = step.kind == pattern::sweep && step.summary_bytes == 0;
+  const bool serial = sweeps_serially(job);
   const index rows = serial ? std::min(chunk_elements / sizes.columns, 2 * row)
                             : std::max(chunk_elements / sizes.columns, 2 * lag);
   sizes.chunk = std::min(job.sizes.length, chosen(job.options.chunk, power_of_two_below(rows)));
@@ -62,6 +74,7 @@ inline plan streamed_plan(const request& job, index columns, index chunk_element
   choose_threads(
       job, sizes, slabs,
       clamped(chunk_elements / points, tuned::stream_threads, 2 * tuned::stream_threads));
+  if (serial) sizes.lanes = chosen(job.options.lanes, 1);
 
   sizes.segments = segments_to_fill_device(job, sizes);
   while (sizes.segments > 1 &&
@@ -78,6 +91,7 @@ inline plan streamed_plan(const request& job, index columns, index chunk_element
 inline std::optional<plan> plan_streamed(const request& job) {
   index columns = elements_in(tuned::stream_row_bytes, job);
   index chunk_elements = elements_in(tuned::stream_chunk_bytes, job);
+  if (sweeps_serially(job)) columns = elements_in(tuned::serial_row_bytes, job);
   if (job.steps[0].fixed_window && !job.steps[0].point_operands) {
     const bool deep = job.element_bytes >= 8 && job.sizes.columns >= columns &&
                       job.input.strides.point % wide_count(job.element_bytes) == 0;

@@ -29,7 +29,7 @@ inline plan tiled_plan(const request& job, index columns, index slabs) {
       job.limits.groups_per_unit);
   choose_threads(job, sizes, slabs,
                  std::max({tuned::least_threads, tuned::most_threads / sharing,
-                           bytes / job.element_bytes / tuned::points_per_thread,
+                           bytes / std::max<index>(job.element_bytes, 4) / tuned::points_per_thread,
                            lines * lanes_to_fill_sector(job)}));
   plan result = seat_threads(job, sizes);
 

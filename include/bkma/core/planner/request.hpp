@@ -21,6 +21,8 @@ struct step_needs {
   index reach = unbounded;
   /// A map reads a window at the same offset from each point of a line.
   bool fixed_window = false;
+  /// A map's window is summed by the schedule, for a block of points at a time.
+  bool weighted = false;
   /// Boundary values that a map needs in memory on each side of a whole line.
   index margin = 0;
 

@@ -50,11 +50,23 @@ inline constexpr index solo_length = 32;
 inline constexpr index scan_radix = 16;
 /// The widest window that a thread holds in registers.
 inline constexpr index register_window_bytes = 96;
+/// Points whose weighted sums a thread makes together. More would spill from 64 registers.
+inline constexpr int block_points = 8;
+/// A summary larger than this costs more to combine than a thread for each line loses.
+inline constexpr index light_summary_bytes = 16;
+/// Lines for each unit that keep it busy with one thread each.
+inline constexpr index serial_lines_per_unit = 256;
+/// Terms in a row that a member scans alone. Odd, so that neighbours start in different banks.
+inline constexpr int scan_run = 7;
+/// What a thread keeps in registers for a strip: 64 floats leave room for two groups in a unit.
+inline constexpr int strip_bytes = 256;
 /// The largest value that a team can reduce or scan.
 inline constexpr index team_value_bytes = 128;
 
 /// Streaming groups drift apart, and then device memory wants rows twice as long as a tile's.
 inline constexpr index stream_row_bytes = 256;
+/// With a thread for each line, wider rows make the group.
+inline constexpr index serial_row_bytes = 1024;
 inline constexpr index stream_chunk_bytes = 16 * kib;
 /// A contiguous segment is one such chunk, so that groups come and go in the order of memory.
 inline constexpr index contiguous_chunk_bytes = 32 * kib;
@@ -69,8 +81,6 @@ inline constexpr index stream_registers = 80;
 /// Groups to make for each that a unit can hold. Short-lived ones stay closest to the order of
 /// memory.
 inline constexpr index stream_waves = 16;
-/// Groups for each unit: fewer for a sweep, whose segments are combined one after the other.
-inline constexpr index sweep_groups_per_unit = 8;
 
 /// A spilled batch is two launches, which idle the device for about 10 microseconds. That loses
 /// more than a batch small enough for the cache wins.
@@ -117,6 +127,8 @@ inline constexpr index row_bytes = 2048;
 inline constexpr index chunk_rows = 64;
 /// Contiguous lines that a sweep interleaves: several vectors of them hide a step's latency.
 inline constexpr index sweep_lines = 16;
+/// The most points whose weighted sums are made together: four of the widest vectors of floats.
+inline constexpr index block_points = 64;
 /// Less work than this is not worth waking a thread for.
 inline constexpr index bytes_per_thread = 64 * kib;
 /// With fewer blocks than this for each thread, their count must divide evenly among the threads.

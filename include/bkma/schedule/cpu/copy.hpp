@@ -142,7 +142,7 @@ template <class T>
 __attribute__((noinline)) void copy_block(instruction_set simd, const block<T>& target,
                                           const block<const T>& source, index lines, index points,
                                           prefetcher* shared = nullptr) {
-  run_with(simd, [&] {
+  run_with(simd, [&](auto /*vectors*/) {
     // Field by field: a wider load of what the caller has just stored would stall.
     const block<T> to{target.data, target.line_stride, target.point_stride};
     const block<const T> from{source.data, source.line_stride, source.point_stride};
@@ -170,9 +170,16 @@ __attribute__((noinline)) void copy_outside(instruction_set simd, const block<T>
     block<const T> source{&outside.value, 0, 0};
     if (within(i, length)) {
       source = from.from(0, i);
+    } else if (turns_round(outside.mode) && length > 1) {
+      const index inside = point_inside(i, length, outside.mode);
+      const bool falls = point_inside(i + 1, length, outside.mode) < inside;
+      run = lesser(count - done, falls ? inside + 1 : length - inside);
+      source = {&from.at(0, inside), from.line_stride, (falls ? -1 : 1) * from.point_stride};
+      // The end value that comes twice starts a run of its own.
+      if (point_inside(i + 1, length, outside.mode) == inside) run = 1;
     } else {
       if (i >= length) run = count - done;
-      if (outside.mode == nearest)
+      if (outside.mode != boundary_mode::constant)
         source = {&from.at(0, i < 0 ? 0 : length - 1), from.line_stride, 0};
     }
     copy_block(simd, to.from(0, done), source, lines, run);

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <bkma/core/line.hpp>
+#include <bkma/schedule/cpu/strip.hpp>
 #include <bkma/schedule/cpu/task.hpp>
 
 namespace bkma::detail::cpu {
 
+template <int Bytes>
 class solo_team {
  public:
   explicit solo_team(const line_info& line) : line_(line) {}
@@ -16,6 +18,40 @@ class solo_team {
   BKMA_DETAIL_INLINE void loop(index count, const Body& body) const {
     BKMA_DETAIL_INDEPENDENT
     for (index i = 0; i < count; ++i) body(i);
+  }
+
+  template <class Body>
+  BKMA_DETAIL_INLINE void loop(index rows, index columns, const Body& body) const {
+    for (index row = 0; row < rows; ++row) loop(columns, [&](index column) { body(row, column); });
+  }
+
+  template <class To, class From>
+  BKMA_DETAIL_INLINE void copy(index rows, index count, const To& to, const From& from) const {
+    for (index row = 0; row < rows; ++row) {
+      const auto target = to(row);
+      const auto source = from(row);
+      using V = std::remove_reference_t<decltype(target[0])>;
+      loop(count, [&](index i) { target[i] = static_cast<V>(source[i]); });
+    }
+    if (rows == 0 || count == 0) return;
+    // If the rows were one run of memory, the next item's are likely to follow them.
+    const auto end = reinterpret_cast<index>(&from(rows - 1)[count - 1] + 1);
+    const index bytes = end - reinterpret_cast<index>(&from(0)[0]);
+    wanted_ = end;
+    wanted_bytes_ = bytes == rows * count * index{sizeof(from(0)[0])} ? bytes : 0;
+  }
+
+  template <class T, int Held, class Body>
+  BKMA_DETAIL_INLINE void strips(index rows, index points, strip_of<T, Held> /*kind*/,
+                                 const Body& body) const {
+    using strip = vector_strip<T, Bytes, Held>;
+    const index share = wanted_bytes_ / greater<index>(1, rows * (points / strip::values::size));
+    for (index row = 0; row < rows; ++row) {
+      for (index first = 0; first < points; first += strip::values::size) {
+        prefetch(share);
+        body(row, strip(first, points));
+      }
+    }
   }
 
   template <class Body>
@@ -57,12 +93,23 @@ class solo_team {
   }
 
  private:
+  BKMA_DETAIL_INLINE void prefetch([[maybe_unused]] index bytes) const {
+#ifndef BKMA_DETAIL_DEVICE_PASS
+    for (index k = 0; k < bytes; k += tuned::cache_line_bytes)
+      __builtin_prefetch(reinterpret_cast<const void*>(wanted_ + k), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+#endif
+    wanted_ += bytes;
+  }
+
   line_info line_;
+  /// Memory to ask for while the strips compute.
+  mutable index wanted_ = 0;
+  mutable index wanted_bytes_ = 0;
 };
 
 /// Lines that are contiguous in the output are worked on where they lie. Others are staged, unless
 /// the plan has no room for that.
-template <class Work, class T>
+template <int Bytes, class Work, class T>
 void run_teams(const Work& work, const task<T>& job, const worker<T>& me) {
   const index length = me.lines.sizes.length;
   const bool staged = me.layout.results_at > me.layout.buffer_at;
@@ -73,7 +120,7 @@ void run_teams(const Work& work, const task<T>& job, const worker<T>& me) {
     copy_block(me.simd, values, job.input, job.lines, length, &ahead);
   for (index l = 0; l < job.lines; ++l) {
     const index number = job.first_line + l;
-    solo_team team({me.lines.numbering, length, number});
+    solo_team<Bytes> team({me.lines.numbering, length, number});
     work.run(team, {&values.at(l, 0), length, values.point_stride}, number,
              me.template at<std::byte>(me.layout.scratch_at));
   }

@@ -12,15 +12,21 @@ namespace bkma::detail::cpu {
 
 template <class Work, class T>
 __attribute__((noinline)) void run_step(const Work& work, const task<T>& job, const worker<T>& me) {
-  run_with(me.simd, [&] {
+  const auto body = [&]([[maybe_unused]] auto vectors) {
     if constexpr (Work::kind == pattern::map) {
       block_mapper<Work>(work, job, me).run();
     } else if constexpr (Work::kind == pattern::sweep) {
       block_sweeper<Work>(work, job, me).run();
     } else {
-      run_teams(work, job, me);
+      run_teams<decltype(vectors)::value>(work, job, me);
     }
-  });
+  };
+  // The loops of a weighted map choose their instruction set themselves.
+  if constexpr (requires { requires Work::weighted; }) {
+    body(vector_bytes<16>{});
+  } else {
+    run_with(me.simd, body);
+  }
 }
 
 /// What a segment must leave for its neighbours before any of them is written.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <bkma/schedule/cpu/task.hpp>
-#include <bkma/schedule/map_work.hpp>
+#include <bkma/schedule/cpu/weighted_run.hpp>
 
 namespace bkma::detail::cpu {
 
@@ -44,7 +44,7 @@ class block_mapper {
         stage_chunk(point);
       }
       const index begin = greater(job_.begin, point - lag);
-      const index end = last ? job_.end : point + chunk - lag;
+      const index end = lesser(last ? job_.end : point + chunk - lag, me_.lines.output_length);
       if (begin < end) map_points(streamed_ ? point : 0, begin, end);
       if (streamed_ && !last) keep_history();
     }
@@ -137,7 +137,7 @@ class block_mapper {
                                            const block<T>& results, index first, index count,
                                            bool found) {
     index done = 0;
-    run_with(me_.simd, [&] {
+    run_with(me_.simd, [&]([[maybe_unused]] auto vectors) {
       // Local copies stay in registers.
       prefetcher ahead = ahead_;
       unsigned strayed = 0;
@@ -151,6 +151,11 @@ class block_mapper {
         const line_type& prepared = line_at<Work>(prepared_, first_line + l);
         const index offset = found ? 0 : work_.offset(prepared);
         if (!found && !within(offset + most, near_offsets)) break;
+        if constexpr (Work::weighted) {
+          // A copy of the operator, which stores to the results cannot change.
+          const weighted_sum<T, std::remove_cvref_t<decltype(prepared.op)>> point{prepared.op};
+          if (sum_run<decltype(vectors)::value>(point, work_.width(), values + offset, to, count, ahead)) continue;
+        }
         map_run(work_, prepared, values + offset, to, run, ahead, strayed);
       }
       ahead_ = ahead;
@@ -175,7 +180,7 @@ class block_mapper {
       return work.evaluate(Work::at(prepared, i, prepared.operands_at(i)), windows + k, 1, i,
                            run.length, strayed);
     };
-    if (run.count < burst) {
+    if (run.count < (Work::weighted ? largest_index : burst)) {
       ahead.advance();
       BKMA_DETAIL_SCALAR
       for (index k = 0; k < run.count; ++k) results[k] = value_at(k);

@@ -95,6 +95,11 @@ class gpu_job : public job {
   void stream_sweep([[maybe_unused]] std::byte* scratch, const Launch& launch) const {
     using kernel = streamed_sweep_kernel<first_step>;
     segment_table<typename first_step::state> entering;
+    if constexpr (first_step::combines && sizeof(typename first_step::summary) > tuned::light_summary_bytes && !first_step::closed) {
+      if (summary().lanes == 1 && summary().segments == 1) {
+        return launch(streamed_sweep_kernel<first_step, false>{lines_, plan_.tile, work(), {}, {}}, summary().groups, summary().on_chip_bytes);
+      }
+    }
     if constexpr (first_step::combines) {
       if (summary().scratch_bytes > 0) {
         const index lines = lines_.sizes.lines();
@@ -118,11 +123,13 @@ class gpu_job : public job {
 
   template <class Launch>
   void run_teams(std::byte* scratch, const Launch& launch) const {
-    const bool slotted = plan_.slots > 0;
-    launch(teams_kernel<first_step>{lines_, plan_.tile, work(),
-                                    slotted ? plan_.slots : lines_.sizes.lines(),
-                                    slotted ? scratch : nullptr},
-           summary().groups, summary().on_chip_bytes);
+    if (plan_.slots > 0) {
+      launch(teams_kernel<first_step, true>{lines_, plan_.tile, work(), plan_.slots, scratch},
+             summary().groups, summary().on_chip_bytes);
+    } else {
+      launch(teams_kernel<first_step, false>{lines_, plan_.tile, work(), lines_.sizes.lines(), nullptr},
+             summary().groups, summary().on_chip_bytes);
+    }
   }
 
   const first_step& work() const { return element<0>(steps_); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bkma/schedule/gpu/tile.hpp>
+#include <bkma/schedule/gpu/weighted_blocks.hpp>
 #include <bkma/schedule/map_work.hpp>
 
 namespace bkma::detail::gpu {
@@ -90,7 +91,17 @@ BKMA_DETAIL_GPU bool map_windows(const Group& group, const Work& work,
       for (int row = first + lane; row < last; row += tile.lanes) write(row, old[row]);
       return true;
     }
-    if (tile.paired) {
+    if constexpr (Work::weighted) {
+      const T* windows = &old[static_cast<int>(offset)];
+      weighted_blocks<Group, T, const decltype(line.op)&> blocks(group, {line.op}, static_cast<int>(work.width()));
+      auto done = blocks.sum(windows, old.pitch, write.rows, write.stride, first, last, lane, tile.lanes);
+      BKMA_DETAIL_NO_UNROLL
+      for (int next = first + lane; next < last - done.count; next += tile.lanes) {
+        const int row = next < done.first ? next : next + done.count;
+        write(row, value_of(point_at(row, tuple<>{}), row, windows + row * old.pitch));
+      }
+      return false;
+    } else if (tile.paired) {
       auto pair_finder = finder_for(static_cast<int>(work.width()) + 1);
       const int shortened = pair_finder.shorten(offset);
       BKMA_DETAIL_UNROLL_TWICE

@@ -105,6 +105,7 @@ struct spilled_map_kernel {
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     auto mine = batch_of_tiles.share_of(last_group - group.id(), group.thread(), tile, lines.sizes);
+    mine.origin.end = clamped(lines.output_length, mine.origin.begin, mine.origin.end);
     point_run run(mine.origin, mine.place, tile);
     if (!mine.place.active || run.count == 0) return;
     const index length = lines.sizes.length;

@@ -127,9 +127,11 @@ struct streamed_map_kernel {
             [&](int row, const T& value) { next[row - tile.chunk] = value; });
       }
       const index stride = lines.output.strides.point;
+      const auto end = static_cast<int>(
+          clamped<index>(lines.output_length - point, -lag, last ? tile.chunk : tile.chunk - lag));
       broken |= map_windows(
           group, work, prepared, old, [](int) { return window_in_place{}; }, lines.sizes.length,
-          tile, place.lane, greater(first_row, -lag), last ? tile.chunk : tile.chunk - lag,
+          tile, place.lane, greater(first_row, -lag), end,
           line_writer<T, index>{output + point * stride, stride, false});
     }
     if (broken) *broken_reach = 1;

@@ -17,7 +17,8 @@ struct segment_table {
   V* values = nullptr;
 };
 
-template <class Work>
+/// Unless `InPieces`, a line has one thread, and no registers go to summaries.
+template <class Work, bool InPieces = Work::combines>
 struct streamed_sweep_kernel {
   using T = typename Work::element;
   static constexpr int max_threads = tuned::most_stream_threads;
@@ -50,7 +51,7 @@ struct streamed_sweep_kernel {
     seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
     auto prepared = work.program.prepare(lines, place.line);
     auto carried = entering.values != nullptr ? entering.at(origin.segment, place.line, lines.sizes)
-                                              : prepared.op.start();
+                                              : Work::start(prepared, lines, place.line);
     typename Work::summary so_far{};
     const bool summarising = summaries.values != nullptr;
 
@@ -59,10 +60,17 @@ struct streamed_sweep_kernel {
       group.wait_copies(ahead - 1);
       group.barrier();
       start_load(k + ahead);
-      row_sweeper<Group, Work> sweeper(group, prepared, tile, place,
+      row_sweeper<Group, Work, InPieces> sweeper(group, prepared, tile, place,
                                        {buffer(stage) + place.offset, tile.row_pitch, point_of(k)},
-                                       rows_of(k));
-      if constexpr (Work::combines) {
+                                       rows_of(k), summarising);
+      if constexpr (!InPieces) {
+        // Rows of a wide tile can go straight to the array.
+        if (tile.columns * sizeof(T) >= tuned::row_bytes) {
+          span<T> output = line_in(lines.output, place, lines.sizes);
+          if (place.active) carried = sweeper.sweep(carried, line_writer<T, index>{&output[point_of(k)], output.stride(), false});
+          continue;
+        }
+      } else {
         if (summarising) {
           if (place.active)
             so_far = k == 0 ? sweeper.whole() : prepared.op.combine(so_far, sweeper.whole());
@@ -78,7 +86,7 @@ struct streamed_sweep_kernel {
     if (summarising) {
       summaries.at(origin.segment, place.line, lines.sizes) = so_far;
     } else if (origin.segment == Work::place(tile.segments.value() - 1, tile.segments.value())) {
-      work.finish(prepared, place.line, carried);
+      work.finish(prepared, lines, place.line, carried);
     }
   }
 
@@ -103,8 +111,8 @@ struct enter_segments_kernel {
     auto piece = [&](index k) {
       return summaries.at(Work::place(k, segments), number, lines.sizes);
     };
-    auto carried = Work::first_state(prepared, segments, piece);
-    load_then_use(index{0}, segments, index{1}, piece,
+    auto carried = Work::first_state(prepared, lines, number, segments, piece);
+    load_then_use<(sizeof(typename Work::summary) <= 8 ? 16 : 4)>(index{0}, segments, index{1}, piece,
                   [&](index k, const typename Work::summary& segment) {
                     entering.at(Work::place(k, segments), number, lines.sizes) = carried;
                     carried = Work::advance(prepared, carried, segment);

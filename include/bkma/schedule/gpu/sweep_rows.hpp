@@ -15,7 +15,7 @@ BKMA_DETAIL_GPU seat sweep_seat(int thread, const tile_layout& tile, const tile_
   return place;
 }
 
-template <class Group, class Work>
+template <class Group, class Work, bool InPieces = Work::combines>
 class row_sweeper {
   using T = typename Work::element;
   using state = typename Work::state;
@@ -23,16 +23,18 @@ class row_sweeper {
   static constexpr int radix = tuned::scan_radix;
 
  public:
-  /// Every thread of the group must construct one: this holds two barriers.
+  /// Every thread of the group must construct one: this holds two barriers. A thread that has a line
+  /// to itself makes no summary, unless it is `wanted`.
   BKMA_DETAIL_GPU row_sweeper(const Group& group, const typename Work::line_type& line,
                               const tile_layout& tile, const seat& place,
-                              const chip_line<T>& values, int rows)
+                              const chip_line<T>& values, int rows, bool wanted)
       : line_(line),
         values_(values),
         rows_(rows),
         lane_(place.lane),
         last_(place.active ? rows : 0) {
-    if constexpr (Work::combines) {
+    if constexpr (InPieces) {
+      if (tile.lanes == 1 && !wanted) return;
       // In a narrow tile, lanes share the banks, and pieces of odd length start in different ones.
       const int stagger = tile.columns * sizeof(T) < tuned::row_bytes ? 1 : 0;
       const int piece = tile.by_lanes.quotient(rows + tile.lanes - 1) | stagger;
@@ -55,8 +57,8 @@ class row_sweeper {
   }
 
   /// The state that enters a line of which these are all the rows.
-  BKMA_DETAIL_GPU state first_state() const {
-    return Work::first_state(line_, runs_, [&](index run) { return total(static_cast<int>(run)); });
+  BKMA_DETAIL_GPU state first_state(const batch<T>& lines, index number) const {
+    return Work::first_state(line_, lines, number, runs_, [&](index run) { return total(static_cast<int>(run)); });
   }
 
   /// For active threads. Returns the state after the rows.
@@ -66,19 +68,17 @@ class row_sweeper {
 
   template <class Writer>
   BKMA_DETAIL_GPU state sweep(state entering, const Writer& write) const {
-    if constexpr (Work::combines) {
-      state mine = entering;
+    state mine = entering;
+    if constexpr (InPieces) {
       BKMA_DETAIL_NO_UNROLL
       for (int run = 0; run < runs_; ++run) {
         if (run == lane_ / radix) mine = entering;
         entering = Work::advance(line_, entering, total(run));
       }
-      if (first_ < last_)
-        sweep_piece(lane_ % radix == 0 ? mine : Work::advance(line_, mine, before_), write);
-      return entering;
-    } else {
-      return sweep_piece(entering, write);
+      if (first_ < last_ && lane_ % radix != 0) mine = Work::advance(line_, mine, before_);
     }
+    mine = sweep_piece(mine, write);
+    return runs_ == 0 ? mine : entering;
   }
 
  private:
@@ -96,13 +96,11 @@ class row_sweeper {
   BKMA_DETAIL_GPU summary total(int run) const { return totals_[run * lines_]; }
 
   BKMA_DETAIL_GPU summary summarise_piece() const {
-    auto of = [&](int k, const point& p) {
-      return Work::summarise(line_, p.value, position_of(k), p.operands);
-    };
-    summary piece = of(first_, load(first_));
+    point head = load(first_);
+    summary piece = Work::summarise(line_, head.value, position_of(first_), head.operands);
     load_then_use<batch>(
         first_ + 1, last_, 1, [&](int k) { return load(k); },
-        [&](int k, const point& p) { piece = line_.op.combine(piece, of(k, p)); });
+        [&](int k, const point& p) { Work::extend(line_, piece, p.value, position_of(k), p.operands); });
     return piece;
   }
 

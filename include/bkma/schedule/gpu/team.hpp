@@ -1,7 +1,9 @@
 // The team of a for_each on a GPU: one thread, one sub-group, or the whole group.
 #pragma once
 
+#include <bkma/backend/half.hpp>
 #include <bkma/core/line.hpp>
+#include <bkma/schedule/gpu/strip.hpp>
 #include <bkma/schedule/gpu/tile.hpp>
 
 namespace bkma::detail::gpu {
@@ -44,6 +46,64 @@ class team {
   }
 
   template <class Body>
+  BKMA_DETAIL_GPU void loop(index rows, index columns, const Body& body) const {
+    const int bits = bits_for(columns);
+    const int down = size_ >> bits;
+    barrier();
+    BKMA_DETAIL_NO_UNROLL
+    for (index row = member_ >> bits < down ? member_ >> bits : rows; row < rows; row += down) {
+      BKMA_DETAIL_NO_UNROLL
+      for (index column = member_ & ((1 << bits) - 1); column < columns; column += 1 << bits) body(row, column);
+    }
+    barrier();
+  }
+
+  template <class To, class From>
+  BKMA_DETAIL_GPU void copy(index rows, index count, const To& to, const From& from) const {
+    barrier();
+    if (rows > 0 && count > 0) {
+      // Neighbouring members take what is adjacent in memory: a row's points, or else the rows.
+      const bool along = from(0).stride() == 1;
+      const int side_by_side = along
+                                   ? lesser(1 << bits_for(rows), greater(size_ / group_.subgroup_size(), 1))
+                                   : 1 << bits_for(rows);
+      const int lanes = size_ / side_by_side;
+      const int lane = along ? member_ % lanes : member_ / side_by_side;
+      const int first_row = along ? member_ / lanes : member_ % side_by_side;
+      if (member_ < lanes * side_by_side) {
+        BKMA_DETAIL_NO_UNROLL
+        for (index row = first_row; row < rows; row += side_by_side)
+          copy_row(to(row), from(row), count, lane, lanes);
+      }
+    }
+    group_.commit_copies();
+    group_.wait_copies(0);
+    barrier();
+  }
+
+  template <class T, int Held, class Body>
+  BKMA_DETAIL_GPU void strips(index rows, index points, strip_of<T, Held> /*kind*/,
+                              const Body& body) const {
+    constexpr int count = clamped<int>(tuned::strip_bytes / Held / sizeof(T), 1, 32 / sizeof(T));
+    constexpr int spacing = 32;
+    const auto across = static_cast<int>(divide_up(points, count * spacing) * spacing);
+    barrier();
+    if (across > 0) {
+      int place = member_ % across;
+      BKMA_DETAIL_NO_UNROLL
+      for (index row = member_ / across; row < rows;) {
+        const int first = place / spacing * spacing * count + place % spacing;
+        if (first < points) body(row, register_strip<T, count, spacing>(first, static_cast<int>(points)));
+        place += size_;
+        const int turns = place < across ? 0 : place / across;
+        row += turns;
+        place -= turns * across;
+      }
+    }
+    barrier();
+  }
+
+  template <class Body>
   BKMA_DETAIL_GPU void once(const Body& body) const {
     loop(1, [&](index) { body(); });
   }
@@ -75,22 +135,29 @@ class team {
                          const Store& store) const {
     V carried = neutral;
     barrier();
-    for (index i = member_; i - member_ < count; i += size_) {
-      V mine = i < count ? V(term(i)) : neutral;
+    constexpr int run = sizeof(V) <= tuned::wide_bytes ? tuned::scan_run : 1;
+    for (index i = member_ * run; i - member_ * run < count; i += size_ * run) {
+      auto partial = scan_alone(i, count, neutral, term, combine, std::make_integer_sequence<int, run>{});
+      V mine = partial.values[run - 1];
       V before = carried;
       if (size_ == 1) {
         carried = combine(carried, mine);
       } else {
         for (int distance = 1; distance < group_.subgroup_size(); distance *= 2) {
-          const V earlier = group_.shuffle(mine, greater(lane() - distance, 0));
+          V earlier = group_.shuffle(mine, greater(lane() - distance, 0));
           if (lane() >= distance) mine = combine(earlier, mine);
         }
         across_subgroups(mine, group_.subgroup_size() - 1, [&](int subgroup, const V& part) {
           if (subgroup == member_ / group_.subgroup_size()) before = carried;
           carried = combine(carried, part);
         });
+        V earlier = group_.shuffle(mine, greater(lane() - 1, 0));
+        if (lane() > 0) before = combine(before, earlier);
       }
-      if (i < count) store(i, V(combine(before, mine)));
+      BKMA_UNROLL
+      for (int k = 0; k < run; ++k) {
+        if (i + k < count) store(i + k, V(combine(before, partial.values[k])));
+      }
       barrier();
     }
     return carried;
@@ -106,6 +173,54 @@ class team {
 
  private:
   BKMA_DETAIL_GPU int lane() const { return group_.thread() % group_.subgroup_size(); }
+
+  /// The exponent of the least power of two that is `count` or more, within the team's size.
+  BKMA_DETAIL_GPU int bits_for(index count) const {
+    // A float's exponent, as no other count of leading zeros is there on every device.
+    const auto most = static_cast<float>(static_cast<int>(clamped<index>(2 * count - 1, 1, size_)));
+    return static_cast<int>(same_bits<std::uint32_t>(most) >> 23U) - 127;
+  }
+
+  BKMA_DETAIL_GPU bool on_chip(const void* address) const {
+    return within(reinterpret_cast<index>(address) - reinterpret_cast<index>(group_.on_chip()),
+                  tuned::most_on_chip_bytes);
+  }
+
+  template <class V, class S>
+  BKMA_DETAIL_GPU void copy_row(const span<V>& to, const span<S>& from, index count, int lane,
+                                int lanes) const {
+    if constexpr (Group::asynchronous && std::is_same_v<const V, const S> && sizeof(V) >= 4) {
+      if (on_chip(&to[0]) && !on_chip(&from[0])) {
+        constexpr int wide = wide_count(sizeof(V));
+        const bool aligned = to.stride() == 1 && from.stride() == 1 &&
+            (reinterpret_cast<index>(&to[0]) | reinterpret_cast<index>(&from[0])) % tuned::wide_bytes == 0;
+        const int whole = aligned ? static_cast<int>(count) / wide * wide : 0;
+        BKMA_DETAIL_NO_UNROLL
+        for (int i = lane * wide; i < whole; i += lanes * wide)
+          group_.template start_copy<wide>(&to[0] + i, &from[0] + i);
+        BKMA_DETAIL_NO_UNROLL
+        for (int i = whole + lane; i < count; i += lanes) group_.template start_copy<1>(&to[i], &from[i]);
+        return;
+      }
+    }
+    load_then_use<8>(
+        index{lane}, count, index{lanes}, [&](index i) { return from[i]; },
+        [&](index i, const S& value) { to[i] = static_cast<V>(value); });
+  }
+
+  template <class V, int Count>
+  struct partial_scan {
+    V values[Count];
+  };
+
+  template <class V, class Term, class Combine, int... K>
+  BKMA_DETAIL_GPU static auto scan_alone(index first, index count, const V& neutral, const Term& term,
+                                         const Combine& combine, std::integer_sequence<int, K...> /*run*/) {
+    partial_scan<V, sizeof...(K)> partial{{(first + K < count ? V(term(first + K)) : neutral)...}};
+    BKMA_UNROLL
+    for (int k = 1; k < static_cast<int>(sizeof...(K)); ++k) partial.values[k] = combine(partial.values[k - 1], partial.values[k]);
+    return partial;
+  }
 
   /// Shows every member, in order, the value of lane `source` of each of the team's sub-groups.
   template <class V, class Visit>

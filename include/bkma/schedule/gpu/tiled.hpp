@@ -89,6 +89,7 @@ struct tiled_kernel {
          i += tile.lanes * sector) {
       prefetch_operands(group, prepared, 0, i);
     }
+    const auto points = static_cast<int>(lines.output_length);
     await_tile(group);
     if constexpr (Work::windowed) {
       if (place.active) fill_margins(values, place.lane, work.outside);
@@ -97,13 +98,13 @@ struct tiled_kernel {
         return window_finder<int>(length(), tile.margin, width, work.outside.mode);
       };
       if (place.active && map_windows(group, work, prepared, values, finder_for, length(), tile,
-                                      place.lane, 0, length(), write)) {
+                                      place.lane, 0, points, write)) {
         *broken_reach = 1;
       }
     } else if (place.active) {
       line<T> old({values.rows, length(), values.pitch}, work.outside);
       load_then_use(
-          place.lane, length(), tile.lanes,
+          place.lane, points, tile.lanes,
           [&](int i) { return stream_operands(group, prepared, 0, i, length(), tile); },
           [&](int i, const auto& operands) { write(i, Work::at(prepared, i, operands)(old, i)); });
     }
@@ -112,11 +113,12 @@ struct tiled_kernel {
   BKMA_DETAIL_GPU void fill_margins(const chip_line<T>& values, int lane,
                                     const boundary<T>& outside) const {
     const bool constant = outside.mode == boundary_mode::constant;
+    const bool flat = constant || outside.mode == nearest;
     BKMA_DETAIL_NO_UNROLL
     for (int k = lane; k < tile.margin; k += tile.lanes) {
-      int inside = outside.mode == periodic ? k : 0;
-      BKMA_DETAIL_NO_UNROLL
-      while (inside >= length()) inside -= length();
+      // Counted from the end that the value comes from.
+      int inside = flat ? 0 : k + (outside.mode == mirror ? 1 : 0);
+      if (inside >= length()) inside = static_cast<int>(point_inside(inside, length(), outside.mode));
       const int last = length() - 1 - inside;
       const T before = values[outside.mode == periodic ? last : inside];
       const T after = values[outside.mode == periodic ? inside : last];
@@ -132,13 +134,13 @@ struct tiled_kernel {
     auto prepared = work.program.prepare(lines, place.line);
     await_tile(group);
     row_sweeper<Group, Work> sweeper(group, prepared, tile, place,
-                                     {plane + place.offset, tile.row_pitch, 0}, length());
+                                     {plane + place.offset, tile.row_pitch, 0}, length(), Work::closed);
     if (!place.active) return;
     line_writer<T, index> output{lines.output.line(place.slab, place.column),
                                  lines.output.strides.point, false};
-    auto last = stores ? sweeper.sweep(sweeper.first_state(), output)
-                       : sweeper.sweep(sweeper.first_state());
-    if (place.lane == 0) work.finish(prepared, place.line, last);
+    auto entering = sweeper.first_state(lines, place.line);
+    auto last = stores ? sweeper.sweep(entering, output) : sweeper.sweep(entering);
+    if (place.lane == 0) work.finish(prepared, lines, place.line, last);
   }
 
   template <class Group, class Work>

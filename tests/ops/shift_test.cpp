@@ -1,5 +1,4 @@
-// The compiled library's operator, called from a file that a host compiler built.
-#include "../support/references.hpp"
+#include "built_in.hpp"
 
 #include <numbers>
 #include <numeric>
@@ -8,20 +7,17 @@ namespace {
 
 using bkma::index;
 using enum bkma::schedule;
+using enum bkma::interpolation;
 
-class lagrange_shift_test : public on_device {
+class lagrange_shift_test : public on_library_device {
  protected:
-  bkma::queue open() const override {
-    return bkma::library_queue(GetParam() == "cpu" ? "cpu" : BKMA_TEST_LIBRARY_DEVICE);
-  }
-
   std::vector<double> shifted(std::vector<double> line, double by,
                               bkma::boundary<double> outside = bkma::periodic,
                               int degree = 5) const {
     bkma::array<double> x(queue(), {std::ssize(line)}, line);
     const bkma::array<double> shift(queue(), {}, std::vector{by});
     bkma::run(queue(), bkma::lines(x, 0),
-              bkma::lagrange_shift(bkma::per_line(shift), outside, {.degree = degree}));
+              bkma::shift{shift, lagrange, degree, outside});
     x.copy_to(line);
     return line;
   }
@@ -33,9 +29,9 @@ class lagrange_shift_test : public on_device {
         const bool per_point = between(given.random, 0, 1) == 0;
         check_lagrange<T>(
             queue(), given, degree, per_point, [&](auto shifts, auto outside, double most) {
-              return per_point
-                         ? bkma::lagrange_shift(bkma::per_point(shifts), outside, {degree, most})
-                         : bkma::lagrange_shift(bkma::per_line(shifts), outside, {degree, most});
+              bkma::boundary<double> wide = outside.mode;
+              wide.value = outside.value;
+              return bkma::shift{shifts, lagrange, degree, wide, most};
             });
       });
     }
@@ -87,29 +83,57 @@ TEST_P(lagrange_shift_test, the_error_is_within_the_theoretical_bound) {
 TEST_P(lagrange_shift_test, lines_around_the_on_chip_limit_roll) {
   const bkma::array<double> one(queue(), {1}, std::vector{1.0});
   for (const index n : {6143, 6144, 6145, 30000, 1000000}) {
-    for (const bkma::lagrange_options& options :
-         {bkma::lagrange_options{}, bkma::lagrange_options{.max_shift = 1}}) {
+    for (const double most : {HUGE_VAL, 1.0}) {
       std::vector<double> values(static_cast<std::size_t>(8 * n));
       std::iota(values.begin(), values.end(), 0);
       bkma::array<double> x(queue(), {8, n}, values);
       bkma::run(queue(), bkma::lines(x, -1),
-                bkma::lagrange_shift(bkma::per_line(one), bkma::periodic, options));
+                bkma::shift{one, lagrange, 5, bkma::periodic, most});
       for (auto line = values.begin(); line != values.end(); line += n)
         std::rotate(line, line + n - 1, line + n);
-      EXPECT_TRUE(x.to_vector() == values) << n << " points, max_shift " << options.max_shift;
+      EXPECT_TRUE(x.to_vector() == values) << n << " points, max_shift " << most;
     }
   }
 }
 
 TEST_P(lagrange_shift_test, bad_options_are_refused) {
-  const bkma::array<double> one(queue(), {1});
-  const auto refuses = [&](const char* words, const bkma::lagrange_options& options) {
+  bkma::array<double> x(queue(), {4});
+  const auto refuses = [&](const char* words, const bkma::shift& step) {
     expect_error(bkma::error_kind::invalid_argument, words,
-                 [&] { bkma::lagrange_shift(bkma::per_line(one), bkma::periodic, options); });
+                 [&] { bkma::run(queue(), bkma::lines(x, 0), step); });
   };
-  refuses("1, 3, 5 or 7", {.degree = 4});
-  refuses("max_shift", {.max_shift = -1});
-  refuses("max_shift", {.max_shift = NAN});
+  refuses("1, 3, 5 or 7", {.by = 0.0, .method = lagrange, .degree = 4});
+  refuses("max_shift", {.by = 0.0, .max_shift = -1});
+  refuses("max_shift", {.by = 0.0, .max_shift = NAN});
+  refuses("periodic, nearest or constant", {.by = 0.0, .outside = bkma::mirror});
+}
+
+BKMA_LIBRARY_SUITE(spline_test);
+
+TEST_P(spline_test, a_periodic_shift_matches_the_reference) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
+    guarded_array<double> shifts(queue(), given.random, given.with_length(1), given.axis, -5, 5);
+    check_lines<double>(given, bkma::shift{.by = shifts.view(), .max_shift = 5},
+                        [&](index line, const auto& old) { return textbook::cubic_shift(old, shifts.old(line)); });
+  });
+}
+
+TEST_P(spline_test, a_padded_line_is_interpolated_through_its_points) {
+  for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
+    const auto outside = between(given.random, 0, 1) == 0 ? bkma::boundary<double>(bkma::nearest) : bkma::constant(2);
+    const index by = between(given.random, -8, 8);
+    const auto degree = static_cast<int>(3 + 2 * between(given.random, 0, 1));
+    check_lines<double>(given, bkma::shift{static_cast<double>(by), spline, degree, outside},
+                        [&](index, const auto& old) { return textbook::filtered(old, {1}, -by, outside); });
+  });
+}
+
+TEST_P(spline_test, the_prefilter_matches_the_reference) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
+    const auto outside = std::array{bkma::mirror, bkma::reflect, bkma::periodic}[given.random() % 3];
+    check_lines<float>(given, bkma::spline_filter1d{3, outside},
+                       [&](index, const auto& old) { return textbook::cubic_coefficients(old, outside); });
+  });
 }
 
 }  // namespace

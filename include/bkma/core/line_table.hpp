@@ -1,0 +1,37 @@
+#pragma once
+
+#include <bkma/core/line.hpp>
+#include <bkma/core/view.hpp>
+
+namespace bkma {
+
+/// All the lines of an array, for an operator to hold and to pick from. Unlike an operand, it is not
+/// checked against the call's other arguments.
+template <class T>
+class line_table {
+ public:
+  /// Has no lines.
+  line_table() = default;
+
+  line_table(const view<T>& array, int axis)
+      : data_(array.data()), length_(array.shape()[axis]), stride_(array.strides()[axis]) {
+    const dims order = detail::row_major_strides(array.shape(), 1);
+    lines_ = detail::folding(array.shape(), axis, order, order, detail::column_rule::nearest)
+                 .locate_lines(array.strides());
+  }
+
+  BKMA_DETAIL_INLINE bool empty() const { return data_ == nullptr; }
+
+  /// Lines are numbered in row-major order, as by `line_info::number`.
+  BKMA_DETAIL_INLINE span<T> operator[](index number) const {
+    return {data_ + lines_(number), length_, stride_};
+  }
+
+ private:
+  T* data_ = nullptr;
+  index length_ = 0;
+  index stride_ = 0;
+  detail::locator lines_;
+};
+
+}  // namespace bkma

@@ -1,0 +1,169 @@
+// The inner loop of a map whose operator gives weights. A thread sums the windows of neighbouring
+// points together, so that each old value and each weight is loaded once for all of them.
+#pragma once
+
+#include <bkma/core/planner/gpu_tile.hpp>
+#include <bkma/schedule/map_work.hpp>
+
+namespace bkma::detail::gpu {
+
+struct row_range {
+  int first;
+  int count;
+};
+
+template <class Group, class T, class Op>
+class weighted_blocks {
+  using sum_type = typename weighted_sum<T, Op>::sum_type;
+  static constexpr int wide = wide_count(sizeof(T));
+  /// Wide pieces of a contiguous line that a thread takes at once.
+  static constexpr int pieces = wide < tuned::block_points ? 2 : 1;
+  static constexpr int rows = tuned::block_points;
+
+ public:
+  BKMA_DETAIL_GPU weighted_blocks(const Group& group, const weighted_sum<T, Op>& point, int width)
+      : group_(group), point_(point), width_(width) {}
+
+  /// This lane's share of the whole blocks among rows `first` to `last`. Returns the rows that the
+  /// blocks of all lanes cover.
+  template <class Stride>
+  BKMA_DETAIL_GPU row_range sum(const T* windows, int pitch, T* results, Stride stride, int first,
+                                int last, int lane, int lanes) const {
+    if constexpr (wide > 1 && wide <= 8 && alignof(T) == sizeof(T)) {
+      if (pitch == 1 && stride == 1) {
+        first += (wide - phase_of(results + first)) % wide;
+        const int count = greater(last - first, 0) / wide * wide;
+        const int phase = phase_of(windows + first);
+        const int gap = lanes * wide;
+        BKMA_DETAIL_NO_UNROLL
+        for (int row = first + lane * wide; row < first + count; row += pieces * gap) {
+          sum_pieces(windows + row - phase, phase, results + row,
+                     row + gap < first + count ? gap : 0);
+        }
+        return {first, count};
+      }
+    }
+    const int count = greater(last - first, 0) / rows * rows;
+    BKMA_DETAIL_NO_UNROLL
+    for (int row = first + lane * rows; row < first + count; row += lanes * rows)
+      sum_rows(windows + row * pitch, pitch, results + row * stride, stride);
+    return {first, count};
+  }
+
+ private:
+  struct alignas(tuned::wide_bytes) piece {
+    T values[wide];
+  };
+
+  BKMA_DETAIL_GPU static int phase_of(const T* address) {
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) / sizeof(T) % wide);
+  }
+
+  /// step(first), step(first + 1), ... while that returns true. Each gets a constant. A condition on
+  /// each would not do: it becomes a predicate, and what that turns off still takes its turn.
+  template <class Step>
+  BKMA_DETAIL_GPU static void each_from(int first, const Step& step) {
+    // clang-format off
+    switch (first) {
+      case 0: if (!step(0)) return; [[fallthrough]];
+      case 1: if (!step(1)) return; [[fallthrough]];
+      case 2: if (!step(2)) return; [[fallthrough]];
+      case 3: if (!step(3)) return; [[fallthrough]];
+      case 4: if (!step(4)) return; [[fallthrough]];
+      case 5: if (!step(5)) return; [[fallthrough]];
+      case 6: if (!step(6)) return; [[fallthrough]];
+      default: step(7);
+    }
+    // clang-format on
+  }
+
+  /// Only aligned, wide loads keep neighbouring threads off each other's banks. So the windows
+  /// start `phase` values past `aligned`, and the weights are moved to meet them.
+  BKMA_DETAIL_GPU void sum_pieces(const T* aligned, int phase, T* results, int gap) const {
+    sum_type sums[pieces][wide];
+    BKMA_UNROLL
+    for (int k = 0; k < pieces * wide; ++k) sums[k / wide][k % wide] = point_.start();
+    sum_type held[pieces][2 * wide] = {};
+    auto load_ahead = [&] {
+      BKMA_UNROLL
+      for (int p = 0; p < pieces; ++p) {
+        piece loaded;
+        group_.template copy<wide>(loaded.values, aligned + p * gap);
+        BKMA_UNROLL
+        for (int k = 0; k < wide; ++k) held[p][wide + k] = static_cast<sum_type>(loaded.values[k]);
+      }
+      aligned += wide;
+    };
+    auto add = [&](int tap, int at) {
+      const sum_type weight = point_.op.weight(tap);
+      BKMA_UNROLL
+      for (int k = 0; k < pieces * wide; ++k)
+        sums[k / wide][k % wide] += weight * held[k / wide][at + k % wide];
+    };
+    load_ahead();
+    BKMA_DETAIL_NO_UNROLL
+    for (int tap = -phase; tap < width_; tap += wide) {
+      BKMA_UNROLL
+      for (int k = 0; k < pieces * wide; ++k)
+        held[k / wide][k % wide] = held[k / wide][wide + k % wide];
+      if (tap + 1 < width_) load_ahead();
+      if (tap >= 0 && tap + wide <= width_) {
+        BKMA_UNROLL
+        for (int at = 0; at < wide; ++at) add(tap + at, at);
+      } else {
+        each_from(greater(-tap, 0), [&](int at) {
+          if (at >= wide) return false;
+          add(tap + at, at);
+          return tap + at + 1 < width_;
+        });
+      }
+    }
+    BKMA_UNROLL
+    for (int p = 0; p < pieces; ++p) {
+      piece finished;
+      BKMA_UNROLL
+      for (int k = 0; k < wide; ++k) finished.values[k] = point_.finish(sums[p][k]);
+      if (p == 0 || gap > 0) group_.template copy<wide>(results + p * gap, finished.values);
+    }
+  }
+
+  /// The old values rotate through `held`: after `rows` taps they are back in place.
+  template <class Stride>
+  BKMA_DETAIL_GPU void sum_rows(const T* next, int pitch, T* results, Stride stride) const {
+    sum_type sums[rows];
+    BKMA_UNROLL
+    for (sum_type& sum : sums) sum = point_.start();
+    sum_type held[rows] = {};
+    auto load = [&](int at) {
+      held[at % rows] = static_cast<sum_type>(*next);
+      next += pitch;
+    };
+    auto add = [&](int tap, int at) {
+      load(at + rows - 1);
+      const sum_type weight = point_.op.weight(tap);
+      BKMA_UNROLL
+      for (int k = 0; k < rows; ++k) sums[k] += weight * held[(at + k) % rows];
+    };
+    BKMA_UNROLL
+    for (int at = 0; at + 1 < rows; ++at) load(at);
+    int tap = 0;
+    BKMA_DETAIL_NO_UNROLL
+    for (; tap + rows <= width_; tap += rows) {
+      BKMA_UNROLL
+      for (int at = 0; at < rows; ++at) add(tap + at, at);
+    }
+    BKMA_UNROLL
+    for (int at = 0; at + 1 < rows; ++at) {
+      if (tap + at >= width_) break;
+      add(tap + at, at);
+    }
+    BKMA_UNROLL
+    for (int k = 0; k < rows; ++k, results += stride) *results = point_.finish(sums[k]);
+  }
+
+  const Group& group_;
+  weighted_sum<T, Op> point_;
+  int width_;
+};
+
+}  // namespace bkma::detail::gpu

@@ -1,0 +1,12 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS src/buffer.cpp src/devices.cpp src/module.cpp)
+set_target_properties(_native PROPERTIES BKMA_HAS_NO_KERNELS ON)
+target_link_libraries(_native PRIVATE bkma::bkma bkma_warnings)
+# The frameworks bring CUDA run times of their own, which must not meet ours.
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+if(bkma_BACKEND STREQUAL "cuda")
+  target_compile_definitions(_native PRIVATE BKMA_PYTHON_CUDA)
+endif()
+install(TARGETS _native LIBRARY DESTINATION bkma)

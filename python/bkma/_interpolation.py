@@ -1,0 +1,65 @@
+"""Shifts by splines and by Lagrange polynomials."""
+
+import math
+from typing import Any, Literal, cast
+
+import numpy as np
+
+from . import _native
+from ._arguments import NDIMAGE_MODES, Array, integer, one_of, real
+from ._call import FULL_FLOATS, Call
+from ._native import Boundary, Interpolation, Mode
+
+_SHIFT_MODES = {mode: NDIMAGE_MODES[mode] for mode in ("grid-wrap", "nearest", "grid-constant")}
+# SciPy's prefilter has three boundaries, and gives each other mode the closest of them.
+_FILTER_MODES = dict.fromkeys(NDIMAGE_MODES, Mode.mirror) | {
+    "reflect": Mode.reflect,
+    "grid-mirror": Mode.reflect,
+    "nearest": Mode.reflect,
+    "grid-wrap": Mode.periodic,
+}
+
+
+def shift(x: Array, by: Any, axis: int = -1, *, method: Literal["spline", "lagrange"] = "spline", degree: int = 3, mode: str = "grid-wrap", cval: float = 0.0, max_shift: float | None = None, out: Any = None) -> Array:
+    """Moves each line along `axis` by any number of cells: the result at i is x(i - by).
+
+    `by` is a number, or broadcasts against `x`; with length 1 on the axis it is one shift for each
+    line. A "spline" has degree 3 or 5, and matches scipy.ndimage.shift on each line. "lagrange"
+    has degree 1, 3, 5 or 7. `mode` is "grid-wrap", "nearest", or "grid-constant" for `cval`.
+
+    `max_shift` promises that no finite shift is larger, which saves long lines time and memory. A
+    broken promise is a ValueError; for shifts on a GPU it comes from a later call. `out` may be `x`.
+    """
+    call = Call(x, out, FULL_FLOATS)
+    most = math.inf if max_shift is None else real("max_shift", max_shift)
+    shifts = call.coefficients("by", by)
+    if 0 <= most < math.inf and call.input.device is None:
+        _check_bound(by, most)
+    step = _native.Shift(
+        shifts,
+        one_of("method", method, Interpolation.__members__),
+        integer("degree", degree),
+        Boundary(one_of("mode", mode, _SHIFT_MODES), real("cval", cval)),
+        most,
+    )
+    return cast(Array, call.run(step, axis))
+
+
+def spline_filter1d(x: Array, order: int = 3, axis: int = -1, *, mode: str = "mirror", out: Any = None) -> Array:
+    """The B-spline coefficients of each line along `axis`, as scipy.ndimage.spline_filter1d.
+
+    `order` is 0 to 5, and `mode` is any of `correlate1d`'s. The result has the dtype of `x`, and
+    `out` may be `x`.
+    """
+    call = Call(x, out, FULL_FLOATS)
+    step = _native.SplineFilter1d(integer("order", order), one_of("mode", mode, _FILTER_MODES))
+    return cast(Array, call.run(step, axis))
+
+
+def _check_bound(by: Any, most: float) -> None:
+    """The kernel would find a broken promise too, but only after it had written."""
+    shifts = np.asarray(by)
+    finite = np.isfinite(shifts)
+    largest = max(abs(float(end(shifts, initial=0, where=finite))) for end in (np.min, np.max))
+    if largest > most:
+        raise ValueError(f"by has a shift of {largest}, but max_shift is {most}")

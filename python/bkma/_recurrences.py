@@ -1,0 +1,72 @@
+"""Operators that carry a state along each line."""
+
+from typing import Any, cast, overload
+
+import numpy as np
+
+from . import _native
+from ._arguments import Array
+from ._call import ALL_FLOATS, FULL_FLOATS, Call, as_array
+
+
+def solve_tridiagonal(lower: Any, diag: Any, upper: Any, rhs: Array, axis: int = -1, *, periodic: bool = False, check: bool = True, out: Any = None) -> Array:
+    """Solves ``lower[i] x[i-1] + diag[i] x[i] + upper[i] x[i+1] = rhs[i]`` along `axis`.
+
+    Each coefficient is a number, a vector along the axis, or an array that broadcasts against
+    `rhs`, and is left unchanged. Unless `periodic`, ``lower[0]`` and ``upper[-1]`` are ignored.
+
+    No rows are exchanged, which suits matrices that are diagonally dominant or positive definite.
+    A line with a zero pivot becomes NaN. With `check`, the call waits for its work and then raises
+    numpy.linalg.LinAlgError, a ValueError, naming that line. `out` may be `rhs`.
+    """
+    call = Call(rhs, out, FULL_FLOATS, "rhs")
+    step = _native.SolveTridiagonal(
+        call.coefficients("lower", lower),
+        call.coefficients("diag", diag),
+        call.coefficients("upper", upper),
+        bool(periodic),
+        bool(check),
+    )
+    return cast(Array, call.run(step, axis))
+
+
+def cumsum(x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) -> Array:
+    """The running sum along `axis`, from the end if `reverse`. `out` may be `x`."""
+    return cast(Array, Call(x, out, ALL_FLOATS).run(_native.Cumsum(bool(reverse)), axis))
+
+
+def linear_recurrence(a: Any, x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) -> Array:
+    """``h[i] = a[i] h[i-1] + x[i]`` along `axis`, from h = 0; with `reverse`, from ``h[i+1]``.
+
+    `a` is a number, or broadcasts against `x`. `out` may be `x`.
+    """
+    call = Call(x, out, ALL_FLOATS)
+    step = _native.LinearRecurrence(call.coefficients("a", a), bool(reverse))
+    return cast(Array, call.run(step, axis))
+
+
+@overload
+def sosfilt(sos: Any, x: Array, axis: int = -1, zi: None = None, *, out: Any = None) -> Array: ...
+@overload
+def sosfilt(sos: Any, x: Array, axis: int = -1, zi: Any = ..., *, out: Any = None) -> tuple[Array, Array]: ...
+def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None) -> Any:
+    """Filters each line along `axis` by second-order sections, as scipy.signal.sosfilt does.
+
+    `sos` has a row ``(b0, b1, b2, 1, a1, a2)`` for each section. `zi` holds the states that enter:
+    for each section, the shape of `x` with 2 on the axis. Given `zi`, the result is ``(y, zf)``.
+    The work is done in the dtype of `x`, and `out` may be `x`.
+    """
+    call = Call(x, out, FULL_FLOATS)
+    rows, _ = as_array("sos", sos)
+    rows = rows[None] if rows.ndim == 1 else rows
+    sections = call.coefficients("sos", rows)
+    visible = isinstance(rows, np.ndarray) or call.input.device is None
+    if visible and sections.shape[1:] == [6] and not (rows[:, 3] == 1).all():
+        raise ValueError("sos[:, 3] must be all ones; divide each row by that entry")
+    if zi is None:
+        return call.run(_native.Sosfilt(sections, None), axis)
+    entering = call.coefficients("zi", zi)
+    step = _native.Sosfilt(sections, entering)
+    zf, leaving = call.new(entering.shape)
+    step.leave_states_in(leaving)
+    return call.run(step, axis), call.result(zf, leaving)

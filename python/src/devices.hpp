@@ -1,0 +1,15 @@
+// The queues that Python's calls run on.
+#pragma once
+
+#include <bkma/backend/queue.hpp>
+
+#include <optional>
+
+namespace bkma::python {
+
+/// A CUDA device's number, or nothing for the CPU.
+using device_number = std::optional<int>;
+
+queue queue_on(device_number device, std::uintptr_t stream);
+
+}  // namespace bkma::python

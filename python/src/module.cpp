@@ -1,0 +1,118 @@
+// bkma._native: the built-in operators as objects, and one function that runs them.
+#include "buffer.hpp"
+
+#include <bkma/ops/built_in.hpp>
+#include <bkma/pattern/plan.hpp>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+
+namespace bkma::python {
+namespace {
+
+namespace nb = nanobind;
+
+std::vector<index> to_list(const dims& values) { return {values.begin(), values.end()}; }
+
+template <class Step>
+void run_step(const Step& step, const buffer& input, const buffer& output, int axis,
+              std::uintptr_t stream, bool wait) {
+  const queue on = queue_on(output.device(), stream);
+  // Nobody waits on our queue, so this is where an earlier call's broken promise comes to light.
+  detail::device_of(on).report_broken_reach();
+  std::visit(
+      [&]<class T>(const view<T>& results) {
+        if constexpr (Step::takes_halves || std::is_floating_point_v<T>) {
+          run(on, lines(std::get<view<T>>(input.values()), results, axis), step);
+        } else {
+          detail::refuse("this operator does not take elements of 16 bits");
+        }
+      },
+      output.values());
+  if (wait) on.wait();
+}
+
+template <class Step, class... Fields>
+auto add_step(nb::module_& native, const char* name) {
+  return nb::class_<Step>(native, name)
+      .def("__init__", [](Step* made, const Fields&... fields) { new (made) Step{fields...}; },
+           (static_cast<void>(sizeof(Fields)), nb::arg().none())...)
+      .def("run", run_step<Step>, nb::call_guard<nb::gil_scoped_release>());
+}
+
+void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const error& failure) {
+    nb::object type = nb::borrow(PyExc_ValueError);
+    if (failure.kind() == error_kind::out_of_memory) type = nb::borrow(PyExc_MemoryError);
+    if (failure.kind() == error_kind::device) type = nb::borrow(PyExc_RuntimeError);
+    if (failure.kind() == error_kind::zero_pivot) type = nb::module_::import_("numpy.linalg").attr("LinAlgError");
+    PyErr_SetString(type.ptr(), failure.what());
+  }
+}
+
+void add_arguments(nb::module_& native) {
+  nb::class_<coefficients>(native, "Coefficients")
+      .def_prop_ro("shape", [](const coefficients& self) { return to_list(self.shape()); });
+  nb::class_<buffer>(native, "Buffer")
+      .def(nb::init<const nb::ndarray<nb::ro>&, bool>(), nb::arg().noconvert(), nb::arg())
+      .def_prop_ro("shape", [](const buffer& self) { return to_list(self.shape()); })
+      .def_prop_ro("strides", [](const buffer& self) { return to_list(self.strides()); })
+      .def_prop_ro("device", &buffer::device)
+      .def("empty", &buffer::empty)
+      .def("to_jax", &buffer::to_jax)
+      .def("copied", &buffer::copied)
+      .def("viewed", &buffer::viewed);
+  nb::enum_<boundary_mode>(native, "Mode")
+      .value("periodic", periodic)
+      .value("nearest", nearest)
+      .value("constant", boundary_mode::constant)
+      .value("reflect", reflect)
+      .value("mirror", mirror);
+  nb::class_<boundary<double>>(native, "Boundary")
+      .def("__init__", [](boundary<double>* made, boundary_mode mode, double value) {
+        (new (made) boundary<double>(mode))->value = value;
+      });
+  nb::enum_<activation>(native, "Activation")
+      .value("none", activation::none)
+      .value("relu", activation::relu)
+      .value("silu", activation::silu);
+  nb::enum_<interpolation>(native, "Interpolation")
+      .value("spline", interpolation::spline)
+      .value("lagrange", interpolation::lagrange);
+}
+
+void add_steps(nb::module_& native) {
+  using outside = boundary<double>;
+  using optional = std::optional<coefficients>;
+  add_step<correlate1d, coefficients, outside, index>(native, "Correlate1d");
+  add_step<convolve1d, coefficients, outside, index>(native, "Convolve1d");
+  add_step<conv1d, coefficients, optional, index, index, index, index, index, outside, activation>(native, "Conv1d")
+      .def("output_shape", [](const conv1d& self, const std::vector<index>& input) {
+        return to_list(self.output_shape(dims(input)));
+      });
+  add_step<shift, coefficients, interpolation, int, outside, double>(native, "Shift");
+  add_step<spline_filter1d, int, boundary_mode>(native, "SplineFilter1d");
+  add_step<solve_tridiagonal, coefficients, coefficients, coefficients, bool, bool>(native, "SolveTridiagonal");
+  add_step<cumsum, bool>(native, "Cumsum");
+  add_step<linear_recurrence, coefficients, bool>(native, "LinearRecurrence");
+  add_step<sosfilt, coefficients, optional>(native, "Sosfilt")
+      .def("leave_states_in", [](sosfilt& self, const buffer& zf) {
+        std::visit(
+            [&]<class T>(const view<T>& states) {
+              if constexpr (std::is_floating_point_v<T>) self.zf = states;
+            },
+            zf.values());
+      });
+}
+
+}  // namespace
+}  // namespace bkma::python
+
+NB_MODULE(_native, native) {  // NOLINT: the macro's own code.
+  nanobind::register_exception_translator(bkma::python::raise_as_python);
+  bkma::python::add_arguments(native);
+  bkma::python::add_steps(native);
+}

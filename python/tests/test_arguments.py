@@ -1,0 +1,135 @@
+"""What the package takes, and what it refuses before any write."""
+
+import inspect
+import subprocess
+import sys
+import threading
+import time
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import torch
+
+import bkma
+from support import host
+
+SOS = [[1, 0, 0, 1, 0, 0]]
+WEIGHT = np.ones((4, 4, 3))
+
+REFUSALS = [
+    (TypeError, "out has dtype float32", lambda x, put: bkma.cumsum(x, out=put(np.zeros((4, 6), np.float32)))),
+    (TypeError, "out is a list", lambda x, put: bkma.cumsum(x, out=[])),
+    (ValueError, r"out has shape \(4, 5\)", lambda x, put: bkma.correlate1d(x, [1], out=x[:, :5])),
+    (ValueError, "output overlaps the input", lambda x, put: bkma.cumsum(x[:, 1:], out=x[:, :-1])),
+    (ValueError, "output overlaps the input", lambda x, put: bkma.cumsum(x[:, :4], out=x[:, :4].T)),
+    (ValueError, "overlaps weights", lambda x, put: bkma.correlate1d(x, x[0], out=x)),
+    (ValueError, "overlaps by", lambda x, put: bkma.shift(x, x, out=x)),
+    (ValueError, "overlaps diag", lambda x, put: bkma.solve_tridiagonal(0, x, 0, x, out=x)),
+    (ValueError, "overlaps a", lambda x, put: bkma.linear_recurrence(x, x, out=x)),
+    (ValueError, "output overlaps the input", lambda x, put: bkma.conv1d(x, WEIGHT, out=x[:, 2:])),
+    (ValueError, "output overlaps the input", lambda x, put: bkma.conv1d(x, WEIGHT[:2], padding=1, out=x[:2])),
+    (TypeError, "x has dtype int64.*convert it with x", lambda x, put: bkma.cumsum(put([1, 2]))),
+    (TypeError, "rhs has dtype float16", lambda x, put: bkma.solve_tridiagonal(0, 1, 0, put(np.ones(2, np.float16)))),
+    (TypeError, "weights has dtype complex", lambda x, put: bkma.correlate1d(x, [1j], out=x)),
+    (TypeError, "weights is not an array", lambda x, put: bkma.correlate1d(x, [1, [2]], out=x)),
+    (TypeError, "axis is 1.0", lambda x, put: bkma.cumsum(x, 1.0, out=x)),
+    (TypeError, "cval is 'a'", lambda x, put: bkma.correlate1d(x, [1], cval="a", out=x)),
+    (ValueError, "axis 2 does not exist", lambda x, put: bkma.cumsum(x, 2, out=x)),
+    (ValueError, "mode is 'edge'", lambda x, put: bkma.correlate1d(x, [1], mode="edge", out=x)),
+    (ValueError, "mode is 'wrap'", lambda x, put: bkma.shift(x, 1, mode="wrap", out=x)),
+    (ValueError, "method is 'sinc'", lambda x, put: bkma.shift(x, 1, method="sinc", out=x)),
+    (ValueError, "degree is 7", lambda x, put: bkma.shift(x, 1, degree=7, out=x)),
+    (ValueError, "by has shape", lambda x, put: bkma.shift(x, [1, 2, 3, 4], out=x)),
+    (ValueError, "by has a shift of 3", lambda x, put: bkma.shift(x, np.full((4, 1), -3.0), max_shift=2, out=x)),
+    (ValueError, "max_shift is -1", lambda x, put: bkma.shift(x, 0, max_shift=-1, out=x)),
+    (ValueError, "order is 6", lambda x, put: bkma.spline_filter1d(x, 6, out=x)),
+    (ValueError, "weights has shape", lambda x, put: bkma.correlate1d(x, [], out=x)),
+    (ValueError, "origin is 2", lambda x, put: bkma.convolve1d(x, [1, 2, 3], origin=2, out=x)),
+    (ValueError, "lower has shape", lambda x, put: bkma.solve_tridiagonal([1] * 5, 4, 1, x, out=x)),
+    (ValueError, "sos has shape", lambda x, put: bkma.sosfilt([40], x, out=x)),
+    (ValueError, "all ones", lambda x, put: bkma.sosfilt([[1, 0, 0, 2, 0, 0]], x, out=x)),
+    (ValueError, "zi has shape", lambda x, put: bkma.sosfilt(SOS, x, zi=[[0, 0]], out=x)),
+    (ValueError, "weight has shape", lambda x, put: bkma.conv1d(x, WEIGHT[:, :3], padding=1, out=x)),
+    (ValueError, "weight spans 7", lambda x, put: bkma.conv1d(x, WEIGHT, dilation=3)),
+    (ValueError, "bias has shape", lambda x, put: bkma.conv1d(x, WEIGHT, [1], padding=1, out=x)),
+    (ValueError, "groups is 3", lambda x, put: bkma.conv1d(x, WEIGHT, groups=3)),
+    (ValueError, "stride is 0", lambda x, put: bkma.conv1d(x, WEIGHT, stride=0)),
+    (ValueError, "padding is 'same'", lambda x, put: bkma.conv1d(x, WEIGHT, stride=2, padding="same")),
+    (ValueError, "padding is 'full'", lambda x, put: bkma.conv1d(x, WEIGHT, padding="full")),
+    (ValueError, "padding_mode is", lambda x, put: bkma.conv1d(x, WEIGHT, padding_mode="edge")),
+    (ValueError, "activation is", lambda x, put: bkma.conv1d(x, WEIGHT, activation="gelu")),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("kind", "words", "call"), REFUSALS, ids=[row[1] for row in REFUSALS])
+def test_bad_input_is_refused_before_any_write(place, kind, words, call):
+    values = np.random.default_rng(0).random((4, 6))
+    x = place.put(values)
+    with pytest.raises(kind, match=words):
+        call(x, place.put)
+    np.testing.assert_array_equal(host(x), values)
+
+
+def test_an_output_that_cannot_be_written_names_the_alternative():
+    frozen = np.arange(4.0)
+    frozen.flags.writeable = False
+    assert bkma.cumsum(frozen).tolist() == [0, 1, 3, 6]
+    for x in (frozen, np.broadcast_to(1.0, 4), jnp.arange(4.0)):
+        with pytest.raises(ValueError, match="omit out"):
+            bkma.cumsum(x, out=x)
+    with pytest.raises(ValueError, match="output has zero or overlapping strides"):
+        bkma.cumsum(torch.ones(4), out=torch.ones(1).expand(4))
+
+
+@pytest.mark.parametrize("dtype", [jnp.float32, jnp.bfloat16])
+def test_jax_arrays_come_back_as_jax_arrays(dtype):
+    x = jnp.arange(6, dtype=dtype).reshape(2, 3)
+    found = bkma.cumsum(x)
+    assert (type(found), found.dtype, found.device) == (type(x), x.dtype, x.device)
+    assert found.tolist() == [[0, 1, 3], [3, 7, 12]]
+    assert bkma.cumsum(np.asarray(x)).tolist() == found.tolist()
+    assert x.tolist() == [[0, 1, 2], [3, 4, 5]]
+
+
+def test_arrays_that_would_need_a_hidden_copy_are_refused():
+    with pytest.raises(TypeError, match="x has dtype >f8"):
+        bkma.cumsum(np.ones(3, ">f8"))
+    with pytest.raises(ValueError, match="not whole elements"):
+        bkma.cumsum(np.ones(3, "f8,i4")["f0"])
+    with pytest.raises(ValueError, match="not aligned"):
+        bkma.cumsum(np.zeros(25, np.uint8)[1:].view(np.float64))
+
+
+def test_autograd_is_never_misled():
+    leaf = torch.ones(3, requires_grad=True)
+    with pytest.raises(ValueError, match="x requires a gradient"):
+        bkma.cumsum(leaf)
+    factors = torch.ones(3)
+    total = (leaf * factors).sum()
+    bkma.cumsum(factors, out=factors)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        total.backward()
+
+
+def test_other_threads_run_during_a_call():
+    x, weights = np.random.default_rng(0).random((100, 10000)), np.ones(2001)
+    span = []
+    worker = threading.Thread(target=lambda: span.extend([time.monotonic(), bkma.correlate1d(x, weights), time.monotonic()]))
+    worker.start()
+    ticks = []
+    while worker.is_alive():
+        ticks.append(time.monotonic())
+        time.sleep(0)
+    start, _, end = span
+    assert any(start + 0.4 * (end - start) < tick < start + 0.8 * (end - start) for tick in ticks)
+
+
+def test_importing_loads_no_framework():
+    script = "import sys, bkma; print({'torch', 'jax', 'cupy', 'scipy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_the_public_names_are_the_documented_operators():
+    assert [name for name in dir(bkma) if not name.startswith("_")] == bkma.__all__
+    assert all(inspect.getdoc(getattr(bkma, name)) for name in bkma.__all__)

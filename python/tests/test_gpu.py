@@ -1,0 +1,84 @@
+"""Streams, graphs and memory on a CUDA device."""
+
+import numpy as np
+import pytest
+import torch
+
+import bkma
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+def test_work_is_ordered_on_pytorchs_stream():
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x, sums = torch.empty(64, 4096, device="cuda"), []
+        for k in range(1000):
+            torch.cuda._sleep(100_000)
+            x.fill_(k % 7)
+            sums.append(bkma.correlate1d(x, [1, 2, 1], out=x).sum())
+        assert torch.stack(sums).tolist() == [4 * (k % 7) * x.numel() for k in range(1000)]
+
+
+def test_work_is_ordered_on_cupys_stream():
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True):
+        x, sums = cupy.empty((4096, 4096)), []
+        for k in range(200):
+            x.fill(k)
+            sums.append(bkma.correlate1d(x, [1, 2, 1], out=x).sum())
+        assert cupy.stack(sums).tolist() == [4 * k * x.size for k in range(200)]
+
+
+def test_a_captured_call_replayed_three_times_equals_three_calls():
+    def work(x):
+        bkma.correlate1d(x, [0.25, 0.5, 0.25], out=x)
+        bkma.conv1d(x, np.full((4, 4, 3), 0.1), padding=1, out=x)
+        bkma.shift(x, 0.3, out=x)
+        bkma.solve_tridiagonal(1, 4, 1, x, check=False, out=x)
+        bkma.sosfilt([[1, 0.5, 0, 1, -0.5, 0]], x, out=x)
+
+    x = torch.rand(3, 4, 100_000, device="cuda", generator=torch.Generator("cuda").manual_seed(0))
+    expected = x.clone()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        work(x)
+    for _ in range(3):
+        graph.replay()
+        work(expected)
+    assert torch.equal(x, expected)
+
+
+def test_an_unchecked_solve_does_not_block():
+    x = torch.rand(100, 100, device="cuda")
+    for diag in (4, x + 4):
+        bkma.solve_tridiagonal(1, diag, 1, x, check=False)
+        torch.cuda._sleep(2_000_000_000)
+        bkma.solve_tridiagonal(1, diag, 1, x, check=False, out=x)
+        assert not torch.cuda.current_stream().query()
+        torch.cuda.synchronize()
+
+
+def test_arrays_on_two_devices_are_refused():
+    here, there = torch.ones(4), torch.ones(4, device="cuda")
+    with pytest.raises(ValueError, match="out is on the CPU"):
+        bkma.cumsum(there, out=here)
+    with pytest.raises(ValueError, match="weights is on CUDA device 0"):
+        bkma.correlate1d(here, there)
+    with pytest.raises(ValueError, match="a is on the CPU"):
+        bkma.linear_recurrence(torch.ones(2**21), torch.ones(2**21, device="cuda"))
+
+
+def test_a_broken_bound_on_the_device_is_reported_by_a_later_call():
+    x = torch.rand(2, 50, device="cuda")
+    bkma.shift(x, torch.full((2, 1), 9.0, device="cuda"), max_shift=1)
+    torch.cuda.synchronize()
+    with pytest.raises(ValueError, match="max_shift"):
+        bkma.cumsum(x)
+
+
+def test_sums_pass_two_to_the_32_elements():
+    if torch.cuda.mem_get_info()[0] < 20e9:
+        pytest.skip("needs 18 GB")
+    fills = 1.0 + torch.arange(270000 * 4, device="cuda").reshape(270000, 4, 1) % 7
+    x = fills.repeat(1, 1, 4096)
+    assert torch.equal(bkma.cumsum(x, out=x)[..., -1:], 4096 * fills)

@@ -1,0 +1,111 @@
+// Sizes a convolution layer's items, and lists its passes.
+#pragma once
+
+#include "channel_convolution.hpp"
+#include "reshape.hpp"
+
+namespace bkma::detail {
+
+/// Three such items share a large card's multiprocessor, and one fits a core's level 2 cache.
+inline constexpr index layer_item_bytes = 72 * tuning::kib;
+/// The strips of an item, in points: one for each thread of a team.
+inline constexpr index layer_item_points = 2048;
+
+inline void cut_into_items(layer_sizes& layer, index room, index value_bytes, bool in_place) {
+  const index row_room = room / value_bytes / layer.inputs - layer.halo() - 8;
+  // Halos stay under an eighth of the array, even if the scratch then leaves the chip.
+  const index shortest = in_place ? greater<index>(8 * layer.halo(), 32) : 32;
+  const index longest = greater<index>(256, divide_up(layer_item_points, layer.blocks));
+  const index most = greater(gpu::power_of_two_below(lesser(longest, row_room / layer.stride)), round_up(shortest, 4));
+  // With a stride, a chunk's results land far behind it, among other chunks' old values.
+  const index segments = in_place && layer.stride > 1 ? 1 : divide_up(layer.output_length, most);
+  layer.chunk = segments > 1 ? most : layer.output_length;
+  layer.segments = divide_up(layer.output_length, layer.chunk);
+  if (greater(layer.window(layer.chunk + strip_overhang), layer.inputs * layer.taps) >= INT32_MAX) {
+    refuse("the layer needs 2^31 or more values of a line at once; use a smaller stride or dilation, or a separate output");
+  }
+  layer.front = (4 - layer.pad_before % 4) % 4;
+  layer.pitch = (divide_up(layer.front + layer.window(layer.chunk), 4) | 1) * 4;
+  const index fitting = room / value_bytes / capped_product(layer.inputs, layer.pitch);
+  layer.problems_per_item = clamped<index>(
+      lesser(layer_item_points / (layer.blocks * layer.chunk), fitting), 1, layer.problems);
+}
+
+template <int Block, class T>
+void add_layer(recipe& passes, const line_set<T>& lines, const conv1d& step,
+               const view<const accumulator_t<T>>& weight,
+               const std::optional<view<const accumulator_t<T>>>& bias) {
+  using Real = accumulator_t<T>;
+  const dims& shape = lines.output().shape();
+  layer_sizes layer{.problems = shape[0] * step.groups,
+                    .groups = step.groups,
+                    .inputs = weight.shape()[1],
+                    .outputs = shape[1] / step.groups,
+                    .blocks = divide_up(shape[1] / step.groups, Block),
+                    .taps = weight.shape()[2],
+                    .stride = shape[2] > 1 ? step.stride : 1,
+                    .dilation = step.dilation,
+                    .pad_before = step.pad_before,
+                    .length = lines.input().shape()[2],
+                    .output_length = shape[2]};
+  cut_into_items(layer, passes.item_bytes(layer_item_bytes), sizeof(Real), lines.in_place());
+
+  const auto packed = passes.table<block_weights<Real, Block>>(
+      {layer.groups, layer.blocks, layer.inputs * layer.taps + 1});
+  passes.prepare(layer.groups * layer.blocks,
+                 pack_weights<Real, Block>{layer, {weight, 2}, bias ? line_table(*bias, 0) : line_table<const Real>(), packed.data()});
+
+  const line_table<const T> input(lines.input(), 2);
+  const boundary<T> outside = boundary_for<T>(step.outside);
+  const T* halos = nullptr;
+  if (lines.in_place() && layer.segments > 1 && layer.halo() > 0) {
+    const view<T> saved = passes.table<T>({layer.problems, layer.inputs, layer.segments, layer.halo()});
+    passes.prepare(divide_up(saved.size(), save_layer_halos<T>::per_item),
+                   save_layer_halos<T>{layer, input, outside, saved.data(), saved.size(), layer.halo(), layer.segments});
+    halos = saved.data();
+  }
+
+  const index staged = capped_product(layer.problems_per_item * layer.inputs, layer.pitch) +
+                       strip_overhang * layer.stride;
+  passes.limit_slots(staged * index{sizeof(Real)}, lines);
+  passes.add(items(divide_up(layer.problems, layer.problems_per_item) * layer.segments),
+             for_each_step(convolve_channels<T, Block>{layer, input, {lines.output(), 2}, lines.output().strides()[1], outside, packed.data(), halos,
+                                           step.activation, layer.segments, layer.blocks, layer.groups},
+                           scratch<Real>(staged)));
+}
+
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& given, const conv1d& step) {
+  using Real = accumulator_t<T>;
+  const dims expected = step.output_shape(given.input().shape());
+  if (given.axis() != expected.rank() - 1) refuse("conv1d runs along the last axis");
+  if (given.output().shape() != expected) {
+    refuse("the output has shape ", to_string(given.output().shape()), ", but the result has shape ",
+           to_string(expected));
+  }
+  const bool batched = expected.rank() == 3;
+  const line_set<T> all = batched ? given : lines(expanded(given.input(), 0), expanded(given.output(), 0), 2);
+  const dims& from = all.input().shape();
+  const dims& to = all.output().shape();
+  if (all.output().size() == 0) return;
+  if (all.in_place() && (to[1] != from[1] || to[2] > from[2])) {
+    refuse("the output overlaps the input, but has other channels or longer lines; copy one first");
+  }
+
+  const view<const Real> weight = passes.read<Real>("weight", step.weight);
+  std::optional<view<const Real>> bias;
+  if (step.bias) bias = passes.read<Real>("bias", *step.bias);
+  const index outputs = to[1] / step.groups;
+  if (step.groups == from[1] && outputs == 1 && step.stride == 1 && step.dilation == 1 && to[2] <= from[2]) {
+    constexpr int channels_second[] = {1, 0, 2};
+    if (bias) bias = along(*bias, 1, 3);
+    add_fir(passes, all, {permuted(weight, channels_second), -step.pad_before, bias, step.activation}, step.outside);
+  } else if (passes.on().limits().registers_per_unit > 0 && (outputs > 16 || round_up(outputs, 4) % 8 == 0)) {
+    // Only a card has the registers for so many sums of a long strip.
+    add_layer<8>(passes, all, step, weight, bias);
+  } else {
+    add_layer<4>(passes, all, step, weight, bias);
+  }
+}
+
+}  // namespace bkma::detail

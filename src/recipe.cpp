@@ -1,0 +1,70 @@
+#include "recipe.hpp"
+
+namespace bkma::detail {
+namespace {
+
+class recipe_job : public job {
+ public:
+  recipe_job(plan_summary summary, index shared_bytes, std::vector<std::unique_ptr<job>> passes,
+             std::vector<std::shared_ptr<void>> tables, std::function<void(device&)> afterwards)
+      : job(std::move(summary)),
+        shared_bytes_(shared_bytes),
+        passes_(std::move(passes)),
+        tables_(std::move(tables)),
+        afterwards_(std::move(afterwards)) {}
+
+  index scratch_bytes() const override { return shared_bytes_; }
+
+  void load(device& on) const override {
+    for (const auto& pass : passes_) pass->load(on);
+  }
+
+  void run(device& on, std::byte* scratch) const override {
+    for (const auto& pass : passes_) pass->run(on, scratch);
+    if (afterwards_) afterwards_(on);
+  }
+
+ private:
+  index shared_bytes_;
+  std::vector<std::unique_ptr<job>> passes_;
+  std::vector<std::shared_ptr<void>> tables_;
+  std::function<void(device&)> afterwards_;
+};
+
+}  // namespace
+
+index recipe::item_bytes(index wanted) const {
+  return on().limits().gpu ? lesser(wanted, on().limits().on_chip_bytes_per_group * 7 / 8) : wanted;
+}
+
+void* recipe::allocate(index bytes) {
+  table_bytes_ += bytes;
+  if (table_bytes_ > call_.options.scratch_budget) {
+    fail(error_kind::out_of_memory, "the operator's tables need at least ", table_bytes_,
+         " bytes of scratch, but the scratch budget has ", call_.options.scratch_budget,
+         " bytes available; raise it");
+  }
+  if (call_.preview || bytes == 0) return nullptr;
+  return tables_.emplace_back(device_of(on()).allocate_scratch(bytes)).get();
+}
+
+void recipe::add(std::unique_ptr<job> trip) {
+  if (summary_) {
+    summary_->passes += trip->summary().passes;
+  } else {
+    summary_ = trip->summary();
+  }
+  passes_.push_back(std::move(trip));
+}
+
+planned_call recipe::finish() {
+  index shared_bytes = 0;
+  for (const auto& pass : passes_) shared_bytes = greater(shared_bytes, pass->scratch_bytes());
+  plan_summary summary = summary_.value_or(plan_summary{});
+  summary.scratch_bytes = table_bytes_ + shared_bytes;
+  return {std::make_unique<recipe_job>(summary, shared_bytes, std::move(passes_),
+                                       std::move(tables_), std::move(afterwards_)),
+          std::move(arguments_)};
+}
+
+}  // namespace bkma::detail

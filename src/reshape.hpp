@@ -1,0 +1,90 @@
+// Other ways to see the same memory.
+#pragma once
+
+#include <bkma/core/view.hpp>
+
+#include <span>
+
+namespace bkma::detail {
+
+inline dims with_extent(dims shape, int axis, index extent) {
+  shape[axis] = extent;
+  return shape;
+}
+
+inline dims without_axis(const dims& values, int axis) {
+  dims rest;
+  for (int other = 0; other < values.rank(); ++other) {
+    if (other != axis) rest.push_back(values[other]);
+  }
+  return rest;
+}
+
+inline dims with_axis(const dims& values, int axis, index value) {
+  dims more;
+  for (int other = 0; other <= values.rank(); ++other)
+    more.push_back(other == axis ? value : values[other - (other > axis ? 1 : 0)]);
+  return more;
+}
+
+/// With an axis of extent 1 at `axis`.
+template <class V>
+view<V> expanded(const view<V>& array, int axis) {
+  return {array.data(), with_axis(array.shape(), axis, 1), with_axis(array.strides(), axis, 0),
+          array.memory()};
+}
+
+/// The values of a vector lie along `axis` of `rank` axes.
+template <class V>
+view<V> along(view<V> vector, int axis, int rank) {
+  while (vector.rank() < rank) vector = expanded(vector, vector.rank() > axis ? vector.rank() : 0);
+  return vector;
+}
+
+/// With an extent of 1 wherever the array only repeats itself.
+template <class V>
+view<V> unrepeated(const view<V>& array) {
+  dims shape = array.shape();
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (array.strides()[axis] == 0 && shape[axis] > 1) shape[axis] = 1;
+  }
+  return {array.data(), shape, array.strides(), array.memory()};
+}
+
+/// By NumPy's rule.
+template <class V>
+view<V> broadcast(const std::string& name, const view<V>& array, const dims& shape) {
+  const int missing = shape.rank() - array.rank();
+  dims strides = shape;
+  bool fits = missing >= 0;
+  for (int axis = 0; fits && axis < shape.rank(); ++axis) {
+    const index extent = axis < missing ? 1 : array.shape()[axis - missing];
+    fits = extent == 1 || extent == shape[axis];
+    strides[axis] = extent == 1 ? 0 : array.strides()[axis - missing];
+  }
+  if (!fits) {
+    refuse(name, " has shape ", to_string(array.shape()), ", which does not broadcast to ",
+           to_string(shape));
+  }
+  return {array.data(), shape, strides, array.memory()};
+}
+
+template <class V>
+view<V> permuted(const view<V>& array, std::span<const int> order) {
+  dims shape;
+  dims strides;
+  for (const int axis : order) {
+    shape.push_back(array.shape()[axis]);
+    strides.push_back(array.strides()[axis]);
+  }
+  return {array.data(), shape, strides, array.memory()};
+}
+
+/// Entry `k` of the first axis.
+template <class V>
+view<V> entry(const view<V>& array, index k) {
+  return {array.data() == nullptr ? nullptr : array.data() + k * array.strides()[0],
+          without_axis(array.shape(), 0), without_axis(array.strides(), 0), array.memory()};
+}
+
+}  // namespace bkma::detail

@@ -1,0 +1,91 @@
+// The B-spline prefilter. Each pole z takes two sweeps, y = z y + (1 - z) x forward and backward.
+#pragma once
+
+#include <bkma/core/boundary.hpp>
+#include <bkma/ops/recurrence.hpp>
+
+#include <cmath>
+#include <vector>
+
+namespace bkma::detail {
+
+/// For orders 2 to 5: the roots inside the unit circle of the B-spline's values at whole numbers.
+inline std::vector<double> spline_poles(int order) {
+  const auto root = [](double sum) { return 2 / (sum - std::sqrt(sum * sum - 4)); };  // z + 1/z
+  if (order < 4) return {root(order == 2 ? -6 : -4)};
+  const double middle = order == 4 ? -38 : -13;
+  const double spread = std::sqrt(order == 4 ? 1216.0 : 105.0);
+  return {root(middle + spread), root(middle - spread)};
+}
+
+template <class T>
+struct pole_sweep {
+  BKMA_FN T start() const { return 0; }
+  BKMA_FN T step(T& y, T x, index /*i*/) const { return y = z * y + (1 - z) * x; }
+  BKMA_FN affine<T> summarise(T x, index /*i*/) const { return {z, (1 - z) * x}; }
+  BKMA_FN T advance(T y, affine<T> piece) const { return piece.scale * y + piece.shift; }
+  BKMA_FN affine<T> combine(affine<T> first, affine<T> second) const {
+    return {first.scale * second.scale, advance(first.shift, second)};
+  }
+
+  T z;
+};
+
+template <class T>
+struct periodic_pole_sweep : pole_sweep<T> {
+  BKMA_FN T close(affine<T> whole) const { return whole.shift / (1 - whole.scale); }
+};
+
+/// The last forward value, altered so that the backward sweep may start from zero.
+template <class T>
+BKMA_FN T turned_round(T z, T last, T before_last, boundary_mode mode) {
+  return mode == mirror ? (last + z * before_last) / (1 - z * z) : last / (1 - z);
+}
+
+/// The forward sweep of a line that turns round. What enters it is the line's own start, reversed.
+template <class T>
+struct turning_pole_sweep {
+  struct piece {
+    T scale;
+    /// The state after the piece, from zero, when it is swept each way.
+    T forward;
+    T backward;
+    T first;
+    T last;
+  };
+
+  BKMA_FN T start() const { return 0; }
+
+  BKMA_FN T step(T& y, T x, index i) const {
+    const T before = y;
+    y = z * y + (1 - z) * x;
+    return i == last_point ? from_last * y + from_before * before : y;
+  }
+
+  BKMA_FN piece summarise(T x, index /*i*/) const {
+    const T term = (1 - z) * x;
+    return {z, term, term, term, term};
+  }
+
+  BKMA_FN T advance(T y, const piece& run) const { return run.scale * y + run.forward; }
+
+  BKMA_FN piece combine(const piece& one, const piece& two) const {
+    return {one.scale * two.scale, advance(one.forward, two), one.backward + one.scale * two.backward, one.first, two.last};
+  }
+
+  BKMA_FN T close(const piece& whole) const {
+    if (mode == reflect) return (whole.backward + whole.scale * whole.forward) / (1 - whole.scale * whole.scale);
+    // One period of the mirrored line has each end value once.
+    const T half = whole.scale / z;
+    const T period = whole.backward + half * (whole.forward - whole.last) - half * half * whole.first;
+    return (period / (1 - half * half) - whole.first) / z;
+  }
+
+  T z;
+  boundary_mode mode;
+  index last_point;
+  T from_last = turned_round<T>(z, 1, 0, mode);
+  T from_before = turned_round<T>(z, 0, 1, mode);
+};
+
+}  // namespace bkma::detail

@@ -1,0 +1,81 @@
+// Chooses a tridiagonal solver, and reports zero pivots.
+#include "tridiagonal.hpp"
+
+#include "reshape.hpp"
+
+namespace bkma::detail {
+namespace {
+
+struct spread_status {
+  BKMA_FN void operator()(auto& team, index item) const {
+    team.loop(lesser<index>(256, count - 256 * item), [&](index k) { lines[256 * item + k][0] = from[(256 * item + k) * step]; });
+  }
+
+  const std::int32_t* from;
+  index step;
+  line_table<std::int32_t> lines;
+  index count;
+};
+
+/// `failed` is dense, and has the array's shape with 1 on the axis, or a single element.
+void report_zero_pivot(device& on, const view<std::int32_t>& failed, int axis) {
+  std::vector<std::int32_t> flags(static_cast<std::size_t>(failed.size()));
+  on.copy(flags.data(), failed.data(), failed.size() * index{sizeof flags[0]}, transfer::to_host);
+  on.synchronize();
+  index number = std::ranges::find(flags, 1) - flags.begin();
+  if (number == failed.size()) return;
+  std::string place;
+  for (int other = failed.rank() - 1; other >= 0; number /= failed.shape()[other--]) {
+    place = concat(other > 0 ? ", " : "", other == axis ? ":" : concat(number % failed.shape()[other]), place);
+  }
+  fail(error_kind::zero_pivot, "zero pivot in line [", place, "], which is now NaN, as is any other that has one; ",
+       "its matrix is singular, or needs the row exchanges that this solver does not make");
+}
+
+}  // namespace
+
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagonal& step) {
+  lines.check_shapes(false);
+  const dims& shape = lines.input().shape();
+  const int axis = lines.axis();
+  const dims per_line = with_extent(shape, axis, 1);
+  const index count = checked_size(per_line, 1);
+  // One thread factorises a shared matrix, which only many lines or short ones pay back.
+  bool shared = shape[axis] <= 4096 || count > passes.on().limits().units;
+  const auto read = [&](const char* name, const coefficients& given) {
+    view<const T> values = passes.read<T>(name, given);
+    if (values.rank() == 1) values = along(values, axis, shape.rank());
+    values = broadcast(name, values, shape);
+    shared = shared && checked_size(with_extent(unrepeated(values).shape(), axis, 1), 1) == 1;
+    return values;
+  };
+  const tridiagonal_terms<T> terms{read("lower", step.lower), read("diag", step.diag), read("upper", step.upper), step.periodic};
+  if (step.status) {
+    if (step.status->shape() != without_axis(shape, axis)) {
+      refuse("status has shape ", to_string(step.status->shape()), ", but must have shape ", to_string(without_axis(shape, axis)));
+    }
+    passes.declare("status", *step.status);
+  }
+  if (lines.input().size() == 0) return;
+
+  dims one_line = shape;
+  for (int other = 0; other < shape.rank(); ++other) one_line[other] = 1;
+  std::optional<view<std::int32_t>> failed;
+  if (shared || step.check || step.status) failed = passes.table<std::int32_t>(shared ? one_line : per_line);
+  if (shared) {
+    add_shared_solve(passes, lines, terms, failed->data());
+  } else {
+    add_partitioned_solve(passes, lines, terms, failed);
+  }
+  if (!failed) return;
+  if (step.status) {
+    passes.prepare(divide_up(count, 256), spread_status{failed->data(), shared ? 0 : 1, {expanded(*step.status, axis), axis}, count});
+  }
+  if (step.check) passes.afterwards([flags = *failed, axis](device& on) { report_zero_pivot(on, flags, axis); });
+}
+
+BKMA_COMPILE(solve_tridiagonal, double);
+BKMA_COMPILE(solve_tridiagonal, float);
+
+}  // namespace bkma::detail

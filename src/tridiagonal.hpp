@@ -1,0 +1,43 @@
+// What the two tridiagonal solvers share.
+#pragma once
+
+#include "recipe.hpp"
+
+#include <cmath>
+
+namespace bkma::detail {
+
+/// Each view has the array's shape.
+template <class T>
+struct tridiagonal_terms {
+  view<const T> lower;
+  view<const T> diag;
+  view<const T> upper;
+  /// A periodic line of one point is its own neighbour. Otherwise the last unknown is a border:
+  /// the others are solved for the right-hand side and for its column, and then it is.
+  bool periodic;
+};
+
+template <class T>
+BKMA_FN T not_a_number() {
+  return static_cast<T>(same_bits<float>(0x7fc00000U));
+}
+
+/// Whether `diagonal - taken` is zero, or nothing but their rounding.
+template <class T>
+BKMA_FN bool is_lost(T diagonal, T taken) {
+  constexpr T rounding = sizeof(T) == 4 ? T(0x1p-22) : T(0x1p-51);
+  return diagonal == taken || std::fabs(diagonal - taken) < rounding * std::fabs(diagonal);
+}
+
+/// For lines that all have one matrix. Sets `*failed` to whether it has a zero pivot.
+template <class T>
+void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
+                      std::int32_t* failed);
+
+/// For any lines. `failed`, if given, has the array's shape with 1 on the axis.
+template <class T>
+void add_partitioned_solve(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
+                          const std::optional<view<std::int32_t>>& failed);
+
+}  // namespace bkma::detail

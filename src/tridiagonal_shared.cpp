@@ -1,0 +1,149 @@
+// The Thomas algorithm for lines with one matrix: it is factorised once, and each line is two sweeps.
+#include "tridiagonal.hpp"
+
+#include <bkma/ops/recurrence.hpp>
+#include <bkma/pattern/sweep.hpp>
+
+namespace bkma::detail {
+namespace {
+
+/// Aligned, to be one load.
+template <class T>
+struct alignas(2 * sizeof(T)) elimination_row {
+  T from_previous;
+  T inverse_pivot;
+};
+
+template <class T>
+struct factors {
+  elimination_row<T>* forward;
+  T* backward;
+  /// The solution for the border's column; then the last row's lower, upper and inverse pivot.
+  T* border;
+};
+
+template <class T>
+struct factorise {
+  struct row {
+    T lower;
+    T diag;
+    T upper;
+    T border;
+  };
+
+  BKMA_FN void operator()(auto& team, index /*item*/, span<row> rows) const {
+    const index n = rows.size();
+    const bool bordered = periodic && n > 1;
+    const index inner = bordered ? n - 1 : n;
+    team.loop(n, [&](index i) {
+      row own{lower[i], diag[i], upper[i], 0};
+      if (i == 0) own = {0, own.diag, own.upper, periodic ? own.lower : 0};
+      if (i == inner - 1) own = {own.lower, own.diag, 0, own.border + (periodic ? own.upper : 0)};
+      if (n == 1) own.diag += own.border;
+      rows[i] = own;
+    });
+    team.once([&] {
+      bool lost = invert_pivots(rows, inner);
+      if (bordered) lost = solve_border(rows, inner) || lost;
+      if (lost) rows[0].diag = not_a_number<T>();
+      *failed = lost ? 1 : 0;
+    });
+    team.loop(n, [&](index i) {
+      // The border's right-hand side passes through both sweeps.
+      row own = i < inner ? rows[i] : row{0, 1, 0, 0};
+      tables.forward[i] = {0 - own.lower * own.diag, own.diag};
+      tables.backward[i] = 0 - own.upper * own.diag;
+      if (bordered && i < inner) tables.border[i] = own.border;
+    });
+  }
+
+  /// Each pivot waits for the one before, so nothing else is on that chain: not even its load.
+  BKMA_FN static bool invert_pivots(span<row> rows, index count) {
+    bool lost = false;
+    T inverse = 0;
+    T coupling = 0;
+    row own = rows[0];
+    for (index i = 0; i < count; ++i) {
+      row next = rows[lesser(i + 1, count - 1)];
+      lost |= is_lost(own.diag, coupling * inverse);
+      rows[i].diag = inverse = 1 / (own.diag - coupling * inverse);
+      coupling = next.lower * own.upper;
+      own = next;
+    }
+    return lost;
+  }
+
+  BKMA_FN bool solve_border(span<row> rows, index inner) const {
+    T z = 0;
+    for (index i = 0; i < inner; ++i) rows[i].border = z = (rows[i].border - rows[i].lower * z) * rows[i].diag;
+    for (index i = inner - 2; i >= 0; --i) rows[i].border = z = rows[i].border - rows[i].upper * rows[i].diag * z;
+    row last = rows[inner];
+    const T taken = last.lower * rows[inner - 1].border + last.upper * z;
+    tables.border[inner] = last.lower;
+    tables.border[inner + 1] = last.upper;
+    tables.border[inner + 2] = 1 / (last.diag - taken);
+    return is_lost(last.diag, taken);
+  }
+
+  span<const T> lower;
+  span<const T> diag;
+  span<const T> upper;
+  bool periodic;
+  factors<T> tables;
+  std::int32_t* failed;
+};
+
+template <class T>
+struct eliminate {
+  BKMA_FN affine<T> operator()(T x, index i) const {
+    elimination_row<T> row = rows[i];
+    return {row.from_previous, row.inverse_pivot * x};
+  }
+
+  const elimination_row<T>* rows;
+};
+
+template <class T>
+struct substitute {
+  BKMA_FN affine<T> operator()(T y, index i) const { return {from_next[i], y}; }
+
+  const T* from_next;
+};
+
+template <class T>
+struct add_border {
+  BKMA_FN void operator()(auto& team, span<T> x) const {
+    const index inner = x.size() - 1;
+    const T* row = border + inner;
+    const T last = (x[inner] - row[0] * x[inner - 1] - row[1] * x[0]) * row[2];
+    team.loop(x.size(), [&](index i) { x[i] = i < inner ? x[i] - border[i] * last : last; });
+  }
+
+  const T* border;
+};
+
+}  // namespace
+
+template <class T>
+void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
+                      std::int32_t* failed) {
+  const int axis = lines.axis();
+  const index n = lines.input().shape()[axis];
+  const bool bordered = terms.periodic && n > 1;
+  const factors<T> tables{passes.table<elimination_row<T>>({n}).data(), passes.table<T>({n}).data(),
+                          passes.table<T>({bordered ? n + 2 : 0}).data()};
+  const auto first_line = [&](const view<const T>& array) {
+    return span<const T>(array.data(), n, array.strides()[axis]);
+  };
+  passes.prepare(1, factorise<T>{first_line(terms.lower), first_line(terms.diag), first_line(terms.upper), terms.periodic, tables, failed},
+                 scratch<typename factorise<T>::row>(n));
+  const auto down = sweep_step(recurrence<T>(eliminate<T>{tables.forward}), forward);
+  const auto up = sweep_step(recurrence<T>(substitute<T>{tables.backward}), backward);
+  if (bordered) return passes.add(lines, down, up, for_each_step(add_border<T>{tables.border}));
+  passes.add(lines, down, up);
+}
+
+template void add_shared_solve(recipe&, const line_set<double>&, const tridiagonal_terms<double>&, std::int32_t*);
+template void add_shared_solve(recipe&, const line_set<float>&, const tridiagonal_terms<float>&, std::int32_t*);
+
+}  // namespace bkma::detail

@@ -1,0 +1,40 @@
+// What the tests of the compiled library share. A host compiler builds them.
+#pragma once
+
+#include "../support/operator_references.hpp"
+#include "../support/references.hpp"
+
+class on_library_device : public on_device {
+ protected:
+  bkma::queue open() const override {
+    return bkma::library_queue(GetParam() == "cpu" ? "cpu" : BKMA_TEST_LIBRARY_DEVICE);
+  }
+
+  /// Runs the step with the case's plan, and expects `reference(line, its old values)` of each line.
+  template <class T, class Step, class Reference>
+  void check_lines(random_case& given, const Step& step, const Reference& reference) const {
+    guarded_lines<T> data(queue(), given);
+    bkma::make_plan(queue(), data.lines(), given.options, step).run();
+    long double largest = 1;
+    for (bkma::index line = 0; line < given.lines(); ++line) {
+      bkma::index i = 0;
+      for (const long double value : reference(line, numbers_of(data, line, given.length()))) {
+        data.expect(line, i++, static_cast<T>(value));
+        largest = std::max(largest, std::abs(value));
+      }
+    }
+    data.check(static_cast<double>(100 * largest * std::numeric_limits<T>::epsilon()));
+  }
+
+  template <class Array>
+  static textbook::numbers numbers_of(const Array& array, bkma::index line, bkma::index n) {
+    textbook::numbers values;
+    for (bkma::index i = 0; i < n; ++i) values.push_back(array.old(line, i));
+    return values;
+  }
+};
+
+#define BKMA_LIBRARY_SUITE(name)                                                     \
+  class name : public on_library_device {}; /* NOLINT(bugprone-macro-parentheses) */ \
+  INSTANTIATE_TEST_SUITE_P(on, name, testing::Values("cpu", "library_device"),       \
+                           [](const auto& each) { return each.param; })

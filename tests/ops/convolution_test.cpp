@@ -1,0 +1,77 @@
+#include "built_in.hpp"
+
+BKMA_LIBRARY_SUITE(convolution_test);
+
+namespace {
+
+using bkma::index;
+using enum bkma::schedule;
+
+TEST_P(convolution_test, a_correlation_matches_the_reference) {
+  for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
+    const index width = between(given.random, 1, 33);
+    const index origin = between(given.random, -(width / 2), (width - 1) / 2);
+    const auto outside = random_boundary<double>(given.random, true);
+    guarded_array<double> weights(queue(), given.random, {width}, 0);
+    check_lines<float>(given, bkma::correlate1d{weights.view(), outside, origin}, [&](index, const auto& old) {
+      return textbook::filtered(old, numbers_of(weights, 0, width), -(width / 2) - origin, outside);
+    });
+  });
+}
+
+TEST_P(convolution_test, a_layer_matches_the_reference) {
+  for_random_cases(queue(), {}, [&](random_case& given) {
+    generator& random = given.random;
+    const index groups = between(random, 1, 2);
+    const index inputs = between(random, 1, 3) * between(random, 1, 3);
+    const index outputs = given.in_place ? inputs : between(random, 1, 9);
+    const index taps = between(random, 1, 4);
+    const index dilation = between(random, 1, 2);
+    const index span = (taps - 1) * dilation;
+    const index n = given.length() + span;
+    guarded_array<double> weight(queue(), random, {groups * outputs, inputs, taps}, 2);
+    guarded_array<double> bias(queue(), random, {groups * outputs}, 0);
+    const index before = between(random, 0, span);
+    const bkma::conv1d layer{weight.view(), bias.view(), between(random, 2, 5) / 2, before, between(random, 0, span - before),
+                             dilation, groups, random_boundary<double>(random, true), bkma::activation::silu};
+    const bkma::dims shape{2, groups * inputs, n};
+    const bkma::dims result = layer.output_shape(shape);
+    guarded_array<double> x(queue(), random, shape, 2);
+    guarded_array<double> separate(queue(), random, result, 2);
+    guarded_array<double>& y = given.in_place ? x : separate;
+    bkma::run(queue(), bkma::lines(x.view(), bkma::view(y.view().data(), result, y.view().strides()), 2), layer);
+    for (index line = 0; line < 2 * groups * outputs; ++line) {
+      const index channel = line % (groups * outputs);
+      textbook::numbers sums(static_cast<std::size_t>(result[2]), bias.old(0, channel));
+      for (index k = 0; k < inputs; ++k) {
+        textbook::add_taps(sums, numbers_of(x, line / outputs * inputs + k, n), numbers_of(weight, channel * inputs + k, taps),
+                           -before, layer.outside, layer.stride, dilation);
+      }
+      for (index i = 0; const long double sum : sums) y.expect(line, i++, static_cast<double>(textbook::silu(sum)));
+    }
+    x.check(1e-13);
+    separate.check(1e-13);
+  });
+}
+
+TEST_P(convolution_test, sums_of_16_bits_are_made_in_float) {
+  // In bfloat16, 256 + 1 is 256.
+  std::vector<bkma::bfloat16> values(300, bkma::bfloat16(1));
+  bkma::array<bkma::bfloat16> x(queue(), {300}, values);
+  bkma::run(queue(), bkma::lines(x, 0), bkma::correlate1d{{256, 1, 1, 1, 1}});
+  bkma::run(queue(), bkma::lines(x, 0), bkma::cumsum{});
+  EXPECT_EQ(static_cast<float>(x.to_vector()[0]), 260);
+  EXPECT_EQ(static_cast<float>(x.to_vector()[255]), 260 * 256);
+}
+
+TEST_P(convolution_test, tables_count_as_scratch) {
+  bkma::array<float> x(queue(), {4, 100});
+  const bkma::conv1d layer{.weight = {std::vector<double>(16, 1), {4, 4, 1}}};
+  const index bytes = bkma::preview(queue(), bkma::lines(x, 1), {}, layer).scratch_bytes;
+  EXPECT_GE(bytes, 16 * sizeof(float));
+  EXPECT_EQ(bkma::make_plan(queue(), bkma::lines(x, 1), layer).summary().scratch_bytes, bytes);
+  expect_error(bkma::error_kind::out_of_memory, "budget has 10 bytes",
+               [&] { bkma::make_plan(queue(), bkma::lines(x, 1), {.scratch_budget = 10}, layer); });
+}
+
+}  // namespace
