@@ -34,7 +34,8 @@ contender library_contender(const queue& on, const row& which, const row_arrays<
   const auto all = lines(view(arrays.values, which.shape), 1);
   const view line_shifts(arrays.shifts, {which.shape[0], 1, which.shape[2]});
   const auto advect = [&](const view<const T>& by, double most) {
-    return from_plan(make_plan(on, all, options, shift{by, interpolation::lagrange, 5, periodic, most}));
+    return from_plan(
+        make_plan(on, all, options, shift{by, interpolation::lagrange, 5, periodic, most}));
   };
   switch (which.work) {
     case work::advect: return advect(line_shifts, short_shift);

@@ -13,7 +13,8 @@ template <class T>
 measurement filter_trial(trial<T>& test, index width) {
   const auto weights = test.template operand<accumulator_t<T>>({width}, small_weights);
   return test.measure(correlate1d{weights}, [&](index line) {
-    return textbook::filtered(test.old_line(line), sample(small_weights, 0, width), -width / 2, reflect);
+    return textbook::filtered(test.old_line(line), sample(small_weights, 0, width), -width / 2,
+                              reflect);
   });
 }
 
@@ -36,7 +37,8 @@ measurement layer_trial(trial<T>& test, index taps, layer_kind kind) {
     numbers sums(static_cast<std::size_t>(points));
     for (index k = 0; k < inputs; ++k) {
       textbook::add_taps(sums, test.old_line(line - line % inputs + k),
-                         sample(small_weights, (line % channels * inputs + k) * taps, taps), -layer.pad_before, layer.outside);
+                         sample(small_weights, (line % channels * inputs + k) * taps, taps),
+                         -layer.pad_before, layer.outside);
     }
     if (depthwise) std::ranges::transform(sums, sums.begin(), textbook::silu);
     return sums;
@@ -47,29 +49,36 @@ measurement shift_trial(trial<double>& test) {
   constexpr random_field shifts{2, -4, 4};
   dims one_a_line = test.shape();
   one_a_line[test.axis()] = 1;
-  return test.measure(shift{.by = test.operand<double>(one_a_line, shifts), .max_shift = 4},
-                      [&](index line) { return textbook::cubic_shift(test.old_line(line), shifts(line)); });
+  return test.measure(
+      shift{.by = test.operand<double>(one_a_line, shifts), .max_shift = 4},
+      [&](index line) { return textbook::cubic_shift(test.old_line(line), shifts(line)); });
 }
 
 measurement solve_trial(trial<double>& test, bool shared) {
   const random_field bands[] = {{5, -1, -0.5}, {6, 2.7, 3}, {7, -1, -0.5}};
   const index n = test.shape()[test.axis()];
-  const auto band = [&](int k) { return test.operand<double>(shared ? dims{n} : test.shape(), bands[k]); };
+  const auto band = [&](int k) {
+    return test.operand<double>(shared ? dims{n} : test.shape(), bands[k]);
+  };
   return test.measure(solve_tridiagonal{band(0), band(1), band(2), false, false}, [&](index line) {
-    const auto own = [&](int k) { return shared ? sample(bands[k], 0, n) : test.line_of(bands[k], line); };
+    const auto own = [&](int k) {
+      return shared ? sample(bands[k], 0, n) : test.line_of(bands[k], line);
+    };
     return textbook::solved(own(0), own(1), own(2), test.old_line(line), constant(0));
   });
 }
 
 template <class T>
 measurement sum_trial(trial<T>& test) {
-  return test.measure(cumsum{}, [&](index line) { return textbook::recurrence(test.old_line(line), 1); });
+  return test.measure(cumsum{},
+                      [&](index line) { return textbook::recurrence(test.old_line(line), 1); });
 }
 
 measurement sections_trial(trial<double>& test) {
   const std::vector<double> sos{0.05, 0.1, 0.05, 1, -1.05, 0.3, 0.1, 0.2, 0.1, 1, -1.32, 0.63};
-  return test.measure(sosfilt{coefficients(sos, {2, 6})},
-                      [&](index line) { return textbook::sections_applied(test.old_line(line), sos); });
+  return test.measure(sosfilt{coefficients(sos, {2, 6})}, [&](index line) {
+    return textbook::sections_applied(test.old_line(line), sos);
+  });
 }
 
 class row_list {
@@ -106,7 +115,8 @@ std::vector<operator_row> operator_table(const queue& on) {
   const dims cube{512, 512, 512};
   for (const int axis : {2, 1, 0}) {
     for (const index width : {3, 11, 31}) {
-      if (width < 31) list.add(concat("correlate1d-", width), cube, axis, filter_trial<double>, width);
+      if (width < 31)
+        list.add(concat("correlate1d-", width), cube, axis, filter_trial<double>, width);
       list.add(concat("correlate1d-", width), {512, 512, 1024}, axis, filter_trial<float>, width);
     }
     list.add("spline-shift", cube, axis, shift_trial);
@@ -121,11 +131,14 @@ std::vector<operator_row> operator_table(const queue& on) {
   list.add("conv1d-depthwise-4", {16, 4096, 2048}, 2, layer_trial<float>, 4, causal_depthwise);
   list.add("conv1d-depthwise-4", {16, 4096, 2048}, 2, layer_trial<bfloat16>, 4, causal_depthwise);
   for (const auto& [channels, taps] : {std::pair<index, index>{4, 3}, {16, 5}, {64, 3}})
-    list.add(concat("conv1d-same-", taps), {262144 / channels, channels, 1024}, 2, layer_trial<float>, taps, same);
+    list.add(concat("conv1d-same-", taps), {262144 / channels, channels, 1024}, 2,
+             layer_trial<float>, taps, same);
   // Batch, channels, length, taps.
-  for (const dims& row : {dims{16384, 1, 512, 3}, dims{1024, 1, 512, 3}, dims{32768, 9, 128, 3},
-                          dims{16384, 6, 256, 5}, dims{16384, 3, 512, 5}, dims{16384, 1, 1024, 11}}) {
-    list.add(concat("conv1d-latency-", row[3]), {row[0], row[1], row[2]}, 2, layer_trial<double>, row[3], valid);
+  for (const dims& row :
+       {dims{16384, 1, 512, 3}, dims{1024, 1, 512, 3}, dims{32768, 9, 128, 3},
+        dims{16384, 6, 256, 5}, dims{16384, 3, 512, 5}, dims{16384, 1, 1024, 11}}) {
+    list.add(concat("conv1d-latency-", row[3]), {row[0], row[1], row[2]}, 2, layer_trial<double>,
+             row[3], valid);
   }
   return list.rows;
 }

@@ -16,7 +16,8 @@ template <class V = double>
 textbook::numbers sample(const random_field& field, index first, index count, index stride = 1) {
   textbook::numbers values;
   for (index i = 0; i < count; ++i) {
-    values.push_back(static_cast<accumulator_t<V>>(static_cast<V>(static_cast<accumulator_t<V>>(field(first + i * stride)))));
+    values.push_back(static_cast<accumulator_t<V>>(
+        static_cast<V>(static_cast<accumulator_t<V>>(field(first + i * stride)))));
   }
   return values;
 }
@@ -49,7 +50,9 @@ class trial {
   measurement measure(const Step& step, const Expected& expected) {
     dims kept = shape();
     if constexpr (std::is_same_v<Step, conv1d>) kept = step.output_shape(kept);
-    const plan planned = make_plan(queue_, lines(values_, view(values_.data(), kept, values_.strides()), axis_), options_, step);
+    const plan planned =
+        make_plan(queue_, lines(values_, view(values_.data(), kept, values_.strides()), axis_),
+                  options_, step);
     const auto reset = [&] { fill(queue_, values_.data(), values_.size(), old_values); };
     reset();
     planned.run();
@@ -60,9 +63,12 @@ class trial {
     const index bytes = values_.size() * index{sizeof(T)};
     array<T> spare(queue_, shape());
     const double gigabytes = 2e-9 * static_cast<double>(bytes);
-    return {gigabytes / median_seconds(queue_, [&] { planned.run(); }, reset),
-            gigabytes / median_seconds(queue_, [&] { plain_copy(queue_, spare.data(), values_.data(), bytes); }),
-            planned.summary().scratch_bytes, to_string(planned.summary().schedule)};
+    return {
+        gigabytes / median_seconds(
+                        queue_, [&] { planned.run(); }, reset),
+        gigabytes / median_seconds(
+                        queue_, [&] { plain_copy(queue_, spare.data(), values_.data(), bytes); }),
+        planned.summary().scratch_bytes, to_string(planned.summary().schedule)};
   }
 
  private:
@@ -70,7 +76,9 @@ class trial {
 
   index length() const { return shape()[axis_]; }
   index stride() const { return values_.strides()[axis_]; }
-  index start_of(index line) const { return line / stride() * stride() * length() + line % stride(); }
+  index start_of(index line) const {
+    return line / stride() * stride() * length() + line % stride();
+  }
 
   void check(index line, const textbook::numbers& expected) const {
     const index points = std::ssize(expected);
@@ -79,12 +87,14 @@ class trial {
     for (index k = 0; k <= 40; ++k) {
       const index i = k * (points - 1) / 40;
       T found{};
-      detail::device_of(queue_).copy(&found, values_.data() + start_of(line) + i * stride(), sizeof(T), detail::transfer::to_host);
+      detail::device_of(queue_).copy(&found, values_.data() + start_of(line) + i * stride(),
+                                     sizeof(T), detail::transfer::to_host);
       queue_.wait();
       const long double value = static_cast<accumulator_t<T>>(found);
       const long double right = expected[static_cast<std::size_t>(i)];
       if (!(std::abs(value - right) <= tolerance))
-        throw std::runtime_error(detail::concat("point ", i, " of line ", line, " is ", value, ", not ", right));
+        throw std::runtime_error(
+            detail::concat("point ", i, " of line ", line, " is ", value, ", not ", right));
     }
   }
 

@@ -20,9 +20,9 @@ double speed_ratio(const bkma::queue& cpu, const bkma::dims& shape) {
   bkma::array<double> shifts(cpu, {shape[0], 1, shape[2]});
   bkma::bench::fill(cpu, f.data(), f.size(), {1, 0.5, 1.5});
   bkma::bench::fill(cpu, shifts.data(), shifts.size(), {2, -4, 4});
-  const auto built_in = bkma::make_plan(
-      cpu, bkma::lines(f, 1),
-      bkma::shift{shifts, bkma::interpolation::lagrange, 5, bkma::periodic, 4});
+  const auto built_in =
+      bkma::make_plan(cpu, bkma::lines(f, 1),
+                      bkma::shift{shifts, bkma::interpolation::lagrange, 5, bkma::periodic, 4});
   const auto outside = bkma::make_plan(cpu, bkma::lines(f, 1),
                                        bkma::map_step(users_shift{{bkma::lagrange_reach(5, 4)}},
                                                       bkma::periodic, bkma::per_line(shifts)));

@@ -15,8 +15,9 @@ struct fill_run {
 
   BKMA_FN void operator()(auto& team, index run) const {
     const index first = run * run_length;
-    team.loop(count - first < run_length ? count - first : run_length,
-              [&](index k) { values[first + k] = static_cast<T>(static_cast<accumulator_t<T>>(field(first + k))); });
+    team.loop(count - first < run_length ? count - first : run_length, [&](index k) {
+      values[first + k] = static_cast<T>(static_cast<accumulator_t<T>>(field(first + k)));
+    });
   }
 };
 

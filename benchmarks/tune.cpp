@@ -4,8 +4,8 @@
 //
 //     echo "conv1d-depthwise slabs=1,2,4" | bkma-tune cuda
 //
-// Each input line is a row of the table, or part of the names of built-in operators' rows, and lists
-// of plan options. Every combination is measured.
+// Each input line is a row of the table, or part of the names of built-in operators' rows, and
+// lists of plan options. Every combination is measured.
 #include "operator_table.hpp"
 
 #include <iomanip>
@@ -44,7 +44,8 @@ void set(bkma::bench::row& which, plan_options& options, const std::string& key,
   }
 }
 
-using measurer = std::function<std::optional<bkma::bench::measurement>(const bkma::bench::row&, const plan_options&)>;
+using measurer = std::function<std::optional<bkma::bench::measurement>(const bkma::bench::row&,
+                                                                       const plan_options&)>;
 
 void try_all(const measurer& measure, bkma::bench::row which, plan_options options,
              const std::string& rest, const std::string& settings) {
@@ -84,13 +85,14 @@ int main(int argc, char** argv) try {
     std::istringstream words(rest);
     if (bkma::dims shape{0, 0, 0}; words >> shape[0] >> shape[1] >> shape[2]) {
       const bkma::bench::row which{named(work, bkma::bench::work::copy), shape};
-      try_all([&](const auto& row, const auto& options) { return rig.measure(row, options); }, which, {},
-              {std::istreambuf_iterator(words), {}}, which.name());
+      try_all([&](const auto& row, const auto& options) { return rig.measure(row, options); },
+              which, {}, {std::istreambuf_iterator(words), {}}, which.name());
       continue;
     }
     for (const bkma::bench::operator_row& row : bkma::bench::operator_table(queue)) {
       if (row.name.find(work) == std::string::npos) continue;
-      try_all([&](const auto&, const auto& options) { return row.measure(queue, options); }, {}, {}, rest, row.name);
+      try_all([&](const auto&, const auto& options) { return row.measure(queue, options); }, {}, {},
+              rest, row.name);
     }
   }
   return 0;

@@ -84,8 +84,8 @@ advection_result solve_advection(const queue& on, const advection_case& problem)
     max_shift = std::max(max_shift, std::abs(cells_a_step.back()));
   }
   const array<double> shifts(on, {n0, 1, 1}, cells_a_step);
-  const plan advance = make_plan(
-      on, lines(f, 1), shift{shifts, interpolation::lagrange, 5, periodic, max_shift});
+  const plan advance =
+      make_plan(on, lines(f, 1), shift{shifts, interpolation::lagrange, 5, periodic, max_shift});
 
   map(on, lines(f, 1), set_to_wave{wave}, periodic);
   on.wait();

@@ -23,8 +23,7 @@ void explain_plan(const plan_flags& flags) {
   const index bytes = f.size() * index{sizeof(double)};
   detail::check_fits_memory(bytes, detail::device_of(on));
 
-  const plan_summary plan =
-      preview(on, lines(f, 1), {}, step);
+  const plan_summary plan = preview(on, lines(f, 1), {}, step);
   flags.report(
       on,
       {{"shape", std::vector(shape.begin(), shape.end())},

@@ -1,5 +1,5 @@
-// Any convolution layer, as operators for `for_each`. An item is a chunk of the output of one or more
-// problems, and a problem is one group of channels of one batch entry.
+// Any convolution layer, as operators for `for_each`. An item is a chunk of the output of one or
+// more problems, and a problem is one group of channels of one batch entry.
 #pragma once
 
 #include "fir.hpp"
@@ -7,7 +7,8 @@
 namespace bkma::detail {
 
 struct layer_sizes {
-  /// The old values that the outputs of a full chunk read, and how many more there are than outputs.
+  /// The old values that the outputs of a full chunk read, and how many more there are than
+  /// outputs.
   BKMA_FN index window(index points) const { return (points - 1) * stride + 1 + halo(); }
   BKMA_FN index halo() const { return (taps - 1) * dilation; }
 
@@ -73,9 +74,11 @@ struct save_layer_halos {
       index number = item * per_item + k;
       const index side = by_halo.take_digit(number);
       const index first = by_segments.take_digit(number) * layer.chunk;
-      const index end = first + layer.chunk < layer.output_length ? first + layer.chunk : layer.length;
+      const index end =
+          first + layer.chunk < layer.output_length ? first + layer.chunk : layer.length;
       line<T> old(input[number], outside);
-      halos[item * per_item + k] = old[(side < layer.pad_before ? first : end) + side - layer.pad_before];
+      halos[item * per_item + k] =
+          old[(side < layer.pad_before ? first : end) + side - layer.pad_before];
     });
   }
 
@@ -105,7 +108,8 @@ struct convolve_channels {
     team.strips(problems * layer.blocks, points, strip_of<Real, Block>{},
                 [&](index row, const auto& strip) {
                   const index block = by_blocks.take_digit(row);
-                  sum_block(strip, staged + row * layer.inputs * layer.pitch, problem + row, block, first);
+                  sum_block(strip, staged + row * layer.inputs * layer.pitch, problem + row, block,
+                            first);
                 });
   }
 
@@ -115,11 +119,15 @@ struct convolve_channels {
     const index first = segment * layer.chunk;
     const index start = first * layer.stride - layer.pad_before;
     const index end = start + layer.window(points);
-    const index own_end = halos != nullptr && segment + 1 < layer.segments ? first + points : layer.length;
+    const index own_end =
+        halos != nullptr && segment + 1 < layer.segments ? first + points : layer.length;
     const index low = halos != nullptr ? first : clamped<index>(0, start - layer.front, end);
     const index high = clamped(own_end, low, end);
     team.copy(
-        rows, high - low, [&](index row) { return span<Real>(staged + row * layer.pitch + low - start, high - low, 1); },
+        rows, high - low,
+        [&](index row) {
+          return span<Real>(staged + row * layer.pitch + low - start, high - low, 1);
+        },
         [&](index row) {
           span<const T> all = input[first_line + row];
           return span<const T>(&all[low], high - low, all.stride());
@@ -129,7 +137,8 @@ struct convolve_channels {
     if (before + after == 0) return;
     team.loop(rows, before + after, [&](index row, index k) {
       const index i = k < before ? start + k : end - after + k - before;
-      const T value = halos != nullptr
+      const T value =
+          halos != nullptr
               ? halos[((first_line + row) * layer.segments + segment) * layer.halo() + k]
               : line<T>(input[first_line + row], outside)[i];
       staged[row * layer.pitch + i - start] = static_cast<Real>(value);
@@ -137,8 +146,8 @@ struct convolve_channels {
   }
 
   template <class Strip>
-  BKMA_FN void add_terms(const Strip& strip, typename Strip::values* sums, const Real* staged, index stride,
-                         const block_weights<Real, Block>* next) const {
+  BKMA_FN void add_terms(const Strip& strip, typename Strip::values* sums, const Real* staged,
+                         index stride, const block_weights<Real, Block>* next) const {
     const auto taps = static_cast<int>(layer.taps);
     const auto to_next_tap = static_cast<int>(layer.dilation);
     const auto to_next_row = static_cast<int>(layer.pitch - layer.halo());

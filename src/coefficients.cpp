@@ -29,7 +29,8 @@ void upload(const queue& on, void* to, const void* from, index bytes) {
   const index words = bytes / 4;
   for (index done = 0; done < words; done += carry_words::capacity) {
     carry_words batch{static_cast<std::uint32_t*>(to) + done,
-                      lesser(words - done, index{carry_words::capacity}), {}};
+                      lesser(words - done, index{carry_words::capacity}),
+                      {}};
     std::memcpy(batch.words, static_cast<const std::byte*>(from) + 4 * done,
                 static_cast<std::size_t>(4 * batch.count));
     for_each(on, items(1), batch);
@@ -57,7 +58,8 @@ struct convert_run {
 
 template <class V>
 line_table<V> rows_of(const view<V>& array) {
-  return array.rank() == 0 ? line_table(expanded(array, 0), 0) : line_table(array, array.rank() - 1);
+  return array.rank() == 0 ? line_table(expanded(array, 0), 0)
+                           : line_table(array, array.rank() - 1);
 }
 
 }  // namespace
@@ -80,7 +82,8 @@ view<const V> recipe::read(const std::string& name, const coefficients& given) {
   if (const std::vector<double>* host = given.on_host()) {
     const view<V> copy = table<V>(given.shape());
     const std::vector<V> values(host->begin(), host->end());
-    if (copy.data() != nullptr) upload(on(), copy.data(), values.data(), copy.size() * index{sizeof(V)});
+    if (copy.data() != nullptr)
+      upload(on(), copy.data(), values.data(), copy.size() * index{sizeof(V)});
     return copy;
   }
   return std::visit(

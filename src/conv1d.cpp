@@ -8,7 +8,8 @@ dims conv1d::output_shape(const dims& input) const {
     refuse("the input has shape ", to_string(input), ", but must be ([batch,] channels, length)");
   }
   const auto check_range = [](const char* name, index value, index least) {
-    if (value < least || value > INT32_MAX) refuse(name, " is ", value, ", but must be from ", least, " to 2^31 - 1");
+    if (value < least || value > INT32_MAX)
+      refuse(name, " is ", value, ", but must be from ", least, " to 2^31 - 1");
   };
   check_range("stride", stride, 1);
   check_range("dilation", dilation, 1);
@@ -19,13 +20,17 @@ dims conv1d::output_shape(const dims& input) const {
   const int axis = input.rank() - 1;
   const index channels = input[axis - 1];
   const dims& sizes = weight.shape();
-  if (channels % groups != 0) refuse("groups is ", groups, ", which does not divide the input's ", channels, " channels");
-  if (sizes.rank() != 3 || sizes[0] % groups != 0 || sizes[1] != channels / groups || sizes[1] < 1 || sizes[2] < 1) {
+  if (channels % groups != 0)
+    refuse("groups is ", groups, ", which does not divide the input's ", channels, " channels");
+  if (sizes.rank() != 3 || sizes[0] % groups != 0 || sizes[1] != channels / groups ||
+      sizes[1] < 1 || sizes[2] < 1) {
     refuse("weight has shape ", to_string(sizes), ", but for an input of shape ", to_string(input),
-           " it must be (a multiple of ", groups, ", ", channels / groups, ", taps), with one or more input channels and taps");
+           " it must be (a multiple of ", groups, ", ", channels / groups,
+           ", taps), with one or more input channels and taps");
   }
   if (bias && bias->shape() != dims{sizes[0]}) {
-    refuse("bias has shape ", to_string(bias->shape()), ", but weight has ", sizes[0], " output channels");
+    refuse("bias has shape ", to_string(bias->shape()), ", but weight has ", sizes[0],
+           " output channels");
   }
 
   const index padded = input[axis] + pad_before + pad_after;

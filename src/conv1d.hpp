@@ -16,13 +16,16 @@ inline void cut_into_items(layer_sizes& layer, index room, index value_bytes, bo
   // Halos stay under an eighth of the array, even if the scratch then leaves the chip.
   const index shortest = in_place ? greater<index>(8 * layer.halo(), 32) : 32;
   const index longest = greater<index>(256, divide_up(layer_item_points, layer.blocks));
-  const index most = greater(gpu::power_of_two_below(lesser(longest, row_room / layer.stride)), round_up(shortest, 4));
+  const index most = greater(gpu::power_of_two_below(lesser(longest, row_room / layer.stride)),
+                             round_up(shortest, 4));
   // With a stride, a chunk's results land far behind it, among other chunks' old values.
   const index segments = in_place && layer.stride > 1 ? 1 : divide_up(layer.output_length, most);
   layer.chunk = segments > 1 ? most : layer.output_length;
   layer.segments = divide_up(layer.output_length, layer.chunk);
   if (greater(layer.window(layer.chunk + strip_overhang), layer.inputs * layer.taps) >= INT32_MAX) {
-    refuse("the layer needs 2^31 or more values of a line at once; use a smaller stride or dilation, or a separate output");
+    refuse(
+        "the layer needs 2^31 or more values of a line at once; use a smaller stride or dilation, "
+        "or a separate output");
   }
   layer.front = (4 - layer.pad_before % 4) % 4;
   layer.pitch = (divide_up(layer.front + layer.window(layer.chunk), 4) | 1) * 4;
@@ -53,15 +56,20 @@ void add_layer(recipe& passes, const line_set<T>& lines, const conv1d& step,
   const auto packed = passes.table<block_weights<Real, Block>>(
       {layer.groups, layer.blocks, layer.inputs * layer.taps + 1});
   passes.prepare(layer.groups * layer.blocks,
-                 pack_weights<Real, Block>{layer, {weight, 2}, bias ? line_table(*bias, 0) : line_table<const Real>(), packed.data()});
+                 pack_weights<Real, Block>{layer,
+                                           {weight, 2},
+                                           bias ? line_table(*bias, 0) : line_table<const Real>(),
+                                           packed.data()});
 
   const line_table<const T> input(lines.input(), 2);
   const boundary<T> outside = boundary_for<T>(step.outside);
   const T* halos = nullptr;
   if (lines.in_place() && layer.segments > 1 && layer.halo() > 0) {
-    const view<T> saved = passes.table<T>({layer.problems, layer.inputs, layer.segments, layer.halo()});
+    const view<T> saved =
+        passes.table<T>({layer.problems, layer.inputs, layer.segments, layer.halo()});
     passes.prepare(divide_up(saved.size(), save_layer_halos<T>::per_item),
-                   save_layer_halos<T>{layer, input, outside, saved.data(), saved.size(), layer.halo(), layer.segments});
+                   save_layer_halos<T>{layer, input, outside, saved.data(), saved.size(),
+                                       layer.halo(), layer.segments});
     halos = saved.data();
   }
 
@@ -69,8 +77,17 @@ void add_layer(recipe& passes, const line_set<T>& lines, const conv1d& step,
                        strip_overhang * layer.stride;
   passes.limit_slots(staged * index{sizeof(Real)}, lines);
   passes.add(items(divide_up(layer.problems, layer.problems_per_item) * layer.segments),
-             for_each_step(convolve_channels<T, Block>{layer, input, {lines.output(), 2}, lines.output().strides()[1], outside, packed.data(), halos,
-                                           step.activation, layer.segments, layer.blocks, layer.groups},
+             for_each_step(convolve_channels<T, Block>{layer,
+                                                       input,
+                                                       {lines.output(), 2},
+                                                       lines.output().strides()[1],
+                                                       outside,
+                                                       packed.data(),
+                                                       halos,
+                                                       step.activation,
+                                                       layer.segments,
+                                                       layer.blocks,
+                                                       layer.groups},
                            scratch<Real>(staged)));
 }
 
@@ -80,11 +97,12 @@ void add_passes(recipe& passes, const line_set<T>& given, const conv1d& step) {
   const dims expected = step.output_shape(given.input().shape());
   if (given.axis() != expected.rank() - 1) refuse("conv1d runs along the last axis");
   if (given.output().shape() != expected) {
-    refuse("the output has shape ", to_string(given.output().shape()), ", but the result has shape ",
-           to_string(expected));
+    refuse("the output has shape ", to_string(given.output().shape()),
+           ", but the result has shape ", to_string(expected));
   }
   const bool batched = expected.rank() == 3;
-  const line_set<T> all = batched ? given : lines(expanded(given.input(), 0), expanded(given.output(), 0), 2);
+  const line_set<T> all =
+      batched ? given : lines(expanded(given.input(), 0), expanded(given.output(), 0), 2);
   const dims& from = all.input().shape();
   const dims& to = all.output().shape();
   if (all.output().size() == 0) return;
@@ -96,11 +114,15 @@ void add_passes(recipe& passes, const line_set<T>& given, const conv1d& step) {
   std::optional<view<const Real>> bias;
   if (step.bias) bias = passes.read<Real>("bias", *step.bias);
   const index outputs = to[1] / step.groups;
-  if (step.groups == from[1] && outputs == 1 && step.stride == 1 && step.dilation == 1 && to[2] <= from[2]) {
+  if (step.groups == from[1] && outputs == 1 && step.stride == 1 && step.dilation == 1 &&
+      to[2] <= from[2]) {
     constexpr int channels_second[] = {1, 0, 2};
     if (bias) bias = along(*bias, 1, 3);
-    add_fir(passes, all, {permuted(weight, channels_second), -step.pad_before, bias, step.activation}, step.outside);
-  } else if (passes.on().limits().registers_per_unit > 0 && (outputs > 16 || round_up(outputs, 4) % 8 == 0)) {
+    add_fir(passes, all,
+            {permuted(weight, channels_second), -step.pad_before, bias, step.activation},
+            step.outside);
+  } else if (passes.on().limits().registers_per_unit > 0 &&
+             (outputs > 16 || round_up(outputs, 4) % 8 == 0)) {
     // Only a card has the registers for so many sums of a long strip.
     add_layer<8>(passes, all, step, weight, bias);
   } else {

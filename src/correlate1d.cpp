@@ -20,7 +20,8 @@ void add_correlation(recipe& passes, const line_set<T>& lines, const coefficient
   index offset = -(width / 2) - origin;
   if (reversed) {
     const index stride = weights.strides()[0];
-    if (weights.data() != nullptr) weights = {weights.data() + (width - 1) * stride, {width}, {-stride}};
+    if (weights.data() != nullptr)
+      weights = {weights.data() + (width - 1) * stride, {width}, {-stride}};
     offset = 1 - width - offset;
   }
   add_fir(passes, lines, {along(weights, lines.axis(), lines.input().rank()), offset}, outside);

@@ -10,7 +10,9 @@ struct running_sum {
   using Real = accumulator_t<T>;
 
   BKMA_FN Real start() const { return 0; }
-  BKMA_FN T step(Real& sum, T x, index /*i*/) const { return static_cast<T>(sum += static_cast<Real>(x)); }
+  BKMA_FN T step(Real& sum, T x, index /*i*/) const {
+    return static_cast<T>(sum += static_cast<Real>(x));
+  }
   BKMA_FN Real summarise(T x, index /*i*/) const { return static_cast<Real>(x); }
   BKMA_FN Real combine(Real first, Real second) const { return first + second; }
 };

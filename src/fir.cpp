@@ -60,14 +60,17 @@ void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<accumulat
   const view<const Real> no_bias(weights.data(), with_extent(weights.shape(), axis, 0));
   const index reach = greater(-terms.offset, width - 1 + terms.offset);
   const auto add = [&](const auto& op) {
-    passes.add(lines, map_step(op, boundary_for<T>(outside), whole_line(weights), whole_line(terms.bias.value_or(no_bias))));
+    passes.add(lines, map_step(op, boundary_for<T>(outside), whole_line(weights),
+                               whole_line(terms.bias.value_or(no_bias))));
   };
-  if (terms.activation == activation::none) return add(fir<Real, false>{width, reach, terms.offset, terms.activation});
+  if (terms.activation == activation::none)
+    return add(fir<Real, false>{width, reach, terms.offset, terms.activation});
   add(fir<Real, true>{width, reach, terms.offset, terms.activation});
 }
 
-#define BKMA_COMPILE_FIR(T) \
-  template void add_fir(recipe&, const line_set<T>&, const fir_terms<accumulator_t<T>>&, const boundary<double>&)
+#define BKMA_COMPILE_FIR(T)                                                              \
+  template void add_fir(recipe&, const line_set<T>&, const fir_terms<accumulator_t<T>>&, \
+                        const boundary<double>&)
 
 BKMA_COMPILE_FIR(double);
 BKMA_COMPILE_FIR(float);

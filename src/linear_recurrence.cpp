@@ -15,7 +15,8 @@ struct scale_and_add {
 };
 
 template <class T, class Factor>
-void add_recurrence(recipe& passes, const line_set<T>& lines, const view<const Factor>& a, bool reverse) {
+void add_recurrence(recipe& passes, const line_set<T>& lines, const view<const Factor>& a,
+                    bool reverse) {
   const auto op = recurrence<accumulator_t<T>>(scale_and_add<accumulator_t<T>>{});
   const auto factors = per_point(broadcast("a", a, lines.input().shape()));
   if (reverse) return passes.add(lines, sweep_step(op, backward, factors));

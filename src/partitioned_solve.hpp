@@ -72,27 +72,38 @@ struct partitioned_solve {
       return rows[place * diagonals.size() + piece * lines.size() + line];
     }
     /// A joint's diagonal, until its row is scaled.
-    BKMA_FN T& diagonal(index piece, index line) const { return diagonals[piece * lines.size() + line]; }
+    BKMA_FN T& diagonal(index piece, index line) const {
+      return diagonals[piece * lines.size() + line];
+    }
 
     span<system_line<T>> lines;
     span<row> rows;
     span<T> diagonals;
   };
 
-  BKMA_FN void operator()(auto& team, index item, span<system_line<T>> own, span<row> rows, span<T> diagonals) const {
+  BKMA_FN void operator()(auto& team, index item, span<system_line<T>> own, span<row> rows,
+                          span<T> diagonals) const {
     item_rows held{own, rows, diagonals};
     const index first = item * own.size();
     const index count = lesser(own.size(), lines - first);
     team.loop(count, [&](index k) {
-      own[k] = {&lower[first + k][0], &diag[first + k][0], &upper[first + k][0], &right[first + k][0], &solution[first + k][0], 0, 0};
+      own[k] = {&lower[first + k][0],
+                &diag[first + k][0],
+                &upper[first + k][0],
+                &right[first + k][0],
+                &solution[first + k][0],
+                0,
+                0};
     });
     team.loop(pieces, count, [&](index piece, index k) { solve_piece(held, piece, k); });
     team.loop(pieces, count, [&](index piece, index k) { join(held, piece, k); });
     int level = 0;
     for (; pieces >> level > 1; ++level)
-      team.loop(pieces >> (level + 1), count, [&](index kept, index k) { reduce(held, level, kept, k); });
+      team.loop(pieces >> (level + 1), count,
+                [&](index kept, index k) { reduce(held, level, kept, k); });
     while (--level >= 0) {
-      team.loop(((pieces >> level) + 1) / 2, count, [&](index solved, index k) { substitute(held, level, solved, k); });
+      team.loop(((pieces >> level) + 1) / 2, count,
+                [&](index solved, index k) { substitute(held, level, solved, k); });
     }
     if constexpr (Bordered) team.loop(count, [&](index k) { solve_border(held, k); });
     team.loop(pieces, count, [&](index piece, index k) { write_piece(held, piece, k); });
@@ -115,7 +126,9 @@ struct partitioned_solve {
     for (int j = 0; j < piece_rows; ++j) {
       diagonals[j] = 1;
       if (j > last) continue;
-      rows[j] = {line.lower[(first + j) * strides[0]], line.upper[(first + j) * strides[2]], {line.right[(first + j) * strides[3]]}};
+      rows[j] = {line.lower[(first + j) * strides[0]],
+                 line.upper[(first + j) * strides[2]],
+                 {line.right[(first + j) * strides[3]]}};
       diagonals[j] = line.diag[(first + j) * strides[1]];
     }
     if (piece == 0) take_corner(rows[0].before, rows[0], diagonals[0]);
@@ -146,28 +159,32 @@ struct partitioned_solve {
     corner = 0;
   }
 
-  // A neighbour that is missing has a factor of zero, so any row that is not being written stands in.
+  // A neighbour that is missing has a factor of zero, so any row that is not being written stands
+  // in.
 
   BKMA_FN void join(const item_rows& held, index piece, index k) const {
     row own = held.at(joint, piece, k);
     const T taken = own.eliminate_after(held.at(0, lesser(piece + 1, pieces - 1), k));
-    held.at(joint, piece, k) = own.scaled(inverse_pivot(held.diagonal(piece, k), taken, held.lines[k]));
+    held.at(joint, piece, k) =
+        own.scaled(inverse_pivot(held.diagonal(piece, k), taken, held.lines[k]));
   }
 
   BKMA_FN void reduce(const item_rows& held, int level, index kept, index k) const {
     const index gap = index{1} << level;
     const index piece = ((kept + 1) << (level + 1)) - 1;
     row own = held.at(joint, piece, k);
-    const T taken = own.eliminate_before(held.at(joint, piece - gap, k)) +
-                    own.eliminate_after(held.at(joint, piece + gap < pieces ? piece + gap : piece - gap, k));
+    const T taken =
+        own.eliminate_before(held.at(joint, piece - gap, k)) +
+        own.eliminate_after(held.at(joint, piece + gap < pieces ? piece + gap : piece - gap, k));
     held.at(joint, piece, k) = own.scaled(inverse_pivot(1, taken, held.lines[k]));
   }
 
   BKMA_FN void substitute(const item_rows& held, int level, index solved, index k) const {
     const index gap = index{1} << level;
     const index piece = ((2 * solved + 1) << level) - 1;
-    held.at(joint, piece, k) = between(held.at(joint, piece, k), held.at(joint, solved > 0 ? piece - gap : piece, k),
-                                       held.at(joint, piece + gap < pieces ? piece + gap : piece, k));
+    held.at(joint, piece, k) =
+        between(held.at(joint, piece, k), held.at(joint, solved > 0 ? piece - gap : piece, k),
+                held.at(joint, piece + gap < pieces ? piece + gap : piece, k));
   }
 
   BKMA_FN static row between(row own, const row& before, const row& after) {
@@ -179,14 +196,20 @@ struct partitioned_solve {
   /// For when the joints are solved.
   BKMA_FN row solved_row(const item_rows& held, int place, index piece, index k) const {
     if (place == joint) return held.at(joint, piece, k);
-    return between(held.at(place, piece, k), held.at(joint, greater<index>(piece - 1, 0), k), held.at(joint, piece, k));
+    return between(held.at(place, piece, k), held.at(joint, greater<index>(piece - 1, 0), k),
+                   held.at(joint, piece, k));
   }
 
   BKMA_FN void solve_border(const item_rows& held, index k) const {
     system_line<T>& line = held.lines[k];
-    row last{line.lower[inner * strides[0]], line.upper[inner * strides[2]], {line.right[inner * strides[3]]}};
-    last = between(last, solved_row(held, static_cast<int>((inner - 1) % piece_rows), pieces - 1, k), solved_row(held, 0, 0, k));
-    line.border_unknown = last.right[0] * inverse_pivot(line.diag[inner * strides[1]], 0 - last.right[1], line);
+    row last{line.lower[inner * strides[0]],
+             line.upper[inner * strides[2]],
+             {line.right[inner * strides[3]]}};
+    last =
+        between(last, solved_row(held, static_cast<int>((inner - 1) % piece_rows), pieces - 1, k),
+                solved_row(held, 0, 0, k));
+    line.border_unknown =
+        last.right[0] * inverse_pivot(line.diag[inner * strides[1]], 0 - last.right[1], line);
     line.solution[inner * strides[4]] = line.failed != 0 ? not_a_number<T>() : line.border_unknown;
   }
 
@@ -202,7 +225,8 @@ struct partitioned_solve {
     BKMA_UNROLL
     for (int j = 0; j < piece_rows; ++j) {
       const index i = piece * piece_rows + j;
-      if (i < inner) line.solution[i * strides[4]] = line.failed != 0 ? not_a_number<T>() : values[j];
+      if (i < inner)
+        line.solution[i * strides[4]] = line.failed != 0 ? not_a_number<T>() : values[j];
     }
   }
 

@@ -60,7 +60,8 @@ class recipe {
   /// what a few threads' buffers or one item need.
   template <class T>
   void limit_slots(index item_bytes, const line_set<T>& lines) {
-    scratch_limit_ = std::max({lines.input().size() * index{sizeof(T)} / 8, 16 * tuning::kib * tuning::kib, item_bytes + 4 * tuning::kib});
+    scratch_limit_ = std::max({lines.input().size() * index{sizeof(T)} / 8,
+                               16 * tuning::kib * tuning::kib, item_bytes + 4 * tuning::kib});
   }
 
   /// Runs on the host after the passes are queued.
@@ -71,7 +72,9 @@ class recipe {
  private:
   void* allocate(index bytes);
   void add(std::unique_ptr<job> trip);
-  index budget() const { return lesser(call_.options.scratch_budget - table_bytes_, scratch_limit_); }
+  index budget() const {
+    return lesser(call_.options.scratch_budget - table_bytes_, scratch_limit_);
+  }
 
   const call_context& call_;
   std::vector<footprint> arguments_;

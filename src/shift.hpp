@@ -21,7 +21,8 @@ struct shift_terms {
 template <class T>
 void add_lagrange_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms);
 template <class T>
-void add_periodic_spline_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms);
+void add_periodic_spline_shift(recipe& passes, const line_set<T>& lines,
+                               const shift_terms<T>& terms);
 template <class T>
 void add_padded_spline_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms);
 
@@ -31,9 +32,13 @@ void add_interpolation(recipe& passes, const line_set<T>& lines, const shift_ter
                        const Steps&... before) {
   const view<const T> by = unrepeated(terms.by);
   if (by.shape()[lines.axis()] == 1) {
-    passes.add(lines, before..., map_step(shift_per_line<T, Degree, Weights>{terms.reach}, terms.outside, per_line(by)));
+    passes.add(
+        lines, before...,
+        map_step(shift_per_line<T, Degree, Weights>{terms.reach}, terms.outside, per_line(by)));
   } else {
-    passes.add(lines, before..., map_step(shift_per_point<T, Degree, Weights>{terms.reach}, terms.outside, per_point(by)));
+    passes.add(
+        lines, before...,
+        map_step(shift_per_point<T, Degree, Weights>{terms.reach}, terms.outside, per_point(by)));
   }
 }
 
@@ -47,7 +52,9 @@ struct spline_weights {
     } else {
       if (far == 2) return v * v * v * v * v * T(1. / 120);
       if (far == 0) return T(11. / 20) + u * u * (u * u * (T(1. / 4) - u * T(1. / 12)) - T(1. / 2));
-      return T(13. / 60) + u * (u * (T(1. / 6) + u * (T(1. / 6) + u * (u * T(1. / 24) - T(1. / 6)))) - T(5. / 12));
+      return T(13. / 60) +
+             u * (u * (T(1. / 6) + u * (T(1. / 6) + u * (u * T(1. / 24) - T(1. / 6)))) -
+                  T(5. / 12));
     }
   }
 
@@ -62,6 +69,6 @@ struct spline_weights {
 
 }  // namespace bkma::detail
 
-#define BKMA_COMPILE_SHIFT(method)                                                      \
+#define BKMA_COMPILE_SHIFT(method)                                                    \
   template void method(recipe&, const line_set<double>&, const shift_terms<double>&); \
   template void method(recipe&, const line_set<float>&, const shift_terms<float>&)

@@ -66,7 +66,8 @@ struct padded_spline_shift {
 template <int Degree, class T>
 void add_degree(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms) {
   const std::vector<double> poles = spline_poles(Degree);
-  const padded_spline_shift<T, Degree> op{terms.outside, {static_cast<T>(poles.front()), static_cast<T>(poles.back())}};
+  const padded_spline_shift<T, Degree> op{
+      terms.outside, {static_cast<T>(poles.front()), static_cast<T>(poles.back())}};
   const index padded = lines.input().shape()[lines.axis()] + 2 * padding;
   passes.limit_slots(3 * padded * index{sizeof(T)}, lines);
   passes.add(lines, for_each_step(op, per_point(terms.by), scratch<T>(padded)));
@@ -75,7 +76,8 @@ void add_degree(recipe& passes, const line_set<T>& lines, const shift_terms<T>& 
 }  // namespace
 
 template <class T>
-void add_padded_spline_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms) {
+void add_padded_spline_shift(recipe& passes, const line_set<T>& lines,
+                             const shift_terms<T>& terms) {
   if (terms.degree == 3) return add_degree<3>(passes, lines, terms);
   add_degree<5>(passes, lines, terms);
 }

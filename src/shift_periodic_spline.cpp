@@ -6,15 +6,18 @@
 namespace bkma::detail {
 
 template <class T>
-void add_periodic_spline_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms) {
+void add_periodic_spline_shift(recipe& passes, const line_set<T>& lines,
+                               const shift_terms<T>& terms) {
   const std::vector<double> poles = spline_poles(terms.degree);
   const periodic_pole_sweep<T> first{{static_cast<T>(poles.front())}};
   const periodic_pole_sweep<T> second{{static_cast<T>(poles.back())}};
   if (terms.degree == 3) {
-    add_interpolation<3, spline_weights>(passes, lines, terms, sweep_step(first, forward), sweep_step(first, backward));
+    add_interpolation<3, spline_weights>(passes, lines, terms, sweep_step(first, forward),
+                                         sweep_step(first, backward));
   } else {
-    add_interpolation<5, spline_weights>(passes, lines, terms, sweep_step(first, forward), sweep_step(first, backward),
-                                         sweep_step(second, forward), sweep_step(second, backward));
+    add_interpolation<5, spline_weights>(passes, lines, terms, sweep_step(first, forward),
+                                         sweep_step(first, backward), sweep_step(second, forward),
+                                         sweep_step(second, backward));
   }
 }
 

@@ -64,7 +64,8 @@ struct prepare_pair {
       pair.sections[k] = {};
       if (2 * item + k == sections) return;
       span<const T> row = sos[2 * item + k];
-      pair.sections[k] = {row[0] / row[3], row[1] / row[3], row[2] / row[3], row[4] / row[3], row[5] / row[3]};
+      pair.sections[k] = {row[0] / row[3], row[1] / row[3], row[2] / row[3], row[4] / row[3],
+                          row[5] / row[3]};
     });
     team.once([&] {
       transition<T> power{};
@@ -75,7 +76,8 @@ struct prepare_pair {
       }
       for (int level = 0; (length >> level) > 0; ++level) {
         pair.doublings[level] = power;
-        power = {{power(power.columns[0]), power(power.columns[1]), power(power.columns[2]), power(power.columns[3])}};
+        power = {{power(power.columns[0]), power(power.columns[1]), power(power.columns[2]),
+                  power(power.columns[3])}};
       }
     });
   }
@@ -155,7 +157,8 @@ void add_passes(recipe& passes, const line_set<T>& lines, const sosfilt& step) {
   const index length = lines.input().shape()[axis];
   const auto check_states = [&](const char* name, const dims& shape) {
     const dims expected = with_axis(with_extent(lines.input().shape(), axis, 2), 0, rows[0]);
-    if (shape != expected) refuse(name, " has shape ", to_string(shape), ", but must have shape ", to_string(expected));
+    if (shape != expected)
+      refuse(name, " has shape ", to_string(shape), ", but must have shape ", to_string(expected));
   };
   std::optional<view<const T>> zi;
   if (step.zi) {
@@ -167,7 +170,8 @@ void add_passes(recipe& passes, const line_set<T>& lines, const sosfilt& step) {
   if (zf != nullptr) {
     check_states("zf", zf->shape());
     passes.declare("zf", *zf);
-    if (length == 0) passes.convert(zi ? *zi : broadcast("zi", passes.read<T>("zi", 0.0), zf->shape()), *zf);
+    if (length == 0)
+      passes.convert(zi ? *zi : broadcast("zi", passes.read<T>("zi", 0.0), zf->shape()), *zf);
   }
 
   const line_table<const T> sos(passes.read<T>("sos", step.sos), 1);

@@ -9,7 +9,8 @@ namespace bkma::detail {
 template <class T>
 void add_passes(recipe& passes, const line_set<T>& lines, const spline_filter1d& step) {
   lines.check_shapes(false);
-  if (step.order < 0 || step.order > 5) refuse("order is ", step.order, ", but must be from 0 to 5");
+  if (step.order < 0 || step.order > 5)
+    refuse("order is ", step.order, ", but must be from 0 to 5");
   if (step.outside != periodic && !turns_round(step.outside)) {
     refuse("a spline filter's boundary is mirror, reflect or periodic");
   }
@@ -25,7 +26,8 @@ void add_passes(recipe& passes, const line_set<T>& lines, const spline_filter1d&
       const periodic_pole_sweep<T> op{{z}};
       passes.add(next, sweep_step(op, forward), sweep_step(op, backward));
     } else {
-      passes.add(next, sweep_step(turning_pole_sweep<T>{z, step.outside, length - 1}, forward), sweep_step(pole_sweep<T>{z}, backward));
+      passes.add(next, sweep_step(turning_pole_sweep<T>{z, step.outside, length - 1}, forward),
+                 sweep_step(pole_sweep<T>{z}, backward));
     }
     next = output_in_place(lines);
   }

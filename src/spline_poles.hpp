@@ -70,14 +70,17 @@ struct turning_pole_sweep {
   BKMA_FN T advance(T y, const piece& run) const { return run.scale * y + run.forward; }
 
   BKMA_FN piece combine(const piece& one, const piece& two) const {
-    return {one.scale * two.scale, advance(one.forward, two), one.backward + one.scale * two.backward, one.first, two.last};
+    return {one.scale * two.scale, advance(one.forward, two),
+            one.backward + one.scale * two.backward, one.first, two.last};
   }
 
   BKMA_FN T close(const piece& whole) const {
-    if (mode == reflect) return (whole.backward + whole.scale * whole.forward) / (1 - whole.scale * whole.scale);
+    if (mode == reflect)
+      return (whole.backward + whole.scale * whole.forward) / (1 - whole.scale * whole.scale);
     // One period of the mirrored line has each end value once.
     const T half = whole.scale / z;
-    const T period = whole.backward + half * (whole.forward - whole.last) - half * half * whole.first;
+    const T period =
+        whole.backward + half * (whole.forward - whole.last) - half * half * whole.first;
     return (period / (1 - half * half) - whole.first) / z;
   }
 

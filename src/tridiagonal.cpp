@@ -8,7 +8,8 @@ namespace {
 
 struct spread_status {
   BKMA_FN void operator()(auto& team, index item) const {
-    team.loop(lesser<index>(256, count - 256 * item), [&](index k) { lines[256 * item + k][0] = from[(256 * item + k) * step]; });
+    team.loop(lesser<index>(256, count - 256 * item),
+              [&](index k) { lines[256 * item + k][0] = from[(256 * item + k) * step]; });
   }
 
   const std::int32_t* from;
@@ -26,9 +27,11 @@ void report_zero_pivot(device& on, const view<std::int32_t>& failed, int axis) {
   if (number == failed.size()) return;
   std::string place;
   for (int other = failed.rank() - 1; other >= 0; number /= failed.shape()[other--]) {
-    place = concat(other > 0 ? ", " : "", other == axis ? ":" : concat(number % failed.shape()[other]), place);
+    place = concat(other > 0 ? ", " : "",
+                   other == axis ? ":" : concat(number % failed.shape()[other]), place);
   }
-  fail(error_kind::zero_pivot, "zero pivot in line [", place, "], which is now NaN, as is any other that has one; ",
+  fail(error_kind::zero_pivot, "zero pivot in line [", place,
+       "], which is now NaN, as is any other that has one; ",
        "its matrix is singular, or needs the row exchanges that this solver does not make");
 }
 
@@ -50,10 +53,12 @@ void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagona
     shared = shared && checked_size(with_extent(unrepeated(values).shape(), axis, 1), 1) == 1;
     return values;
   };
-  const tridiagonal_terms<T> terms{read("lower", step.lower), read("diag", step.diag), read("upper", step.upper), step.periodic};
+  const tridiagonal_terms<T> terms{read("lower", step.lower), read("diag", step.diag),
+                                   read("upper", step.upper), step.periodic};
   if (step.status) {
     if (step.status->shape() != without_axis(shape, axis)) {
-      refuse("status has shape ", to_string(step.status->shape()), ", but must have shape ", to_string(without_axis(shape, axis)));
+      refuse("status has shape ", to_string(step.status->shape()), ", but must have shape ",
+             to_string(without_axis(shape, axis)));
     }
     passes.declare("status", *step.status);
   }
@@ -62,7 +67,8 @@ void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagona
   dims one_line = shape;
   for (int other = 0; other < shape.rank(); ++other) one_line[other] = 1;
   std::optional<view<std::int32_t>> failed;
-  if (shared || step.check || step.status) failed = passes.table<std::int32_t>(shared ? one_line : per_line);
+  if (shared || step.check || step.status)
+    failed = passes.table<std::int32_t>(shared ? one_line : per_line);
   if (shared) {
     add_shared_solve(passes, lines, terms, failed->data());
   } else {
@@ -70,9 +76,12 @@ void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagona
   }
   if (!failed) return;
   if (step.status) {
-    passes.prepare(divide_up(count, 256), spread_status{failed->data(), shared ? 0 : 1, {expanded(*step.status, axis), axis}, count});
+    passes.prepare(
+        divide_up(count, 256),
+        spread_status{failed->data(), shared ? 0 : 1, {expanded(*step.status, axis), axis}, count});
   }
-  if (step.check) passes.afterwards([flags = *failed, axis](device& on) { report_zero_pivot(on, flags, axis); });
+  if (step.check)
+    passes.afterwards([flags = *failed, axis](device& on) { report_zero_pivot(on, flags, axis); });
 }
 
 BKMA_COMPILE(solve_tridiagonal, double);

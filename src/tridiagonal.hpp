@@ -37,7 +37,8 @@ void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagona
 
 /// For any lines. `failed`, if given, has the array's shape with 1 on the axis.
 template <class T>
-void add_partitioned_solve(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
-                          const std::optional<view<std::int32_t>>& failed);
+void add_partitioned_solve(recipe& passes, const line_set<T>& lines,
+                           const tridiagonal_terms<T>& terms,
+                           const std::optional<view<std::int32_t>>& failed);
 
 }  // namespace bkma::detail

@@ -1,4 +1,5 @@
-// The Thomas algorithm for lines with one matrix: it is factorised once, and each line is two sweeps.
+// The Thomas algorithm for lines with one matrix: it is factorised once, and each line is two
+// sweeps.
 #include "tridiagonal.hpp"
 
 #include <bkma/ops/recurrence.hpp>
@@ -75,8 +76,10 @@ struct factorise {
 
   BKMA_FN bool solve_border(span<row> rows, index inner) const {
     T z = 0;
-    for (index i = 0; i < inner; ++i) rows[i].border = z = (rows[i].border - rows[i].lower * z) * rows[i].diag;
-    for (index i = inner - 2; i >= 0; --i) rows[i].border = z = rows[i].border - rows[i].upper * rows[i].diag * z;
+    for (index i = 0; i < inner; ++i)
+      rows[i].border = z = (rows[i].border - rows[i].lower * z) * rows[i].diag;
+    for (index i = inner - 2; i >= 0; --i)
+      rows[i].border = z = rows[i].border - rows[i].upper * rows[i].diag * z;
     row last = rows[inner];
     const T taken = last.lower * rows[inner - 1].border + last.upper * z;
     tables.border[inner] = last.lower;
@@ -135,7 +138,9 @@ void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagona
   const auto first_line = [&](const view<const T>& array) {
     return span<const T>(array.data(), n, array.strides()[axis]);
   };
-  passes.prepare(1, factorise<T>{first_line(terms.lower), first_line(terms.diag), first_line(terms.upper), terms.periodic, tables, failed},
+  passes.prepare(1,
+                 factorise<T>{first_line(terms.lower), first_line(terms.diag),
+                              first_line(terms.upper), terms.periodic, tables, failed},
                  scratch<typename factorise<T>::row>(n));
   const auto down = sweep_step(recurrence<T>(eliminate<T>{tables.forward}), forward);
   const auto up = sweep_step(recurrence<T>(substitute<T>{tables.backward}), backward);
@@ -143,7 +148,9 @@ void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagona
   passes.add(lines, down, up);
 }
 
-template void add_shared_solve(recipe&, const line_set<double>&, const tridiagonal_terms<double>&, std::int32_t*);
-template void add_shared_solve(recipe&, const line_set<float>&, const tridiagonal_terms<float>&, std::int32_t*);
+template void add_shared_solve(recipe&, const line_set<double>&, const tridiagonal_terms<double>&,
+                               std::int32_t*);
+template void add_shared_solve(recipe&, const line_set<float>&, const tridiagonal_terms<float>&,
+                               std::int32_t*);
 
 }  // namespace bkma::detail

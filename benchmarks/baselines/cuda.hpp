@@ -35,7 +35,8 @@ __global__ void copy_words(Word* to, const Word* from, index count) {
 
 inline std::vector<contender> copy_kernels(const queue& on, wide_piece* to, const wide_piece* from,
                                            index count) {
-  const runtime::stream stream = detail::cuda::stream_device_of<runtime>(detail::device_of(on)).stream();
+  const runtime::stream stream =
+      detail::cuda::stream_device_of<runtime>(detail::device_of(on)).stream();
   std::vector<contender> settings;
   for (const unsigned threads : {128U, 256U, 512U}) {
     const auto groups = static_cast<unsigned>(detail::divide_up(count, threads));
@@ -46,7 +47,8 @@ inline std::vector<contender> copy_kernels(const queue& on, wide_piece* to, cons
 
 template <class Problem>
 std::vector<contender> on_gpu(const queue& on, method how, const Problem& job) {
-  const runtime::stream stream = detail::cuda::stream_device_of<runtime>(detail::device_of(on)).stream();
+  const runtime::stream stream =
+      detail::cuda::stream_device_of<runtime>(detail::device_of(on)).stream();
   const auto line_bytes = static_cast<int>(job.n1 * sizeof(double));
   const bool on_chip = line_bytes <= on.limits().on_chip_bytes_per_group;
   const auto kernel = on_chip ? one_group_a_line<true, Problem> : one_group_a_line<false, Problem>;

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import bkma
 import numpy as np
 import torch
 from scipy import linalg, ndimage, signal
 from threadpoolctl import threadpool_limits
-
-import bkma
 
 from . import layers
 from .layers import random
@@ -27,7 +26,9 @@ def layer_rows(onednn: OneDnn) -> Iterator[Row]:
         yield with_onednn(layers.dense(x, taps, 0, either), (0, 0))
     yield with_onednn(layers.depthwise(x.view(16, 2048, 2048), either), (3, 0))
     for channels, taps in [(4, 3), (16, 5), (64, 3)]:
-        made = layers.dense(x.view(-1, channels, 1024), taps, taps // 2, "level" if channels <= 16 else "")
+        made = layers.dense(
+            x.view(-1, channels, 1024), taps, taps // 2, "level" if channels <= 16 else ""
+        )
         yield with_onednn(made, (taps // 2, taps // 2))
 
 
@@ -55,17 +56,50 @@ def scipy_rows(axis: int) -> Iterator[Row]:
         return as_x(linalg.lapack.dgtsv(lower[1:], diag, upper[:-1], right)[3].T)
 
     work: list[tuple[str, Work, Work]] = [
-        ("correlate1d, 7 taps", lambda: bkma.correlate1d(x, weights, axis, out=out), lambda: ndimage.correlate1d(x, weights, axis, other)),
-        ("spline_filter1d", lambda: bkma.spline_filter1d(x, 3, axis, out=out), lambda: ndimage.spline_filter1d(x, 3, axis, other)),
+        (
+            "correlate1d, 7 taps",
+            lambda: bkma.correlate1d(x, weights, axis, out=out),
+            lambda: ndimage.correlate1d(x, weights, axis, other),
+        ),
+        (
+            "spline_filter1d",
+            lambda: bkma.spline_filter1d(x, 3, axis, out=out),
+            lambda: ndimage.spline_filter1d(x, 3, axis, other),
+        ),
         ("shift, cubic spline", lambda: bkma.shift(x, 0.3, axis, out=out), shift_each_line),
-        ("solve_tridiagonal, shared", lambda: bkma.solve_tridiagonal(shared[0], shared[1], shared[2], x, axis, out=out), lambda: gtsv(shared[0], shared[1], shared[2], right.T)),
-        ("solve_tridiagonal, per line", lambda: bkma.solve_tridiagonal(bands[0], bands[1], bands[2], x, axis, out=out), lambda: gtsv(lower.ravel(), diag.ravel(), upper.ravel(), right.ravel())),
-        ("linear_recurrence", lambda: bkma.linear_recurrence(0.9, x, axis, out=out), lambda: signal.lfilter([1], [1, -0.9], x, axis)),
-        ("sosfilt, 2 sections", lambda: bkma.sosfilt(sos, x, axis, out=out), lambda: signal.sosfilt(sos, x, axis)),
+        (
+            "solve_tridiagonal, shared",
+            lambda: bkma.solve_tridiagonal(shared[0], shared[1], shared[2], x, axis, out=out),
+            lambda: gtsv(shared[0], shared[1], shared[2], right.T),
+        ),
+        (
+            "solve_tridiagonal, per line",
+            lambda: bkma.solve_tridiagonal(bands[0], bands[1], bands[2], x, axis, out=out),
+            lambda: gtsv(lower.ravel(), diag.ravel(), upper.ravel(), right.ravel()),
+        ),
+        (
+            "linear_recurrence",
+            lambda: bkma.linear_recurrence(0.9, x, axis, out=out),
+            lambda: signal.lfilter([1], [1, -0.9], x, axis),
+        ),
+        (
+            "sosfilt, 2 sections",
+            lambda: bkma.sosfilt(sos, x, axis, out=out),
+            lambda: signal.sosfilt(sos, x, axis),
+        ),
     ]
     for name, ours, theirs in work:
-        yield Row(f"{name}, one thread", tensor, ours, [("SciPy", theirs)], target="4 times", axis=axis)
-    yield Row("cumsum, one thread", tensor, lambda: bkma.cumsum(x, axis, out=out), [("NumPy", lambda: np.cumsum(x, axis, out=other))], target="4 times", axis=axis)
+        yield Row(
+            f"{name}, one thread", tensor, ours, [("SciPy", theirs)], target="4 times", axis=axis
+        )
+    yield Row(
+        "cumsum, one thread",
+        tensor,
+        lambda: bkma.cumsum(x, axis, out=out),
+        [("NumPy", lambda: np.cumsum(x, axis, out=other))],
+        target="4 times",
+        axis=axis,
+    )
 
 
 def rows(onednn_path: str) -> Iterator[Row]:

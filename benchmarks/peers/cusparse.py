@@ -35,5 +35,7 @@ def solvers(bands: list[Any], rhs: Any, axis: int) -> tuple[list[Work], Work]:
     arrays = [copy.data_ptr() for copy in copies]
     if axis == 0:
         thomas, pivoting = 0, 1
-        return [solver("dgtsvInterleavedBatch", way, n, *arrays, systems) for way in (thomas, pivoting)], reset
+        return [
+            solver("dgtsvInterleavedBatch", way, n, *arrays, systems) for way in (thomas, pivoting)
+        ], reset
     return [solver("dgtsv2StridedBatch", n, *arrays, systems, n)], reset

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+import bkma
 import cupy
 import cupyx.scipy.ndimage as ndimage
 import cupyx.scipy.signal as signal
 import scipy.signal
 import torch
-
-import bkma
 
 from . import cusparse, layers
 from .layers import random
@@ -20,10 +19,13 @@ def correlation(x: Any, axis: int, taps: int) -> Row:
     weights, out = random(taps, dtype=x.dtype), torch.empty_like(x)
     theirs = [cupy.from_dlpack(each) for each in (x, weights, torch.empty_like(x))]
     return Row(
-        f"correlate1d, {taps} taps", x,
+        f"correlate1d, {taps} taps",
+        x,
         lambda: bkma.correlate1d(x, weights, axis, out=out),
         [("CuPy", lambda: ndimage.correlate1d(theirs[0], theirs[1], axis, theirs[2]))],
-        target="0.88" if taps <= 11 else "0.55", axis=axis)
+        target="0.88" if taps <= 11 else "0.55",
+        axis=axis,
+    )
 
 
 def spline_shift(x: Any, axis: int) -> Row:
@@ -38,10 +40,21 @@ def spline_shift(x: Any, axis: int) -> Row:
         i = torch.arange(512).reshape([-1 if k == axis else 1 for k in range(3)]) + whole.long()
         distances = {node: (by + whole + node).abs() for node in (-1, 0, 1, 2)}
         return sum(
-            ((2 - far) ** 3 - 4 * (1 - far).clamp(min=0) ** 3) / 6 * spline.gather(axis, (i + node) % 512)
-            for node, far in distances.items())
+            ((2 - far) ** 3 - 4 * (1 - far).clamp(min=0) ** 3)
+            / 6
+            * spline.gather(axis, (i + node) % 512)
+            for node, far in distances.items()
+        )
 
-    return Row("shift, cubic spline", x, lambda: bkma.shift(x, by, axis, out=out), [("CuPy's prefilter alone", prefilter)], expected, "0.75", axis=axis)
+    return Row(
+        "shift, cubic spline",
+        x,
+        lambda: bkma.shift(x, by, axis, out=out),
+        [("CuPy's prefilter alone", prefilter)],
+        expected,
+        "0.75",
+        axis=axis,
+    )
 
 
 def solve(x: Any, axis: int, shared: bool) -> Row:
@@ -49,20 +62,33 @@ def solve(x: Any, axis: int, shared: bool) -> Row:
     bands = [random(*shape, dtype=x.dtype) + middle for middle in (0, 4, 0)]
     # cuSPARSE cannot take a middle axis, so it is given the same systems along the first.
     moved = 0 if axis == 1 else axis
-    solvers, reset = cusparse.solvers([band.swapaxes(axis, moved) for band in bands], x.swapaxes(axis, moved).contiguous(), moved)
+    solvers, reset = cusparse.solvers(
+        [band.swapaxes(axis, moved) for band in bands], x.swapaxes(axis, moved).contiguous(), moved
+    )
     peers = [("cuSPARSE", lambda run=run: run().swapaxes(axis, moved)) for run in solvers]
     out = torch.empty_like(x)
     reset()
     return Row(
-        f"solve_tridiagonal, {'shared' if shared else 'per line'}", x,
+        f"solve_tridiagonal, {'shared' if shared else 'per line'}",
+        x,
         lambda: bkma.solve_tridiagonal(bands[0], bands[1], bands[2], x, axis, check=False, out=out),
-        list(peers), target="0.75" if shared else "1.3 times", reset=reset, axis=axis)
+        list(peers),
+        target="0.75" if shared else "1.3 times",
+        reset=reset,
+        axis=axis,
+    )
 
 
 def running_sum(x: Any, axis: int, target: str) -> Row:
     out, other, theirs = torch.empty_like(x), torch.empty_like(x), cupy.from_dlpack(x)
-    row = Row("cumsum", x, lambda: bkma.cumsum(x, axis, out=out),
-        [("CuPy", lambda: cupy.cumsum(theirs, axis, out=cupy.from_dlpack(other)))], target=target, axis=axis)
+    row = Row(
+        "cumsum",
+        x,
+        lambda: bkma.cumsum(x, axis, out=out),
+        [("CuPy", lambda: cupy.cumsum(theirs, axis, out=cupy.from_dlpack(other)))],
+        target=target,
+        axis=axis,
+    )
     # Down two long lines, PyTorch takes many seconds.
     if x.ndim == 3:
         row.peers.append(("PyTorch", lambda: torch.cumsum(x, axis, out=other)))
@@ -72,8 +98,14 @@ def running_sum(x: Any, axis: int, target: str) -> Row:
 def sections(x: Any, axis: int) -> Row:
     sos = cupy.asarray(scipy.signal.butter(4, 0.2, output="sos"))
     ours, out, theirs = torch.from_dlpack(sos), torch.empty_like(x), cupy.from_dlpack(x)
-    return Row("sosfilt, 2 sections", x, lambda: bkma.sosfilt(ours, x, axis, out=out),
-        [("CuPy", lambda: signal.sosfilt(sos, theirs, axis))], target="0.70" if x.ndim == 3 else "", axis=axis)
+    return Row(
+        "sosfilt, 2 sections",
+        x,
+        lambda: bkma.sosfilt(ours, x, axis, out=out),
+        [("CuPy", lambda: signal.sosfilt(sos, theirs, axis))],
+        target="0.70" if x.ndim == 3 else "",
+        axis=axis,
+    )
 
 
 def rows() -> Iterator[Row]:
@@ -89,7 +121,14 @@ def rows() -> Iterator[Row]:
     yield layers.depthwise(random(16, 4096, 2048, dtype=torch.bfloat16), "0.80")[0]
     for channels, taps, target in [(4, 3, "0.75"), (16, 5, "0.35"), (64, 3, "level")]:
         yield layers.dense(floats.view(-1, channels, 1024), taps, taps // 2, target)[0]
-    for batch, length, taps, channels in [(16384, 512, 3, 1), (1024, 512, 3, 1), (32768, 128, 3, 9), (16384, 256, 5, 6), (16384, 512, 5, 3), (16384, 1024, 11, 1)]:
+    for batch, length, taps, channels in [
+        (16384, 512, 3, 1),
+        (1024, 512, 3, 1),
+        (32768, 128, 3, 9),
+        (16384, 256, 5, 6),
+        (16384, 512, 5, 3),
+        (16384, 1024, 11, 1),
+    ]:
         yield layers.dense(random(batch, channels, length, dtype=double), taps, 0, "2 times")[0]
     yield from (spline_shift(cube, axis) for axis in range(3))
     yield from (solve(cube, axis, shared) for shared in (True, False) for axis in range(3))

@@ -2,10 +2,9 @@
 
 from typing import Any
 
+import bkma
 import torch
 import torch.nn.functional as F
-
-import bkma
 
 from .rows import Row
 
@@ -29,7 +28,9 @@ def dense(x: Any, taps: int, padding: int, target: str) -> tuple[Row, Any]:
         ("PyTorch", lambda: F.conv2d(other_x, other_weight, padding=(0, padding))),
     ]
     work = f"conv1d, {taps} taps, {'same' if padding else 'valid'}"
-    return Row(work, x, lambda: bkma.conv1d(x, weight, padding=padding, out=out), peers, target=target), weight
+    return Row(
+        work, x, lambda: bkma.conv1d(x, weight, padding=padding, out=out), peers, target=target
+    ), weight
 
 
 def depthwise(x: Any, target: str) -> tuple[Row, Any]:

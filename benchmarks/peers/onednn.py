@@ -32,18 +32,34 @@ class OneDnn:
         weight_shape = (groups, outputs // groups, inputs, taps) if groups > 1 else weight.shape
         for layout in ("any", "plain", "channels last"):
             described = self._make(
-                "convolution_forward_primitive_desc_create", self._engine, FORWARD_INFERENCE, DIRECT,
-                self._describe(x.shape, layout), self._describe(weight_shape, "any"), None,
+                "convolution_forward_primitive_desc_create",
+                self._engine,
+                FORWARD_INFERENCE,
+                DIRECT,
+                self._describe(x.shape, layout),
+                self._describe(weight_shape, "any"),
+                None,
                 self._describe((batch, outputs, length + sum(padding) - taps + 1), layout),
-                _dims(1), _dims(0), _dims(padding[0]), _dims(padding[1]), None)
+                _dims(1),
+                _dims(0),
+                _dims(padding[0]),
+                _dims(padding[1]),
+                None,
+            )
             yield self._runner(described, x)
 
     def _runner(self, described: c.c_void_p, like: Any) -> Work:
         buffers, arguments = [], []
         for query, argument in QUERY_AND_ARGUMENT:
             layout = c.c_void_p(self._library.dnnl_primitive_desc_query_md(described, query, 0))
-            buffers.append(like.new_empty(math.ceil(self._library.dnnl_memory_desc_get_size(layout) / 4)).uniform_(-1, 1))
-            memory = self._make("memory_create", layout, self._engine, c.c_void_p(buffers[-1].data_ptr()))
+            buffers.append(
+                like.new_empty(
+                    math.ceil(self._library.dnnl_memory_desc_get_size(layout) / 4)
+                ).uniform_(-1, 1)
+            )
+            memory = self._make(
+                "memory_create", layout, self._engine, c.c_void_p(buffers[-1].data_ptr())
+            )
             arguments += [argument, memory.value]
         primitive, table = self._make("primitive_create", described), (c.c_int64 * 6)(*arguments)
 
@@ -59,7 +75,9 @@ class OneDnn:
         if layout == "any":
             return self._make("memory_desc_create_with_tag", *sizes, ANY_LAYOUT)
         inner = (shape[2], 1) if layout == "plain" else (1, shape[1])
-        return self._make("memory_desc_create_with_strides", *sizes, _dims(shape[1] * shape[2], *inner))
+        return self._make(
+            "memory_desc_create_with_strides", *sizes, _dims(shape[1] * shape[2], *inner)
+        )
 
     def _make(self, name: str, *arguments: Any) -> c.c_void_p:
         made = c.c_void_p()

@@ -46,7 +46,9 @@ class Call:
         self._out_framework = framework_of(out)
         if out is not None and self._out_framework is None:
             raise TypeError(f"out is a {type(out).__name__}, not a NumPy, PyTorch or CuPy array")
-        leader, array = (self._out_framework, out) if self._out_framework else (self._framework, self._x)
+        leader, array = (
+            (self._out_framework, out) if self._out_framework else (self._framework, self._x)
+        )
         self._stream = leader.stream(array)
         # A framework frees its memory in the order of its own stream, which ours may not be.
         self._leader = type(leader)
@@ -114,7 +116,9 @@ class Call:
         if shape == self.input.shape:
             out = self._framework.empty_like(self._x)
         elif abs(self.input.strides[-2]) < abs(self.input.strides[-1]):
-            out = self._framework.empty(self._x, [*shape[:-2], shape[-1], shape[-2]]).swapaxes(-1, -2)
+            out = self._framework.empty(self._x, [*shape[:-2], shape[-1], shape[-2]]).swapaxes(
+                -1, -2
+            )
         else:
             return self.new(shape)
         return out, self._buffer("out", out, self._framework)

@@ -17,7 +17,16 @@ _PADDING_MODES = {
 _ACTIVATIONS = {None: Activation.none, "relu": Activation.relu, "silu": Activation.silu}
 
 
-def correlate1d(x: Array, weights: Any, axis: int = -1, *, mode: str = "reflect", cval: float = 0.0, origin: int = 0, out: Any = None) -> Array:
+def correlate1d(
+    x: Array,
+    weights: Any,
+    axis: int = -1,
+    *,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+    out: Any = None,
+) -> Array:
     """Correlates each line along `axis` with `weights`, as scipy.ndimage.correlate1d does.
 
     The result at i is the sum of ``weights[k] * x[i + k - len(weights) // 2 - origin]``. Outside
@@ -29,7 +38,16 @@ def correlate1d(x: Array, weights: Any, axis: int = -1, *, mode: str = "reflect"
     return cast(Array, call.run(step, axis))
 
 
-def convolve1d(x: Array, weights: Any, axis: int = -1, *, mode: str = "reflect", cval: float = 0.0, origin: int = 0, out: Any = None) -> Array:
+def convolve1d(
+    x: Array,
+    weights: Any,
+    axis: int = -1,
+    *,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+    out: Any = None,
+) -> Array:
     """Convolves each line along `axis` with `weights`, as scipy.ndimage.convolve1d does.
 
     The result at i is the sum of ``weights[k] * x[i - k + len(weights) // 2 + origin]``. The other
@@ -40,7 +58,19 @@ def convolve1d(x: Array, weights: Any, axis: int = -1, *, mode: str = "reflect",
     return cast(Array, call.run(step, axis))
 
 
-def conv1d(x: Array, weight: Any, bias: Any = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1, *, padding_mode: str = "zeros", activation: Literal["relu", "silu"] | None = None, out: Any = None) -> Array:
+def conv1d(
+    x: Array,
+    weight: Any,
+    bias: Any = None,
+    stride: int | Sequence[int] = 1,
+    padding: int | Sequence[int] | str = 0,
+    dilation: int | Sequence[int] = 1,
+    groups: int = 1,
+    *,
+    padding_mode: str = "zeros",
+    activation: Literal["relu", "silu"] | None = None,
+    out: Any = None,
+) -> Array:
     """A convolution layer, as torch.nn.functional.conv1d.
 
     `x` has shape ([batch,] channels, length), and `weight` (output channels, channels / groups,
@@ -73,7 +103,9 @@ def conv1d(x: Array, weight: Any, bias: Any = None, stride: int | Sequence[int] 
     return cast(Array, call.run(step, -1, step.output_shape(call.input.shape)))
 
 
-def _filter_terms(call: Call, weights: Any, mode: str, cval: float, origin: int) -> tuple[_native.Coefficients, Boundary, int]:
+def _filter_terms(
+    call: Call, weights: Any, mode: str, cval: float, origin: int
+) -> tuple[_native.Coefficients, Boundary, int]:
     outside = Boundary(one_of("mode", mode, NDIMAGE_MODES), real("cval", cval))
     return call.coefficients("weights", weights), outside, integer("origin", origin)
 

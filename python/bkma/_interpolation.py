@@ -20,7 +20,18 @@ _FILTER_MODES = dict.fromkeys(NDIMAGE_MODES, Mode.mirror) | {
 }
 
 
-def shift(x: Array, by: Any, axis: int = -1, *, method: Literal["spline", "lagrange"] = "spline", degree: int = 3, mode: str = "grid-wrap", cval: float = 0.0, max_shift: float | None = None, out: Any = None) -> Array:
+def shift(
+    x: Array,
+    by: Any,
+    axis: int = -1,
+    *,
+    method: Literal["spline", "lagrange"] = "spline",
+    degree: int = 3,
+    mode: str = "grid-wrap",
+    cval: float = 0.0,
+    max_shift: float | None = None,
+    out: Any = None,
+) -> Array:
     """Moves each line along `axis` by any number of cells: the result at i is x(i - by).
 
     `by` is a number, or broadcasts against `x`; with length 1 on the axis it is one shift for each
@@ -45,7 +56,9 @@ def shift(x: Array, by: Any, axis: int = -1, *, method: Literal["spline", "lagra
     return cast(Array, call.run(step, axis))
 
 
-def spline_filter1d(x: Array, order: int = 3, axis: int = -1, *, mode: str = "mirror", out: Any = None) -> Array:
+def spline_filter1d(
+    x: Array, order: int = 3, axis: int = -1, *, mode: str = "mirror", out: Any = None
+) -> Array:
     """The B-spline coefficients of each line along `axis`, as scipy.ndimage.spline_filter1d.
 
     `order` is 0 to 5, and `mode` is any of `correlate1d`'s. The result has the dtype of `x`, and

@@ -48,17 +48,45 @@ class Convolve1d(_Step):
     def __init__(self, weights: Coefficients, outside: Boundary, origin: int, /) -> None: ...
 
 class Conv1d(_Step):
-    def __init__(self, weight: Coefficients, bias: Coefficients | None, stride: int, pad_before: int, pad_after: int, dilation: int, groups: int, outside: Boundary, activation: Activation, /) -> None: ...
+    def __init__(
+        self,
+        weight: Coefficients,
+        bias: Coefficients | None,
+        stride: int,
+        pad_before: int,
+        pad_after: int,
+        dilation: int,
+        groups: int,
+        outside: Boundary,
+        activation: Activation,
+        /,
+    ) -> None: ...
     def output_shape(self, shape: Sequence[int], /) -> list[int]: ...
 
 class Shift(_Step):
-    def __init__(self, by: Coefficients, method: Interpolation, degree: int, outside: Boundary, max_shift: float, /) -> None: ...
+    def __init__(
+        self,
+        by: Coefficients,
+        method: Interpolation,
+        degree: int,
+        outside: Boundary,
+        max_shift: float,
+        /,
+    ) -> None: ...
 
 class SplineFilter1d(_Step):
     def __init__(self, order: int, outside: Mode, /) -> None: ...
 
 class SolveTridiagonal(_Step):
-    def __init__(self, lower: Coefficients, diag: Coefficients, upper: Coefficients, periodic: bool, check: bool, /) -> None: ...
+    def __init__(
+        self,
+        lower: Coefficients,
+        diag: Coefficients,
+        upper: Coefficients,
+        periodic: bool,
+        check: bool,
+        /,
+    ) -> None: ...
 
 class Cumsum(_Step):
     def __init__(self, reverse: bool, /) -> None: ...

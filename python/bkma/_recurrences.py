@@ -9,7 +9,17 @@ from ._arguments import Array
 from ._call import ALL_FLOATS, FULL_FLOATS, Call, as_array
 
 
-def solve_tridiagonal(lower: Any, diag: Any, upper: Any, rhs: Array, axis: int = -1, *, periodic: bool = False, check: bool = True, out: Any = None) -> Array:
+def solve_tridiagonal(
+    lower: Any,
+    diag: Any,
+    upper: Any,
+    rhs: Array,
+    axis: int = -1,
+    *,
+    periodic: bool = False,
+    check: bool = True,
+    out: Any = None,
+) -> Array:
     """Solves ``lower[i] x[i-1] + diag[i] x[i] + upper[i] x[i+1] = rhs[i]`` along `axis`.
 
     Each coefficient is a number, a vector along the axis, or an array that broadcasts against
@@ -35,7 +45,9 @@ def cumsum(x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) 
     return cast(Array, Call(x, out, ALL_FLOATS).run(_native.Cumsum(bool(reverse)), axis))
 
 
-def linear_recurrence(a: Any, x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) -> Array:
+def linear_recurrence(
+    a: Any, x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None
+) -> Array:
     """``h[i] = a[i] h[i-1] + x[i]`` along `axis`, from h = 0; with `reverse`, from ``h[i+1]``.
 
     `a` is a number, or broadcasts against `x`. `out` may be `x`.
@@ -48,7 +60,9 @@ def linear_recurrence(a: Any, x: Array, axis: int = -1, *, reverse: bool = False
 @overload
 def sosfilt(sos: Any, x: Array, axis: int = -1, zi: None = None, *, out: Any = None) -> Array: ...
 @overload
-def sosfilt(sos: Any, x: Array, axis: int = -1, zi: Any = ..., *, out: Any = None) -> tuple[Array, Array]: ...
+def sosfilt(
+    sos: Any, x: Array, axis: int = -1, zi: Any = ..., *, out: Any = None
+) -> tuple[Array, Array]: ...
 def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None) -> Any:
     """Filters each line along `axis` by second-order sections, as scipy.signal.sosfilt does.
 

@@ -10,9 +10,12 @@ namespace nb = nanobind;
 buffer::any_view view_of_tensor(const nb::ndarray<nb::ro>& array, bool as_bfloat16) {
   const dims shape(std::span(array.shape_ptr(), array.ndim()));
   dims strides(std::span(array.stride_ptr(), array.ndim()));
-  // CuPy divides a negative stride's bytes as an unsigned number. Multiplying back restores the sign.
+  // CuPy divides a negative stride's bytes as an unsigned number. Multiplying back restores the
+  // sign.
   for (int axis = 0; axis < strides.rank(); ++axis) {
-    strides[axis] = static_cast<index>(static_cast<std::uint64_t>(strides[axis]) * array.itemsize()) / static_cast<index>(array.itemsize());
+    strides[axis] =
+        static_cast<index>(static_cast<std::uint64_t>(strides[axis]) * array.itemsize()) /
+        static_cast<index>(array.itemsize());
   }
   void* data = const_cast<void*>(array.data());
   const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
@@ -37,7 +40,8 @@ buffer buffer::empty(const std::vector<index>& shape) const {
   using memory = std::shared_ptr<void>;
   auto held = std::make_unique<memory>(detail::device_of(queue_on(device(), 0)).allocate(bytes));
   const void* data = held->get();
-  const nb::capsule owner(held.release(), [](void* unused) noexcept { delete static_cast<memory*>(unused); });
+  const nb::capsule owner(held.release(),
+                          [](void* unused) noexcept { delete static_cast<memory*>(unused); });
   const std::vector<std::size_t> extents(shape.begin(), shape.end());
   return {nb::ndarray<nb::ro>(data, extents.size(), extents.data(), owner, nullptr, owner_.dtype(),
                               owner_.device_type(), owner_.device_id()),
@@ -46,8 +50,14 @@ buffer buffer::empty(const std::vector<index>& shape) const {
 
 nb::ndarray<nb::jax> buffer::to_jax() const {
   const std::vector<std::size_t> extents(shape().begin(), shape().end());
-  return {const_cast<void*>(owner_.data()), extents.size(), extents.data(), nb::find(*this), nullptr,
-          owner_.dtype(), owner_.device_type(), owner_.device_id()};
+  return {const_cast<void*>(owner_.data()),
+          extents.size(),
+          extents.data(),
+          nb::find(*this),
+          nullptr,
+          owner_.dtype(),
+          owner_.device_type(),
+          owner_.device_id()};
 }
 
 const dims& buffer::shape() const {
@@ -64,7 +74,8 @@ device_number buffer::device() const {
     case nb::device::cuda_host::value: return std::nullopt;
     case nb::device::cuda::value:
     case nb::device::cuda_managed::value: return owner_.device_id();
-    default: throw nb::value_error("an array is on a device that is neither the CPU nor a CUDA card");
+    default:
+      throw nb::value_error("an array is on a device that is neither the CPU nor a CUDA card");
   }
 }
 
@@ -72,7 +83,8 @@ coefficients buffer::copied() const {
   std::vector<double> numbers;
   std::visit(
       [&]<class T>(const view<T>& array) {
-        const line_table rows(array.rank() > 0 ? array : view(array.data(), {1}), std::max(array.rank() - 1, 0));
+        const line_table rows(array.rank() > 0 ? array : view(array.data(), {1}),
+                              std::max(array.rank() - 1, 0));
         for (index line = 0; std::ssize(numbers) < array.size(); ++line) {
           for (index i = 0; i < rows[line].size(); ++i) {
             // NumPy's arrays need not be aligned.

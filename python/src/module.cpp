@@ -36,8 +36,9 @@ void run_step(const Step& step, const buffer& input, const buffer& output, int a
 template <class Step, class... Fields>
 auto add_step(nb::module_& native, const char* name) {
   return nb::class_<Step>(native, name)
-      .def("__init__", [](Step* made, const Fields&... fields) { new (made) Step{fields...}; },
-           (static_cast<void>(sizeof(Fields)), nb::arg().none())...)
+      .def(
+          "__init__", [](Step* made, const Fields&... fields) { new (made) Step{fields...}; },
+          (static_cast<void>(sizeof(Fields)), nb::arg().none())...)
       .def("run", run_step<Step>, nb::call_guard<nb::gil_scoped_release>());
 }
 
@@ -48,7 +49,8 @@ void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
     nb::object type = nb::borrow(PyExc_ValueError);
     if (failure.kind() == error_kind::out_of_memory) type = nb::borrow(PyExc_MemoryError);
     if (failure.kind() == error_kind::device) type = nb::borrow(PyExc_RuntimeError);
-    if (failure.kind() == error_kind::zero_pivot) type = nb::module_::import_("numpy.linalg").attr("LinAlgError");
+    if (failure.kind() == error_kind::zero_pivot)
+      type = nb::module_::import_("numpy.linalg").attr("LinAlgError");
     PyErr_SetString(type.ptr(), failure.what());
   }
 }
@@ -89,13 +91,15 @@ void add_steps(nb::module_& native) {
   using optional = std::optional<coefficients>;
   add_step<correlate1d, coefficients, outside, index>(native, "Correlate1d");
   add_step<convolve1d, coefficients, outside, index>(native, "Convolve1d");
-  add_step<conv1d, coefficients, optional, index, index, index, index, index, outside, activation>(native, "Conv1d")
+  add_step<conv1d, coefficients, optional, index, index, index, index, index, outside, activation>(
+      native, "Conv1d")
       .def("output_shape", [](const conv1d& self, const std::vector<index>& input) {
         return to_list(self.output_shape(dims(input)));
       });
   add_step<shift, coefficients, interpolation, int, outside, double>(native, "Shift");
   add_step<spline_filter1d, int, boundary_mode>(native, "SplineFilter1d");
-  add_step<solve_tridiagonal, coefficients, coefficients, coefficients, bool, bool>(native, "SolveTridiagonal");
+  add_step<solve_tridiagonal, coefficients, coefficients, coefficients, bool, bool>(
+      native, "SolveTridiagonal");
   add_step<cumsum, bool>(native, "Cumsum");
   add_step<linear_recurrence, coefficients, bool>(native, "LinearRecurrence");
   add_step<sosfilt, coefficients, optional>(native, "Sosfilt")

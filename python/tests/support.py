@@ -33,7 +33,11 @@ class Place:
             slice(1, 1 + n * step, step) if step > 0 else slice(n, 0, -1)
             for n, step in zip(inner.shape, steps.tolist(), strict=True)
         )
-        memory = np.full([n * abs(step) + 2 for n, step in zip(inner.shape, steps, strict=True)], np.nan, values.dtype)
+        memory = np.full(
+            [n * abs(step) + 2 for n, step in zip(inner.shape, steps, strict=True)],
+            np.nan,
+            values.dtype,
+        )
         memory[part] = inner
         seen = self.put(memory)[part]
         back = np.argsort(order).tolist()
@@ -54,10 +58,17 @@ def cases(count=CASES):
     """Gives (random, x, axis). A failure's traceback shows the seed."""
     for seed in range(count):
         random = np.random.default_rng(seed)
-        length = random.choice([1, 2, 3, 16, 64, *random.integers([4, 41, 400, 2500], [40, 400, 2500, 40000])])
+        length = random.choice(
+            [1, 2, 3, 16, 64, *random.integers([4, 41, 400, 2500], [40, 400, 2500, 40000])]
+        )
         shape = []
         for _ in range(random.integers(3)):
-            shape.append(min(random.choice([1, 2, 3, 16, 37, 64]), max(1, 80000 // int(np.prod([length, *shape])))))
+            shape.append(
+                min(
+                    random.choice([1, 2, 3, 16, 37, 64]),
+                    max(1, 80000 // int(np.prod([length, *shape]))),
+                )
+            )
         axis = int(random.integers(len(shape) + 1))
         shape.insert(axis, length)
         print("seed", seed, "shape", shape, "axis", axis)
@@ -74,13 +85,17 @@ def check(place, random, x, operator, expected, roundings=200):
     assert result.dtype == given.dtype
     assert out is None or result is out
     scale = np.nanmax(np.abs(expected), initial=1)
-    np.testing.assert_allclose(host(result), expected, rtol=0, atol=roundings * scale * np.finfo(x.dtype).eps)
+    np.testing.assert_allclose(
+        host(result), expected, rtol=0, atol=roundings * scale * np.finfo(x.dtype).eps
+    )
     if out is not given:
         np.testing.assert_array_equal(host(given), x)
 
 
 def by_line(function, axis, *arrays):
-    lines = [np.moveaxis(each, axis, -1).astype(np.float64) for each in np.broadcast_arrays(*arrays)]
+    lines = [
+        np.moveaxis(each, axis, -1).astype(np.float64) for each in np.broadcast_arrays(*arrays)
+    ]
     result = np.empty(lines[0].shape)
     for at in np.ndindex(result.shape[:-1]):
         result[at] = function(*(each[at] for each in lines))

@@ -6,12 +6,11 @@ import sys
 import threading
 import time
 
+import bkma
 import jax.numpy as jnp
 import numpy as np
 import pytest
 import torch
-
-import bkma
 from support import host
 
 SOS = [[1, 0, 0, 1, 0, 0]]
@@ -115,7 +114,11 @@ def test_autograd_is_never_misled():
 def test_other_threads_run_during_a_call():
     x, weights = np.random.default_rng(0).random((100, 10000)), np.ones(2001)
     span = []
-    worker = threading.Thread(target=lambda: span.extend([time.monotonic(), bkma.correlate1d(x, weights), time.monotonic()]))
+    worker = threading.Thread(
+        target=lambda: span.extend(
+            [time.monotonic(), bkma.correlate1d(x, weights), time.monotonic()]
+        )
+    )
     worker.start()
     ticks = []
     while worker.is_alive():

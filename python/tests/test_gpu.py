@@ -1,10 +1,9 @@
 """Streams, graphs and memory on a CUDA device."""
 
+import bkma
 import numpy as np
 import pytest
 import torch
-
-import bkma
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 

@@ -1,21 +1,24 @@
 """Small inputs of the kinds that other libraries have got wrong."""
 
+import bkma
 import numpy as np
 import pytest
 from scipy import signal
-
-import bkma
 from support import host
 
 OPERATORS = {
     "correlate1d": lambda x, **how: bkma.correlate1d(x, [1, 2, 3], **how),
     "convolve1d": lambda x, **how: bkma.convolve1d(x, [1, 2], **how),
-    "conv1d": lambda x, **how: bkma.conv1d(x, np.ones((x.shape[1], 1, 3)), padding="same", dilation=2, groups=x.shape[1], **how),
+    "conv1d": lambda x, **how: bkma.conv1d(
+        x, np.ones((x.shape[1], 1, 3)), padding="same", dilation=2, groups=x.shape[1], **how
+    ),
     "shift": lambda x, **how: bkma.shift(x, 0.5, **how),
     "padded shift": lambda x, **how: bkma.shift(x, 0.5, mode="nearest", **how),
     "spline_filter1d": bkma.spline_filter1d,
     "shared solve": lambda x, **how: bkma.solve_tridiagonal(1, 4, 1, x, **how),
-    "solve": lambda x, **how: bkma.solve_tridiagonal(1, np.full(x.shape, 4.0), 1, x, periodic=True, **how),
+    "solve": lambda x, **how: bkma.solve_tridiagonal(
+        1, np.full(x.shape, 4.0), 1, x, periodic=True, **how
+    ),
     "cumsum": bkma.cumsum,
     "linear_recurrence": lambda x, **how: bkma.linear_recurrence(0.5, x, **how),
     "sosfilt": lambda x, **how: bkma.sosfilt([[1, 0.5, 0, 1, -0.5, 0]], x, **how),
@@ -54,7 +57,9 @@ def test_lines_around_the_on_chip_limit_roll(place, method, length):
     values = np.random.default_rng(0).random((8, length))
     for by in (1, place.put(np.ones((8, 1)))):
         x = place.put(values)
-        np.testing.assert_allclose(host(bkma.shift(x, by, method=method, out=x)), np.roll(values, 1, 1), atol=1e-14)
+        np.testing.assert_allclose(
+            host(bkma.shift(x, by, method=method, out=x)), np.roll(values, 1, 1), atol=1e-14
+        )
 
 
 @pytest.mark.parametrize("shape", [(65537, 4, 1), (1, 4, 65537)])
@@ -65,12 +70,19 @@ def test_every_line_is_updated_once_past_a_grid_limit(place, shape):
 
 
 def test_taps_wrap_more_than_once(place):
-    assert bkma.correlate1d(place.put([0.0, 1, 2, 3]), [1] * 11, mode="wrap").tolist() == [16, 15, 18, 17]
+    assert bkma.correlate1d(place.put([0.0, 1, 2, 3]), [1] * 11, mode="wrap").tolist() == [
+        16,
+        15,
+        18,
+        17,
+    ]
 
 
 @pytest.mark.parametrize("method", ["spline", "lagrange"])
 def test_the_period_is_the_length(place, method):
-    np.testing.assert_allclose(host(bkma.shift(place.put([1.0, 2, 3, 4, 5]), 3, method=method)), [3, 4, 5, 1, 2])
+    np.testing.assert_allclose(
+        host(bkma.shift(place.put([1.0, 2, 3, 4, 5]), 3, method=method)), [3, 4, 5, 1, 2]
+    )
 
 
 @pytest.mark.parametrize("width", [1, 2, 3, 32])
@@ -81,11 +93,18 @@ def test_few_long_lines_are_summed(place, width):
 
 def test_one_long_line_is_filtered(place):
     x, sos = np.random.default_rng(0).uniform(-1, 1, 441000), signal.butter(2, 0.01, output="sos")
-    np.testing.assert_allclose(host(bkma.sosfilt(sos, place.put(x))), signal.sosfilt(sos, x), atol=1e-11)
+    np.testing.assert_allclose(
+        host(bkma.sosfilt(sos, place.put(x))), signal.sosfilt(sos, x), atol=1e-11
+    )
 
 
 def test_a_section_may_be_of_first_order(place):
-    assert bkma.sosfilt([1, 0.5, 0, 1, -0.5, 0], place.put([1.0, 0, 0, 0])).tolist() == [1, 1, 0.5, 0.25]
+    assert bkma.sosfilt([1, 0.5, 0, 1, -0.5, 0], place.put([1.0, 0, 0, 0])).tolist() == [
+        1,
+        1,
+        0.5,
+        0.25,
+    ]
 
 
 def test_states_cross_a_line_of_no_points(place):
@@ -94,7 +113,9 @@ def test_states_cross_a_line_of_no_points(place):
 
 
 def test_tiny_systems_are_solved(place):
-    np.testing.assert_allclose(host(bkma.solve_tridiagonal([0, 1], [2, 2], [1, 0], place.put([3.0, 3]))), [1, 1])
+    np.testing.assert_allclose(
+        host(bkma.solve_tridiagonal([0, 1], [2, 2], [1, 0], place.put([3.0, 3]))), [1, 1]
+    )
     assert bkma.solve_tridiagonal([0], [2], [0], place.put([2.0])).tolist() == [1]
 
 
@@ -106,4 +127,9 @@ def test_a_zero_pivot_is_never_quiet_garbage(place):
 
 
 def test_operands_keep_their_order(place):
-    assert bkma.linear_recurrence([0.5, 2, 3, 0.25], place.put([1.0, 2, 3, 4])).tolist() == [1, 4, 15, 7.75]
+    assert bkma.linear_recurrence([0.5, 2, 3, 0.25], place.put([1.0, 2, 3, 4])).tolist() == [
+        1,
+        4,
+        15,
+        7.75,
+    ]

@@ -6,7 +6,9 @@ namespace {
 
 template <class Half>
 void check_rounding(unsigned infinity) {
-  const auto value = [](unsigned bits) { return static_cast<float>(bkma::detail::same_bits<Half>(static_cast<std::uint16_t>(bits))); };
+  const auto value = [](unsigned bits) {
+    return static_cast<float>(bkma::detail::same_bits<Half>(static_cast<std::uint16_t>(bits)));
+  };
   for (unsigned bits = 0; bits + 1 < infinity; ++bits) {
     const float middle = value(bits) + (value(bits + 1) - value(bits)) / 2;
     ASSERT_EQ(Half(-value(bits)).bits, bits | 0x8000U);
@@ -21,7 +23,9 @@ void check_rounding(unsigned infinity) {
 }
 
 TEST(half_test, every_float16_rounds_to_the_nearest_even) { check_rounding<bkma::float16>(0x7c00); }
-TEST(half_test, every_bfloat16_rounds_to_the_nearest_even) { check_rounding<bkma::bfloat16>(0x7f80); }
+TEST(half_test, every_bfloat16_rounds_to_the_nearest_even) {
+  check_rounding<bkma::bfloat16>(0x7f80);
+}
 
 TEST(logistic_test, keeps_its_error_bound) {
   for (int k = -8700; k < 20000; ++k) {

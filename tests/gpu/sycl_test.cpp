@@ -80,7 +80,8 @@ TEST_P(sycl_test, doubles_are_refused_on_a_device_without_them) {
 
   bkma::array<float> y(single, {3}, std::vector<float>{1, 2, 3});
   const bkma::array<float> shift(single, {}, std::vector<float>{1});
-  bkma::map(single, bkma::lines(y, 0), bkma::lagrange_per_line<float, 5>{}, bkma::periodic, bkma::per_line(shift));
+  bkma::map(single, bkma::lines(y, 0), bkma::lagrange_per_line<float, 5>{}, bkma::periodic,
+            bkma::per_line(shift));
   EXPECT_EQ(y.to_vector(), (std::vector<float>{3, 1, 2}));
 }
 

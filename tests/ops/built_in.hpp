@@ -10,7 +10,8 @@ class on_library_device : public on_device {
     return bkma::library_queue(GetParam() == "cpu" ? "cpu" : BKMA_TEST_LIBRARY_DEVICE);
   }
 
-  /// Runs the step with the case's plan, and expects `reference(line, its old values)` of each line.
+  /// Runs the step with the case's plan, and expects `reference(line, its old values)` of each
+  /// line.
   template <class T, class Step, class Reference>
   void check_lines(random_case& given, const Step& step, const Reference& reference) const {
     guarded_lines<T> data(queue(), given);

@@ -13,9 +13,11 @@ TEST_P(convolution_test, a_correlation_matches_the_reference) {
     const index origin = between(given.random, -(width / 2), (width - 1) / 2);
     const auto outside = random_boundary<double>(given.random, true);
     guarded_array<double> weights(queue(), given.random, {width}, 0);
-    check_lines<float>(given, bkma::correlate1d{weights.view(), outside, origin}, [&](index, const auto& old) {
-      return textbook::filtered(old, numbers_of(weights, 0, width), -(width / 2) - origin, outside);
-    });
+    check_lines<float>(given, bkma::correlate1d{weights.view(), outside, origin},
+                       [&](index, const auto& old) {
+                         return textbook::filtered(old, numbers_of(weights, 0, width),
+                                                   -(width / 2) - origin, outside);
+                       });
   });
 }
 
@@ -32,22 +34,33 @@ TEST_P(convolution_test, a_layer_matches_the_reference) {
     guarded_array<double> weight(queue(), random, {groups * outputs, inputs, taps}, 2);
     guarded_array<double> bias(queue(), random, {groups * outputs}, 0);
     const index before = between(random, 0, span);
-    const bkma::conv1d layer{weight.view(), bias.view(), between(random, 2, 5) / 2, before, between(random, 0, span - before),
-                             dilation, groups, random_boundary<double>(random, true), bkma::activation::silu};
+    const bkma::conv1d layer{weight.view(),
+                             bias.view(),
+                             between(random, 2, 5) / 2,
+                             before,
+                             between(random, 0, span - before),
+                             dilation,
+                             groups,
+                             random_boundary<double>(random, true),
+                             bkma::activation::silu};
     const bkma::dims shape{2, groups * inputs, n};
     const bkma::dims result = layer.output_shape(shape);
     guarded_array<double> x(queue(), random, shape, 2);
     guarded_array<double> separate(queue(), random, result, 2);
     guarded_array<double>& y = given.in_place ? x : separate;
-    bkma::run(queue(), bkma::lines(x.view(), bkma::view(y.view().data(), result, y.view().strides()), 2), layer);
+    bkma::run(queue(),
+              bkma::lines(x.view(), bkma::view(y.view().data(), result, y.view().strides()), 2),
+              layer);
     for (index line = 0; line < 2 * groups * outputs; ++line) {
       const index channel = line % (groups * outputs);
       textbook::numbers sums(static_cast<std::size_t>(result[2]), bias.old(0, channel));
       for (index k = 0; k < inputs; ++k) {
-        textbook::add_taps(sums, numbers_of(x, line / outputs * inputs + k, n), numbers_of(weight, channel * inputs + k, taps),
-                           -before, layer.outside, layer.stride, dilation);
+        textbook::add_taps(sums, numbers_of(x, line / outputs * inputs + k, n),
+                           numbers_of(weight, channel * inputs + k, taps), -before, layer.outside,
+                           layer.stride, dilation);
       }
-      for (index i = 0; const long double sum : sums) y.expect(line, i++, static_cast<double>(textbook::silu(sum)));
+      for (index i = 0; const long double sum : sums)
+        y.expect(line, i++, static_cast<double>(textbook::silu(sum)));
     }
     x.check(1e-13);
     separate.check(1e-13);

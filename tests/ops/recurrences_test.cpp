@@ -9,7 +9,8 @@ using enum bkma::schedule;
 
 TEST_P(recurrences_test, scans_match_the_reference) {
   for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
-    check_lines<double>(given, bkma::linear_recurrence{0.99}, [](index, const auto& old) { return textbook::recurrence(old, 0.99); });
+    check_lines<double>(given, bkma::linear_recurrence{0.99},
+                        [](index, const auto& old) { return textbook::recurrence(old, 0.99); });
     check_lines<float>(given, bkma::cumsum{.reverse = true}, [](index, const auto& old) {
       const textbook::numbers sums = textbook::recurrence({old.rbegin(), old.rend()}, 1);
       return textbook::numbers(sums.rbegin(), sums.rend());
@@ -19,17 +20,21 @@ TEST_P(recurrences_test, scans_match_the_reference) {
 
 TEST_P(recurrences_test, factors_keep_their_order_across_segments) {
   bkma::array<double> x(queue(), {4}, std::vector<double>{1, 2, 3, 4});
-  const bkma::plan plan = bkma::make_plan(queue(), bkma::lines(x, 0), {.schedule = streamed, .chunk = 1, .segments = 4},
-                                          bkma::linear_recurrence{{.5, 2, 3, .25}});
+  const bkma::plan plan =
+      bkma::make_plan(queue(), bkma::lines(x, 0), {.schedule = streamed, .chunk = 1, .segments = 4},
+                      bkma::linear_recurrence{{.5, 2, 3, .25}});
   EXPECT_EQ(plan.summary().segments, 4);
   plan.run();
   EXPECT_EQ(x.to_vector(), (std::vector<double>{1, 4, 15, 7.75}));
 }
 
 TEST_P(recurrences_test, sections_match_the_reference) {
-  const std::vector<double> sos{0.5, 1, 0.5, 1, -1.05, 0.3, 0.2, -0.4, 0.1, 2, -2.6, 1.3, 1, 0.5, 0, 1, -0.5, 0};
+  const std::vector<double> sos{0.5, 1,    0.5, 1, -1.05, 0.3, 0.2, -0.4, 0.1,
+                                2,   -2.6, 1.3, 1, 0.5,   0,   1,   -0.5, 0};
   for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
-    check_lines<double>(given, bkma::sosfilt{{sos, {3, 6}}}, [&](index, const auto& old) { return textbook::sections_applied(old, sos); });
+    check_lines<double>(given, bkma::sosfilt{{sos, {3, 6}}}, [&](index, const auto& old) {
+      return textbook::sections_applied(old, sos);
+    });
   });
 }
 
@@ -39,15 +44,22 @@ TEST_P(recurrences_test, solves_match_the_reference) {
     const bool periodic = between(given.random, 0, 1) == 0;
     const index n = given.length();
     const auto band = [&](double low, double high) {
-      return guarded_array<double>(queue(), given.random, shared ? bkma::dims{n} : given.shape, shared ? 0 : given.axis, low, high);
+      return guarded_array<double>(queue(), given.random, shared ? bkma::dims{n} : given.shape,
+                                   shared ? 0 : given.axis, low, high);
     };
     auto lower = band(-1, 1);
     auto diag = band(2.7, 3);
     auto upper = band(-1, 1);
-    check_lines<double>(given, bkma::solve_tridiagonal{lower.view(), diag.view(), upper.view(), periodic}, [&](index line, const auto& old) {
-      const auto own = [&](const auto& array) { return numbers_of(array, shared ? 0 : line, n); };
-      return textbook::solved(own(lower), own(diag), own(upper), old, periodic ? bkma::boundary<double>(bkma::periodic) : bkma::constant(0));
-    });
+    check_lines<double>(given,
+                        bkma::solve_tridiagonal{lower.view(), diag.view(), upper.view(), periodic},
+                        [&](index line, const auto& old) {
+                          const auto own = [&](const auto& array) {
+                            return numbers_of(array, shared ? 0 : line, n);
+                          };
+                          return textbook::solved(own(lower), own(diag), own(upper), old,
+                                                  periodic ? bkma::boundary<double>(bkma::periodic)
+                                                           : bkma::constant(0));
+                        });
   });
 }
 
@@ -62,7 +74,8 @@ TEST_P(recurrences_test, a_zero_pivot_sets_the_status_of_its_line) {
 
   step.diag = 1.0;
   step.check = true;
-  expect_error(bkma::error_kind::zero_pivot, "line [0, :]", [&] { bkma::run(queue(), bkma::lines(x, 1), step); });
+  expect_error(bkma::error_kind::zero_pivot, "line [0, :]",
+               [&] { bkma::run(queue(), bkma::lines(x, 1), step); });
   EXPECT_EQ(status.to_vector(), (std::vector<std::int32_t>{1, 1, 1}));
 }
 

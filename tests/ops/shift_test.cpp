@@ -16,8 +16,7 @@ class lagrange_shift_test : public on_library_device {
                               int degree = 5) const {
     bkma::array<double> x(queue(), {std::ssize(line)}, line);
     const bkma::array<double> shift(queue(), {}, std::vector{by});
-    bkma::run(queue(), bkma::lines(x, 0),
-              bkma::shift{shift, lagrange, degree, outside});
+    bkma::run(queue(), bkma::lines(x, 0), bkma::shift{shift, lagrange, degree, outside});
     x.copy_to(line);
     return line;
   }
@@ -27,12 +26,12 @@ class lagrange_shift_test : public on_library_device {
     for (const int degree : {1, 3, 5, 7}) {
       for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
         const bool per_point = between(given.random, 0, 1) == 0;
-        check_lagrange<T>(
-            queue(), given, degree, per_point, [&](auto shifts, auto outside, double most) {
-              bkma::boundary<double> wide = outside.mode;
-              wide.value = outside.value;
-              return bkma::shift{shifts, lagrange, degree, wide, most};
-            });
+        check_lagrange<T>(queue(), given, degree, per_point,
+                          [&](auto shifts, auto outside, double most) {
+                            bkma::boundary<double> wide = outside.mode;
+                            wide.value = outside.value;
+                            return bkma::shift{shifts, lagrange, degree, wide, most};
+                          });
       });
     }
   }
@@ -87,8 +86,7 @@ TEST_P(lagrange_shift_test, lines_around_the_on_chip_limit_roll) {
       std::vector<double> values(static_cast<std::size_t>(8 * n));
       std::iota(values.begin(), values.end(), 0);
       bkma::array<double> x(queue(), {8, n}, values);
-      bkma::run(queue(), bkma::lines(x, -1),
-                bkma::shift{one, lagrange, 5, bkma::periodic, most});
+      bkma::run(queue(), bkma::lines(x, -1), bkma::shift{one, lagrange, 5, bkma::periodic, most});
       for (auto line = values.begin(); line != values.end(); line += n)
         std::rotate(line, line + n - 1, line + n);
       EXPECT_TRUE(x.to_vector() == values) << n << " points, max_shift " << most;
@@ -113,26 +111,31 @@ BKMA_LIBRARY_SUITE(spline_test);
 TEST_P(spline_test, a_periodic_shift_matches_the_reference) {
   for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
     guarded_array<double> shifts(queue(), given.random, given.with_length(1), given.axis, -5, 5);
-    check_lines<double>(given, bkma::shift{.by = shifts.view(), .max_shift = 5},
-                        [&](index line, const auto& old) { return textbook::cubic_shift(old, shifts.old(line)); });
+    check_lines<double>(
+        given, bkma::shift{.by = shifts.view(), .max_shift = 5},
+        [&](index line, const auto& old) { return textbook::cubic_shift(old, shifts.old(line)); });
   });
 }
 
 TEST_P(spline_test, a_padded_line_is_interpolated_through_its_points) {
   for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
-    const auto outside = between(given.random, 0, 1) == 0 ? bkma::boundary<double>(bkma::nearest) : bkma::constant(2);
+    const auto outside = between(given.random, 0, 1) == 0 ? bkma::boundary<double>(bkma::nearest)
+                                                          : bkma::constant(2);
     const index by = between(given.random, -8, 8);
     const auto degree = static_cast<int>(3 + 2 * between(given.random, 0, 1));
-    check_lines<double>(given, bkma::shift{static_cast<double>(by), spline, degree, outside},
-                        [&](index, const auto& old) { return textbook::filtered(old, {1}, -by, outside); });
+    check_lines<double>(
+        given, bkma::shift{static_cast<double>(by), spline, degree, outside},
+        [&](index, const auto& old) { return textbook::filtered(old, {1}, -by, outside); });
   });
 }
 
 TEST_P(spline_test, the_prefilter_matches_the_reference) {
   for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
-    const auto outside = std::array{bkma::mirror, bkma::reflect, bkma::periodic}[given.random() % 3];
-    check_lines<float>(given, bkma::spline_filter1d{3, outside},
-                       [&](index, const auto& old) { return textbook::cubic_coefficients(old, outside); });
+    const auto outside =
+        std::array{bkma::mirror, bkma::reflect, bkma::periodic}[given.random() % 3];
+    check_lines<float>(given, bkma::spline_filter1d{3, outside}, [&](index, const auto& old) {
+      return textbook::cubic_coefficients(old, outside);
+    });
   });
 }
 

@@ -62,11 +62,17 @@ struct row_phases {
                           bkma::span<float> copy, bkma::span<float> doubled) const {
     const index columns = line.size() / rows;
     team.copy(
-        rows, columns, [&](index row) { return bkma::span<float>(&copy[row * columns], columns, 1); },
-        [&](index row) { return bkma::span<const float>(&given[row * columns], columns, given.stride()); });
-    team.loop(rows, columns, [&](index row, index k) { doubled[row * columns + k] = 2 * line[row * columns + k]; });
+        rows, columns,
+        [&](index row) { return bkma::span<float>(&copy[row * columns], columns, 1); },
+        [&](index row) {
+          return bkma::span<const float>(&given[row * columns], columns, given.stride());
+        });
+    team.loop(rows, columns, [&](index row, index k) {
+      doubled[row * columns + k] = 2 * line[row * columns + k];
+    });
     team.strips(rows, columns, bkma::strip_of<float, 2>{}, [&](index row, const auto& strip) {
-      typename std::remove_cvref_t<decltype(strip)>::values sums, other;  // NOLINT(readability-isolate-declaration)
+      typename std::remove_cvref_t<decltype(strip)>::values sums,
+          other;  // NOLINT(readability-isolate-declaration)
       strip.read(other, &copy[row * columns], 1);
       sums.fill(1);
       sums.add_product(3, other);
@@ -85,7 +91,10 @@ TEST_P(for_each_test, phases_over_rows_reach_every_point_once) {
     guarded_lines<float> data(queue(), given);
     guarded_array<float> other(queue(), given.random, given.shape, given.axis);
     const auto room = bkma::scratch<float>(n + bkma::strip_overhang);
-    bkma::make_plan(queue(), data.lines(), given.options, bkma::for_each_step(row_phases{rows}, bkma::per_point(other.view()), room, room)).run();
+    bkma::make_plan(
+        queue(), data.lines(), given.options,
+        bkma::for_each_step(row_phases{rows}, bkma::per_point(other.view()), room, room))
+        .run();
     for (index line = 0; line < given.lines(); ++line) {
       for (index i = 0; i < n; ++i) {
         const float old = data.old(line, i);

@@ -52,13 +52,16 @@ template <class T>
 void check_weights(const bkma::queue& on, random_case& given) {
   const index width = between(given.random, 1, 20);
   const index offset = between(given.random, -20, 3);
-  const index points = between(given.random, 0, 1) == 0 ? given.length() : between(given.random, 0, given.length());
+  const index points =
+      between(given.random, 0, 1) == 0 ? given.length() : between(given.random, 0, given.length());
   const auto outside = random_boundary<T>(given.random, true);
   guarded_lines<T> data(on, given, -20, 20);
   const auto all = data.lines();
   const bkma::view start(all.output().data(), given.with_length(points), all.output().strides());
   const weighted_ramp op{width, offset, std::max(-offset, offset + width - 1)};
-  bkma::make_plan(on, bkma::lines(all.input(), start, given.axis), given.options, bkma::map_step(op, outside)).run();
+  bkma::make_plan(on, bkma::lines(all.input(), start, given.axis), given.options,
+                  bkma::map_step(op, outside))
+      .run();
   for (index line = 0; line < given.lines(); ++line) {
     const reference_line old = old_line(data, line, given.length(), outside);
     for (index i = 0; i < points; ++i) {

@@ -59,7 +59,8 @@ inline numbers solved(const numbers& lower, const numbers& diag, const numbers& 
   for (int round = 0; round < 130; ++round) {
     for (std::size_t k = 0; k < x.size(); ++k) {
       const auto i = static_cast<index>(k);
-      x[k] = (right[k] - lower[k] * at(x, i - 1, outside) - upper[k] * at(x, i + 1, outside)) / diag[k];
+      x[k] = (right[k] - lower[k] * at(x, i - 1, outside) - upper[k] * at(x, i + 1, outside)) /
+             diag[k];
     }
   }
   return x;
@@ -77,7 +78,8 @@ inline numbers cubic_shift(const numbers& line, long double by) {
     const long double far = std::abs(-by - whole - node);
     weights.push_back((std::pow(2 - far, 3) - 4 * std::pow(std::max(1 - far, 0.0L), 3)) / 6);
   }
-  return filtered(cubic_coefficients(line, bkma::periodic), weights, static_cast<index>(whole) - 1, bkma::periodic);
+  return filtered(cubic_coefficients(line, bkma::periodic), weights, static_cast<index>(whole) - 1,
+                  bkma::periodic);
 }
 
 /// In direct form I. `sos` has six numbers for each section.

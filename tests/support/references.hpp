@@ -20,7 +20,8 @@ reference_line extended(const reference_line& inside, bkma::index n,
   return [=](bkma::index i) -> long double {
     if (outside.mode == bkma::periodic) return inside((i % n + n) % n);
     if (outside.mode == bkma::nearest) return inside(std::clamp<bkma::index>(i, 0, n - 1));
-    if (outside.mode == bkma::boundary_mode::constant) return i >= 0 && i < n ? inside(i) : outside.value;
+    if (outside.mode == bkma::boundary_mode::constant)
+      return i >= 0 && i < n ? inside(i) : outside.value;
     const bkma::index twice = outside.mode == bkma::reflect || n == 1 ? 1 : 0;
     while (i < 0 || i >= n) i = i < 0 ? -i - twice : 2 * n - 2 + twice - i;
     return inside(i);

@@ -56,8 +56,8 @@ struct float16 {
         same_bits<std::uint32_t>(static_cast<float>(static_cast<int>(size)) * 0x1p-24F);
     const std::uint32_t normal =
         (size << 13U) + detail::pick_bits(size >= 0x7c00U, 224U << 23U, 112U << 23U);
-    return same_bits<float>(detail::pick_bits(size < 0x400U, subnormal, normal) |
-                            (bits & 0x8000U) << 16U);
+    return same_bits<float>(detail::pick_bits(size < 0x400U, subnormal, normal) | (bits & 0x8000U)
+                                                                                      << 16U);
 #endif
   }
 

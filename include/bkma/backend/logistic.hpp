@@ -21,14 +21,16 @@ BKMA_FN float logistic(float x) {
   // Held to 126 in size, on its bits; a NaN stays one.
   const auto bits = same_bits<std::uint32_t>(power);
   const bool large = (bits & 0x7fffffffU) - 0x42fc0000U <= 0x7f800000U - 0x42fc0000U;
-  const auto held = same_bits<float>(detail::pick_bits(large, (bits & 0x80000000U) | 0x42fc0000U, bits));
+  const auto held =
+      same_bits<float>(detail::pick_bits(large, (bits & 0x80000000U) | 0x42fc0000U, bits));
   // The sum's low bits are the nearest whole number.
   const std::uint32_t whole = same_bits<std::uint32_t>(held + 0x1.8p23F) - 0x4b400000U;
   const float rest = (held - static_cast<float>(static_cast<std::int32_t>(whole))) * 0.693147181F;
   const float tail = 1 / 6.F + rest * (1 / 24.F + rest * (1 / 120.F + rest * (1 / 720.F)));
   const float series = 1 + rest * (1 + rest * (0.5F + rest * tail));
   const float result = 1 / (1 + series * same_bits<float>((whole + 127U) << 23U));
-  return same_bits<float>(detail::pick_bits(large && bits < 0x80000000U, 0, same_bits<std::uint32_t>(result)));
+  return same_bits<float>(
+      detail::pick_bits(large && bits < 0x80000000U, 0, same_bits<std::uint32_t>(result)));
 #endif
 }
 

@@ -5,8 +5,8 @@
 
 namespace bkma {
 
-/// All the lines of an array, for an operator to hold and to pick from. Unlike an operand, it is not
-/// checked against the call's other arguments.
+/// All the lines of an array, for an operator to hold and to pick from. Unlike an operand, it is
+/// not checked against the call's other arguments.
 template <class T>
 class line_table {
  public:

@@ -29,7 +29,8 @@ struct lagrange_weights {
   /// A node's weight is the product of the distances to the other nodes, over a constant. Nodes -J
   /// and J + 1 go together: the product of the distances to them is u - J (J + 1).
   template <int... J>
-  BKMA_DETAIL_INLINE static void set(T* weights, T fraction, std::integer_sequence<int, J...> /*pairs*/) {
+  BKMA_DETAIL_INLINE static void set(T* weights, T fraction,
+                                     std::integer_sequence<int, J...> /*pairs*/) {
     const T u = fraction * fraction - fraction;
     (set_pair<J, J...>(weights, fraction, u), ...);
   }

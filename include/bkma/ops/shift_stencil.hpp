@@ -1,5 +1,5 @@
-// A shift by any interpolation on Degree + 1 points, as operators for `map`. `Weights<T, Degree>::set`
-// gives the points' weights for a position between the middle two.
+// A shift by any interpolation on Degree + 1 points, as operators for `map`. `Weights<T,
+// Degree>::set` gives the points' weights for a position between the middle two.
 #pragma once
 
 #include <bkma/core/line.hpp>

@@ -57,12 +57,9 @@ std::unique_ptr<job> make_job(const queue& on, const batch<T>& lines, const plan
 
   std::vector<std::unique_ptr<job>> passes;
   if constexpr (sizeof...(Works) > 1) {
-    const batch<T> in_place{lines.sizes,
-                            {lines.output.data, lines.output.strides},
-                            lines.output,
-                            lines.numbering,
-                            true,
-                            lines.output_length};
+    const batch<T> in_place{lines.sizes,  {lines.output.data, lines.output.strides},
+                            lines.output, lines.numbering,
+                            true,         lines.output_length};
     const auto add_pass = [&](const auto& work) {
       const step_needs needs = work.needs();
       plan_options own = options;

@@ -14,8 +14,9 @@ struct map_description {
 
   template <class T>
   auto bind(operand_binder& binder) const {
-    static_assert(std::is_constructible_v<boundary<T>, Boundary>,
-                  "a map's boundary is bkma::periodic, nearest, reflect, mirror or constant(value)");
+    static_assert(
+        std::is_constructible_v<boundary<T>, Boundary>,
+        "a map's boundary is bkma::periodic, nearest, reflect, mirror or constant(value)");
     const auto program = bind_program(binder, op, operands);
     return map_work<T, std::remove_const_t<decltype(program)>>{program, outside};
   }

@@ -47,7 +47,8 @@ struct call_context {
   bool preview;
 };
 
-/// Its kernels are in the compiled library, so any compiler can use it on any of that one's devices.
+/// Its kernels are in the compiled library, so any compiler can use it on any of that one's
+/// devices.
 template <class Step>
 concept built_in = requires { Step::takes_halves; };
 

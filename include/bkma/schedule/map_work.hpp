@@ -85,8 +85,8 @@ struct map_work {
       !has_width || requires(line_type line) { index{line.op.offset}; };
   /// The operator gives only weights, and the schedule sums the window in blocks.
   static constexpr bool weighted = weighs<decltype(line_type::op)>;
-  static_assert(!weighted || (has_width && fixed_offset &&
-                              decltype(line_type::point_operands)::empty()),
+  static_assert(!weighted ||
+                    (has_width && fixed_offset && decltype(line_type::point_operands)::empty()),
                 "an operator with a `weight` has a `width` and an `offset`, and no operand for "
                 "each point");
 
@@ -197,8 +197,9 @@ struct map_work {
     }
     const bool whole_reach = weighted || (windowed && turns_round(outside.mode));
     if (whole_reach && reach() == unbounded) {
-      refuse("an operator with a `width` needs a bounded reach if it has a `weight`, or if its "
-             "boundary is reflect or mirror");
+      refuse(
+          "an operator with a `width` needs a bounded reach if it has a `weight`, or if its "
+          "boundary is reflect or mirror");
     }
     // The windows of two neighbouring points may be read as one. If periodic, that can be moved by
     // whole periods until it hangs out by half its width at most.
@@ -246,7 +247,8 @@ class window_finder {
     return clamped<I>(position + turn, -margin_, last_start());
   }
 
-  // Unless the line wraps, a window within the margins is read where it lies, however short the line.
+  // Unless the line wraps, a window within the margins is read where it lies, however short the
+  // line.
   BKMA_DETAIL_INLINE I lowest_short() const { return -length_ - (period_ == 0 ? margin_ : 0); }
   BKMA_DETAIL_INLINE I highest_short() const {
     return length_ - width_ + (period_ == 0 ? margin_ : 0);

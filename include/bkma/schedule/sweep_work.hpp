@@ -50,7 +50,9 @@ struct sweep_work {
     if constexpr (own_summary) {
       return line.op.summarise(x, i, operands...);
     } else if constexpr (!starts<op_type>) {
-      static_assert(!names_combine<op_type>, "an operator whose `start` takes a line_info needs `summarise` beside `combine`");
+      static_assert(
+          !names_combine<op_type>,
+          "an operator whose `start` takes a line_info needs `summarise` beside `combine`");
       return state{};
     } else {
       state alone = line.op.start();
@@ -103,7 +105,10 @@ struct sweep_work {
   /// The state that enters a line whose pieces are `piece(0)` to `piece(count - 1)`.
   BKMA_DETAIL_ANY_CALLER
   template <class Piece>
-  BKMA_DETAIL_INLINE static state first_state(const line_type& line, [[maybe_unused]] const batch<T>& lines, [[maybe_unused]] index number, [[maybe_unused]] index count,
+  BKMA_DETAIL_INLINE static state first_state(const line_type& line,
+                                              [[maybe_unused]] const batch<T>& lines,
+                                              [[maybe_unused]] index number,
+                                              [[maybe_unused]] index count,
                                               [[maybe_unused]] const Piece& piece) {
     if constexpr (closed) {
       summary whole = piece(0);
@@ -115,7 +120,8 @@ struct sweep_work {
   }
 
   BKMA_DETAIL_INLINE void finish([[maybe_unused]] const line_type& line,
-                                 [[maybe_unused]] const batch<T>& lines, [[maybe_unused]] index number,
+                                 [[maybe_unused]] const batch<T>& lines,
+                                 [[maybe_unused]] index number,
                                  [[maybe_unused]] const state& last) const {
     if constexpr (!Results::empty()) {
       results.unpack([&](const auto&... each) { line.op.finish(last, each.on(number)...); });

@@ -13,10 +13,10 @@ struct vector_of {
 };
 
 #ifndef BKMA_DETAIL_DEVICE_PASS
-#define BKMA_DETAIL_VECTOR(T, bytes)                         \
-  template <>                                                \
-  struct vector_of<T, bytes> {                               \
-    using type __attribute__((vector_size(bytes))) = T;      \
+#define BKMA_DETAIL_VECTOR(T, bytes)                    \
+  template <>                                           \
+  struct vector_of<T, bytes> {                          \
+    using type __attribute__((vector_size(bytes))) = T; \
   }
 BKMA_DETAIL_VECTOR(float, 16);
 BKMA_DETAIL_VECTOR(float, 32);

@@ -73,7 +73,8 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
     *broken_reach_ = 0;
     if (!card_.has_pools) return;
     typename Runtime::pool made = nullptr;
-    check<Runtime>(Runtime::create_pool(&made, ordinal, kept_scratch_bytes), "create a memory pool");
+    check<Runtime>(Runtime::create_pool(&made, ordinal, kept_scratch_bytes),
+                   "create a memory pool");
     pool_ = {made, Runtime::destroy_pool};
   }
 
@@ -106,8 +107,9 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
     check_fits_memory(bytes, *this);
     const scope current(ordinal_);
     void* memory = nullptr;
-    check<Runtime>(Runtime::allocate_in_order(&memory, static_cast<std::size_t>(bytes), pool_.get(), stream_),
-                   concat("allocate ", bytes, " bytes of scratch").c_str());
+    check<Runtime>(
+        Runtime::allocate_in_order(&memory, static_cast<std::size_t>(bytes), pool_.get(), stream_),
+        concat("allocate ", bytes, " bytes of scratch").c_str());
     return {memory, [self = this->shared_from_this()](void* unused) {
               const scope owner(self->ordinal_);
               static_cast<void>(Runtime::release_in_order(unused, self->stream_));

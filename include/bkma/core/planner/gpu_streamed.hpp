@@ -26,8 +26,10 @@ inline index segments_to_fill_device(const request& job, const plan_summary& siz
     // Segments cost a sweep a second read of the array, so they must win more than that back.
     if (step.summary_bytes == 0) return 1;
     // All are equally long, so they should fill the device a whole number of times.
-    const index resident = resident_groups(job.limits, sizes.slabs * sizes.columns * sizes.lanes,
-        sizes.stages * sizes.slabs * sizes.columns * sizes.chunk * job.element_bytes, tuned::stream_registers);
+    const index resident = resident_groups(
+        job.limits, sizes.slabs * sizes.columns * sizes.lanes,
+        sizes.stages * sizes.slabs * sizes.columns * sizes.chunk * job.element_bytes,
+        tuned::stream_registers);
     const index needed = resident * job.limits.units / tiles;
     return chosen(job.options.segments, tiles >= job.limits.units ? 1 : needed);
   }
@@ -59,7 +61,8 @@ inline plan streamed_plan(const request& job, index columns, index chunk_element
       .schedule = schedule::streamed,
       .reason = reason_to_stream(step),
       .columns = chosen_columns(job, schedule::streamed, columns),
-      .stages = chosen(job.options.stages, step.point_operands || sweeps_serially(job) ? 2 : tuned::stream_stages)};
+      .stages = chosen(job.options.stages,
+                       step.point_operands || sweeps_serially(job) ? 2 : tuned::stream_stages)};
   // Outputs lag the loads by this many rows, which keeps the stores as aligned as the loads.
   const index lag = round_up(reach, row / std::gcd(row, sizes.columns));
   // A serial sweep has one thread a line, so only more lines can keep a unit busy.

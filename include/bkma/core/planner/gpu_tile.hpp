@@ -213,9 +213,9 @@ inline void lay_out_chip(const request& job, plan& result, index rows, index mar
   const index totals = lines * divide_up(summary.lanes, tuned::scan_radix);
   const bool summarises = summary.lanes > 1 || summary.segments > 1 ||
                           std::ranges::any_of(job.steps, &step_needs::closed);
-  const index exchange_bytes =
-      std::max(summarises ? (summary.threads + totals) * job.largest(&step_needs::summary_bytes) : 0,
-               job.has(pattern::for_each) ? team_exchange_bytes(job, team, summary.threads) : 0);
+  const index exchange_bytes = std::max(
+      summarises ? (summary.threads + totals) * job.largest(&step_needs::summary_bytes) : 0,
+      job.has(pattern::for_each) ? team_exchange_bytes(job, team, summary.threads) : 0);
   const index exchange_at = planes * plane_bytes;
   const index scratch_at = round_up(exchange_at + exchange_bytes, tuned::row_bytes);
   tile.team_scratch_bytes = job.largest(&step_needs::scratch_bytes);

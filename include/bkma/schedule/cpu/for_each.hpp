@@ -96,7 +96,8 @@ class solo_team {
   BKMA_DETAIL_INLINE void prefetch([[maybe_unused]] index bytes) const {
 #ifndef BKMA_DETAIL_DEVICE_PASS
     for (index k = 0; k < bytes; k += tuned::cache_line_bytes)
-      __builtin_prefetch(reinterpret_cast<const void*>(wanted_ + k), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(wanted_ + k), 0,
+                         2);  // NOLINT(performance-no-int-to-ptr)
 #endif
     wanted_ += bytes;
   }

@@ -154,7 +154,9 @@ class block_mapper {
         if constexpr (Work::weighted) {
           // A copy of the operator, which stores to the results cannot change.
           const weighted_sum<T, std::remove_cvref_t<decltype(prepared.op)>> point{prepared.op};
-          if (sum_run<decltype(vectors)::value>(point, work_.width(), values + offset, to, count, ahead)) continue;
+          if (sum_run<decltype(vectors)::value>(point, work_.width(), values + offset, to, count,
+                                                ahead))
+            continue;
         }
         map_run(work_, prepared, values + offset, to, run, ahead, strayed);
       }

@@ -43,7 +43,8 @@ class vector_strip {
     T stored[values::size];
     held.store(stored);
     if (stride != 1 || first_ + values::size > points_) {
-      return write_some(stored, row + first_ * stride, stride, lesser<index>(values::size, points_ - first_));
+      return write_some(stored, row + first_ * stride, stride,
+                        lesser<index>(values::size, points_ - first_));
     }
     BKMA_DETAIL_SIMD
     for (int k = 0; k < values::size; ++k) row[first_ + k] = static_cast<V>(stored[k]);

@@ -86,8 +86,9 @@ class block_sweeper {
     }
   }
 
-  /// Calls visit(line, what it carries, old value, position) for each point but the first `skipped`,
-  /// in the sweep's order. What that returns is the point's new value, if the walk `Stores`.
+  /// Calls visit(line, what it carries, old value, position) for each point but the first
+  /// `skipped`, in the sweep's order. What that returns is the point's new value, if the walk
+  /// `Stores`.
   template <bool Stores, class Carried, class Visit>
   void walk(index skipped, Carried* carried, const Visit& visit) {
     const index full_strips = job_.lines / lanes * lanes;
@@ -156,7 +157,8 @@ class block_sweeper {
                             visit);
       }
       if constexpr (Stores)
-        copy_block(me_.simd, job_.output.from(strip, first), buffer.readable(), lanes, rows, &ahead_);
+        copy_block(me_.simd, job_.output.from(strip, first), buffer.readable(), lanes, rows,
+                   &ahead_);
     }
   }
 

@@ -95,9 +95,12 @@ class gpu_job : public job {
   void stream_sweep([[maybe_unused]] std::byte* scratch, const Launch& launch) const {
     using kernel = streamed_sweep_kernel<first_step>;
     segment_table<typename first_step::state> entering;
-    if constexpr (first_step::combines && sizeof(typename first_step::summary) > tuned::light_summary_bytes && !first_step::closed) {
+    if constexpr (first_step::combines &&
+                  sizeof(typename first_step::summary) > tuned::light_summary_bytes &&
+                  !first_step::closed) {
       if (summary().lanes == 1 && summary().segments == 1) {
-        return launch(streamed_sweep_kernel<first_step, false>{lines_, plan_.tile, work(), {}, {}}, summary().groups, summary().on_chip_bytes);
+        return launch(streamed_sweep_kernel<first_step, false>{lines_, plan_.tile, work(), {}, {}},
+                      summary().groups, summary().on_chip_bytes);
       }
     }
     if constexpr (first_step::combines) {
@@ -127,7 +130,8 @@ class gpu_job : public job {
       launch(teams_kernel<first_step, true>{lines_, plan_.tile, work(), plan_.slots, scratch},
              summary().groups, summary().on_chip_bytes);
     } else {
-      launch(teams_kernel<first_step, false>{lines_, plan_.tile, work(), lines_.sizes.lines(), nullptr},
+      launch(teams_kernel<first_step, false>{lines_, plan_.tile, work(), lines_.sizes.lines(),
+                                             nullptr},
              summary().groups, summary().on_chip_bytes);
     }
   }

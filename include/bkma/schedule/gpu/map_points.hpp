@@ -93,8 +93,10 @@ BKMA_DETAIL_GPU bool map_windows(const Group& group, const Work& work,
     }
     if constexpr (Work::weighted) {
       const T* windows = &old[static_cast<int>(offset)];
-      weighted_blocks<Group, T, const decltype(line.op)&> blocks(group, {line.op}, static_cast<int>(work.width()));
-      auto done = blocks.sum(windows, old.pitch, write.rows, write.stride, first, last, lane, tile.lanes);
+      weighted_blocks<Group, T, const decltype(line.op)&> blocks(group, {line.op},
+                                                                 static_cast<int>(work.width()));
+      auto done =
+          blocks.sum(windows, old.pitch, write.rows, write.stride, first, last, lane, tile.lanes);
       BKMA_DETAIL_NO_UNROLL
       for (int next = first + lane; next < last - done.count; next += tile.lanes) {
         const int row = next < done.first ? next : next + done.count;

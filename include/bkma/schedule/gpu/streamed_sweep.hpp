@@ -60,14 +60,16 @@ struct streamed_sweep_kernel {
       group.wait_copies(ahead - 1);
       group.barrier();
       start_load(k + ahead);
-      row_sweeper<Group, Work, InPieces> sweeper(group, prepared, tile, place,
-                                       {buffer(stage) + place.offset, tile.row_pitch, point_of(k)},
-                                       rows_of(k), summarising);
+      row_sweeper<Group, Work, InPieces> sweeper(
+          group, prepared, tile, place, {buffer(stage) + place.offset, tile.row_pitch, point_of(k)},
+          rows_of(k), summarising);
       if constexpr (!InPieces) {
         // Rows of a wide tile can go straight to the array.
         if (tile.columns * sizeof(T) >= tuned::row_bytes) {
           span<T> output = line_in(lines.output, place, lines.sizes);
-          if (place.active) carried = sweeper.sweep(carried, line_writer<T, index>{&output[point_of(k)], output.stride(), false});
+          if (place.active)
+            carried = sweeper.sweep(
+                carried, line_writer<T, index>{&output[point_of(k)], output.stride(), false});
           continue;
         }
       } else {
@@ -112,11 +114,11 @@ struct enter_segments_kernel {
       return summaries.at(Work::place(k, segments), number, lines.sizes);
     };
     auto carried = Work::first_state(prepared, lines, number, segments, piece);
-    load_then_use<(sizeof(typename Work::summary) <= 8 ? 16 : 4)>(index{0}, segments, index{1}, piece,
-                  [&](index k, const typename Work::summary& segment) {
-                    entering.at(Work::place(k, segments), number, lines.sizes) = carried;
-                    carried = Work::advance(prepared, carried, segment);
-                  });
+    load_then_use<(sizeof(typename Work::summary) <= 8 ? 16 : 4)>(
+        index{0}, segments, index{1}, piece, [&](index k, const typename Work::summary& segment) {
+          entering.at(Work::place(k, segments), number, lines.sizes) = carried;
+          carried = Work::advance(prepared, carried, segment);
+        });
   }
 
   batch<typename Work::element> lines;

@@ -32,7 +32,8 @@ class register_strip {
 
   BKMA_DETAIL_GPU void read(values& into, const T* row, index stride) const {
     BKMA_UNROLL
-    for (int k = 0; k < Count; ++k) into.parts[k] = row[(first_ + k * Spacing) * static_cast<int>(stride)];
+    for (int k = 0; k < Count; ++k)
+      into.parts[k] = row[(first_ + k * Spacing) * static_cast<int>(stride)];
   }
 
   template <class Function>

@@ -23,8 +23,8 @@ class row_sweeper {
   static constexpr int radix = tuned::scan_radix;
 
  public:
-  /// Every thread of the group must construct one: this holds two barriers. A thread that has a line
-  /// to itself makes no summary, unless it is `wanted`.
+  /// Every thread of the group must construct one: this holds two barriers. A thread that has a
+  /// line to itself makes no summary, unless it is `wanted`.
   BKMA_DETAIL_GPU row_sweeper(const Group& group, const typename Work::line_type& line,
                               const tile_layout& tile, const seat& place,
                               const chip_line<T>& values, int rows, bool wanted)
@@ -58,7 +58,8 @@ class row_sweeper {
 
   /// The state that enters a line of which these are all the rows.
   BKMA_DETAIL_GPU state first_state(const batch<T>& lines, index number) const {
-    return Work::first_state(line_, lines, number, runs_, [&](index run) { return total(static_cast<int>(run)); });
+    return Work::first_state(line_, lines, number, runs_,
+                             [&](index run) { return total(static_cast<int>(run)); });
   }
 
   /// For active threads. Returns the state after the rows.
@@ -100,7 +101,9 @@ class row_sweeper {
     summary piece = Work::summarise(line_, head.value, position_of(first_), head.operands);
     load_then_use<batch>(
         first_ + 1, last_, 1, [&](int k) { return load(k); },
-        [&](int k, const point& p) { Work::extend(line_, piece, p.value, position_of(k), p.operands); });
+        [&](int k, const point& p) {
+          Work::extend(line_, piece, p.value, position_of(k), p.operands);
+        });
     return piece;
   }
 

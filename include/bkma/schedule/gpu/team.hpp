@@ -53,7 +53,8 @@ class team {
     BKMA_DETAIL_NO_UNROLL
     for (index row = member_ >> bits < down ? member_ >> bits : rows; row < rows; row += down) {
       BKMA_DETAIL_NO_UNROLL
-      for (index column = member_ & ((1 << bits) - 1); column < columns; column += 1 << bits) body(row, column);
+      for (index column = member_ & ((1 << bits) - 1); column < columns; column += 1 << bits)
+        body(row, column);
     }
     barrier();
   }
@@ -64,9 +65,9 @@ class team {
     if (rows > 0 && count > 0) {
       // Neighbouring members take what is adjacent in memory: a row's points, or else the rows.
       const bool along = from(0).stride() == 1;
-      const int side_by_side = along
-                                   ? lesser(1 << bits_for(rows), greater(size_ / group_.subgroup_size(), 1))
-                                   : 1 << bits_for(rows);
+      const int side_by_side =
+          along ? lesser(1 << bits_for(rows), greater(size_ / group_.subgroup_size(), 1))
+                : 1 << bits_for(rows);
       const int lanes = size_ / side_by_side;
       const int lane = along ? member_ % lanes : member_ / side_by_side;
       const int first_row = along ? member_ / lanes : member_ % side_by_side;
@@ -93,7 +94,8 @@ class team {
       BKMA_DETAIL_NO_UNROLL
       for (index row = member_ / across; row < rows;) {
         const int first = place / spacing * spacing * count + place % spacing;
-        if (first < points) body(row, register_strip<T, count, spacing>(first, static_cast<int>(points)));
+        if (first < points)
+          body(row, register_strip<T, count, spacing>(first, static_cast<int>(points)));
         place += size_;
         const int turns = place < across ? 0 : place / across;
         row += turns;
@@ -137,7 +139,8 @@ class team {
     barrier();
     constexpr int run = sizeof(V) <= tuned::wide_bytes ? tuned::scan_run : 1;
     for (index i = member_ * run; i - member_ * run < count; i += size_ * run) {
-      auto partial = scan_alone(i, count, neutral, term, combine, std::make_integer_sequence<int, run>{});
+      auto partial =
+          scan_alone(i, count, neutral, term, combine, std::make_integer_sequence<int, run>{});
       V mine = partial.values[run - 1];
       V before = carried;
       if (size_ == 1) {
@@ -193,13 +196,16 @@ class team {
       if (on_chip(&to[0]) && !on_chip(&from[0])) {
         constexpr int wide = wide_count(sizeof(V));
         const bool aligned = to.stride() == 1 && from.stride() == 1 &&
-            (reinterpret_cast<index>(&to[0]) | reinterpret_cast<index>(&from[0])) % tuned::wide_bytes == 0;
+                             (reinterpret_cast<index>(&to[0]) | reinterpret_cast<index>(&from[0])) %
+                                     tuned::wide_bytes ==
+                                 0;
         const int whole = aligned ? static_cast<int>(count) / wide * wide : 0;
         BKMA_DETAIL_NO_UNROLL
         for (int i = lane * wide; i < whole; i += lanes * wide)
           group_.template start_copy<wide>(&to[0] + i, &from[0] + i);
         BKMA_DETAIL_NO_UNROLL
-        for (int i = whole + lane; i < count; i += lanes) group_.template start_copy<1>(&to[i], &from[i]);
+        for (int i = whole + lane; i < count; i += lanes)
+          group_.template start_copy<1>(&to[i], &from[i]);
         return;
       }
     }
@@ -214,11 +220,13 @@ class team {
   };
 
   template <class V, class Term, class Combine, int... K>
-  BKMA_DETAIL_GPU static auto scan_alone(index first, index count, const V& neutral, const Term& term,
-                                         const Combine& combine, std::integer_sequence<int, K...> /*run*/) {
+  BKMA_DETAIL_GPU static auto scan_alone(index first, index count, const V& neutral,
+                                         const Term& term, const Combine& combine,
+                                         std::integer_sequence<int, K...> /*run*/) {
     partial_scan<V, sizeof...(K)> partial{{(first + K < count ? V(term(first + K)) : neutral)...}};
     BKMA_UNROLL
-    for (int k = 1; k < static_cast<int>(sizeof...(K)); ++k) partial.values[k] = combine(partial.values[k - 1], partial.values[k]);
+    for (int k = 1; k < static_cast<int>(sizeof...(K)); ++k)
+      partial.values[k] = combine(partial.values[k - 1], partial.values[k]);
     return partial;
   }
 

@@ -11,7 +11,9 @@ template <class Work, bool Slotted>
 struct teams_kernel {
   using T = typename Work::element;
   /// The compiler leaves room for this many threads, which holds each to the registers asked for.
-  static constexpr int max_threads = clamped(tuned::usual_registers_per_unit / Work::registers(), tuned::team_threads, tuned::most_threads) / 64 * 64;
+  static constexpr int max_threads = clamped(tuned::usual_registers_per_unit / Work::registers(),
+                                             tuned::team_threads, tuned::most_threads) /
+                                     64 * 64;
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
@@ -19,9 +21,9 @@ struct teams_kernel {
     team_seat in_group(group, tile.team_size);
     const index mine = group.id() * in_group.teams + in_group.number;
     if (in_group.idle() || mine >= teams) return;
-    std::byte* scratch = Slotted ? slots + mine * tile.team_scratch_bytes
-                                          : group.on_chip() + tile.scratch_at +
-                                                in_group.number * tile.team_scratch_bytes;
+    std::byte* scratch =
+        Slotted ? slots + mine * tile.team_scratch_bytes
+                : group.on_chip() + tile.scratch_at + in_group.number * tile.team_scratch_bytes;
     for (index item = mine; item < sizes.lines(); item += teams) {
       index slab = item;
       const index column = tile.column_tiles.take_digit(slab);

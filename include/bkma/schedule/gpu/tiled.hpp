@@ -118,7 +118,8 @@ struct tiled_kernel {
     for (int k = lane; k < tile.margin; k += tile.lanes) {
       // Counted from the end that the value comes from.
       int inside = flat ? 0 : k + (outside.mode == mirror ? 1 : 0);
-      if (inside >= length()) inside = static_cast<int>(point_inside(inside, length(), outside.mode));
+      if (inside >= length())
+        inside = static_cast<int>(point_inside(inside, length(), outside.mode));
       const int last = length() - 1 - inside;
       const T before = values[outside.mode == periodic ? last : inside];
       const T after = values[outside.mode == periodic ? inside : last];
@@ -134,7 +135,8 @@ struct tiled_kernel {
     auto prepared = work.program.prepare(lines, place.line);
     await_tile(group);
     row_sweeper<Group, Work> sweeper(group, prepared, tile, place,
-                                     {plane + place.offset, tile.row_pitch, 0}, length(), Work::closed);
+                                     {plane + place.offset, tile.row_pitch, 0}, length(),
+                                     Work::closed);
     if (!place.active) return;
     line_writer<T, index> output{lines.output.line(place.slab, place.column),
                                  lines.output.strides.point, false};

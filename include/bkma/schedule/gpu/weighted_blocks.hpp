@@ -59,8 +59,8 @@ class weighted_blocks {
     return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) / sizeof(T) % wide);
   }
 
-  /// step(first), step(first + 1), ... while that returns true. Each gets a constant. A condition on
-  /// each would not do: it becomes a predicate, and what that turns off still takes its turn.
+  /// step(first), step(first + 1), ... while that returns true. Each gets a constant. A condition
+  /// on each would not do: it becomes a predicate, and what that turns off still takes its turn.
   template <class Step>
   BKMA_DETAIL_GPU static void each_from(int first, const Step& step) {
     // clang-format off
