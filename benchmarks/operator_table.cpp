@@ -125,6 +125,8 @@ std::vector<operator_row> operator_table(const queue& on) {
     list.add("cumsum", cube, axis, sum_trial<double>);
     list.add("sosfilt-2", cube, axis, sections_trial);
   }
+  for (const index width : {3, 11, 31})
+    list.add(concat("correlate1d-", width), {16384, 16384}, 0, filter_trial<float>, width);
   list.add("cumsum", {index{1} << 27, 2}, 0, sum_trial<float>);
   for (const index taps : {3, 11})
     list.add(concat("conv1d-valid-", taps), {262144, 1, 1024}, 2, layer_trial<float>, taps, valid);

@@ -31,7 +31,8 @@ class Run:
 def read_run(path: Path) -> Run:
     facts = json.loads(path.read_text(encoding="utf-8"))
     by_work: dict[str, list[Row]] = {}
-    for row in facts["rows"]:
+    # A built-in operator's row has no space in its name. `peers.report` publishes those.
+    for row in (row for row in facts["rows"] if " " in row["name"]):
         n0, n1, n2 = row["shape"]
         array_bytes = n0 * n1 * n2 * (4 if row["dtype"] == "float32" else 8)
         by_work.setdefault(row["name"].split()[0], []).append(

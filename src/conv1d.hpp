@@ -11,11 +11,13 @@ inline constexpr index layer_item_bytes = 72 * tuning::kib;
 /// The strips of an item, in points: one for each thread of a team.
 inline constexpr index layer_item_points = 2048;
 
-inline void cut_into_items(layer_sizes& layer, index room, index value_bytes, bool in_place) {
+inline void cut_into_items(layer_sizes& layer, index room, index value_bytes, bool in_place,
+                           bool solo) {
   const index row_room = room / value_bytes / layer.inputs - layer.halo() - 8;
   // Halos stay under an eighth of the array, even if the scratch then leaves the chip.
   const index shortest = in_place ? greater<index>(8 * layer.halo(), 32) : 32;
-  const index longest = greater<index>(256, divide_up(layer_item_points, layer.blocks));
+  // A lone thread is best served by whole lines, after which it knows what to prefetch.
+  const index longest = greater<index>(256, divide_up(layer_item_points, solo ? 1 : layer.blocks));
   const index most = greater(gpu::power_of_two_below(lesser(longest, row_room / layer.stride)),
                              round_up(shortest, 4));
   // With a stride, a chunk's results land far behind it, among other chunks' old values.
@@ -51,7 +53,8 @@ void add_layer(recipe& passes, const line_set<T>& lines, const conv1d& step,
                     .pad_before = step.pad_before,
                     .length = lines.input().shape()[2],
                     .output_length = shape[2]};
-  cut_into_items(layer, passes.item_bytes(layer_item_bytes), sizeof(Real), lines.in_place());
+  cut_into_items(layer, passes.item_bytes(layer_item_bytes), sizeof(Real), lines.in_place(),
+                 passes.has_solo_teams());
 
   const auto packed = passes.table<block_weights<Real, Block>>(
       {layer.groups, layer.blocks, layer.inputs * layer.taps + 1});

@@ -17,6 +17,8 @@ class recipe {
 
   const queue& on() const { return call_.on; }
 
+  bool has_solo_teams() const { return !on().limits().gpu; }
+
   /// The fast memory that one item of a for_each should count on.
   index item_bytes(index wanted) const;
 

@@ -59,7 +59,9 @@ struct turning_pole_sweep {
   BKMA_FN T step(T& y, T x, index i) const {
     const T before = y;
     y = z * y + (1 - z) * x;
-    return i == last_point ? from_last * y + from_before * before : y;
+    // Factors, and not results, are chosen: lanes then have no branch.
+    const bool last = i == last_point;
+    return (last ? from_last : 1) * y + (last ? from_before : 0) * before;
   }
 
   BKMA_FN piece summarise(T x, index /*i*/) const {

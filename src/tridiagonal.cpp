@@ -72,7 +72,7 @@ void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagona
   if (shared) {
     add_shared_solve(passes, lines, terms, failed->data());
   } else {
-    add_partitioned_solve(passes, lines, terms, failed);
+    add_per_line_solve(passes, lines, terms, failed);
   }
   if (!failed) return;
   if (step.status) {

@@ -27,7 +27,8 @@ BKMA_FN T not_a_number() {
 template <class T>
 BKMA_FN bool is_lost(T diagonal, T taken) {
   constexpr T rounding = sizeof(T) == 4 ? T(0x1p-22) : T(0x1p-51);
-  return diagonal == taken || std::fabs(diagonal - taken) < rounding * std::fabs(diagonal);
+  // One comparison, which vectorises, and which an infinite diagonal fails.
+  return std::fabs(diagonal - taken) - rounding * std::fabs(diagonal) <= 0;
 }
 
 /// For lines that all have one matrix. Sets `*failed` to whether it has a zero pivot.
@@ -37,8 +38,7 @@ void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagona
 
 /// For any lines. `failed`, if given, has the array's shape with 1 on the axis.
 template <class T>
-void add_partitioned_solve(recipe& passes, const line_set<T>& lines,
-                           const tridiagonal_terms<T>& terms,
-                           const std::optional<view<std::int32_t>>& failed);
+void add_per_line_solve(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
+                        const std::optional<view<std::int32_t>>& failed);
 
 }  // namespace bkma::detail

@@ -1,6 +1,7 @@
-// Sizes the items of the partitioned solve.
+// Chooses the solver for lines with their own matrices, and sizes its items.
 #include "partitioned_solve.hpp"
 #include "reshape.hpp"
+#include "thomas_solve.hpp"
 
 #include <numeric>
 
@@ -10,13 +11,50 @@ namespace {
 /// Two such items share a large card's multiprocessor.
 constexpr index solve_item_bytes = 110 * tuning::kib;
 
+template <class T, bool Bordered>
+void add_partitioned(recipe& passes, const line_set<T>& lines,
+                     const line_systems<T, Bordered>& systems, bool strided) {
+  using op = partitioned_solve<T, Bordered>;
+  const index pieces = divide_up(systems.inner, piece_rows);
+  const index line_bytes = pieces * index{piece_rows * sizeof(typename op::row) + sizeof(T)} +
+                           index{sizeof(system_line<T>)};
+  const index fitting = passes.item_bytes(solve_item_bytes) / line_bytes;
+  const index sector = tuning::gpu::sector_bytes / index{sizeof(T)};
+  const index width = lesser(
+      systems.lines,
+      clamped<index>(gpu::power_of_two_below(fitting), strided && fitting < 2 ? sector : 1, 64));
+  passes.limit_slots(width * line_bytes, lines);
+  passes.add(items(divide_up(systems.lines, width)),
+             for_each_step(op{systems, pieces}, scratch<system_line<T>>(width),
+                           scratch<typename op::row>(width * pieces * piece_rows),
+                           scratch<T>(width * pieces)));
+}
+
+template <class T, bool Bordered>
+void add_thomas(recipe& passes, const line_set<T>& lines, const line_systems<T, Bordered>& systems,
+                bool strided) {
+  using op = thomas_solve<T, Bordered>;
+  const device_limits& limits = passes.on().limits();
+  const index line_bytes =
+      (op::planes * systems.inner + 1) * index{sizeof(T)} + index{sizeof(system_line<T>)};
+  // Strided rows should be long, and contiguous lines need only fill a few vectors.
+  const index fitting = gpu::power_of_two_below(limits.cache_bytes / line_bytes);
+  const index wanted = clamped<index>(fitting, 8, strided ? 256 : 32);
+  const index width = lesser(wanted, divide_up(systems.lines, limits.units));
+  // The planes are spaced, so as not to share cache sets.
+  const index plane = width * systems.inner + 8;
+  passes.limit_slots(width * line_bytes, lines);
+  passes.add(items(divide_up(systems.lines, width)),
+             for_each_step(op{systems}, scratch<system_line<T>>(width),
+                           scratch<T>(op::planes * plane), scratch<T>(width)));
+}
+
 template <bool Bordered, class T>
 void add_items(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
                const std::optional<view<std::int32_t>>& failed) {
   const view<T>& output = lines.output();
   const int axis = lines.axis();
   const index length = output.shape()[axis];
-  const index count = output.size() / length;
   // Lines are numbered in the order of memory, so that an item's are neighbours.
   const auto distance = [&](int a) {
     return output.shape()[a] > 1 ? std::abs(output.strides()[a]) : largest_index;
@@ -27,52 +65,36 @@ void add_items(recipe& passes, const line_set<T>& lines, const tridiagonal_terms
   const auto place = static_cast<int>(std::ranges::find(order, axis) - order.begin());
   const auto table = [&](const auto& array) { return line_table(permuted(array, order), place); };
 
-  using op = partitioned_solve<T, Bordered>;
-  const index inner = Bordered ? length - 1 : length;
-  const index pieces = divide_up(inner, piece_rows);
-  const index line_bytes = pieces * index{piece_rows * sizeof(typename op::row) + sizeof(T)} +
-                           index{sizeof(system_line<T>)};
+  const line_systems<T, Bordered> systems{
+      table(terms.lower),
+      table(terms.diag),
+      table(terms.upper),
+      table(lines.input()),
+      table(output),
+      failed ? table(*failed) : line_table<std::int32_t>(),
+      {terms.lower.strides()[axis], terms.diag.strides()[axis], terms.upper.strides()[axis],
+       lines.input().strides()[axis], output.strides()[axis]},
+      output.size() / length,
+      Bordered ? length - 1 : length,
+      terms.periodic && length == 1};
   const bool strided = order.back() != axis;
-  const index fitting = passes.item_bytes(solve_item_bytes) / line_bytes;
-  const index sector = tuning::gpu::sector_bytes / index{sizeof(T)};
-  const index width = lesser(count, clamped<index>(gpu::power_of_two_below(fitting),
-                                                   strided && fitting < 2 ? sector : 1, 64));
-  passes.limit_slots(width * line_bytes, lines);
-  passes.add(
-      items(divide_up(count, width)),
-      for_each_step(
-          op{table(terms.lower),
-             table(terms.diag),
-             table(terms.upper),
-             table(lines.input()),
-             table(output),
-             failed ? table(*failed) : line_table<std::int32_t>(),
-             {terms.lower.strides()[axis], terms.diag.strides()[axis], terms.upper.strides()[axis],
-              lines.input().strides()[axis], output.strides()[axis]},
-             count,
-             inner,
-             pieces,
-             terms.periodic && length == 1},
-          scratch<system_line<T>>(width), scratch<typename op::row>(width * pieces * piece_rows),
-          scratch<T>(width * pieces)));
+  if (passes.has_solo_teams()) return add_thomas(passes, lines, systems, strided);
+  add_partitioned(passes, lines, systems, strided);
 }
 
 }  // namespace
 
 template <class T>
-void add_partitioned_solve(recipe& passes, const line_set<T>& lines,
-                           const tridiagonal_terms<T>& terms,
-                           const std::optional<view<std::int32_t>>& failed) {
+void add_per_line_solve(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
+                        const std::optional<view<std::int32_t>>& failed) {
   if (terms.periodic && lines.input().shape()[lines.axis()] > 1)
     return add_items<true>(passes, lines, terms, failed);
   add_items<false>(passes, lines, terms, failed);
 }
 
-template void add_partitioned_solve(recipe&, const line_set<double>&,
-                                    const tridiagonal_terms<double>&,
-                                    const std::optional<view<std::int32_t>>&);
-template void add_partitioned_solve(recipe&, const line_set<float>&,
-                                    const tridiagonal_terms<float>&,
-                                    const std::optional<view<std::int32_t>>&);
+template void add_per_line_solve(recipe&, const line_set<double>&, const tridiagonal_terms<double>&,
+                                 const std::optional<view<std::int32_t>>&);
+template void add_per_line_solve(recipe&, const line_set<float>&, const tridiagonal_terms<float>&,
+                                 const std::optional<view<std::int32_t>>&);
 
 }  // namespace bkma::detail

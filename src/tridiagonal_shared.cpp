@@ -8,16 +8,10 @@
 namespace bkma::detail {
 namespace {
 
-/// Aligned, to be one load.
-template <class T>
-struct alignas(2 * sizeof(T)) elimination_row {
-  T from_previous;
-  T inverse_pivot;
-};
-
 template <class T>
 struct factors {
-  elimination_row<T>* forward;
+  T* forward;
+  T* inverse_pivots;
   T* backward;
   /// The solution for the border's column; then the last row's lower, upper and inverse pivot.
   T* border;
@@ -52,7 +46,8 @@ struct factorise {
     team.loop(n, [&](index i) {
       // The border's right-hand side passes through both sweeps.
       row own = i < inner ? rows[i] : row{0, 1, 0, 0};
-      tables.forward[i] = {0 - own.lower * own.diag, own.diag};
+      tables.forward[i] = i > 0 ? 0 - own.lower * rows[i - 1].diag : 0;
+      tables.inverse_pivots[i] = own.diag;
       tables.backward[i] = 0 - own.upper * own.diag;
       if (bordered && i < inner) tables.border[i] = own.border;
     });
@@ -96,14 +91,26 @@ struct factorise {
   std::int32_t* failed;
 };
 
+/// The state is not yet divided by its pivot, so that a summary reads one table and not two.
 template <class T>
 struct eliminate {
-  BKMA_FN affine<T> operator()(T x, index i) const {
-    elimination_row<T> row = rows[i];
-    return {row.from_previous, row.inverse_pivot * x};
+  BKMA_FN T start() const { return 0; }
+  BKMA_FN affine<T> summarise(T x, index i) const { return {from_previous[i], x}; }
+  BKMA_FN T advance(T y, const affine<T>& piece) const { return piece.scale * y + piece.shift; }
+
+  BKMA_FN affine<T> combine(const affine<T>& first, const affine<T>& second) const {
+    return {second.scale * first.scale, advance(first.shift, second)};
   }
 
-  const elimination_row<T>* rows;
+  BKMA_FN T step(T& y, T x, index i) const {
+    y = advance(y, summarise(x, i));
+    return y * inverse_pivots[i];
+  }
+
+  const T* from_previous;
+  const T* inverse_pivots;
+  /// These two, and the way back's.
+  index table_bytes;
 };
 
 template <class T>
@@ -133,7 +140,8 @@ void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagona
   const int axis = lines.axis();
   const index n = lines.input().shape()[axis];
   const bool bordered = terms.periodic && n > 1;
-  const factors<T> tables{passes.table<elimination_row<T>>({n}).data(), passes.table<T>({n}).data(),
+  const factors<T> tables{passes.table<T>({n}).data(), passes.table<T>({n}).data(),
+                          passes.table<T>({n}).data(),
                           passes.table<T>({bordered ? n + 2 : 0}).data()};
   const auto first_line = [&](const view<const T>& array) {
     return span<const T>(array.data(), n, array.strides()[axis]);
@@ -142,7 +150,8 @@ void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagona
                  factorise<T>{first_line(terms.lower), first_line(terms.diag),
                               first_line(terms.upper), terms.periodic, tables, failed},
                  scratch<typename factorise<T>::row>(n));
-  const auto down = sweep_step(recurrence<T>(eliminate<T>{tables.forward}), forward);
+  const auto down = sweep_step(
+      eliminate<T>{tables.forward, tables.inverse_pivots, 3 * n * index{sizeof(T)}}, forward);
   const auto up = sweep_step(recurrence<T>(substitute<T>{tables.backward}), backward);
   if (bordered) return passes.add(lines, down, up, for_each_step(add_border<T>{tables.border}));
   passes.add(lines, down, up);

@@ -117,6 +117,7 @@ def rows() -> Iterator[Row]:
     for x, taps in [(cube, 3), (cube, 11), (floats, 3), (floats, 11), (floats, 31)]:
         yield from (correlation(x, axis, taps) for axis in range(3))
         yield layers.dense(x.view(-1, 1, 1024), taps, 0, "0.88" if taps <= 11 else "0.55")[0]
+    yield from (correlation(floats.view(16384, -1), 0, taps) for taps in (3, 11, 31))
     yield layers.depthwise(random(16, 4096, 2048), "0.90")[0]
     yield layers.depthwise(random(16, 4096, 2048, dtype=torch.bfloat16), "0.80")[0]
     for channels, taps, target in [(4, 3, "0.75"), (16, 5, "0.35"), (64, 3, "level")]:

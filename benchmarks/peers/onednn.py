@@ -60,7 +60,7 @@ class OneDnn:
             memory = self._make(
                 "memory_create", layout, self._engine, c.c_void_p(buffers[-1].data_ptr())
             )
-            arguments += [argument, memory.value]
+            arguments += [argument, memory.value or 0]
         primitive, table = self._make("primitive_create", described), (c.c_int64 * 6)(*arguments)
 
         def run() -> Any:

@@ -36,7 +36,7 @@ def median_seconds(run: Work, on_gpu: bool, reset: Work | None = None) -> float:
             return time.perf_counter() - start
         first, last = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
         # While the card sleeps, the host gets ahead of it, as it does in a real program.
-        torch.cuda._sleep(500_000)
+        torch.cuda._sleep(4_000_000)
         first.record()
         for _ in range(times):
             run()
@@ -48,6 +48,17 @@ def median_seconds(run: Work, on_gpu: bool, reset: Work | None = None) -> float:
     warm = sample(1)
     times = 4 if warm < 2e-3 and not reset else 1
     return statistics.median(sample(times) for _ in range(7 if warm < 0.1 else 3))
+
+
+def host_microseconds(run: Work) -> float:
+    """What a call costs the host, which the card's time leaves out."""
+
+    def sample() -> float:
+        start = time.perf_counter()
+        run()
+        return time.perf_counter() - start
+
+    return 1e6 * statistics.median(sample() for _ in range(200))
 
 
 def check(row: Row, name: str, found: Any, expected: Any) -> None:
@@ -72,6 +83,7 @@ def measure(row: Row) -> dict[str, Any]:
             row.reset()
             check(row, name, run(), expected)
         peers[name] = max(peers.get(name, 0), copy / median_seconds(run, on_gpu, row.reset))
+    hosts = {"bkma": row.ours, row.peers[0][0]: row.peers[0][1]} if on_gpu and copy < 1e-5 else {}
     return {
         "work": row.work,
         "shape": list(row.x.shape),
@@ -81,4 +93,5 @@ def measure(row: Row) -> dict[str, Any]:
         "copy_gb_per_s": 2e-9 * row.x.nbytes / copy,
         "bkma": ours,
         "peers": peers,
+        "host_microseconds": {name: host_microseconds(run) for name, run in hosts.items()},
     }

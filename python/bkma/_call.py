@@ -96,9 +96,9 @@ class Call:
     def _buffer(self, name: str, array: Any, framework: NumPy) -> Buffer:
         if array.ndim > 8:
             raise ValueError(f"{name} has {array.ndim} axes, but at most 8 are allowed; merge some")
-        buffer = framework.buffer(name, array, self._stream)
-        self._held.append(buffer)
         foreign = type(framework) is not self._leader or not framework.has_streams
+        buffer = framework.buffer(name, array, self._stream if foreign else None)
+        self._held.append(buffer)
         self._waits |= foreign and buffer.device is not None
         return buffer
 

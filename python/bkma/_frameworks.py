@@ -1,5 +1,6 @@
 """What differs between array frameworks. None is imported here: its arrays show that it is."""
 
+import functools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,12 @@ from ._native import Buffer
 LEGACY_DEFAULT_STREAM = 1
 
 
+@functools.cache
+def _name_of(dtype: Any) -> str:
+    """Remembered, as NumPy takes longer over it than a small call takes."""
+    return str(dtype).removeprefix("torch.")
+
+
 class NumPy:
     """Also the defaults of the others."""
 
@@ -18,19 +25,19 @@ class NumPy:
     has_streams = True
 
     def dtype(self, array: Any) -> str:
-        return str(array.dtype).removeprefix("torch.")
+        return _name_of(array.dtype)
 
     def stream(self, array: Any) -> int:
         """The CUDA stream that the framework would put work on this array on."""
         return 0
 
-    def buffer(self, name: str, array: Any, stream: int) -> Buffer:
-        """The array's memory, ready for work on the stream."""
+    def buffer(self, name: str, array: Any, stream: int | None) -> Buffer:
+        """The array's memory, ready for work on the stream; None is the framework's own."""
         if isinstance(array, np.ma.MaskedArray):
             raise TypeError(f"{name} is a masked array; pass {name}.filled(...)")
         if any(step % array.itemsize for step in array.strides):
             raise ValueError(f"{name} has strides that are not whole elements; pass a copy")
-        bfloat16 = array.dtype.name == "bfloat16"
+        bfloat16 = self.dtype(array) == "bfloat16"
         return Buffer(array.view(np.uint16) if bfloat16 else array, bfloat16)
 
     def why_unwritable(self, array: Any) -> str | None:
@@ -52,9 +59,9 @@ class PyTorch(NumPy):
     def stream(self, array: Any) -> int:
         if not array.is_cuda:
             return 0
-        return int(sys.modules["torch"].cuda.current_stream(array.device).cuda_stream)
+        return int(sys.modules["torch"].cuda.current_stream(array.get_device()).cuda_stream)
 
-    def buffer(self, name: str, array: Any, stream: int) -> Buffer:
+    def buffer(self, name: str, array: Any, stream: int | None) -> Buffer:
         torch = sys.modules["torch"]
         if array.requires_grad and torch.is_grad_enabled():
             raise ValueError(
@@ -63,9 +70,10 @@ class PyTorch(NumPy):
             )
         if array.layout != torch.strided or array.is_neg() or array.is_meta:
             raise TypeError(f"{name} is not a plain strided tensor with its values in memory")
-        if self.stream(array) not in (stream, 0):
-            return Buffer(array.detach().__dlpack__(stream=stream or LEGACY_DEFAULT_STREAM), False)
-        return Buffer(torch.utils.dlpack.to_dlpack(array.detach()), False)
+        array = array.detach() if array.requires_grad else array
+        if stream is not None and self.stream(array) not in (stream, 0):
+            return Buffer(array.__dlpack__(stream=stream or LEGACY_DEFAULT_STREAM), False)
+        return Buffer(torch.utils.dlpack.to_dlpack(array), False)
 
     def why_unwritable(self, array: Any) -> str | None:
         return None
@@ -87,9 +95,9 @@ class CuPy(NumPy):
         with array.device:
             return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
 
-    def buffer(self, name: str, array: Any, stream: int) -> Buffer:
+    def buffer(self, name: str, array: Any, stream: int | None) -> Buffer:
         already_ordered = -1
-        consumer = already_ordered if self.stream(array) == stream else stream
+        consumer = already_ordered if stream is None or self.stream(array) == stream else stream
         with array.device:
             return Buffer(array.__dlpack__(stream=consumer or LEGACY_DEFAULT_STREAM), False)
 
@@ -110,7 +118,7 @@ class Jax(NumPy):
 
     has_streams = False
 
-    def buffer(self, name: str, array: Any, stream: int) -> Buffer:
+    def buffer(self, name: str, array: Any, stream: int | None) -> Buffer:
         if isinstance(array, sys.modules["jax"].core.Tracer):
             raise TypeError(f"{name} is being traced; call bkma outside jit, vmap and grad")
         array.block_until_ready()

@@ -39,7 +39,8 @@ def shift(
     has degree 1, 3, 5 or 7. `mode` is "grid-wrap", "nearest", or "grid-constant" for `cval`.
 
     `max_shift` promises that no finite shift is larger, which saves long lines time and memory. A
-    broken promise is a ValueError; for shifts on a GPU it comes from a later call. `out` may be `x`.
+    broken promise is a ValueError; for shifts on a GPU it comes from a later call. `out` may be
+    `x`.
     """
     call = Call(x, out, FULL_FLOATS)
     most = math.inf if max_shift is None else real("max_shift", max_shift)

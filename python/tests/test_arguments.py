@@ -17,7 +17,11 @@ SOS = [[1, 0, 0, 1, 0, 0]]
 WEIGHT = np.ones((4, 4, 3))
 
 REFUSALS = [
-    (TypeError, "out has dtype float32", lambda x, put: bkma.cumsum(x, out=put(np.zeros((4, 6), np.float32)))),
+    (
+        TypeError,
+        "out has dtype float32",
+        lambda x, put: bkma.cumsum(x, out=put(np.zeros((4, 6), np.float32))),
+    ),
     (TypeError, "out is a list", lambda x, put: bkma.cumsum(x, out=[])),
     (ValueError, r"out has shape \(4, 5\)", lambda x, put: bkma.correlate1d(x, [1], out=x[:, :5])),
     (ValueError, "output overlaps the input", lambda x, put: bkma.cumsum(x[:, 1:], out=x[:, :-1])),
@@ -27,9 +31,17 @@ REFUSALS = [
     (ValueError, "overlaps diag", lambda x, put: bkma.solve_tridiagonal(0, x, 0, x, out=x)),
     (ValueError, "overlaps a", lambda x, put: bkma.linear_recurrence(x, x, out=x)),
     (ValueError, "output overlaps the input", lambda x, put: bkma.conv1d(x, WEIGHT, out=x[:, 2:])),
-    (ValueError, "output overlaps the input", lambda x, put: bkma.conv1d(x, WEIGHT[:2], padding=1, out=x[:2])),
+    (
+        ValueError,
+        "output overlaps the input",
+        lambda x, put: bkma.conv1d(x, WEIGHT[:2], padding=1, out=x[:2]),
+    ),
     (TypeError, "x has dtype int64.*convert it with x", lambda x, put: bkma.cumsum(put([1, 2]))),
-    (TypeError, "rhs has dtype float16", lambda x, put: bkma.solve_tridiagonal(0, 1, 0, put(np.ones(2, np.float16)))),
+    (
+        TypeError,
+        "rhs has dtype float16",
+        lambda x, put: bkma.solve_tridiagonal(0, 1, 0, put(np.ones(2, np.float16))),
+    ),
     (TypeError, "weights has dtype complex", lambda x, put: bkma.correlate1d(x, [1j], out=x)),
     (TypeError, "weights is not an array", lambda x, put: bkma.correlate1d(x, [1, [2]], out=x)),
     (TypeError, "axis is 1.0", lambda x, put: bkma.cumsum(x, 1.0, out=x)),
@@ -40,7 +52,11 @@ REFUSALS = [
     (ValueError, "method is 'sinc'", lambda x, put: bkma.shift(x, 1, method="sinc", out=x)),
     (ValueError, "degree is 7", lambda x, put: bkma.shift(x, 1, degree=7, out=x)),
     (ValueError, "by has shape", lambda x, put: bkma.shift(x, [1, 2, 3, 4], out=x)),
-    (ValueError, "by has a shift of 3", lambda x, put: bkma.shift(x, np.full((4, 1), -3.0), max_shift=2, out=x)),
+    (
+        ValueError,
+        "by has a shift of 3",
+        lambda x, put: bkma.shift(x, np.full((4, 1), -3.0), max_shift=2, out=x),
+    ),
     (ValueError, "max_shift is -1", lambda x, put: bkma.shift(x, 0, max_shift=-1, out=x)),
     (ValueError, "order is 6", lambda x, put: bkma.spline_filter1d(x, 6, out=x)),
     (ValueError, "weights has shape", lambda x, put: bkma.correlate1d(x, [], out=x)),
@@ -49,16 +65,24 @@ REFUSALS = [
     (ValueError, "sos has shape", lambda x, put: bkma.sosfilt([40], x, out=x)),
     (ValueError, "all ones", lambda x, put: bkma.sosfilt([[1, 0, 0, 2, 0, 0]], x, out=x)),
     (ValueError, "zi has shape", lambda x, put: bkma.sosfilt(SOS, x, zi=[[0, 0]], out=x)),
-    (ValueError, "weight has shape", lambda x, put: bkma.conv1d(x, WEIGHT[:, :3], padding=1, out=x)),
+    (
+        ValueError,
+        "weight has shape",
+        lambda x, put: bkma.conv1d(x, WEIGHT[:, :3], padding=1, out=x),
+    ),
     (ValueError, "weight spans 7", lambda x, put: bkma.conv1d(x, WEIGHT, dilation=3)),
     (ValueError, "bias has shape", lambda x, put: bkma.conv1d(x, WEIGHT, [1], padding=1, out=x)),
     (ValueError, "groups is 3", lambda x, put: bkma.conv1d(x, WEIGHT, groups=3)),
     (ValueError, "stride is 0", lambda x, put: bkma.conv1d(x, WEIGHT, stride=0)),
-    (ValueError, "padding is 'same'", lambda x, put: bkma.conv1d(x, WEIGHT, stride=2, padding="same")),
+    (
+        ValueError,
+        "padding is 'same'",
+        lambda x, put: bkma.conv1d(x, WEIGHT, stride=2, padding="same"),
+    ),
     (ValueError, "padding is 'full'", lambda x, put: bkma.conv1d(x, WEIGHT, padding="full")),
     (ValueError, "padding_mode is", lambda x, put: bkma.conv1d(x, WEIGHT, padding_mode="edge")),
     (ValueError, "activation is", lambda x, put: bkma.conv1d(x, WEIGHT, activation="gelu")),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("kind", "words", "call"), REFUSALS, ids=[row[1] for row in REFUSALS])

@@ -95,7 +95,7 @@ def test_the_prefilter_matches_scipy(place, mode):
         order = int(random.integers(6))
         repeated = x.astype(np.float64)
         if mode in ("reflect", "nearest", "grid-mirror") and x.shape[axis] < 30:
-            # SciPy's start is inexact on short lines. A longer piece of the same signal has none of that.
+            # SciPy's start is inexact on short lines. A longer piece of the same signal is not.
             sides = [(0, 40 * n if k == axis % x.ndim else 0) for k, n in enumerate(x.shape)]
             repeated = np.pad(repeated, sides, "symmetric")
         expected = ndimage.spline_filter1d(repeated, order, axis, mode=mode).take(

@@ -85,7 +85,8 @@ struct row_phases {
 };
 
 TEST_P(for_each_test, phases_over_rows_reach_every_point_once) {
-  for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
+  // The strips' overhang alone fills the smallest chip, so tiles are left to the planner.
+  for_random_cases(queue(), {spilled}, [&](random_case& given) {
     const index n = given.length();
     const index rows = between(given.random, 1, std::min<index>(n, 9));
     guarded_lines<float> data(queue(), given);

@@ -155,7 +155,7 @@ void group::exchange(void* value, std::size_t bytes, int source) const {
   subgroup_barrier();
 }
 
-void group::check_aligned(const void* to, const void* from, std::size_t alignment) {
+void group::check_aligned(void* to, const void* from, std::size_t alignment) {
   require(
       (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % alignment ==
           0,

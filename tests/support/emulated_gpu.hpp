@@ -57,7 +57,7 @@ class group {
   }
 
  private:
-  static void check_aligned(const void* to, const void* from, std::size_t alignment);
+  static void check_aligned(void* to, const void* from, std::size_t alignment);
   void exchange(void* value, std::size_t bytes, int source) const;
   void defer_copy(void* to, const void* from, std::size_t bytes) const;
 

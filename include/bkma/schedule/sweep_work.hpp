@@ -136,13 +136,22 @@ struct sweep_work {
     return Backward ? count - 1 - k : k;
   }
 
+  index table_bytes() const {
+    if constexpr (requires { program.op.table_bytes; }) {
+      return program.op.table_bytes;
+    } else {
+      return 0;
+    }
+  }
+
   step_needs needs() const {
     return {.kind = kind,
             .line_bytes = sizeof(line_type),
             .point_operands = !operands_type::empty(),
             .state_bytes = sizeof(state),
             .summary_bytes = combines ? index{sizeof(summary)} : 0,
-            .closed = closed};
+            .closed = closed,
+            .table_bytes = table_bytes()};
   }
 
   Program program;

@@ -36,6 +36,8 @@ struct plan {
   index segment_length = 0;
   /// What segments tell each other comes first in scratch, then each thread's workspace.
   index workspaces_at = 0;
+  /// Where in a workspace the lines stay, transposed, from the first step to the last; 0 if not.
+  index staged_at = 0;
 };
 
 inline index elements_in(index bytes, const request& job) {
@@ -151,12 +153,24 @@ inline index chosen_segments(const request& job, const step_layout& layout, inde
   return chosen(job.options.segments, clamped<index>(job.sizes.length / shortest, 1, wanted));
 }
 
+/// Each sweep of contiguous lines would otherwise transpose them there and back.
+inline bool stages_between_sweeps(const request& job, index columns) {
+  return job.steps.size() > 1 && !job.has(pattern::map) && !job.has(pattern::for_each) &&
+         !strided(job) && columns >= tuned::sweep_lines &&
+         columns * job.sizes.length <= elements_in(job.limits.cache_bytes / 2, job);
+}
+
 inline plan sized_plan(const request& job, index columns, index threads, bool segmented) {
   plan result{.column_tiles = divide_up(job.sizes.columns, columns)};
   plan_summary& summary = result.summary;
   for (const step_needs& step : job.steps) {
     result.steps.push_back(lay_out_step(job, step, columns));
     summary.on_chip_bytes = std::max(summary.on_chip_bytes, result.steps.back().bytes);
+  }
+  if (stages_between_sweeps(job, columns)) {
+    result.staged_at = summary.on_chip_bytes;
+    summary.on_chip_bytes +=
+        round_up(columns * job.sizes.length * job.element_bytes, 2 * tuned::cache_line_bytes);
   }
   const step_layout& first = result.steps[0];
   const index blocks = job.sizes.slabs * result.column_tiles;

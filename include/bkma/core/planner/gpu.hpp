@@ -14,7 +14,7 @@ inline bool prefers_streaming(const request& job, const plan& tiled) {
   const plan_summary& sizes = tiled.summary;
   if (sweeps_serially(job) && sizes.lanes > 1) return true;
   if (sizes.columns < std::min(job.sizes.columns, elements_in(tuned::row_bytes, job))) return true;
-  if (job.steps[0].weighted && sizes.resident_groups >= tuned::lonely_tiles) return false;
+  if (job.steps[0].weighted) return false;
   // Unaligned rows share sectors with the next tile's, which the cache keeps only for tiles in
   // step.
   if (job.steps[0].point_operands && !tiled.tile.wide_input && sizes.resident_groups > 1)

@@ -17,6 +17,13 @@ inline bool sweeps_serially(const request& job) {
           job.sizes.lines() >= tuned::serial_lines_per_unit * job.limits.units);
 }
 
+/// Down a few interleaved lines, many lanes share each, and combining their pieces is most of the
+/// work unless those are long.
+inline bool sweeps_narrow_rows(const request& job) {
+  return job.has(pattern::sweep) && !sweeps_serially(job) && job.sizes.columns > 1 &&
+         job.sizes.columns < elements_in(tuned::row_bytes, job);
+}
+
 /// How many segments give every unit enough groups, within what the step allows.
 inline index segments_to_fill_device(const request& job, const plan_summary& sizes) {
   const step_needs& step = job.steps[0];
@@ -33,8 +40,10 @@ inline index segments_to_fill_device(const request& job, const plan_summary& siz
     const index needed = resident * job.limits.units / tiles;
     return chosen(job.options.segments, tiles >= job.limits.units ? 1 : needed);
   }
+  // Halos cost memory in place, and whole rows of traffic on a strided axis.
+  const bool costly_halos = job.in_place || sizes.columns > 1;
   const index shortest =
-      std::max(job.in_place ? step.reach * tuning::segment_reaches : 0, sizes.chunk);
+      std::max(costly_halos ? step.reach * tuning::segment_reaches : 0, sizes.chunk);
   const index wanted =
       divide_up(tuned::stream_waves * job.limits.groups_per_unit * job.limits.units, tiles);
   return chosen(job.options.segments, clamped<index>(job.sizes.length / shortest, 1, wanted));
@@ -73,7 +82,8 @@ inline plan streamed_plan(const request& job, index columns, index chunk_element
   const index slabs = sizes.columns < job.sizes.columns
                           ? 1
                           : chunk_elements / capped_product(sizes.chunk, sizes.columns);
-  const index points = sizes.columns > 1 ? tuned::points_per_thread / 2 : tuned::points_per_thread;
+  const bool long_pieces = sizes.columns == 1 || step.weighted || sweeps_narrow_rows(job);
+  const index points = long_pieces ? tuned::points_per_thread : tuned::points_per_thread / 2;
   choose_threads(
       job, sizes, slabs,
       clamped(chunk_elements / points, tuned::stream_threads, 2 * tuned::stream_threads));
@@ -95,6 +105,8 @@ inline std::optional<plan> plan_streamed(const request& job) {
   index columns = elements_in(tuned::stream_row_bytes, job);
   index chunk_elements = elements_in(tuned::stream_chunk_bytes, job);
   if (sweeps_serially(job)) columns = elements_in(tuned::serial_row_bytes, job);
+  if (sweeps_narrow_rows(job) || job.steps[0].weighted)
+    chunk_elements = elements_in(tuned::contiguous_chunk_bytes, job);
   if (job.steps[0].fixed_window && !job.steps[0].point_operands) {
     const bool deep = job.element_bytes >= 8 && job.sizes.columns >= columns &&
                       job.input.strides.point % wide_count(job.element_bytes) == 0;

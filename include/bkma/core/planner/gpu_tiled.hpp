@@ -23,10 +23,12 @@ inline plan tiled_plan(const request& job, index columns, index slabs) {
                      .chunk = length};
   const index lines = sizes.columns * std::min(slabs, job.sizes.slabs);
   const index bytes = capped_product(lines, length * job.element_bytes);
-  // However few tiles share a unit, they need its threads between them.
-  const auto sharing = clamped<index>(
-      job.limits.on_chip_bytes_per_unit / (bytes + job.largest(&step_needs::scratch_bytes)), 1,
-      job.limits.groups_per_unit);
+  const index unit = job.limits.on_chip_bytes_per_unit;
+  const index room =
+      unit - std::min(tuned::cache_for_table * job.largest(&step_needs::table_bytes), unit / 2);
+  // However few tiles share a unit, they need its threads between them. No more then fit.
+  const auto sharing = clamped<index>(room / (bytes + job.largest(&step_needs::scratch_bytes)), 1,
+                                      job.limits.groups_per_unit);
   choose_threads(job, sizes, slabs,
                  std::max({tuned::least_threads, tuned::most_threads / sharing,
                            bytes / std::max<index>(job.element_bytes, 4) / tuned::points_per_thread,
@@ -63,8 +65,10 @@ inline std::optional<plan> plan_tiled(const request& job) {
   }
   if (const index lanes = lanes_to_fill_sector(job); lanes > 1)
     lines = std::min(lines, tuned::least_threads * (tile_bytes / tuned::tile_bytes) / lanes);
-  index columns = std::min(job.sizes.columns,
-                           std::max(elements_in(tuned::row_bytes, job), power_of_two_below(lines)));
+  const bool far = job.steps[0].weighted &&
+                   std::abs(job.input.strides.point) >= elements_in(tuned::far_rows_bytes, job);
+  const index row = elements_in(far ? tuned::stream_row_bytes : tuned::row_bytes, job);
+  index columns = std::min(job.sizes.columns, std::max(row, power_of_two_below(lines)));
   index slabs = columns == job.sizes.columns ? std::max<index>(1, lines / columns) : 1;
   const index narrowest =
       job.options.schedule == schedule::tiled ? 1 : elements_in(tuned::sector_bytes, job);

@@ -31,6 +31,8 @@ struct step_needs {
   index summary_bytes = 0;
   /// The sweep needs its line's summary before it can start.
   bool closed = false;
+  /// Of tables that every line reads.
+  index table_bytes = 0;
 
   index scratch_bytes = 0;
   index longest_scratch = 0;

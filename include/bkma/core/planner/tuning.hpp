@@ -30,6 +30,11 @@ inline constexpr index largest_shared_tile_bytes = 48 * kib;
 inline constexpr index lonely_tiles = 3;
 /// Those take this fraction of the cache. More would be evicted before use.
 inline constexpr index cache_share_ahead = 15;
+/// What tiles leave of a unit's memory is its level 1 cache. Their own traffic passes through it,
+/// so a table stays there only in this many times its size.
+inline constexpr index cache_for_table = 8;
+/// Rows this far apart are each in a page of their own, and are worth `stream_row_bytes`.
+inline constexpr index far_rows_bytes = 256 * kib;
 /// A sweep's tile has this many lines if it can, so that a sub-group is at few places along them.
 inline constexpr index sweep_lines = 8;
 /// Spreads each thread's set-up, some 400 instructions with preparing its line, over enough points.

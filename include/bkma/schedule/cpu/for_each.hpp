@@ -10,7 +10,7 @@ namespace bkma::detail::cpu {
 template <int Bytes>
 class solo_team {
  public:
-  explicit solo_team(const line_info& line) : line_(line) {}
+  solo_team(const line_info& line, instruction_set simd) : line_(line), simd_(simd) {}
 
   BKMA_DETAIL_INLINE const line_info& line() const { return line_; }
 
@@ -27,13 +27,8 @@ class solo_team {
 
   template <class To, class From>
   BKMA_DETAIL_INLINE void copy(index rows, index count, const To& to, const From& from) const {
-    for (index row = 0; row < rows; ++row) {
-      const auto target = to(row);
-      const auto source = from(row);
-      using V = std::remove_reference_t<decltype(target[0])>;
-      loop(count, [&](index i) { target[i] = static_cast<V>(source[i]); });
-    }
     if (rows == 0 || count == 0) return;
+    for (index row = 0; row < rows;) row += copy_some(row, rows, count, to, from);
     // If the rows were one run of memory, the next item's are likely to follow them.
     const auto end = reinterpret_cast<index>(&from(rows - 1)[count - 1] + 1);
     const index bytes = end - reinterpret_cast<index>(&from(0)[0]);
@@ -93,16 +88,47 @@ class solo_team {
   }
 
  private:
+  /// Copies one row, or as many strided ones as are evenly spaced, which can be transposed
+  /// together. Returns how many.
+  template <class To, class From>
+  BKMA_DETAIL_INLINE index copy_some(index first, index last, index count, const To& to,
+                                     const From& from) const {
+    const auto target = to(first);
+    const auto source = from(first);
+    using V = std::remove_reference_t<decltype(target[0])>;
+#ifndef BKMA_DETAIL_DEVICE_PASS
+    if constexpr (std::is_same_v<V, std::remove_cvref_t<decltype(source[0])>>) {
+      if (first + 1 < last && (target.stride() != 1 || source.stride() != 1)) {
+        const block<V> targets{&target[0], &to(first + 1)[0] - &target[0], target.stride()};
+        const block<const V> sources{&source[0], &from(first + 1)[0] - &source[0], source.stride()};
+        index rows = 0;
+        for (; first + rows < last; ++rows) {
+          const auto next_to = to(first + rows);
+          const auto next_from = from(first + rows);
+          if (&next_to[0] != &targets.at(rows, 0) || next_to.stride() != target.stride() ||
+              &next_from[0] != &sources.at(rows, 0) || next_from.stride() != source.stride())
+            break;
+        }
+        copy_block(simd_, targets, sources, rows, count);
+        return rows;
+      }
+    }
+#endif
+    loop(count, [&](index i) { target[i] = static_cast<V>(source[i]); });
+    return 1;
+  }
+
   BKMA_DETAIL_INLINE void prefetch([[maybe_unused]] index bytes) const {
 #ifndef BKMA_DETAIL_DEVICE_PASS
     for (index k = 0; k < bytes; k += tuned::cache_line_bytes)
-      __builtin_prefetch(reinterpret_cast<const void*>(wanted_ + k), 0,
-                         2);  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(wanted_ + k), 0, 2);
 #endif
     wanted_ += bytes;
   }
 
   line_info line_;
+  instruction_set simd_;
   /// Memory to ask for while the strips compute.
   mutable index wanted_ = 0;
   mutable index wanted_bytes_ = 0;
@@ -121,7 +147,7 @@ void run_teams(const Work& work, const task<T>& job, const worker<T>& me) {
     copy_block(me.simd, values, job.input, job.lines, length, &ahead);
   for (index l = 0; l < job.lines; ++l) {
     const index number = job.first_line + l;
-    solo_team<Bytes> team({me.lines.numbering, length, number});
+    solo_team<Bytes> team({me.lines.numbering, length, number}, me.simd);
     work.run(team, {&values.at(l, 0), length, values.point_stride}, number,
              me.template at<std::byte>(me.layout.scratch_at));
   }

@@ -60,8 +60,9 @@ class cpu_job : public job {
                                  scratch + plan_.workspaces_at + thread * summary().on_chip_bytes,
                                  plan_.workspaces_at > 0 ? scratch : nullptr,
                                  summary().segments,
-                                 step + 1 == sizeof...(Steps) ? next : without_lines(next),
-                                 on.broken_reach_flag()};
+                                 step + 1 == sizeof...(Steps) ? next : needed_later(current, step),
+                                 on.broken_reach_flag(),
+                                 plan_.staged_at > 0};
               });
             }
           });
@@ -72,11 +73,19 @@ class cpu_job : public job {
       });
     }
     each_task([&](task<T> current, const auto& worker_for) {
+      const block<T> output = current.output;
+      const worker<T> me = worker_for(0);
+      if (me.staged) {
+        current.output = {me.template at<T>(plan_.staged_at), 1, summary().columns};
+        copy_block(me.simd, current.output, current.input, current.lines, current.end);
+        current.input = current.output.readable();
+      }
       std::size_t step = 0;
       steps_.unpack([&](const auto&... work) {
         ((run_step(work, current, worker_for(step++)), current.input = current.output.readable()),
          ...);
       });
+      if (me.staged) copy_block(me.simd, output, current.input, current.lines, current.end);
     });
     on.report_broken_reach();
   }
@@ -85,6 +94,13 @@ class cpu_job : public job {
   static task<T> without_lines(task<T> emptied) {
     emptied.lines = 0;
     return emptied;
+  }
+
+  /// What a step before the last should prefetch: at most a separate output that is yet untouched.
+  task<T> needed_later(task<T> current, std::size_t step) const {
+    if (step > 0 || plan_.staged_at == 0 || lines_.in_place) return without_lines(current);
+    current.input = current.output.readable();
+    return current;
   }
 
   task<T> task_at(index number) const {

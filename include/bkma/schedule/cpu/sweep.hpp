@@ -2,6 +2,7 @@
 // through a transposed buffer.
 #pragma once
 
+#include <bkma/schedule/cpu/lane_values.hpp>
 #include <bkma/schedule/cpu/task.hpp>
 #include <bkma/schedule/sweep_work.hpp>
 
@@ -37,7 +38,7 @@ class block_sweeper {
       if (me_.segments == 1) summarise();
     }
     for (index l = 0; l < job_.lines; ++l) states_[l] = entering_state(l);
-    ahead_ = in_array() ? prefetcher() : me_.next_task(8 * me_.layout.chunk);
+    if (!in_array()) ahead_ = me_.next_task(8 * me_.layout.chunk);
     walk<true>(0, states_, [](const line_type& line, state& carried, const T& old, index i) {
       return Work::step(line, carried, old, i, line.operands_at(i));
     });
@@ -50,7 +51,10 @@ class block_sweeper {
   const line_type& prepared(index line) const { return line_at<Work>(prepared_, line); }
   index points() const { return job_.end - job_.begin; }
   index position(index k) const { return job_.begin + Work::place(k, points()); }
-  bool in_array() const { return job_.input.line_stride == 1 && job_.output.line_stride == 1; }
+  bool apart() const { return job_.input.data != job_.output.data; }
+  bool in_array() const {
+    return !me_.staged && job_.input.line_stride == 1 && job_.output.line_stride == 1;
+  }
 
   summary& saved_summary(index segment, index line) const {
     return reinterpret_cast<summary*>(
@@ -145,21 +149,35 @@ class block_sweeper {
 
   template <bool Stores, class Carried, class Visit>
   void walk_transposed(index strip, index skipped, Carried* carried, const Visit& visit) {
-    const block<T> buffer{me_.template at<T>(me_.layout.buffer_at), 1, lanes};
-    const index chunks = divide_up(points(), me_.layout.chunk);
+    const bool copies = !me_.staged;
+    const index chunk = copies ? me_.layout.chunk : points();
+    const block<T> buffer = copies ? block<T>{me_.template at<T>(me_.layout.buffer_at), 1, lanes}
+                                   : job_.output.from(strip, 0);
+    const index chunks = divide_up(points(), chunk);
+    lane_values<Carried, lanes> held;
+    for (index l = 0; l < lanes; ++l) held.store(l, carried[strip + l]);
     for (index c = 0; c < chunks; ++c) {
-      const index first = job_.begin + Work::place(c, chunks) * me_.layout.chunk;
-      const index rows = lesser(me_.layout.chunk, job_.end - first);
-      copy_block(me_.simd, buffer, job_.input.from(strip, first), lanes, rows, &ahead_);
+      const index first = job_.begin + Work::place(c, chunks) * chunk;
+      const index rows = lesser(chunk, job_.end - first);
+      const block<T> output = job_.output.from(strip, first);
+      if (copies) copy_block(me_.simd, buffer, job_.input.from(strip, first), lanes, rows, &ahead_);
+      prefetcher wanted = Stores && apart() ? prefetcher(output.readable(), lanes, rows) : ahead_;
       for (index k = c == 0 ? skipped : 0; k < rows; ++k) {
         const index row = Work::place(k, rows);
-        visit_strip<Stores>(strip, first + row, &buffer.at(0, row), &buffer.at(0, row), carried,
-                            visit);
+        T* values = &buffer.at(0, row);
+        wanted.advance(row_cache_lines);
+        BKMA_DETAIL_SIMD
+        for (index l = 0; l < lanes; ++l) {
+          Carried mine;
+          held.load(l, mine);
+          values[l] = visit(prepared(strip + l), mine, values[l], first + row);
+          held.store(l, mine);
+        }
       }
-      if constexpr (Stores)
-        copy_block(me_.simd, job_.output.from(strip, first), buffer.readable(), lanes, rows,
-                   &ahead_);
+      if (!Stores || !apart()) ahead_ = wanted;
+      if (Stores && copies) copy_block(me_.simd, output, buffer.readable(), lanes, rows, &ahead_);
     }
+    for (index l = 0; l < lanes; ++l) held.load(l, carried[strip + l]);
   }
 
   const Work& work_;

@@ -42,6 +42,8 @@ struct worker {
   /// Has no lines when there is no next task.
   task<T> next;
   unsigned* broken_reach;
+  /// The task's lines are side by side in the workspace.
+  bool staged;
 };
 
 /// Prepares the task's lines in the workspace. If they are all alike, only the first.

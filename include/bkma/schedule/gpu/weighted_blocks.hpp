@@ -19,6 +19,8 @@ class weighted_blocks {
   /// Wide pieces of a contiguous line that a thread takes at once.
   static constexpr int pieces = wide < tuned::block_points ? 2 : 1;
   static constexpr int rows = tuned::block_points;
+  /// How far to each side of an aligned piece `sum_near` reads.
+  static constexpr int near = 3;
 
  public:
   BKMA_DETAIL_GPU weighted_blocks(const Group& group, const weighted_sum<T, Op>& point, int width)
@@ -35,6 +37,13 @@ class weighted_blocks {
         const int count = greater(last - first, 0) / wide * wide;
         const int phase = phase_of(windows + first);
         const int gap = lanes * wide;
+        if constexpr (pieces == 1) {
+          if (const int lead = (phase + near) % wide; lead + width_ <= 2 * near + 1) {
+            const T* centres = windows + near - lead;
+            sum_near(centres, results, lead, first + lane * wide, first + count, gap);
+            return {first, count};
+          }
+        }
         BKMA_DETAIL_NO_UNROLL
         for (int row = first + lane * wide; row < first + count; row += pieces * gap) {
           sum_pieces(windows + row - phase, phase, results + row,
@@ -124,6 +133,43 @@ class weighted_blocks {
       BKMA_UNROLL
       for (int k = 0; k < wide; ++k) finished.values[k] = point_.finish(sums[p][k]);
       if (p == 0 || gap > 0) group_.template copy<wide>(results + p * gap, finished.values);
+    }
+  }
+
+  /// Points of 16 bits leave time for few instructions each. So a short window's weights stay in
+  /// registers, in slots at fixed distances from an aligned piece. The first is in slot `lead`.
+  BKMA_DETAIL_GPU void sum_near(const T* centres, T* results, int lead, int row, int last,
+                                int gap) const {
+    constexpr int slots = 2 * near + 1;
+    const int end = lead + width_;
+    sum_type weights[slots] = {};
+    BKMA_UNROLL
+    for (int slot = 0; slot < slots; ++slot) {
+      if (lead <= slot && slot < end) weights[slot] = point_.op.weight(slot - lead);
+    }
+    BKMA_DETAIL_NO_UNROLL
+    for (; row < last; row += gap) {
+      piece loaded[3];
+      group_.template copy<wide>(loaded[1].values, centres + row);
+      group_.template copy<wide>(loaded[0].values, centres + row - (lead < near ? wide : 0));
+      group_.template copy<wide>(loaded[2].values, centres + row + (end > near + 1 ? wide : 0));
+      sum_type held[wide + 2 * near];
+      BKMA_UNROLL
+      for (int k = wide - near; k < 2 * wide + near; ++k)
+        held[k - wide + near] = static_cast<sum_type>(loaded[k / wide].values[k % wide]);
+      sum_type sums[wide];
+      BKMA_UNROLL
+      for (sum_type& sum : sums) sum = point_.start();
+      each_from(lead, [&](int slot) {
+        if (slot >= slots) return false;
+        BKMA_UNROLL
+        for (int k = 0; k < wide; ++k) sums[k] += weights[slot] * held[slot + k];
+        return slot + 1 < end;
+      });
+      piece finished;
+      BKMA_UNROLL
+      for (int k = 0; k < wide; ++k) finished.values[k] = point_.finish(sums[k]);
+      group_.template copy<wide>(results + row, finished.values);
     }
   }
 
