@@ -42,24 +42,6 @@ struct unit_row {
   T right[Sides];
 };
 
-/// Where a line's values start, and what is found for it.
-template <class T>
-struct system_line {
-  const T* lower;
-  const T* diag;
-  const T* upper;
-  const T* right;
-  T* solution;
-  T border_unknown;
-  std::int32_t failed;
-};
-
-template <class T>
-BKMA_FN T inverse_pivot(T diagonal, T taken, system_line<T>& line) {
-  if (is_lost(diagonal, taken)) line.failed = 1;
-  return 1 / (diagonal - taken);
-}
-
 /// Solves a row whose neighbours are solved.
 template <class Row>
 BKMA_FN Row between(Row own, const Row& before, const Row& after) {
@@ -68,42 +50,27 @@ BKMA_FN Row between(Row own, const Row& before, const Row& after) {
   return own;
 }
 
-template <class T, int Sides>
-BKMA_FN T unknown(const system_line<T>& line, const unit_row<T, Sides>& solved) {
-  T value = solved.right[0];
-  if constexpr (Sides > 1) value -= solved.right[1] * line.border_unknown;
-  return line.failed != 0 ? not_a_number<T>() : value;
+/// A lost pivot's inverse is NaN, which the elimination then spreads over the whole line.
+template <class T>
+BKMA_FN T inverse_pivot(T diagonal, T taken, bool& lost) {
+  const bool this_one = is_lost(diagonal, taken);
+  lost |= this_one;
+  return 1 / (diagonal - taken) + (this_one ? not_a_number<T>() : 0);
 }
 
 template <class T, bool Bordered>
 struct line_systems {
   using row = unit_row<T, Bordered ? 2 : 1>;
 
-  /// Fills in an item's lines, and returns how many it has.
-  BKMA_FN index find(auto& team, index item, span<system_line<T>> own) const {
-    const index count = lesser(own.size(), lines - item * own.size());
-    team.loop(count, [&](index k) {
-      const index n = item * own.size() + k;
-      own[k] = {&lower[n][0], &diag[n][0], &upper[n][0], &right[n][0], &solution[n][0], 0, 0};
-    });
+  /// An item's first phase. Returns how many lines it has.
+  BKMA_FN index open(auto& team, index item) const {
+    const index count = lesser(width, lines - item * width);
+    if (!failed.empty()) team.loop(count, [&](index k) { failed[item * width + k][0] = 0; });
     return count;
   }
 
-  BKMA_FN void report(auto& team, index item, span<system_line<T>> own, index count) const {
-    if (failed.empty()) return;
-    team.loop(count, [&](index k) { failed[item * own.size() + k][0] = own[k].failed; });
-  }
-
-  /// Not yet divided by its diagonal.
-  BKMA_FN row row_at(const system_line<T>& line, index i) const {
-    return {line.lower[i * strides[0]], line.upper[i * strides[2]], {line.right[i * strides[3]]}};
-  }
-
-  BKMA_FN T diagonal_at(const system_line<T>& line, index i) const {
-    return line.diag[i * strides[1]];
-  }
-  BKMA_FN T& solution_at(const system_line<T>& line, index i) const {
-    return line.solution[i * strides[4]];
+  BKMA_FN void report(index line, bool lost) const {
+    if (lost && !failed.empty()) failed[line][0] = 1;
   }
 
   /// A term that reaches outside the inner rows.
@@ -113,12 +80,15 @@ struct line_systems {
     corner = 0;
   }
 
-  /// From the last and first inner rows, once those are solved.
-  BKMA_FN void solve_border(system_line<T>& line, const row& last, const row& first) const {
-    row own = between(row_at(line, inner), last, first);
-    line.border_unknown =
-        own.right[0] * inverse_pivot(diagonal_at(line, inner), 0 - own.right[1], line);
-    solution_at(line, inner) = line.failed != 0 ? not_a_number<T>() : line.border_unknown;
+  /// Writes and returns the border's unknown, from the last and first inner rows once those are
+  /// solved.
+  BKMA_FN T solve_border(index line, const row& last, const row& first) const {
+    row own =
+        between(row{lower[line][inner], upper[line][inner], {right[line][inner]}}, last, first);
+    bool lost = false;
+    const T inverse = inverse_pivot(diag[line][inner], 0 - own.right[1], lost);
+    report(line, lost);
+    return solution[line][inner] = own.right[0] * inverse;
   }
 
   line_table<const T> lower;
@@ -127,12 +97,12 @@ struct line_systems {
   line_table<const T> right;
   line_table<T> solution;
   line_table<std::int32_t> failed;
-  /// Along the first five.
-  index strides[5];
   index lines;
   /// Rows of a line, without its border.
   index inner;
   bool own_neighbour;
+  /// Lines of a full item.
+  index width = 1;
 };
 
 }  // namespace bkma::detail

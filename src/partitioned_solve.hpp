@@ -21,22 +21,18 @@ struct partitioned_solve {
   /// An item's scratch. Neighbouring members work on neighbouring lines, and then pieces.
   struct item_rows {
     BKMA_FN row& at(int place, index piece, index line) const {
-      return rows[place * diagonals.size() + piece * lines.size() + line];
-    }
-    /// A joint's diagonal, until its row is scaled.
-    BKMA_FN T& diagonal(index piece, index line) const {
-      return diagonals[piece * lines.size() + line];
+      return rows[(place * pieces + piece) * width + line];
     }
 
-    span<system_line<T>> lines;
     span<row> rows;
-    span<T> diagonals;
+    index pieces;
+    index width;
+    index first_line;
   };
 
-  BKMA_FN void operator()(auto& team, index item, span<system_line<T>> own, span<row> rows,
-                          span<T> diagonals) const {
-    item_rows held{own, rows, diagonals};
-    const index count = systems.find(team, item, own);
+  BKMA_FN void operator()(auto& team, index item, span<row> rows, span<T> borders) const {
+    item_rows held{rows, pieces, systems.width, item * systems.width};
+    const index count = systems.open(team, item);
     team.loop(pieces, count, [&](index piece, index k) { solve_piece(held, piece, k); });
     team.loop(pieces, count, [&](index piece, index k) { join(held, piece, k); });
     int level = 0;
@@ -50,17 +46,20 @@ struct partitioned_solve {
     if constexpr (Bordered) {
       const auto last = static_cast<int>((systems.inner - 1) % piece_rows);
       team.loop(count, [&](index k) {
-        systems.solve_border(own[k], solved_row(held, last, pieces - 1, k),
-                             solved_row(held, 0, 0, k));
+        borders[k] = systems.solve_border(
+            held.first_line + k, solved_row(held, last, pieces - 1, k), solved_row(held, 0, 0, k));
       });
     }
-    team.loop(pieces, count, [&](index piece, index k) { write_piece(held, piece, k); });
-    systems.report(team, item, own, count);
+    team.loop(pieces, count, [&](index piece, index k) { write_piece(held, borders, piece, k); });
   }
 
   /// Rows past the line's end say that their unknown is zero.
   BKMA_FN void solve_piece(const item_rows& held, index piece, index k) const {
-    system_line<T> line = held.lines[k];
+    const index line = held.first_line + k;
+    span<const T> lower = systems.lower[line];
+    span<const T> diag = systems.diag[line];
+    span<const T> upper = systems.upper[line];
+    span<const T> right = systems.right[line];
     const index first = piece * piece_rows;
     const auto last = static_cast<int>(lesser<index>(systems.inner - 1 - first, piece_rows));
     row rows[piece_rows] = {};
@@ -69,8 +68,8 @@ struct partitioned_solve {
     for (int j = 0; j < piece_rows; ++j) {
       diagonals[j] = 1;
       if (j > last) continue;
-      rows[j] = systems.row_at(line, first + j);
-      diagonals[j] = systems.diagonal_at(line, first + j);
+      rows[j] = {lower[first + j], upper[first + j], {right[first + j]}};
+      diagonals[j] = diag[first + j];
     }
     if (piece == 0) systems.take_corner(rows[0].before, rows[0], diagonals[0]);
     if (last < piece_rows) {
@@ -80,27 +79,32 @@ struct partitioned_solve {
       }
     }
 
+    bool lost = false;
     BKMA_UNROLL
-    for (int j = 0; j < joint; ++j) {
+    for (int j = 0; j < piece_rows; ++j) {
       const T taken = j > 0 ? rows[j].eliminate_before(rows[j > 0 ? j - 1 : 0]) : 0;
-      rows[j] = rows[j].scaled(inverse_pivot(diagonals[j], taken, line));
+      rows[j] = rows[j].scaled(inverse_pivot(diagonals[j], taken, lost));
     }
-    held.diagonal(piece, k) = diagonals[joint] - rows[joint].eliminate_before(rows[joint - 1]);
     BKMA_UNROLL
     for (int j = joint - 2; j >= 0; --j) rows[j].before -= rows[j].eliminate_after(rows[j + 1]);
     BKMA_UNROLL
     for (int j = 0; j < piece_rows; ++j) held.at(j, piece, k) = rows[j];
-    if (line.failed != 0) held.lines[k].failed = 1;
+    systems.report(line, lost);
   }
 
-  // A neighbour that is missing has a factor of zero, so any row that is not being written stands
-  // in.
+  BKMA_FN void keep_joint(const item_rows& held, index piece, index k, const row& own,
+                          T taken) const {
+    bool lost = false;
+    held.at(joint, piece, k) = own.scaled(inverse_pivot(T{1}, taken, lost));
+    systems.report(held.first_line + k, lost);
+  }
+
+  // A missing neighbour has a factor of zero, so any row that is not being written stands in.
 
   BKMA_FN void join(const item_rows& held, index piece, index k) const {
     row own = held.at(joint, piece, k);
     const T taken = own.eliminate_after(held.at(0, lesser(piece + 1, pieces - 1), k));
-    held.at(joint, piece, k) =
-        own.scaled(inverse_pivot(held.diagonal(piece, k), taken, held.lines[k]));
+    keep_joint(held, piece, k, own, taken);
   }
 
   BKMA_FN void reduce(const item_rows& held, int level, index kept, index k) const {
@@ -110,7 +114,7 @@ struct partitioned_solve {
     const T taken =
         own.eliminate_before(held.at(joint, piece - gap, k)) +
         own.eliminate_after(held.at(joint, piece + gap < pieces ? piece + gap : piece - gap, k));
-    held.at(joint, piece, k) = own.scaled(inverse_pivot(T{1}, taken, held.lines[k]));
+    keep_joint(held, piece, k, own, taken);
   }
 
   BKMA_FN void substitute(const item_rows& held, int level, index solved, index k) const {
@@ -128,15 +132,20 @@ struct partitioned_solve {
                    held.at(joint, piece, k));
   }
 
-  BKMA_FN void write_piece(const item_rows& held, index piece, index k) const {
-    system_line<T> line = held.lines[k];
+  BKMA_FN void write_piece(const item_rows& held, [[maybe_unused]] span<T> borders, index piece,
+                           index k) const {
+    span<T> solution = systems.solution[held.first_line + k];
     T values[piece_rows];
     BKMA_UNROLL
-    for (int j = 0; j < piece_rows; ++j) values[j] = unknown(line, solved_row(held, j, piece, k));
+    for (int j = 0; j < piece_rows; ++j) {
+      row own = solved_row(held, j, piece, k);
+      values[j] = own.right[0];
+      if constexpr (Bordered) values[j] -= own.right[1] * borders[k];
+    }
     BKMA_UNROLL
     for (int j = 0; j < piece_rows; ++j) {
       const index i = piece * piece_rows + j;
-      if (i < systems.inner) systems.solution_at(line, i) = values[j];
+      if (i < systems.inner) solution[i] = values[j];
     }
   }
 

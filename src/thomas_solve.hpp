@@ -35,17 +35,17 @@ struct thomas_solve {
     index count;
   };
 
-  BKMA_FN void operator()(auto& team, index item, span<system_line<T>> own, span<T> values,
-                          span<T> lost) const {
-    const index count = systems.find(team, item, own);
+  BKMA_FN void operator()(auto& team, index item, span<T> values, span<T> losses) const {
+    const index count = systems.open(team, item);
+    const index first = item * systems.width;
     const index n = systems.inner;
     item_rows held{&values[0], values.size() / planes, count};
-    stage(team, held, own);
-    team.loop(count, [&](index k) { lost[k] = 0; });
+    stage(team, held, first);
+    team.loop(count, [&](index k) { losses[k] = 0; });
     const auto divide = [&](index i, index k, const row& next, T taken) {
-      const T middle = held.at(diagonal, i, k);
-      lost[k] += is_lost(middle, taken) ? T{1} : T{0};
-      held.set(i, k, next.scaled(1 / (middle - taken)));
+      bool lost = false;
+      held.set(i, k, next.scaled(inverse_pivot(held.at(diagonal, i, k), taken, lost)));
+      losses[k] += lost ? T{1} : T{0};
     };
     team.loop(count, [&](index k) { divide(0, k, held.get(0, k), 0); });
     for (index i = 1; i < n; ++i) {
@@ -62,29 +62,33 @@ struct thomas_solve {
         held.set(i, k, solved);
       });
     }
-    team.loop(count, [&](index k) {
-      own[k].failed = lost[k] > 0 ? 1 : 0;
-      if constexpr (Bordered) systems.solve_border(own[k], held.get(n - 1, k), held.get(0, k));
-      if (!Bordered && own[k].failed == 0) return;
-      for (index i = 0; i < n; ++i) held.at(right, i, k) = unknown(own[k], held.get(i, k));
-    });
+    team.loop(count, [&](index k) { systems.report(first + k, losses[k] > 0); });
+    if constexpr (Bordered) {
+      // The diagonal's plane is free by now.
+      team.loop(count, [&](index k) {
+        held.at(diagonal, 0, k) =
+            systems.solve_border(first + k, held.get(n - 1, k), held.get(0, k));
+      });
+      team.loop(n, count, [&](index i, index k) {
+        held.at(right, i, k) -= held.at(border, i, k) * held.at(diagonal, 0, k);
+      });
+    }
     team.copy(
-        count, n, [&](index k) { return span<T>(own[k].solution, n, systems.strides[4]); },
+        count, n, [&](index k) { return systems.solution[first + k]; },
         [&](index k) { return span<const T>(&held.at(right, 0, k), n, count); });
-    systems.report(team, item, own, count);
   }
 
-  BKMA_FN void stage(auto& team, const item_rows& held, span<system_line<T>> own) const {
+  BKMA_FN void stage(auto& team, const item_rows& held, index first_line) const {
     const index n = systems.inner;
-    const auto fill = [&](term which, const T* system_line<T>::* start) {
+    const auto fill = [&](term which, const line_table<const T>& terms) {
       team.copy(
           held.count, n, [&](index k) { return span<T>(&held.at(which, 0, k), n, held.count); },
-          [&](index k) { return span<const T>(own[k].*start, n, systems.strides[which]); });
+          [&](index k) { return terms[first_line + k]; });
     };
-    fill(before, &system_line<T>::lower);
-    fill(diagonal, &system_line<T>::diag);
-    fill(after, &system_line<T>::upper);
-    fill(right, &system_line<T>::right);
+    fill(before, systems.lower);
+    fill(diagonal, systems.diag);
+    fill(after, systems.upper);
+    fill(right, systems.right);
     if constexpr (Bordered)
       team.loop(n, held.count, [&](index i, index k) { held.at(border, i, k) = 0; });
     team.loop(held.count, [&](index k) {

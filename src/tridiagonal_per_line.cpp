@@ -8,45 +8,45 @@
 namespace bkma::detail {
 namespace {
 
-/// Two such items share a large card's multiprocessor.
-constexpr index solve_item_bytes = 110 * tuning::kib;
+/// Two such items share a large card's multiprocessor, and leave it 60 KB of level 1 cache. Loads
+/// in flight are held there, and the next size up leaves half as much.
+constexpr index solve_item_bytes = 96 * tuning::kib;
 
 template <class T, bool Bordered>
-void add_partitioned(recipe& passes, const line_set<T>& lines,
-                     const line_systems<T, Bordered>& systems, bool strided) {
+void add_partitioned(recipe& passes, const line_set<T>& lines, line_systems<T, Bordered> systems,
+                     bool strided) {
   using op = partitioned_solve<T, Bordered>;
   const index pieces = divide_up(systems.inner, piece_rows);
-  const index line_bytes = pieces * index{piece_rows * sizeof(typename op::row) + sizeof(T)} +
-                           index{sizeof(system_line<T>)};
+  const index line_bytes = pieces * index{piece_rows * sizeof(typename op::row)};
   const index fitting = passes.item_bytes(solve_item_bytes) / line_bytes;
   const index sector = tuning::gpu::sector_bytes / index{sizeof(T)};
-  const index width = lesser(
+  const index width = systems.width = lesser(
       systems.lines,
       clamped<index>(gpu::power_of_two_below(fitting), strided && fitting < 2 ? sector : 1, 64));
   passes.limit_slots(width * line_bytes, lines);
-  passes.add(items(divide_up(systems.lines, width)),
-             for_each_step(op{systems, pieces}, scratch<system_line<T>>(width),
-                           scratch<typename op::row>(width * pieces * piece_rows),
-                           scratch<T>(width * pieces)));
+  passes.add(
+      items(divide_up(systems.lines, width)),
+      for_each_step(op{systems, pieces}, scratch<typename op::row>(width * pieces * piece_rows),
+                    scratch<T>(Bordered ? width : 0)));
 }
 
 template <class T, bool Bordered>
-void add_thomas(recipe& passes, const line_set<T>& lines, const line_systems<T, Bordered>& systems,
+void add_thomas(recipe& passes, const line_set<T>& lines, line_systems<T, Bordered> systems,
                 bool strided) {
   using op = thomas_solve<T, Bordered>;
   const device_limits& limits = passes.on().limits();
-  const index line_bytes =
-      (op::planes * systems.inner + 1) * index{sizeof(T)} + index{sizeof(system_line<T>)};
-  // Strided rows should be long, and contiguous lines need only fill a few vectors.
+  const index line_bytes = (op::planes * systems.inner + 1) * index{sizeof(T)};
+  const index share = divide_up(systems.lines, limits.units);
+  // Strided rows should be long, and contiguous lines need only fill a few vectors. Lines too long
+  // for the cache still fill one, if that is a small part of them.
   const index fitting = gpu::power_of_two_below(limits.cache_bytes / line_bytes);
-  const index wanted = clamped<index>(fitting, 8, strided ? 256 : 32);
-  const index width = lesser(wanted, divide_up(systems.lines, limits.units));
+  const index wanted = clamped<index>(fitting, share >= 256 ? 8 : 1, strided ? 256 : 32);
+  const index width = systems.width = lesser(wanted, share);
   // The planes are spaced, so as not to share cache sets.
   const index plane = width * systems.inner + 8;
   passes.limit_slots(width * line_bytes, lines);
   passes.add(items(divide_up(systems.lines, width)),
-             for_each_step(op{systems}, scratch<system_line<T>>(width),
-                           scratch<T>(op::planes * plane), scratch<T>(width)));
+             for_each_step(op{systems}, scratch<T>(op::planes * plane), scratch<T>(width)));
 }
 
 template <bool Bordered, class T>
@@ -65,18 +65,16 @@ void add_items(recipe& passes, const line_set<T>& lines, const tridiagonal_terms
   const auto place = static_cast<int>(std::ranges::find(order, axis) - order.begin());
   const auto table = [&](const auto& array) { return line_table(permuted(array, order), place); };
 
-  const line_systems<T, Bordered> systems{
-      table(terms.lower),
-      table(terms.diag),
-      table(terms.upper),
-      table(lines.input()),
-      table(output),
-      failed ? table(*failed) : line_table<std::int32_t>(),
-      {terms.lower.strides()[axis], terms.diag.strides()[axis], terms.upper.strides()[axis],
-       lines.input().strides()[axis], output.strides()[axis]},
-      output.size() / length,
-      Bordered ? length - 1 : length,
-      terms.periodic && length == 1};
+  const line_systems<T, Bordered> systems{table(terms.lower),
+                                          table(terms.diag),
+                                          table(terms.upper),
+                                          table(lines.input()),
+                                          table(output),
+                                          failed ? table(*failed) : line_table<std::int32_t>(),
+
+                                          output.size() / length,
+                                          Bordered ? length - 1 : length,
+                                          terms.periodic && length == 1};
   const bool strided = order.back() != axis;
   if (passes.has_solo_teams()) return add_thomas(passes, lines, systems, strided);
   add_partitioned(passes, lines, systems, strided);
