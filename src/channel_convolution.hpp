@@ -180,7 +180,7 @@ struct convolve_channels {
       add_terms(strip, sums, staged, layer.stride, bias + 1);
     }
     const index channel = problem * layer.outputs + block * Block;
-    const index channels = lesser<index>(Block, layer.outputs - block * Block);
+    const auto channels = lesser<index>(Block, layer.outputs - block * Block);
     span<T> results = output[channel];
     T* to = &results[first];
     BKMA_UNROLL

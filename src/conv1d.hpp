@@ -17,7 +17,7 @@ inline void cut_into_items(layer_sizes& layer, index room, index value_bytes, bo
   // Halos stay under an eighth of the array, even if the scratch then leaves the chip.
   const index shortest = in_place ? greater<index>(8 * layer.halo(), 32) : 32;
   // A lone thread is best served by whole lines, after which it knows what to prefetch.
-  const index longest = greater<index>(256, divide_up(layer_item_points, solo ? 1 : layer.blocks));
+  const auto longest = greater<index>(256, divide_up(layer_item_points, solo ? 1 : layer.blocks));
   const index most = greater(gpu::power_of_two_below(lesser(longest, row_room / layer.stride)),
                              round_up(shortest, 4));
   // With a stride, a chunk's results land far behind it, among other chunks' old values.

@@ -50,14 +50,6 @@ BKMA_FN Row between(Row own, const Row& before, const Row& after) {
   return own;
 }
 
-/// A lost pivot's inverse is NaN, which the elimination then spreads over the whole line.
-template <class T>
-BKMA_FN T inverse_pivot(T diagonal, T taken, bool& lost) {
-  const bool this_one = is_lost(diagonal, taken);
-  lost |= this_one;
-  return 1 / (diagonal - taken) + (this_one ? not_a_number<T>() : 0);
-}
-
 template <class T, bool Bordered>
 struct line_systems {
   using row = unit_row<T, Bordered ? 2 : 1>;
@@ -67,6 +59,13 @@ struct line_systems {
     const index count = lesser(width, lines - item * width);
     if (!failed.empty()) team.loop(count, [&](index k) { failed[item * width + k][0] = 0; });
     return count;
+  }
+
+  /// A lost pivot's inverse is NaN, which the elimination then spreads over the whole line.
+  BKMA_FN T inverse_pivot(T diagonal, T taken, bool& lost) const {
+    const bool this_one = pivots.is_lost(diagonal, taken);
+    lost |= this_one;
+    return 1 / (diagonal - taken) + (this_one ? not_a_number<T>() : 0);
   }
 
   BKMA_FN void report(index line, bool lost) const {
@@ -101,6 +100,7 @@ struct line_systems {
   /// Rows of a line, without its border.
   index inner;
   bool own_neighbour;
+  pivot_test<T> pivots;
   /// Lines of a full item.
   index width = 1;
 };

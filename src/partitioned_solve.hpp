@@ -83,7 +83,7 @@ struct partitioned_solve {
     BKMA_UNROLL
     for (int j = 0; j < piece_rows; ++j) {
       const T taken = j > 0 ? rows[j].eliminate_before(rows[j > 0 ? j - 1 : 0]) : 0;
-      rows[j] = rows[j].scaled(inverse_pivot(diagonals[j], taken, lost));
+      rows[j] = rows[j].scaled(systems.inverse_pivot(diagonals[j], taken, lost));
     }
     BKMA_UNROLL
     for (int j = joint - 2; j >= 0; --j) rows[j].before -= rows[j].eliminate_after(rows[j + 1]);
@@ -95,7 +95,7 @@ struct partitioned_solve {
   BKMA_FN void keep_joint(const item_rows& held, index piece, index k, const row& own,
                           T taken) const {
     bool lost = false;
-    held.at(joint, piece, k) = own.scaled(inverse_pivot(T{1}, taken, lost));
+    held.at(joint, piece, k) = own.scaled(systems.inverse_pivot(T{1}, taken, lost));
     systems.report(held.first_line + k, lost);
   }
 

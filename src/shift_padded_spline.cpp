@@ -35,7 +35,10 @@ struct padded_spline_shift {
     const T entering = team.sum(horizon, [&](index k) {
       T weight = 1 - z;
       T power = z;
-      for (index bits = k; bits > 0; bits /= 2, power *= power) weight *= bits % 2 == 1 ? power : 1;
+      for (index bits = k; bits > 0; bits /= 2) {
+        weight *= bits % 2 == 1 ? power : 1;
+        power *= power;
+      }
       return weight * spline[point_inside(-1 - k, spline.size(), turn())];
     });
     sweep(team, spline, z, entering);

@@ -1,4 +1,5 @@
 // Second-order sections in transposed direct form II, two to a trip through memory.
+#include "double_word.hpp"
 #include "recipe.hpp"
 #include "reshape.hpp"
 
@@ -28,21 +29,51 @@ struct delays {
   T of[4];
 };
 
-/// What a run of zeros does to the delays: column k is where delay k goes.
+/// What a run of zeros does to the delays. With poles near 1 the entries are large and their terms
+/// all but cancel, so in T alone the powers of a stable filter's matrix can grow without bound.
 template <class T>
 struct transition {
+  /// For one zero.
+  BKMA_FN static transition of(const section<T>& first, const section<T>& second) {
+    transition made{};
+    made.entries[0][0].high = 0 - first.a1;
+    made.entries[1][0].high = 0 - first.a2;
+    made.entries[2][2].high = 0 - second.a1;
+    made.entries[3][2].high = 0 - second.a2;
+    made.entries[0][1].high = made.entries[2][3].high = 1;
+    made.entries[2][0].high = second.b1;
+    made.entries[3][0].high = second.b2;
+    made.entries[2][0].add_product(made.entries[2][2], second.b0);
+    made.entries[3][0].add_product(made.entries[3][2], second.b0);
+    return made;
+  }
+
   BKMA_FN delays<T> operator()(const delays<T>& before) const {
-    delays<T> after{};
+    delays<T> after;
     BKMA_UNROLL
-    for (int k = 0; k < 4; ++k) {
-      // The second section's delays never reach the first's.
+    for (int row = 0; row < 4; ++row) {
+      double_word<T> sum{};
       BKMA_UNROLL
-      for (int row = k / 2 * 2; row < 4; ++row) after.of[row] += columns[k].of[row] * before.of[k];
+      for (int k = 0; k < 4; ++k) {
+        // The second section's delays never reach the first's.
+        if (k / 2 <= row / 2) sum.add_product(entries[row][k], before.of[k]);
+      }
+      after.of[row] = sum.rounded();
     }
     return after;
   }
 
-  delays<T> columns[4];
+  BKMA_FN double_word<T> entry_of_square(index row, index column) const {
+    double_word<T> sum{};
+    BKMA_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      sum.add_product(entries[row][k], entries[k][column].high);
+      sum.low += entries[row][k].high * entries[k][column].low;
+    }
+    return sum.normalised();
+  }
+
+  double_word<T> entries[4][4];
 };
 
 template <class T>
@@ -67,19 +98,13 @@ struct prepare_pair {
       pair.sections[k] = {row[0] / row[3], row[1] / row[3], row[2] / row[3], row[4] / row[3],
                           row[5] / row[3]};
     });
-    team.once([&] {
-      transition<T> power{};
-      BKMA_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        power.columns[k].of[k] = 1;
-        pair.filter(power.columns[k], 0);
-      }
-      for (int level = 0; (length >> level) > 0; ++level) {
-        pair.doublings[level] = power;
-        power = {{power(power.columns[0]), power(power.columns[1]), power(power.columns[2]),
-                  power(power.columns[3])}};
-      }
-    });
+    team.once([&] { pair.doublings[0] = transition<T>::of(pair.sections[0], pair.sections[1]); });
+    for (int level = 1; (length >> level) > 0; ++level) {
+      team.loop(4, 4, [&](index row, index column) {
+        pair.doublings[level].entries[row][column] =
+            pair.doublings[level - 1].entry_of_square(row, column);
+      });
+    }
   }
 
   line_table<const T> sos;

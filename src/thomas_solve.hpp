@@ -44,7 +44,7 @@ struct thomas_solve {
     team.loop(count, [&](index k) { losses[k] = 0; });
     const auto divide = [&](index i, index k, const row& next, T taken) {
       bool lost = false;
-      held.set(i, k, next.scaled(inverse_pivot(held.at(diagonal, i, k), taken, lost)));
+      held.set(i, k, next.scaled(systems.inverse_pivot(held.at(diagonal, i, k), taken, lost)));
       losses[k] += lost ? T{1} : T{0};
     };
     team.loop(count, [&](index k) { divide(0, k, held.get(0, k), 0); });

@@ -4,6 +4,7 @@
 #include "recipe.hpp"
 
 #include <cmath>
+#include <limits>
 
 namespace bkma::detail {
 
@@ -23,13 +24,24 @@ BKMA_FN T not_a_number() {
   return static_cast<T>(same_bits<float>(0x7fc00000U));
 }
 
-/// Whether `diagonal - taken` is zero, or nothing but their rounding.
+/// Tells a pivot that is zero, or nothing but rounding. That gathers along a line, and the last
+/// pivot of a singular matrix has all of it.
 template <class T>
-BKMA_FN bool is_lost(T diagonal, T taken) {
-  constexpr T rounding = sizeof(T) == 4 ? T(0x1p-22) : T(0x1p-51);
-  // One comparison, which vectorises, and which an infinite diagonal fails.
-  return std::fabs(diagonal - taken) - rounding * std::fabs(diagonal) <= 0;
-}
+class pivot_test {
+ public:
+  explicit pivot_test(index rows) {
+    const T each = 2 * std::numeric_limits<T>::epsilon();
+    rounding_ = lesser(each * static_cast<T>(rows), std::sqrt(each));
+  }
+
+  /// One comparison, which vectorises, and which an infinite diagonal fails.
+  BKMA_FN bool is_lost(T diagonal, T taken) const {
+    return std::fabs(diagonal - taken) - rounding_ * std::fabs(diagonal) <= 0;
+  }
+
+ private:
+  T rounding_;
+};
 
 /// For lines that all have one matrix. Sets `*failed` to whether it has a zero pivot.
 template <class T>

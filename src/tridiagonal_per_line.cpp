@@ -40,7 +40,7 @@ void add_thomas(recipe& passes, const line_set<T>& lines, line_systems<T, Border
   // Strided rows should be long, and contiguous lines need only fill a few vectors. Lines too long
   // for the cache still fill one, if that is a small part of them.
   const index fitting = gpu::power_of_two_below(limits.cache_bytes / line_bytes);
-  const index wanted = clamped<index>(fitting, share >= 256 ? 8 : 1, strided ? 256 : 32);
+  const auto wanted = clamped<index>(fitting, share >= 256 ? 8 : 1, strided ? 256 : 32);
   const index width = systems.width = lesser(wanted, share);
   // The planes are spaced, so as not to share cache sets.
   const index plane = width * systems.inner + 8;
@@ -74,7 +74,8 @@ void add_items(recipe& passes, const line_set<T>& lines, const tridiagonal_terms
 
                                           output.size() / length,
                                           Bordered ? length - 1 : length,
-                                          terms.periodic && length == 1};
+                                          terms.periodic && length == 1,
+                                          pivot_test<T>(length)};
   const bool strided = order.back() != axis;
   if (passes.has_solo_teams()) return add_thomas(passes, lines, systems, strided);
   add_partitioned(passes, lines, systems, strided);

@@ -54,16 +54,16 @@ struct factorise {
   }
 
   /// Each pivot waits for the one before, so nothing else is on that chain: not even its load.
-  BKMA_FN static bool invert_pivots(span<row> rows, index count) {
+  BKMA_FN bool invert_pivots(span<row> rows, index count) const {
     bool lost = false;
-    T inverse = 0;
-    T coupling = 0;
+    T taken = 0;
     row own = rows[0];
     for (index i = 0; i < count; ++i) {
       row next = rows[lesser(i + 1, count - 1)];
-      lost |= is_lost(own.diag, coupling * inverse);
-      rows[i].diag = inverse = 1 / (own.diag - coupling * inverse);
-      coupling = next.lower * own.upper;
+      lost |= pivots.is_lost(own.diag, taken);
+      const T inverse = rows[i].diag = 1 / (own.diag - taken);
+      // In this order, no product of two coefficients can overflow.
+      taken = next.lower * (own.upper * inverse);
       own = next;
     }
     return lost;
@@ -80,13 +80,14 @@ struct factorise {
     tables.border[inner] = last.lower;
     tables.border[inner + 1] = last.upper;
     tables.border[inner + 2] = 1 / (last.diag - taken);
-    return is_lost(last.diag, taken);
+    return pivots.is_lost(last.diag, taken);
   }
 
   span<const T> lower;
   span<const T> diag;
   span<const T> upper;
   bool periodic;
+  pivot_test<T> pivots;
   factors<T> tables;
   std::int32_t* failed;
 };
@@ -135,8 +136,9 @@ struct add_border {
 }  // namespace
 
 template <class T>
-void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
-                      std::int32_t* failed) {
+void add_shared_solve(
+    recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
+    std::int32_t* failed) {  // NOLINT(readability-non-const-parameter): a kernel sets it
   const int axis = lines.axis();
   const index n = lines.input().shape()[axis];
   const bool bordered = terms.periodic && n > 1;
@@ -146,10 +148,11 @@ void add_shared_solve(recipe& passes, const line_set<T>& lines, const tridiagona
   const auto first_line = [&](const view<const T>& array) {
     return span<const T>(array.data(), n, array.strides()[axis]);
   };
-  passes.prepare(1,
-                 factorise<T>{first_line(terms.lower), first_line(terms.diag),
-                              first_line(terms.upper), terms.periodic, tables, failed},
-                 scratch<typename factorise<T>::row>(n));
+  passes.prepare(
+      1,
+      factorise<T>{first_line(terms.lower), first_line(terms.diag), first_line(terms.upper),
+                   terms.periodic, pivot_test<T>(n), tables, failed},
+      scratch<typename factorise<T>::row>(n));
   const auto down = sweep_step(
       eliminate<T>{tables.forward, tables.inverse_pivots, 3 * n * index{sizeof(T)}}, forward);
   const auto up = sweep_step(recurrence<T>(substitute<T>{tables.backward}), backward);

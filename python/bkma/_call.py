@@ -38,9 +38,11 @@ class Call:
         self._x, self._framework = as_array(name, x)
         self._dtype = self._framework.dtype(self._x)
         if self._dtype not in dtypes:
+            remedy = f"convert it with {self._framework.to_float.format(name)}"
+            if self._dtype.startswith("complex"):
+                remedy = f"pass {name}.real and {name}.imag in two calls"
             raise TypeError(
-                f"{name} has dtype {self._dtype}, but must be {' or '.join(dtypes)}; "
-                f"convert it with {self._framework.to_float.format(name)}"
+                f"{name} has dtype {self._dtype}, but must be {' or '.join(dtypes)}; {remedy}"
             )
         self._out = out
         self._out_framework = framework_of(out)
@@ -63,11 +65,11 @@ class Call:
         if dtype not in ALL_FLOATS:
             if not dtype.startswith(("int", "uint", "bool", "float", ">")):
                 raise TypeError(f"{name} has dtype {dtype}, but must hold real numbers")
-            array, framework = np.asarray(array.tolist(), np.float64).reshape(array.shape), NumPy()
+            array = framework.as_float(array)
         buffer = self._buffer(name, array, framework)
-        if buffer.device == self.input.device and array is given:
+        if buffer.device == self.input.device and framework_of(given):
             return buffer.viewed()
-        small = array is not given or math.prod(buffer.shape) <= MOST_HOST_COEFFICIENTS
+        small = not framework_of(given) or math.prod(buffer.shape) <= MOST_HOST_COEFFICIENTS
         if buffer.device is not None or not small:
             raise ValueError(self._apart(name, buffer))
         return buffer.copied()
@@ -88,7 +90,12 @@ class Call:
         axis = integer("axis", axis)
         shape = self.input.shape if shape is None else shape
         out, output = self._output(shape)
-        step.run(self.input, output, axis, self._stream, self._waits)
+        try:
+            step.run(self.input, output, axis, self._stream, self._waits)
+        except ValueError as refusal:
+            # The library does not know our names for these two.
+            named = str(refusal).replace("the output", "out").replace("the input", self._name)
+            raise type(refusal)(named) from None
         if self._out_framework:
             self._out_framework.mark_written(out)
         return self.result(out, output)

@@ -27,6 +27,9 @@ class NumPy:
     def dtype(self, array: Any) -> str:
         return _name_of(array.dtype)
 
+    def as_float(self, array: Any) -> Any:
+        return array.astype(float)
+
     def stream(self, array: Any) -> int:
         """The CUDA stream that the framework would put work on this array on."""
         return 0
@@ -55,6 +58,9 @@ class NumPy:
 
 class PyTorch(NumPy):
     to_float = "{}.float()"
+
+    def as_float(self, array: Any) -> Any:
+        return array.double()
 
     def stream(self, array: Any) -> int:
         if not array.is_cuda:
@@ -134,10 +140,13 @@ _FRAMEWORKS = [
     ("cupy", "ndarray", CuPy()),
     ("jax", "Array", Jax()),
 ]
+_BY_TYPE: dict[type, NumPy] = {}
 
 
 def framework_of(array: object) -> NumPy | None:
+    if known := _BY_TYPE.get(type(array)):
+        return known
     for module, array_type, framework in _FRAMEWORKS:
         if isinstance(array, getattr(sys.modules.get(module), array_type, ())):
-            return framework
+            return _BY_TYPE.setdefault(type(array), framework)
     return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import NDIMAGE_MODES, Array, integer, one_of, real
-from ._call import FULL_FLOATS, Call
+from ._call import FULL_FLOATS, Call, as_array
 from ._native import Boundary, Interpolation, Mode
 
 _SHIFT_MODES = {mode: NDIMAGE_MODES[mode] for mode in ("grid-wrap", "nearest", "grid-constant")}
@@ -72,8 +72,11 @@ def spline_filter1d(
 
 def _check_bound(by: Any, most: float) -> None:
     """The kernel would find a broken promise too, but only after it had written."""
-    shifts = np.asarray(by)
+    array, framework = as_array("by", by)
+    known = framework.dtype(array) in FULL_FLOATS
+    shifts = np.asarray(array if known else framework.as_float(array))
     finite = np.isfinite(shifts)
     largest = max(abs(float(end(shifts, initial=0, where=finite))) for end in (np.min, np.max))
-    if largest > most:
+    # The bound may have been rounded to make a shift of 32 bits.
+    if largest > most * (1 + 2**-24) or math.ceil(largest) > math.ceil(most):
         raise ValueError(f"by has a shift of {largest}, but max_shift is {most}")

@@ -3,6 +3,7 @@
 import bkma
 import numpy as np
 import pytest
+import torch
 from scipy import signal
 from support import host
 
@@ -133,3 +134,27 @@ def test_operands_keep_their_order(place):
         15,
         7.75,
     ]
+
+
+@pytest.mark.parametrize("batch", [(), (2,)], ids=["shared", "per line"])
+@pytest.mark.parametrize("scale", [1, 0.1])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_periodic_laplacian_is_found_singular(place, batch, scale, dtype):
+    for n in range(3, 300, 7):
+        diag = place.put(np.full((*batch, n), -2 * scale, dtype))
+        rhs = place.put(np.ones((2, n), dtype))
+        with pytest.raises(np.linalg.LinAlgError):
+            bkma.solve_tridiagonal(scale, diag, scale, rhs, periodic=True)
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e20])
+def test_a_solve_does_not_depend_on_its_units(place, scale):
+    x = bkma.solve_tridiagonal(scale, 4 * scale, scale, place.put(np.float32([6, 12, 14])))
+    np.testing.assert_allclose(host(x) * scale, [1, 2, 3], rtol=1e-6)
+
+
+def test_coefficients_may_be_integers_or_of_16_bits(place):
+    x = place.put([1.0, 2, 3, 4])
+    np.testing.assert_array_equal(host(bkma.correlate1d(x, place.put([2]))), [2, 4, 6, 8])
+    by = torch.ones(1, dtype=torch.bfloat16)
+    np.testing.assert_allclose(host(bkma.shift(x, by, max_shift=2)), [4, 1, 2, 3])

@@ -38,6 +38,22 @@ TEST_P(recurrences_test, sections_match_the_reference) {
   });
 }
 
+TEST_P(recurrences_test, poles_near_one_survive_being_cut_into_segments) {
+  // A high-pass filter with its corner at 5 Hz in 44.1 kHz.
+  const std::vector<double> sos{0.9994964F, -2 * 0.9994964F, 0.9994964F,
+                                1,          -1.9989926F,     0.99899304F};
+  generator random(1);
+  std::vector<float> values(200'000);
+  for (float& value : values) value = static_cast<float>(between(random, -1000, 1000)) / 1000;
+  const textbook::numbers expected =
+      textbook::sections_applied({values.begin(), values.end()}, sos);
+  bkma::array<float> x(queue(), {std::ssize(values)}, values);
+  bkma::make_plan(queue(), bkma::lines(x, 0), {.segments = 40}, bkma::sosfilt{{sos, {1, 6}}}).run();
+  values = x.to_vector();
+  for (std::size_t i = 0; i < values.size(); ++i)
+    ASSERT_NEAR(values[i], static_cast<double>(expected[i]), 0.02) << "point " << i;
+}
+
 TEST_P(recurrences_test, solves_match_the_reference) {
   for_random_cases(queue(), {}, [&](random_case& given) {
     const bool shared = between(given.random, 0, 1) == 0;

@@ -71,8 +71,9 @@ struct row_phases {
       doubled[row * columns + k] = 2 * line[row * columns + k];
     });
     team.strips(rows, columns, bkma::strip_of<float, 2>{}, [&](index row, const auto& strip) {
-      typename std::remove_cvref_t<decltype(strip)>::values sums,
-          other;  // NOLINT(readability-isolate-declaration)
+      using values = typename std::remove_cvref_t<decltype(strip)>::values;
+      values sums;
+      values other;
       strip.read(other, &copy[row * columns], 1);
       sums.fill(1);
       sums.add_product(3, other);

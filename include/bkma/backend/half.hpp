@@ -52,7 +52,7 @@ struct float16 {
 #else
     using detail::same_bits;
     const std::uint32_t size = bits & 0x7fffU;
-    const std::uint32_t subnormal =
+    const auto subnormal =
         same_bits<std::uint32_t>(static_cast<float>(static_cast<int>(size)) * 0x1p-24F);
     const std::uint32_t normal =
         (size << 13U) + detail::pick_bits(size >= 0x7c00U, 224U << 23U, 112U << 23U);

@@ -3,6 +3,7 @@
 #include <bkma/backend/half.hpp>
 
 #include <cmath>
+#include <numbers>
 
 namespace bkma {
 
@@ -10,7 +11,7 @@ namespace bkma {
 /// does not vectorise it, and a GPU's has a slow division after it. The relative error is within
 /// (4 + |x|) 2^-23 for x above -87, and below that the result is 0.
 BKMA_FN float logistic(float x) {
-  const float power = -1.44269504F * x;
+  const float power = -std::numbers::log2e_v<float> * x;
 #ifdef BKMA_DETAIL_NVIDIA_PASS
   float result;
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(power));
@@ -25,7 +26,8 @@ BKMA_FN float logistic(float x) {
       same_bits<float>(detail::pick_bits(large, (bits & 0x80000000U) | 0x42fc0000U, bits));
   // The sum's low bits are the nearest whole number.
   const std::uint32_t whole = same_bits<std::uint32_t>(held + 0x1.8p23F) - 0x4b400000U;
-  const float rest = (held - static_cast<float>(static_cast<std::int32_t>(whole))) * 0.693147181F;
+  const float rest =
+      (held - static_cast<float>(static_cast<std::int32_t>(whole))) * std::numbers::ln2_v<float>;
   const float tail = 1 / 6.F + rest * (1 / 24.F + rest * (1 / 120.F + rest * (1 / 720.F)));
   const float series = 1 + rest * (1 + rest * (0.5F + rest * tail));
   const float result = 1 / (1 + series * same_bits<float>((whole + 127U) << 23U));

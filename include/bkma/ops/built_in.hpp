@@ -129,7 +129,7 @@ struct sosfilt {
   /// The states that enter: for each section, the array's shape with 2 on the axis.
   std::optional<coefficients> zi = std::nullopt;
   /// Gets the states that leave. It has that shape, and the lines' type.
-  std::variant<std::monostate, view<double>, view<float>> zf = {};
+  std::variant<std::monostate, view<double>, view<float>> zf = std::monostate{};
 };
 
 }  // namespace bkma

@@ -91,8 +91,8 @@ class solo_team {
   /// Copies one row, or as many strided ones as are evenly spaced, which can be transposed
   /// together. Returns how many.
   template <class To, class From>
-  BKMA_DETAIL_INLINE index copy_some(index first, index last, index count, const To& to,
-                                     const From& from) const {
+  BKMA_DETAIL_INLINE index copy_some(index first, [[maybe_unused]] index last, index count,
+                                     const To& to, const From& from) const {
     const auto target = to(first);
     const auto source = from(first);
     using V = std::remove_reference_t<decltype(target[0])>;
@@ -128,7 +128,7 @@ class solo_team {
   }
 
   line_info line_;
-  instruction_set simd_;
+  [[maybe_unused]] instruction_set simd_;
   /// Memory to ask for while the strips compute.
   mutable index wanted_ = 0;
   mutable index wanted_bytes_ = 0;

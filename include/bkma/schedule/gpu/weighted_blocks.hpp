@@ -155,8 +155,10 @@ class weighted_blocks {
       group_.template copy<wide>(loaded[2].values, centres + row + (end > near + 1 ? wide : 0));
       sum_type held[wide + 2 * near];
       BKMA_UNROLL
-      for (int k = wide - near; k < 2 * wide + near; ++k)
-        held[k - wide + near] = static_cast<sum_type>(loaded[k / wide].values[k % wide]);
+      for (int k = wide - near; k < 2 * wide + near; ++k) {
+        const auto stored = loaded[k / wide].values[k % wide];
+        held[k - wide + near] = static_cast<sum_type>(stored);
+      }
       sum_type sums[wide];
       BKMA_UNROLL
       for (sum_type& sum : sums) sum = point_.start();
