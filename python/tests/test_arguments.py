@@ -103,7 +103,7 @@ def test_an_output_that_cannot_be_written_names_the_alternative():
     for x in (frozen, np.broadcast_to(1.0, 4), jnp.arange(4.0)):
         with pytest.raises(ValueError, match="omit out"):
             bkma.cumsum(x, out=x)
-    with pytest.raises(ValueError, match="output has zero or overlapping strides"):
+    with pytest.raises(ValueError, match="out has zero or overlapping strides"):
         bkma.cumsum(torch.ones(4), out=torch.ones(1).expand(4))
 
 
