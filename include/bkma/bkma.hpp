@@ -5,6 +5,7 @@
 #include <bkma/backend/logistic.hpp>
 #include <bkma/core/line_table.hpp>
 #include <bkma/ops/built_in.hpp>
+#include <bkma/ops/copy.hpp>
 #include <bkma/ops/filter.hpp>
 #include <bkma/ops/lagrange.hpp>
 #include <bkma/ops/recurrence.hpp>

@@ -79,4 +79,16 @@ TEST_P(short_forms_test, a_recurrence_runs_in_pieces) {
   });
 }
 
+TEST_P(short_forms_test, a_copy_takes_any_strides) {
+  for_random_cases(queue(), {}, [&](random_case& given) {
+    guarded_array<double> from(queue(), given.random, given.shape, given.axis);
+    guarded_array<double> to(queue(), given.random, given.shape, given.axis);
+    bkma::copy(queue(), from.view(), to.view());
+    for (index line = 0; line < given.lines(); ++line) {
+      for (index i = 0; i < given.length(); ++i) to.expect(line, i, from.old(line, i));
+    }
+    to.check();
+  });
+}
+
 }  // namespace short_forms

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <bkma/pattern/map.hpp>
+
+namespace bkma {
+namespace detail {
+
+struct unchanged {
+  static constexpr index reach = 0;
+
+  template <class Old>
+  BKMA_FN auto operator()(const Old& old, index i) const {
+    return old[i];
+  }
+};
+
+}  // namespace detail
+
+inline namespace BKMA_DETAIL_ABI {
+
+/// Copies between two arrays on the queue's device, of one shape and any strides.
+template <class From, class To>
+void copy(const queue& on, From&& from, To&& to) {
+  const auto all = lines(std::forward<From>(from), std::forward<To>(to), -1);
+  all.check_shapes(false);
+  map(on, all, detail::unchanged{}, nearest);
+}
+
+}  // namespace BKMA_DETAIL_ABI
+}  // namespace bkma
