@@ -8,6 +8,15 @@ install(EXPORT bkma-targets NAMESPACE bkma:: DESTINATION ${package_dir})
 if(TARGET bkma_cli)
   install(TARGETS bkma_cli)
 endif()
+if(TARGET bkma-vlasov)
+  # `./run demo` does not build it.
+  install(TARGETS bkma-vlasov OPTIONAL)
+endif()
+# A file of its own, so that only those who ask for this component need MPI.
+if(bkma_WITH_MPI)
+  install(TARGETS bkma_mpi EXPORT bkma-mpi-targets)
+  install(EXPORT bkma-mpi-targets NAMESPACE bkma:: DESTINATION ${package_dir})
+endif()
 
 configure_package_config_file(cmake/bkma-config.cmake.in bkma-config.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(bkma-config-version.cmake COMPATIBILITY AnyNewerVersion)

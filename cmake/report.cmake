@@ -9,6 +9,14 @@ function(bkma_report part enabled reason)
   endif()
 endfunction()
 
+# A part lacks a dependency. That stops configuring if its option is ON, and not if it is AUTO.
+function(bkma_report_missing part option reason)
+  if(NOT ${option} STREQUAL "AUTO")
+    message(FATAL_ERROR "${option} is ${${option}}, but ${reason}")
+  endif()
+  bkma_report("${part}" OFF "${reason}")
+endfunction()
+
 function(bkma_print_report)
   get_property(rows GLOBAL PROPERTY bkma_report)
   message(STATUS "bkma ${PROJECT_VERSION}:")

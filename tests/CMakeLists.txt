@@ -38,6 +38,14 @@ if(BKMA_TEST_GPU)
   add_subdirectory(gpu)
 endif()
 
+if(bkma_WITH_MPI)
+  add_subdirectory(mpi)
+endif()
+
+if(TARGET bkma_vlasov)
+  add_subdirectory(vlasov)
+endif()
+
 if(BKMA_BUILD_BENCHMARKS)
   add_test(NAME study_versions COMMAND bkma-versions ${bkma_BACKEND} 40)
   set_tests_properties(study_versions PROPERTIES SKIP_REGULAR_EXPRESSION "no .* device is available")

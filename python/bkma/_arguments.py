@@ -38,6 +38,10 @@ def integer(name: str, value: Any) -> int:
 
 
 def real(name: str, value: Any) -> float:
-    if not hasattr(value, "__float__") or isinstance(value, complex) or getattr(value, "ndim", 0) != 0:
+    if (
+        not hasattr(value, "__float__")
+        or isinstance(value, complex)
+        or getattr(value, "ndim", 0) != 0
+    ):
         raise TypeError(f"{name} is {value!r}, but must be a real number")
     return float(value)

@@ -76,11 +76,11 @@ struct launcher {
   static constexpr bkma::backend kind = bkma::backend::cuda;
 
   static bool has_gpu() { return false; }
-  static std::shared_ptr<bkma::detail::device> open_gpu() {
+  static std::shared_ptr<bkma::detail::device> open_gpu(std::optional<int> /*process*/) {
     bkma::detail::fail(bkma::error_kind::device, "the emulator is opened with its limits");
   }
-  static std::shared_ptr<bkma::detail::device> open(const bkma::detail::device_name& /*name*/) {
-    return open_gpu();
+  static std::shared_ptr<bkma::detail::device> open(const bkma::detail::device_name& name) {
+    return open_gpu(name.process);
   }
 
   template <class Kernel>

@@ -4,6 +4,7 @@
 #include <bkma/backend/device.hpp>
 
 #include <charconv>
+#include <optional>
 #include <string_view>
 
 namespace bkma::detail {
@@ -13,8 +14,8 @@ inline constexpr const char* device_choices =
 
 /// "backend" or "backend:which".
 struct device_name {
-  explicit device_name(std::string_view whole)
-      : text(whole), backend(whole.substr(0, whole.find(':'))) {}
+  explicit device_name(std::string_view whole, std::optional<int> place = std::nullopt)
+      : text(whole), backend(whole.substr(0, whole.find(':'))), process(place) {}
 
   bool has_colon() const { return backend.size() < text.size(); }
   std::string_view which() const { return text.substr(backend.size() + (has_colon() ? 1 : 0)); }
@@ -31,8 +32,13 @@ struct device_name {
     return found;
   }
 
+  /// Processes take the GPUs in turn, where the name does not pick one.
+  int in_turn(int gpus) const { return gpus > 0 ? process.value_or(0) % gpus : 0; }
+
   std::string_view text;
   std::string_view backend;
+  /// This process's place among those that share the machine, if the device is to be its own.
+  std::optional<int> process;
 };
 
 struct backend_help {

@@ -13,12 +13,14 @@ namespace detail {
 device& device_of(const queue& on);
 
 template <class Toolchain>
-std::shared_ptr<device> open_device(std::string_view text) {
+std::shared_ptr<device> open_device(std::string_view text,
+                                    std::optional<int> process = std::nullopt) {
   using launcher = typename Toolchain::launcher;
-  const device_name name(text);
+  const device_name name(text, process);
   if constexpr (!std::is_void_v<launcher>) {
     if (name.backend == to_string(launcher::kind)) return launcher::open(name);
-    if (text == "gpu" || (text == "auto" && launcher::has_gpu())) return launcher::open_gpu();
+    if (text == "gpu" || (text == "auto" && launcher::has_gpu()))
+      return launcher::open_gpu(process);
   }
   if (name.backend == "cpu" || text == "auto") {
     const auto all = static_cast<int>(Toolchain::threads::available());

@@ -25,18 +25,26 @@ struct launcher {
   using target = stream_device<Runtime>;
   static constexpr backend kind = Runtime::kind;
 
-  static bool has_gpu() {
+  static int count_gpus() {
     int count = 0;
     if (Runtime::count_devices(&count) != Runtime::success)
       static_cast<void>(Runtime::clear_error());
-    return count > 0;
+    return count;
   }
+
+  static bool has_gpu() { return count_gpus() > 0; }
 
   static std::shared_ptr<device> open(const device_name& name) {
-    return std::make_shared<target>(name.number(), std::nullopt);
+    const int ordinal = name.number(name.in_turn(count_gpus()));
+    // MPI looks at the current device. Going back to the first would also take memory on it.
+    if (name.process && ordinal < count_gpus())
+      check<Runtime>(Runtime::set_device(ordinal), "select the device");
+    return std::make_shared<target>(ordinal, std::nullopt);
   }
 
-  static std::shared_ptr<device> open_gpu() { return std::make_shared<target>(0, std::nullopt); }
+  static std::shared_ptr<device> open_gpu(std::optional<int> process) {
+    return open(device_name(to_string(kind), process));
+  }
 
   /// Loads the kernel, and opts it in to all on-chip memory: the setting belongs to the kernel, so
   /// one plan's own size would undo another's.

@@ -84,7 +84,9 @@ struct launcher {
 
   template <class Probe = probe_kernel>
   static std::shared_ptr<device> open(const device_name& name) {
-    const int number = name.number(has_gpu() ? omp_get_default_device() : 0);
+    const int number =
+        name.number(has_gpu() && !name.process ? omp_get_default_device()
+                                               : name.in_turn(omp_get_num_devices()));
     if (!has_gpu()) {
       fail(error_kind::device, "no OpenMP offload device is available; check that the GPU's ",
            "driver and the run time's plugin (libgomp-plugin-nvptx1 for GCC) are installed, or ",
@@ -95,8 +97,8 @@ struct launcher {
   }
 
   template <class Probe = probe_kernel>
-  static std::shared_ptr<device> open_gpu() {
-    return open<Probe>(device_name("omp"));
+  static std::shared_ptr<device> open_gpu(std::optional<int> process) {
+    return open<Probe>(device_name("omp", process));
   }
 
   /// An empty launch finds, before any pass has written, whether this kernel fits its stack. That

@@ -49,15 +49,17 @@ struct launcher {
 
   static bool has_gpu() { return !devices(sycl::info::device_type::gpu).empty(); }
 
-  static std::shared_ptr<device> open_gpu() { return open(device_name("sycl:gpu")); }
+  static std::shared_ptr<device> open_gpu(std::optional<int> process) {
+    return open(device_name("sycl:gpu", process));
+  }
 
   /// Plain "sycl" is the first GPU, or else the first device.
   static std::shared_ptr<device> open(const device_name& name) {
     using type = sycl::info::device_type;
     const bool gpu = name.which() == "gpu" || (!name.has_colon() && has_gpu());
     const bool cpu = name.which() == "cpu";
-    const int number = gpu || cpu ? 0 : name.number();
     const std::vector<sycl::device> found = devices(gpu ? type::gpu : cpu ? type::cpu : type::all);
+    const int number = gpu || cpu ? name.in_turn(static_cast<int>(found.size())) : name.number();
     if (found.empty()) {
       fail(error_kind::device, "no SYCL ",
            gpu   ? "GPU "

@@ -142,4 +142,17 @@ inline constexpr index blocks_per_thread = 8;
 inline constexpr index free_scratch_bytes = 1024 * kib;
 
 }  // namespace cpu
+
+namespace mpi {
+
+/// The two buffers of a distributed array then add about 3% to it.
+inline constexpr index buffers_in_share = 64;
+/// Smaller rounds would be all latency.
+inline constexpr index least_buffer_bytes = 256 * kib;
+/// Both buffers stay in the cache between packing, sending and unpacking.
+inline constexpr index cpu_buffer_bytes = 2 * kib * kib;
+/// A round waits for the card, and its messages shrink as the ranks grow.
+inline constexpr index gpu_buffer_bytes = 256 * kib * kib;
+
+}  // namespace mpi
 }  // namespace bkma::detail::tuning

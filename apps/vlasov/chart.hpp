@@ -1,0 +1,49 @@
+// A pair of axes in SVG. Its words are the program's own, so none is escaped.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace vlasov {
+
+struct chart_axis {
+  std::string label;
+  double from;
+  double to;
+  /// The values are logarithms, to be shown as powers of ten.
+  bool powers = false;
+};
+
+struct point {
+  double x;
+  double y;
+};
+
+class chart {
+ public:
+  chart(const std::string& title, const chart_axis& x, const chart_axis& y);
+
+  /// Each of these takes the axes' units, and has a line in the legend.
+  void curve(const std::vector<point>& points, const char* colour, bool dashed,
+             const std::string& label);
+  void band(double from, double to, const std::string& label);
+
+  /// Fills the axes with columns of values from `least` to `most`. A range about zero gets two
+  /// hues.
+  void image(const std::vector<std::vector<double>>& columns, double least, double most);
+
+  std::string svg() const;
+
+ private:
+  point on_page(point at) const;
+  void draw_ticks();
+  void add_to_legend(const std::string& style, const std::string& label);
+
+  chart_axis x_;
+  chart_axis y_;
+  std::string frame_;
+  std::string data_;
+  int legend_lines_ = 0;
+};
+
+}  // namespace vlasov

@@ -1,0 +1,94 @@
+#include "job.hpp"
+
+#include "failure.hpp"
+#include "progress.hpp"
+#include "recorder.hpp"
+#include "resolve.hpp"
+
+#include <algorithm>
+
+namespace vlasov {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// About a tenth of a second's worth. Every process must find the same number.
+index steps_between_looks(const plasma_case& run, const processes& all) {
+  const index points = run.positions() * run.velocities() / all.count();
+  return std::clamp<index>((index{1} << 24) / std::max<index>(points, 1), 1, 256);
+}
+
+/// Returns the seconds spent in steps.
+double run_to_end(simulation& state, const plasma_case& run, const processes& all,
+                  const std::optional<recorder>& files) {
+  progress_bar progress(state.step(), run.steps);
+  std::chrono::duration<double> stepping{};
+  if (files && (state.step() == 0 || state.step() == run.steps)) files->write_due();
+  while (state.step() < run.steps) {
+    const index stop = files ? files->next_due() : run.steps;
+    const auto start = std::chrono::steady_clock::now();
+    state.advance(std::min(stop - state.step(), steps_between_looks(run, all)));
+    stepping += std::chrono::steady_clock::now() - start;
+    if (!std::isfinite(state.samples().back().total_energy()))
+      fail("the solution is no longer finite at step {}; try a smaller dt", state.step());
+    if (files) files->write_due();
+    if (all.leads()) progress.show(state.step());
+  }
+  return stepping.count();
+}
+
+}  // namespace
+
+job::job(request asked) : asked_(std::move(asked)) {
+  if (asked_.output && asked_.output->empty()) fail("--output needs a folder's name");
+  if (asked_.restart) open_checkpoint(*asked_.restart);
+  std::optional<settings> stored;
+  if (checkpoint_) stored = settings::parse(checkpoint_->case_text(), "the checkpoint's case");
+  std::optional<settings> given = asked_.case_name ? settings::named(*asked_.case_name) : stored;
+  if (!given)
+    fail("name a case: landau, two-stream, bump-on-tail or a YAML file; --help says more");
+  for (const auto& [name, value] : asked_.overrides) given->set(name, value);
+  run_ = resolve(*given);
+  if (!checkpoint_ || !stored) return;
+  check_continues(resolve(*stored), run_);
+  if (const index done = std::ssize(checkpoint_->samples()) - 1; done > run_.steps)
+    fail("the checkpoint is at step {}, past this run's {} steps; --steps counts from the start",
+         done, run_.steps);
+}
+
+void job::open_checkpoint(fs::path path) {
+  if (path.empty() && !asked_.output)
+    fail("--restart needs a checkpoint, or the run's folder as --output");
+  if (path.empty()) path = asked_.output.value_or("") / file_names::checkpoint;
+  if (fs::is_directory(path)) path /= file_names::checkpoint;
+  if (!fs::is_regular_file(path)) fail("there is no checkpoint at {}", path.string());
+  checkpoint_.emplace(path);
+  asked_.output = asked_.output.value_or(path.has_parent_path() ? path.parent_path() : ".");
+  std::error_code absent;
+  continues_ = fs::equivalent(path, *asked_.output / file_names::checkpoint, absent);
+}
+
+outcome job::run(const processes& all) {
+  const bkma::queue device = all.open_queue(asked_.device);
+  simulation state(device, run_, all);
+  checkpoint_ ? checkpoint_->load_into(state, run_) : state.start();
+  // While it is open, the disk cannot take back its room.
+  checkpoint_.reset();
+
+  std::optional<recorder> files;
+  if (asked_.output) {
+    using enum earlier_output;
+    files.emplace(*asked_.output, continues_ ? continue_it : (asked_.overwrite ? remove : refuse),
+                  run_, all, state);
+  }
+  const index steps = run_.steps - state.step();
+  const double seconds = run_to_end(state, run_, all, files);
+
+  outcome found{device, state.samples(), fit_wave(state.samples(), run_.dt, run_.fit_window),
+                std::nullopt, state.device_bytes()};
+  if (steps > 0) found.seconds_per_step = seconds / static_cast<double>(steps);
+  if (files) files->write_field_plot(found.fit);
+  return found;
+}
+
+}  // namespace vlasov

@@ -1,0 +1,55 @@
+// A folder that one run has to itself, and whose files are whole whenever the run is killed.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+
+namespace vlasov {
+
+namespace file_names {
+
+inline constexpr const char* case_file = "case.yaml";
+inline constexpr const char* checkpoint = "checkpoint.h5";
+inline constexpr const char* series = "series.h5";
+inline constexpr const char* field_plot = "field.svg";
+inline constexpr const char* phase_plot = "phase_space.svg";
+std::string snapshot(std::int64_t step);
+
+}  // namespace file_names
+
+/// What to do about the files of an earlier run.
+enum class earlier_output : std::uint8_t { refuse, remove, continue_it };
+
+class output_folder {
+ public:
+  /// Makes the folder, and refuses one that is in use, cannot be written or has less room than
+  /// this.
+  output_folder(const std::filesystem::path& path, earlier_output earlier, double bytes);
+
+  /// `fill` writes the path that it is given. That file takes the name once it is on the disk.
+  void publish(const std::string& name,
+               const std::function<void(const std::filesystem::path&)>& fill) const;
+  void publish_text(const std::string& name, const std::string& text) const;
+
+ private:
+  class descriptor {
+   public:
+    descriptor(const std::filesystem::path& path, int flags);
+    descriptor(const descriptor&) = delete;
+    descriptor& operator=(const descriptor&) = delete;
+    ~descriptor();
+
+    void flush() const;
+    /// False if another process has it. It ends with this process, however that ends.
+    bool lock() const;
+
+   private:
+    int number_;
+  };
+
+  std::filesystem::path path_;
+  descriptor folder_;
+};
+
+}  // namespace vlasov

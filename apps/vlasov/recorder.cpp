@@ -1,0 +1,82 @@
+#include "recorder.hpp"
+
+#include "plots.hpp"
+#include "run_files.hpp"
+
+namespace vlasov {
+namespace {
+
+/// A new checkpoint lies beside the old one until it is whole.
+double bytes_to_write(const plasma_case& run, index step, earlier_output earlier) {
+  const index snapshots =
+      (run.steps - 1) / run.snapshot_every - step / run.snapshot_every + (step == 0 ? 2 : 1);
+  const bool replaces =
+      earlier != earlier_output::continue_it && run.steps - step > run.checkpoint_every;
+  return static_cast<double>(snapshots + (replaces ? 2 : 1)) * sizeof(double) *
+         static_cast<double>(run.positions() * run.velocities());
+}
+
+void publish_hdf5(const output_folder& folder, const std::string& name,
+                  const std::function<void(const hdf5::file&)>& fill) {
+  folder.publish(name, [&](const std::filesystem::path& path) {
+    hdf5::file out = hdf5::file::create(path);
+    fill(out);
+    out.close();
+  });
+}
+
+}  // namespace
+
+recorder::recorder(const std::filesystem::path& folder, earlier_output earlier,
+                   const plasma_case& run, const processes& all, simulation& state)
+    : run_(run), state_(state) {
+  if (all.leads()) {
+    folder_.emplace(folder, earlier, bytes_to_write(run, state.step(), earlier));
+    folder_->publish_text(file_names::case_file, run.text);
+  }
+  all.meet();
+}
+
+index recorder::next_due() const {
+  const auto next = [&](index every) { return (state_.step() / every + 1) * every; };
+  return std::min({next(run_.snapshot_every), next(run_.checkpoint_every), run_.steps});
+}
+
+// The checkpoint comes last, so that a restart never skips a file.
+void recorder::write_due() const {
+  const index step = state_.step();
+  const bool last = step == run_.steps;
+  if (last || step % run_.snapshot_every == 0) write_snapshot(last);
+  if (last || (step > 0 && step % run_.checkpoint_every == 0)) write_checkpoint();
+}
+
+void recorder::write_snapshot(bool with_plot) const {
+  if (!folder_) return state_.send_distribution({});
+  phase_plot plot(run_);
+  publish_hdf5(*folder_, file_names::snapshot(state_.step()), [&](const hdf5::file& out) {
+    const hdf5::variable f = begin_snapshot(out, run_, state_);
+    state_.send_distribution([&](index position, std::span<const double> row) {
+      f.write(position, row);
+      if (with_plot) plot.add_row(position, row);
+    });
+  });
+  if (with_plot)
+    folder_->publish_text(file_names::phase_plot, plot.svg(run_.time_at(state_.step())));
+}
+
+void recorder::write_checkpoint() const {
+  if (!folder_) return state_.send_state({});
+  publish_hdf5(*folder_, file_names::series,
+               [&](const hdf5::file& out) { write_series(out, run_, state_.samples()); });
+  publish_hdf5(*folder_, file_names::checkpoint, [&](const hdf5::file& out) {
+    const hdf5::variable f = begin_checkpoint(out, run_, state_.samples());
+    state_.send_state([&](index position, std::span<const double> row) { f.write(position, row); });
+  });
+}
+
+void recorder::write_field_plot(const std::optional<fitted_wave>& fit) const {
+  if (folder_)
+    folder_->publish_text(file_names::field_plot, field_plot(run_, state_.samples(), fit));
+}
+
+}  // namespace vlasov

@@ -1,0 +1,119 @@
+#include "report.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+#include <nlohmann/json.hpp>
+
+namespace vlasov {
+namespace {
+
+using json = nlohmann::ordered_json;
+
+json from_yaml(const YAML::Node& node) {
+  if (node.IsScalar())
+    return json::accept(node.Scalar()) ? json::parse(node.Scalar()) : json(node.Scalar());
+  json all;
+  for (const auto& entry : node) {
+    if (node.IsSequence()) {
+      all.push_back(from_yaml(entry));
+    } else {
+      all[entry.first.Scalar()] = from_yaml(entry.second);
+    }
+  }
+  return all;
+}
+
+/// The largest change from the first value, over that value.
+template <class Member>
+double drift(const history& samples, Member member) {
+  double largest = 0;
+  for (const sample& each : samples)
+    largest = std::max(largest,
+                       std::abs(std::invoke(member, each) / std::invoke(member, samples[0]) - 1));
+  return largest;
+}
+
+void warn_of_doubts(const plasma_case& run, const outcome& found) {
+  const auto warn = [](const std::string& doubt) { fmt::print(stderr, "warning: {}\n", doubt); };
+  if (run.time_at(run.steps + 1) < run.fit_window.to) {
+    warn(fmt::format("the run ends at time {:g}, and the fit needs {:g} to be trusted",
+                     run.time_at(run.steps), run.fit_window.to));
+  }
+  const double recurrence = 2 * std::numbers::pi / (run.k * run.vx.spacing);
+  if (found.fit && recurrence < 1.2 * found.fit->window.to)
+    warn(fmt::format(
+        "so few points along vx bring the wave back at time {:.3g}, which spoils the fit",
+        recurrence));
+  if (drift(found.samples, &sample::mass) > 1e-6)
+    warn("mass has crossed the edge of the velocities; raise v_max, or use more points along them");
+}
+
+json as_facts(const job& work, const outcome& found, int ranks) {
+  const plasma_case& run = work.plasma();
+  const bkma::dims grid = run.grid();
+  const std::optional<fitted_wave>& fit = found.fit;
+  const std::optional<std::filesystem::path>& output = work.output();
+  return {{"device", to_string(found.device.backend())},
+          {"device_name", found.device.name()},
+          {"ranks", ranks},
+          {"dims", run.dims},
+          {"k", run.k},
+          {"grid", std::vector(grid.begin(), grid.end())},
+          {"steps", run.steps},
+          {"dt", run.dt},
+          {"rate", fit ? json(fit->rate) : json()},
+          {"frequency", fit ? json(fit->frequency) : json()},
+          {"fit_window", fit ? json{fit->window.from, fit->window.to} : json()},
+          {"theory_rate", run.theory.imag()},
+          {"theory_frequency", run.theory.real()},
+          {"field_energy", found.samples.back().field_energy},
+          {"mass_drift", drift(found.samples, &sample::mass)},
+          {"energy_drift", drift(found.samples, &sample::total_energy)},
+          {"l2_drift", drift(found.samples, &sample::l2_norm)},
+          {"seconds_per_step", found.seconds_per_step ? json(*found.seconds_per_step) : json()},
+          {"distribution_bytes", run.positions() * run.velocities() * index{sizeof(double)}},
+          {"device_bytes", found.device_bytes},
+          {"output", output ? json(output->string()) : json()}};
+}
+
+void print_words(const job& work, const outcome& found, int ranks) {
+  const plasma_case& run = work.plasma();
+  fmt::print("Device:    {}: {}{}\n", to_string(found.device.backend()), found.device.name(),
+             ranks > 1 ? fmt::format(", for the first of {} ranks", ranks) : "");
+  fmt::print("Case:      k = {:g} on a grid of {}, {} steps of {:g}\n", run.k,
+             fmt::join(run.grid(), " x "), run.steps, run.dt);
+  if (found.fit) {
+    fmt::print("Fit:       rate {:.6f}, frequency {:.6f}, from time {:.3g} to {:.3g}\n",
+               found.fit->rate, found.fit->frequency, found.fit->window.from, found.fit->window.to);
+  } else {
+    fmt::print("Fit:       none, as there are too few steps\n");
+  }
+  fmt::print("Theory:    rate {:.6f}, frequency {:.6f}\n", run.theory.imag(), run.theory.real());
+  fmt::print("Drift:     mass {:.1e}, total energy {:.1e}, L2 norm {:.1e}\n",
+             drift(found.samples, &sample::mass), drift(found.samples, &sample::total_energy),
+             drift(found.samples, &sample::l2_norm));
+  if (found.seconds_per_step) {
+    fmt::print("Cost:      {:.3g} ms a step, in {:.3g} GB\n", 1e3 * *found.seconds_per_step,
+               1e-9 * static_cast<double>(found.device_bytes));
+  }
+  fmt::print(
+      "Output:    {}\n",
+      work.output().value_or("none; --output DIR keeps the series, snapshots and plots").string());
+}
+
+void print_json(const json& facts) {
+  fmt::print("{}\n", facts.dump(2, ' ', false, json::error_handler_t::replace));
+}
+
+}  // namespace
+
+void print_case(const plasma_case& run, bool as_json) {
+  as_json ? print_json(from_yaml(YAML::Load(run.text))) : fmt::print("{}", run.text);
+}
+
+void print_report(const job& work, const outcome& found, int ranks, bool as_json) {
+  warn_of_doubts(work.plasma(), found);
+  as_json ? print_json(as_facts(work, found, ranks)) : print_words(work, found, ranks);
+}
+
+}  // namespace vlasov

@@ -1,0 +1,185 @@
+#include "settings.hpp"
+
+#include "failure.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+namespace vlasov {
+namespace {
+
+constexpr std::uintmax_t largest_file_bytes = 65536;
+constexpr std::size_t most_populations = 16;
+
+constexpr key all_keys[] = {
+    {"dims", "1|2", "1D1V or 2D2V"},
+    {"k", "NUMBER", "The perturbation's wavenumber"},
+    {"v0", "NUMBER", "The beams' speed, for two-stream and bump-on-tail"},
+    {"mode", "N", "Wavelengths in the box"},
+    {"amplitude", "NUMBER", "Of the density's perturbation"},
+    {"grid", "N[,N...]", "Points along x,vx or x,y,vx,vy"},
+    {"v_max", "NUMBER[,NUMBER]", "The edge of the velocities"},
+    {"dt", "NUMBER", "The time step"},
+    {"steps", "N", "Time steps in all, those before a restart included"},
+    {"interpolation", "spline|lagrange", "Splines are cubic"},
+    {"degree", "3|5|7", "Of Lagrange interpolation"},
+    {"fit_window", "FROM,TO", "The times to fit the rate and the frequency in"},
+    {"snapshot_every", "N", "Steps between snapshots"},
+    {"checkpoint_every", "N", "Steps between checkpoints"}};
+
+std::string lower_case(std::string text) {
+  for (char& letter : text)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+double number_in(const std::string& name, const std::string& text, range allowed) {
+  double value = 0;
+  if (!YAML::convert<double>::decode(YAML::Node(text), value) ||
+      !(value >= allowed.least && value <= allowed.most)) {
+    fail("{} is '{}', but must be a number from {} to {}", name, text, allowed.least, allowed.most);
+  }
+  return value;
+}
+
+std::string scalar_of(const YAML::Node& node, const std::string& name) {
+  if (!node.IsScalar()) fail("{} needs a plain value", name);
+  return node.Scalar();
+}
+
+/// A mapping's entries, under their keys in lower case.
+std::map<std::string, YAML::Node> entries_of(const YAML::Node& node,
+                                             const std::vector<std::string>& known) {
+  if (!node.IsMap())
+    fail("expected entries such as '{}: 1', with a space after the colon", known[0]);
+  std::map<std::string, YAML::Node> entries;
+  for (const auto& entry : node) {
+    const std::string name = lower_case(scalar_of(entry.first, "a key"));
+    const int line = entry.first.Mark().line + 1;
+    if (std::ranges::find(known, name) == known.end())
+      fail("line {}: unknown key '{}'; the keys are {}", line, name, fmt::join(known, ", "));
+    if (!entries.emplace(name, entry.second).second) fail("line {}: {} is given twice", line, name);
+  }
+  return entries;
+}
+
+std::vector<population> populations_in(const YAML::Node& list) {
+  if (!list.IsSequence() || list.size() == 0 || list.size() > most_populations) {
+    fail(
+        "populations must be a list of 1 to {} entries such as {{density: 1, speed: 0, "
+        "temperature: 1}}",
+        most_populations);
+  }
+  std::vector<population> plasma;
+  double total = 0;
+  for (const YAML::Node& node : list) {
+    const auto entries = entries_of(node, {"density", "speed", "temperature"});
+    const auto read = [&](const std::string& name, range allowed, double& value) {
+      if (entries.contains(name))
+        value = number_in(name, scalar_of(entries.at(name), name), allowed);
+    };
+    population& each = plasma.emplace_back();
+    read("density", {1e-12, 1}, each.density);
+    read("speed", {-1000, 1000}, each.speed);
+    read("temperature", {1e-6, 1e4}, each.temperature);
+    total += each.density;
+  }
+  if (std::abs(total - 1) > 0.002)
+    fail("the populations' densities add up to {:g}, not to 1", total);
+  return plasma;
+}
+
+}  // namespace
+
+std::span<const key> keys() { return all_keys; }
+
+settings settings::parse(const std::string& yaml, const std::string& origin) try {
+  const YAML::Node root = YAML::Load(yaml);
+  std::vector<std::string> known;
+  for (const key& each : all_keys) known.emplace_back(each.name);
+  known.insert(known.end(), {"preset", "populations"});
+  settings found;
+  for (const auto& [name, node] : entries_of(root, known)) {
+    if (name == "populations") {
+      found.populations_ = populations_in(node);
+    } else if (node.IsSequence() && node.size() > 0) {
+      for (const YAML::Node& entry : node) found.values_[name].push_back(scalar_of(entry, name));
+    } else {
+      found.values_[name] = {scalar_of(node, name)};
+    }
+  }
+  if (yaml.find("\n---", static_cast<std::size_t>(root.Mark().pos) + 3) != std::string::npos)
+    fail("'---' starts a second document, but a file holds one case");
+  return found;
+} catch (const std::runtime_error& problem) {
+  fail("{}: {}", origin, problem.what());
+}
+
+settings settings::named(const std::string& preset_or_file) {
+  if (std::ranges::find(presets, lower_case(preset_or_file)) != std::end(presets)) {
+    settings preset;
+    preset.set("preset", preset_or_file);
+    return preset;
+  }
+  std::ifstream file(preset_or_file, std::ios::binary);
+  if (!file || std::filesystem::is_directory(preset_or_file)) {
+    fail("'{}' is neither a preset ({}) nor a file that can be read", preset_or_file,
+         fmt::join(presets, ", "));
+  }
+  std::string text(largest_file_bytes + 1, 0);
+  text.resize(static_cast<std::size_t>(file.read(text.data(), std::ssize(text)).gcount()));
+  if (text.size() > largest_file_bytes) fail("{}: a case file has at most 64 KiB", preset_or_file);
+  return parse(text, preset_or_file);
+}
+
+void settings::set(const std::string& name, const std::string& value) {
+  std::vector<std::string>& entries = values_[name] = {};
+  std::istringstream list(value + ",");
+  for (std::string entry; std::getline(list >> std::ws, entry, ',');) entries.push_back(entry);
+}
+
+std::vector<double> settings::reals(const std::string& name, range allowed,
+                                    std::vector<double> otherwise) const {
+  if (!has(name)) return otherwise;
+  const std::vector<std::string>& given = values_.at(name);
+  if (given.size() != 1 && given.size() != otherwise.size()) {
+    fail("{} is '{}', but takes {} here, and decimals have a point", name, fmt::join(given, ","),
+         otherwise.size() == 1 ? "one value" : fmt::format("1 or {} values", otherwise.size()));
+  }
+  for (std::size_t k = 0; k < otherwise.size(); ++k)
+    otherwise[k] = number_in(name, given[k % given.size()], allowed);
+  return otherwise;
+}
+
+std::vector<index> settings::wholes(const std::string& name, range allowed,
+                                    std::vector<index> otherwise) const {
+  if (!has(name)) return otherwise;
+  std::vector<index> found;
+  for (const double value : reals(name, allowed, std::vector<double>(otherwise.size()))) {
+    if (value != std::floor(value)) fail("{} has {}, which is not a whole number", name, value);
+    found.push_back(static_cast<index>(value));
+  }
+  return found;
+}
+
+double settings::real(const std::string& name, range allowed, double otherwise) const {
+  return reals(name, allowed, {otherwise})[0];
+}
+
+index settings::whole(const std::string& name, range allowed, index otherwise) const {
+  return wholes(name, allowed, {otherwise})[0];
+}
+
+std::string settings::word(const std::string& name, std::span<const char* const> choices) const {
+  if (!has(name)) return choices[0];
+  std::string given = lower_case(fmt::format("{}", fmt::join(values_.at(name), ",")));
+  if (std::ranges::find(choices, given) == choices.end())
+    fail("{} is '{}', but must be one of {}", name, given, fmt::join(choices, ", "));
+  return given;
+}
+
+}  // namespace vlasov

@@ -1,0 +1,77 @@
+// How a device's memory reaches MPI.
+#pragma once
+
+#include <bkma/backend/array.hpp>
+#include <bkma/mpi/communicator.hpp>
+
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
+#include <climits>
+
+namespace bkma::mpi {
+
+enum class route : std::uint8_t {
+  automatic,     ///< Direct if MPI says that it can read the device's memory.
+  direct,        ///< MPI is given the device's pointers.
+  through_host,  ///< Works with any MPI.
+};
+
+/// Whether this MPI says that it can read and write the memory of the queue's device.
+inline bool reaches_memory_of(const queue& on) {
+  [[maybe_unused]] const bool cuda = on.backend() == backend::cuda;
+  [[maybe_unused]] const bool hip = on.backend() == backend::hip;
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+  if (cuda) return MPIX_Query_cuda_support() != 0;
+#endif
+#ifdef MPIX_ROCM_AWARE_SUPPORT
+  if (hip) return MPIX_Query_rocm_support() != 0;
+#endif
+#ifdef MPIX_GPU_SUPPORT_CUDA
+  if (int aware = 0; cuda || hip) {
+    MPIX_GPU_query_support(cuda ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &aware);
+    return aware != 0;
+  }
+#endif
+  return on.backend() == backend::cpu;
+}
+
+}  // namespace bkma::mpi
+
+namespace bkma::detail {
+
+inline bool is_direct(const queue& on, mpi::route way) {
+  return way == mpi::route::automatic ? mpi::reaches_memory_of(on) : way == mpi::route::direct;
+}
+
+/// MPI counts in `int`.
+inline constexpr index largest_message_bytes = INT_MAX;
+
+}  // namespace bkma::detail
+
+namespace bkma::mpi {
+
+/// Rank r has filled the r-th of as many equal parts of `all` as there are ranks. Afterwards each
+/// rank has every part. Collective.
+template <class T>
+void all_gather(MPI_Comm communicator, const queue& on, array<T>& all,
+                route way = route::automatic) {
+  const int ranks = place_in(communicator).ranks;
+  const index bytes = all.size() / ranks * index{sizeof(T)};
+  if (all.size() % ranks != 0 || bytes > detail::largest_message_bytes) {
+    detail::refuse("all_gather needs an equal part under 2 GiB for each of ", ranks,
+                   " ranks, but the array has shape ", to_string(all.shape()));
+  }
+  const auto gather = [&](T* parts) {
+    detail::check_mpi(MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, parts, static_cast<int>(bytes),
+                                    MPI_BYTE, communicator));
+  };
+  on.wait();
+  if (detail::is_direct(on, way)) return gather(all.data());
+  std::vector<T> on_host = all.to_vector();
+  gather(on_host.data());
+  all.copy_from(on_host);
+}
+
+}  // namespace bkma::mpi

@@ -1,0 +1,4 @@
+add_executable(bkma-test-vlasov physics_test.cpp)
+target_link_libraries(bkma-test-vlasov PRIVATE bkma_vlasov bkma_warnings GTest::gtest_main)
+bkma_host_only(bkma-test-vlasov)
+gtest_discover_tests(bkma-test-vlasov DISCOVERY_MODE PRE_TEST)

@@ -1,0 +1,292 @@
+"""bkma-vlasov as its users run it. BKMA_VLASOV names the program, if it is not in build/bin."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+import h5py
+import numpy as np
+import pytest
+import xarray
+
+HERE = Path(__file__).parent
+PROGRAM = os.environ.get("BKMA_VLASOV", HERE.parents[1] / "build/bin/bkma-vlasov")
+# No size divides by 2, 3 or 4 ranks, and the wave is far from linear.
+SMALL = {
+    1: ["two-stream", "--grid", "23,65", "--amplitude", "0.05"],
+    2: ["landau", "--dims", "2", "--grid", "7,5,19,17", "--amplitude", "0.05"],
+}
+
+
+def command(arguments, ranks=None):
+    launcher = ["mpirun", "--oversubscribe", "-n", ranks] if ranks else []
+    launcher += ["--allow-run-as-root"] if ranks and os.geteuid() == 0 else []
+    return [str(word) for word in [*launcher, PROGRAM, *arguments]]
+
+
+def run(*arguments, ranks=None, **how):
+    return subprocess.run(
+        command(arguments, ranks), capture_output=True, text=True, timeout=120, **how
+    )
+
+
+def facts(*arguments, ranks=None):
+    done = run(*arguments, "--json", ranks=ranks)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def refusal(*arguments, **how):
+    done = run(*arguments, **how)
+    assert done.returncode == 1 and not done.stdout, done
+    return done.stderr
+
+
+def arrays(path):
+    with h5py.File(path) as file:
+        return {name: file[name][...] for name in file}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def assert_same(one, other, share=0):
+    one, other = arrays(one), arrays(other)
+    assert one.keys() == other.keys()
+    for name in one:
+        # A standing wave leaves only rounding in one part of its mode.
+        scale = np.abs(one["mode_imag" if name == "mode_real" else name]).max()
+        assert np.abs(one[name] - other[name]).max() <= share * scale, name
+
+
+@pytest.mark.parametrize("dims", [1, 2])
+def test_xarray_opens_files_that_agree_with_each_other(tmp_path, dims):
+    case = (
+        ["two-stream", "--grid", "32,128"]
+        if dims == 1
+        else ["landau", "--dims", 2, "--grid", "16,12,48,40"]
+    )
+    facts(*case, "--amplitude", 0.05, "--steps", 20, "--snapshot-every", 10, "--output", tmp_path)
+    series = xarray.open_dataset(tmp_path / "series.h5")
+    assert series.attrs["config"] == (tmp_path / "case.yaml").read_text()
+    assert series.sizes == {"time": 21}
+    snapshots = [xarray.open_dataset(path) for path in sorted(tmp_path.glob("snapshot_*.h5"))]
+    assert [each.attrs["step"] for each in snapshots] == [0, 10, 20]
+    velocities, places = ["vx", "vy"][:dims], ["x", "y"][:dims]
+    for now in snapshots:
+        assert now.f.dims == ("time", *places, *velocities)
+        dx, dv = (np.prod([now[a][1] - now[a][0] for a in axes]) for axes in (places, velocities))
+        then = series.sel(time=now.time)
+        np.testing.assert_allclose(now.f.sum(velocities) * dv, now.density, rtol=1e-8)
+        kinetic = (now.f * sum(now[v] ** 2 for v in velocities)).sum() * dx * dv / 2
+        np.testing.assert_allclose(kinetic, then.kinetic_energy, rtol=1e-8)
+        field = sum((now[f"E{a}"] ** 2).sum() for a in places) * dx / 2
+        np.testing.assert_allclose(field, then.field_energy, rtol=1e-12)
+        np.testing.assert_allclose(field + kinetic, then.total_energy, rtol=1e-8)
+    start, k = snapshots[0], 0.2 if dims == 1 else 0.5
+    for place in places:
+        assert abs(start[f"E{place}"] + 0.05 / k * np.sin(k * start[place])).max() < 1e-9
+    for plot in ("field.svg", "phase_space.svg"):
+        assert ElementTree.parse(tmp_path / plot).getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize("dims", [1, 2])
+def test_a_restart_goes_on_to_the_same_bits(tmp_path, dims):
+    whole = facts(*SMALL[dims], "--steps", 50, "--output", tmp_path / "whole")
+    facts(*SMALL[dims], "--steps", 21, "--output", tmp_path / "parts")
+    facts("--restart", tmp_path / "parts", "--steps", 30)
+    parts = facts(*SMALL[dims], "--output", tmp_path / "parts", "--restart", "--steps", 50)
+    assert parts["rate"] == whole["rate"]
+    for name in ("checkpoint.h5", "series.h5", "snapshot_0000050.h5"):
+        assert_same(tmp_path / "whole" / name, tmp_path / "parts" / name)
+
+
+@pytest.mark.parametrize("method", ["spline", "lagrange"])
+@pytest.mark.parametrize("dims", [1, 2])
+def test_ranks_agree_and_take_over_from_each_other(tmp_path, dims, method):
+    case = [*SMALL[dims], "--interpolation", method]
+    facts(*case, "--steps", 30, "--output", tmp_path / "alone")
+    for ranks in (1, 2, 3, 4):
+        assert (
+            facts(*case, "--steps", 30, "--output", tmp_path / f"{ranks}", ranks=ranks)["ranks"]
+            == ranks
+        )
+    facts(*case, "--steps", 11, "--output", tmp_path / "both", ranks=3)
+    facts("--restart", tmp_path / "both", "--steps", 30, ranks=2)
+    for folder in ("1", "2", "3", "4", "both"):
+        for name in ("checkpoint.h5", "snapshot_0000030.h5"):
+            assert_same(tmp_path / "alone" / name, tmp_path / folder / name, 1e-12)
+
+
+def test_a_rank_may_hold_nothing(tmp_path):
+    for ranks in (1, 4):
+        facts(
+            "landau", "--grid", "5,9", "--steps", 5, "--output", tmp_path / f"{ranks}", ranks=ranks
+        )
+    assert_same(tmp_path / "1/checkpoint.h5", tmp_path / "4/checkpoint.h5", 1e-9)
+
+
+def test_an_error_on_one_rank_ends_them_all(tmp_path):
+    (tmp_path / "file").touch()
+    said = refusal("landau", "--output", tmp_path / "file/below", ranks=3)
+    assert "error on rank 0: cannot write to the folder" in said
+    assert refusal("landau", "--k", "0", ranks=3).count("k is '0'") == 1
+
+
+def test_a_kill_at_any_moment_leaves_a_checkpoint_to_go_on_from(tmp_path):
+    case = [*SMALL[1], "--checkpoint-every", 1, "--steps", 10**6]
+    moments = random.Random(1)
+    for turn in range(6):
+        going = subprocess.Popen(
+            command([*case, "--output", tmp_path, *["--restart"][:turn]]), stderr=subprocess.PIPE
+        )
+        assert b"step" in going.stderr.readline()
+        if turn == 0:
+            assert "another run" in refusal(*case, "--output", tmp_path, "--overwrite")
+        time.sleep(moments.uniform(0, 0.05))
+        going.kill()
+        assert going.wait() == -signal.SIGKILL
+    steps = len(arrays(tmp_path / "checkpoint.h5")["time"]) + 3
+    facts("--restart", tmp_path, "--steps", steps)
+    facts(*SMALL[1], "--steps", steps, "--output", tmp_path / "whole")
+    assert_same(tmp_path / "checkpoint.h5", tmp_path / "whole/checkpoint.h5")
+
+
+def test_a_failed_write_keeps_the_last_checkpoint(tmp_path):
+    def small_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**18, 2**18))
+
+    facts("landau", "--steps", 2, "--device", "cpu", "--output", tmp_path)
+    before = contents(tmp_path)
+    said = refusal("--restart", tmp_path, "--steps", 4, "--device", "cpu", preexec_fn=small_disk)
+    assert "cannot write" in said and "too large" in said
+    assert contents(tmp_path).keys() == before.keys()
+    assert contents(tmp_path)["checkpoint.h5"] == before["checkpoint.h5"]
+
+
+def test_damage_to_a_checkpoint_is_refused_or_does_no_harm(tmp_path):
+    facts(*SMALL[1], "--steps", 9, "--output", tmp_path / "first")
+    sound = (tmp_path / "first/checkpoint.h5").read_bytes()
+    with h5py.File(tmp_path / "first/checkpoint.h5") as file:
+        row = file["f"].id.get_chunk_info(7)
+    again = ["--restart", tmp_path / "copy.h5", "--steps", 12, "--overwrite", "--output"]
+
+    def restart_from(data, folder):
+        (tmp_path / "copy.h5").write_bytes(data)
+        return run(*again, tmp_path / folder, "--device", "cpu")
+
+    def changed(at, new):
+        return sound[:at] + new + sound[at + len(new) :]
+
+    for data in [
+        b"",
+        b"text",
+        sound[:-1],
+        changed(row.byte_offset + 9, b"??"),
+        changed(row.byte_offset, bytes(row.size)),
+        (tmp_path / "first/series.h5").read_bytes(),
+    ]:
+        assert "is damaged" in restart_from(data, "never").stderr
+    assert not (tmp_path / "never").exists()
+    assert restart_from(sound, "sound").returncode == 0
+    for at in random.Random(2).sample(range(len(sound)), 40):
+        done = restart_from(changed(at, bytes([sound[at] ^ 16])), "flipped")
+        if done.returncode == 0:
+            assert_same(tmp_path / "sound/checkpoint.h5", tmp_path / "flipped/checkpoint.h5")
+        else:
+            assert done.returncode == 1 and "is damaged" in done.stderr, at
+
+
+def test_a_checkpoint_of_format_1_goes_on(tmp_path):
+    shutil.copy(HERE / "format_1.h5", tmp_path / "checkpoint.h5")
+    facts("--restart", tmp_path, "--steps", 10)
+    facts(tmp_path / "case.yaml", "--output", tmp_path / "whole")
+    assert_same(tmp_path / "checkpoint.h5", tmp_path / "whole/checkpoint.h5", 1e-11)
+    with h5py.File(tmp_path / "checkpoint.h5", "r+") as file:
+        file.attrs["format_version"] = 2
+    assert "version 2" in refusal("--restart", tmp_path)
+
+
+def test_output_is_replaced_only_when_asked(tmp_path):
+    (tmp_path / "snapshot_notes.h5").write_text("mine")
+    facts(*SMALL[1], "--steps", 8, "--output", tmp_path)
+    before = contents(tmp_path)
+    assert "--overwrite" in refusal("landau", "--output", tmp_path)
+    assert "'k: 0.2'" in refusal("landau", "--output", tmp_path, "--restart")
+    assert "past this run's 3 steps" in refusal("--restart", tmp_path, "--steps", 3)
+    assert "too large" in refusal("landau", "--grid", 10**7, "--output", tmp_path, "--overwrite")
+    assert "has room for" in refusal(
+        "landau", "--steps", 10**9, "--snapshot-every", 1, "--output", tmp_path, "--overwrite"
+    )
+    assert contents(tmp_path) == before
+    facts(*SMALL[1], "--steps", 1, "--output", tmp_path, "--overwrite")
+    assert sorted(path.name[9:] for path in tmp_path.glob("snapshot_*")) == [
+        "0000000.h5",
+        "0000001.h5",
+        "notes.h5",
+    ]
+
+
+@pytest.mark.parametrize("preset", ["landau", "two-stream", "bump-on-tail"])
+def test_a_dumped_case_reads_back_however_it_is_saved(tmp_path, preset):
+    dumped = run(preset, "--dims", 2, "--dump-config").stdout
+    assert facts(preset, "--dump-config")["dims"] == 1
+    for text, encoding in [
+        (dumped, "utf-8"),
+        ("---\n# a note\n" + dumped.upper().replace("\n", "  \r\n\r\n"), "utf-8-sig"),
+        (dumped, "utf-16"),
+    ]:
+        (tmp_path / "case.yaml").write_bytes(text.encode(encoding))
+        assert run(tmp_path / "case.yaml", "--dump-config").stdout == dumped != ""
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("k: 0.5\nstepz: 3", "line 2: unknown key 'stepz'"),
+        ("k: 0.5\nK: 0.4", "line 2: k is given twice"),
+        ("k: 0.5\n---\nk: 0.4", "second document"),
+        ("k:0.5", "a space after the colon"),
+        ("", "expected entries"),
+        ("k: [", "line 1"),
+        ("k:", "k needs a plain value"),
+        ("k: 0,5", "k is '0,5'"),
+        ("dt: .nan", "dt is '.nan'"),
+        ("steps: 2.5", "not a whole number"),
+        ("dims: 3", "dims is '3'"),
+        ("grid: [8, 8, 8]", "1 or 2 values"),
+        ("{grid: 8, mode: 4}", "cannot show mode 4"),
+        ("{dims: 2, grid: 2000}", "GB of memory"),
+        ("{preset: two-stream, v_max: 2}", "drifts at 2.4"),
+        ("preset: landow", "must be one of landau"),
+        ("v0: 3", "v0 is the speed"),
+        ("degree: 5", "3 for splines"),
+        ("fit_window: [3, 1]", "the earlier first"),
+        ("populations: [{density: 0.5}]", "add up to 0.5"),
+        ("populations: [{temprature: 1}]", "unknown key 'temprature'"),
+        ("populations: [{temperature: -1}]", "temperature is '-1'"),
+        pytest.param("#" * 70000, "at most 64 KiB", id="huge"),
+    ],
+)
+def test_a_bad_case_is_refused_before_any_write(tmp_path, text, words):
+    (tmp_path / "case.yaml").write_text(text)
+    assert words in refusal(tmp_path / "case.yaml", "--output", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_bad_flags_are_named(tmp_path):
+    assert "name a case" in refusal()
+    assert "neither a preset" in refusal("landow")
+    assert "--stepz" in refusal("landau", "--stepz", 3)
+    assert "unknown device" in refusal("landau", "--device", "abacus")
+    assert "no checkpoint" in refusal("--restart", tmp_path)
+    assert "--output" in refusal("landau", "--restart")

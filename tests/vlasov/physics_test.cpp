@@ -1,0 +1,96 @@
+// The expected rates and frequencies are roots of the kinetic dispersion relation.
+#include "fit.hpp"
+#include "resolve.hpp"
+#include "simulation.hpp"
+
+#include <gtest/gtest.h>
+
+namespace vlasov {
+namespace {
+
+struct finished_run {
+  explicit finished_run(const std::string& yaml) : run(resolve(settings::parse(yaml, "test"))) {
+    state.start();
+    state.advance(run.steps);
+  }
+
+  fitted_wave wave() const {
+    return fit_wave(state.samples(), run.dt, run.fit_window).value_or(fitted_wave{NAN, NAN, {}});
+  }
+
+  double drift(const std::function<double(const sample&)>& quantity) const {
+    double largest = 0;
+    for (const sample& each : state.samples())
+      largest = std::max(largest, std::abs(quantity(each) / quantity(state.samples()[0]) - 1));
+    return largest;
+  }
+
+  plasma_case run;
+  std::unique_ptr<processes> all = join_processes();
+  simulation state{all->open_queue("auto"), run, *all};
+};
+
+void expect_wave(const std::string& yaml, double rate, double frequency, double share = 0.01) {
+  const finished_run done(yaml);
+  EXPECT_NEAR(done.run.theory.imag(), rate, 1e-6);
+  EXPECT_NEAR(done.run.theory.real(), frequency, 1e-6);
+  EXPECT_NEAR(done.wave().rate, rate, share * std::abs(rate));
+  EXPECT_NEAR(done.wave().frequency, frequency, share * std::max(frequency, std::abs(rate)));
+  EXPECT_LT(done.drift(&sample::mass), 1e-10);
+}
+
+TEST(vlasov_test, landau_damping) { expect_wave("preset: landau", -0.153359, 1.415662); }
+
+TEST(vlasov_test, landau_damping_in_2d2v) {
+  expect_wave("{preset: landau, dims: 2, dt: 0.1}", -0.153359, 1.415662, 0.02);
+}
+
+TEST(vlasov_test, landau_damping_with_lagrange) {
+  expect_wave("{preset: landau, interpolation: lagrange}", -0.153359, 1.415662);
+}
+
+TEST(vlasov_test, two_streams) { expect_wave("preset: two-stream", 0.225844, 0); }
+
+TEST(vlasov_test, bump_on_tail) { expect_wave("preset: bump-on-tail", 0.163652, 1.068949); }
+
+TEST(vlasov_test, defaults_follow_k_and_v0) {
+  for (const char* yaml :
+       {"k: 0.25", "k: 1", "{preset: two-stream, k: 0.1, v0: 4}",
+        "{preset: two-stream, k: 0.4, v0: 1}", "{preset: bump-on-tail, k: 0.3, v0: 4.5}"}) {
+    const finished_run done(yaml);
+    EXPECT_NEAR(done.wave().rate / done.run.theory.imag(), 1, 0.01) << yaml;
+    EXPECT_NEAR(done.wave().frequency, done.run.theory.real(), 0.01) << yaml;
+  }
+}
+
+// A wrong sign or a lost half step in the kinetic energy would leave an error of the first order.
+TEST(vlasov_test, the_error_in_total_energy_is_of_the_second_order) {
+  const auto error = [](const std::string& times) {
+    return finished_run("{dims: 2, amplitude: 0.2, grid: [24, 24, 32, 32], " + times + "}")
+        .drift(&sample::total_energy);
+  };
+  EXPECT_NEAR(error("dt: 0.2, steps: 10") / error("dt: 0.1, steps: 20"), 4, 0.3);
+}
+
+TEST(vlasov_test, what_crosses_the_edge_is_lost_and_nothing_grows_there) {
+  const finished_run done("{amplitude: 0.5, v_max: 2, grid: [32, 32], steps: 2000}");
+  EXPECT_LT(done.state.samples().back().mass, 0.99 * done.state.samples()[0].mass);
+  for (const sample& each : done.state.samples())
+    ASSERT_LE(each.l2_norm, done.state.samples()[0].l2_norm);
+}
+
+TEST(vlasov_test, the_fit_finds_the_fastest_of_several_waves) {
+  history samples(400);
+  for (int step = 0; step < 400; ++step) {
+    const double time = 0.05 * step;
+    const auto mode = 0.1 * std::exp(std::complex(0.125, -0.75) * time) + 5 * std::cos(2 * time);
+    samples[step] = {.mode_real = mode.real(), .mode_imag = mode.imag()};
+  }
+  const fitted_wave found = fit_wave(samples, 0.05, {5, 20}).value_or(fitted_wave{});
+  EXPECT_NEAR(found.rate, 0.125, 1e-9);
+  EXPECT_NEAR(found.frequency, 0.75, 1e-9);
+  EXPECT_FALSE(fit_wave({samples.begin(), samples.begin() + 5}, 0.05, {5, 20}));
+}
+
+}  // namespace
+}  // namespace vlasov
