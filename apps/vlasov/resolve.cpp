@@ -42,7 +42,7 @@ void choose_plasma(const settings& given, plasma_case& run) {
   if (bump) run.populations = {{0.9, 0, 1}, {0.1, v0, 0.2}};
   run.populations = given.populations().value_or(run.populations);
   run.mode = given.whole("mode", {1, 1000}, bump ? 3 : 1);
-  run.k = given.real("k", {0.001, 10}, bump ? 2 * pi * 3 / 50 : (two_stream ? 0.2 : 0.5));
+  run.k = given.real("k", {0.001, 4}, bump ? 2 * pi * 3 / 50 : (two_stream ? 0.2 : 0.5));
   run.theory = dominant_wave(run.populations, run.k);
 }
 
@@ -55,15 +55,15 @@ void choose_times(const settings& given, plasma_case& run) {
   const auto time_to_reach = [&](double amplitude) {
     return std::max(std::log(amplitude / run.amplitude), 2.0) / rate;
   };
-  const double linear = grows(run) ? time_to_reach(0.01 * rate * rate) : 10 / std::max(-rate, 0.2);
+  const double linear = grows(run) ? time_to_reach(0.03 * rate * rate) : 10 / std::max(-rate, 0.2);
   const double end = tidy(std::min(linear, 100.0));
   const std::vector<double> window = given.reals("fit_window", {0, 1e9}, {tidy(end / 3), end});
   if (window[0] >= window[1]) fail("fit_window must be two times, the earlier first");
   run.fit_window = {window[0], window[1]};
 
   run.dt = given.real("dt", {1e-6, 10}, std::min(0.05, tidy(end / 400)));
-  const double duration =
-      std::max(window[1], grows(run) ? 1.25 * time_to_reach(100 * rate * rate) : 0);
+  const double duration = std::max(
+      window[1], grows(run) ? std::min(1.25 * time_to_reach(100 * rate * rate), 300.0) : 0);
   run.steps =
       given.whole("steps", counts, multiple_above(std::min(duration / run.dt, counts.most), 40));
   const auto part = [&](double parts) {
