@@ -69,7 +69,7 @@ void run_command(int argc, char** argv, const processes& all) {
     return;
   }
   const outcome found = work.run(all);
-  if (all.leads()) print_report(work, found, all.count(), given.as_json);
+  if (all.leads()) print_report(work, found, all, given.as_json);
 }
 
 }  // namespace

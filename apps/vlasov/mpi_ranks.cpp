@@ -43,6 +43,10 @@ class mpi_ranks : public processes {
     return bkma::mpi::queue_for_rank(MPI_COMM_WORLD, device);
   }
 
+  bool trade_through_host(const bkma::queue& on) const override {
+    return !bkma::mpi::reaches_memory_of(on);
+  }
+
   index bytes_for(const bkma::queue& on, index rows, index columns) const override {
     return bkma::mpi::distributed_array<double>::bytes_for(on, {{rows, columns}}, count());
   }

@@ -31,6 +31,8 @@ class lone_process : public processes {
     return bkma::library_queue(device);
   }
 
+  bool trade_through_host(const bkma::queue& /*on*/) const override { return false; }
+
   index bytes_for(const bkma::queue& /*on*/, index rows, index columns) const override {
     return rows * columns * index{sizeof(double)};
   }

@@ -41,6 +41,8 @@ class processes {
   block own_block(index extent) const { return bkma::mpi::block_of(extent, rank(), count()); }
 
   virtual bkma::queue open_queue(const std::string& device) const = 0;
+  /// MPI cannot read this device's memory, so what the processes trade passes through the host.
+  virtual bool trade_through_host(const bkma::queue& on) const = 0;
   virtual index bytes_for(const bkma::queue& on, index rows, index columns) const = 0;
   virtual std::unique_ptr<phase_space> spread(const bkma::queue& on, index rows,
                                               index columns) const = 0;

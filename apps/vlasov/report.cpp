@@ -48,14 +48,15 @@ void warn_of_doubts(const plasma_case& run, const outcome& found) {
     warn("mass has crossed the edge of the velocities; raise v_max, or use more points along them");
 }
 
-json as_facts(const job& work, const outcome& found, int ranks) {
+json as_facts(const job& work, const outcome& found, const processes& all) {
   const plasma_case& run = work.plasma();
   const bkma::dims grid = run.grid();
   const std::optional<fitted_wave>& fit = found.fit;
   const std::optional<std::filesystem::path>& output = work.output();
   return {{"device", to_string(found.device.backend())},
           {"device_name", found.device.name()},
-          {"ranks", ranks},
+          {"ranks", all.count()},
+          {"through_host", all.trade_through_host(found.device)},
           {"dims", run.dims},
           {"k", run.k},
           {"grid", std::vector(grid.begin(), grid.end())},
@@ -76,10 +77,12 @@ json as_facts(const job& work, const outcome& found, int ranks) {
           {"output", output ? json(output->string()) : json()}};
 }
 
-void print_words(const job& work, const outcome& found, int ranks) {
+void print_words(const job& work, const outcome& found, const processes& all) {
   const plasma_case& run = work.plasma();
   fmt::print("Device:    {}: {}{}\n", to_string(found.device.backend()), found.device.name(),
-             ranks > 1 ? fmt::format(", for the first of {} ranks", ranks) : "");
+             all.count() > 1 ? fmt::format(", for the first of {} ranks", all.count()) : "");
+  if (all.trade_through_host(found.device))
+    fmt::print("MPI:       not aware of this device, so messages pass through the host\n");
   fmt::print("Case:      k = {:g} on a grid of {}, {} steps of {:g}\n", run.k,
              fmt::join(run.grid(), " x "), run.steps, run.dt);
   if (found.fit) {
@@ -111,9 +114,9 @@ void print_case(const plasma_case& run, bool as_json) {
   as_json ? print_json(from_yaml(YAML::Load(run.text))) : fmt::print("{}", run.text);
 }
 
-void print_report(const job& work, const outcome& found, int ranks, bool as_json) {
+void print_report(const job& work, const outcome& found, const processes& all, bool as_json) {
   warn_of_doubts(work.plasma(), found);
-  as_json ? print_json(as_facts(work, found, ranks)) : print_words(work, found, ranks);
+  as_json ? print_json(as_facts(work, found, all)) : print_words(work, found, all);
 }
 
 }  // namespace vlasov

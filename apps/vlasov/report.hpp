@@ -8,6 +8,6 @@ namespace vlasov {
 void print_case(const plasma_case& run, bool as_json);
 
 /// Warnings go to standard error.
-void print_report(const job& work, const outcome& found, int ranks, bool as_json);
+void print_report(const job& work, const outcome& found, const processes& all, bool as_json);
 
 }  // namespace vlasov

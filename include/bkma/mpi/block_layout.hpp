@@ -55,6 +55,7 @@ class block_layout {
   }
 
   const dims& shape() const { return shape_; }
+  int ranks() const { return ranks_; }
   bool can_split(int axis) const { return axis == a_ || axis == b_; }
   int other_than(int split) const { return split == a_ ? b_ : a_; }
   dims memory_shape() const { return {outer_, rows(), width_}; }

@@ -92,8 +92,11 @@ class distributed_array {
                            const queue& on) {
     namespace tuned = detail::tuning::mpi;
     const index most = on.limits().gpu ? tuned::gpu_buffer_bytes : tuned::cpu_buffer_bytes;
-    const index usual = detail::clamped(bytes_of(layout.memory_shape()) / tuned::buffers_in_share,
-                                        tuned::least_buffer_bytes, most);
+    const index share = bytes_of(layout.memory_shape());
+    const index least = detail::clamped(share / tuned::fewest_rounds, tuned::least_message_bytes,
+                                        layout.ranks() * tuned::least_message_bytes);
+    const index usual =
+        detail::greater(least, detail::lesser(share / tuned::buffers_in_share, most));
     const index bytes = wanted.buffer_bytes > 0 ? wanted.buffer_bytes : usual;
     return layout.first_piece(detail::lesser(bytes, detail::largest_message_bytes) /
                               index{sizeof(T)});

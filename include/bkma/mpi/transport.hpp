@@ -10,6 +10,29 @@
 
 #include <climits>
 
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+namespace bkma::detail {
+
+/// Open MPI 4's own query tells only how it was built. conda-forge's is built for CUDA, has that
+/// turned off, and would crash on a device's pointer.
+inline bool open_mpi_turned_cuda_off() {
+  int provided = 0;
+  check_mpi(MPI_T_init_thread(MPI_THREAD_SINGLE, &provided));
+  bool turned_on = true;
+  if (int variable = 0; MPI_T_cvar_get_index("opal_cuda_support", &variable) == MPI_SUCCESS) {
+    MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+    int count = 0;
+    check_mpi(MPI_T_cvar_handle_alloc(variable, nullptr, &handle, &count));
+    check_mpi(MPI_T_cvar_read(handle, &turned_on));
+    check_mpi(MPI_T_cvar_handle_free(&handle));
+  }
+  check_mpi(MPI_T_finalize());
+  return !turned_on;
+}
+
+}  // namespace bkma::detail
+#endif
+
 namespace bkma::mpi {
 
 enum class route : std::uint8_t {
@@ -23,7 +46,11 @@ inline bool reaches_memory_of(const queue& on) {
   [[maybe_unused]] const bool cuda = on.backend() == backend::cuda;
   [[maybe_unused]] const bool hip = on.backend() == backend::hip;
 #ifdef MPIX_CUDA_AWARE_SUPPORT
-  if (cuda) return MPIX_Query_cuda_support() != 0;
+  if (cuda) {
+    // Asking loads all of Open MPI's plugins.
+    static const bool aware = MPIX_Query_cuda_support() != 0 && !detail::open_mpi_turned_cuda_off();
+    return aware;
+  }
 #endif
 #ifdef MPIX_ROCM_AWARE_SUPPORT
   if (hip) return MPIX_Query_rocm_support() != 0;

@@ -147,11 +147,13 @@ namespace mpi {
 
 /// The two buffers of a distributed array then add about 3% to it.
 inline constexpr index buffers_in_share = 64;
-/// Smaller rounds would be all latency.
-inline constexpr index least_buffer_bytes = 256 * kib;
+/// A shorter message would be mostly latency. With very many ranks the buffers grow to keep this,
+/// until a share goes in `fewest_rounds`.
+inline constexpr index least_message_bytes = 128 * kib;
+inline constexpr index fewest_rounds = 4;
 /// Both buffers stay in the cache between packing, sending and unpacking.
 inline constexpr index cpu_buffer_bytes = 2 * kib * kib;
-/// A round waits for the card, and its messages shrink as the ranks grow.
+/// Each round waits for the card, which is little beside moving this much.
 inline constexpr index gpu_buffer_bytes = 256 * kib * kib;
 
 }  // namespace mpi
