@@ -51,7 +51,8 @@
 /// Opens a lambda that every compiler takes as an operator. Its parameters cannot be `auto`.
 #define BKMA_LAMBDA [=] BKMA_DETAIL_ANYWHERE
 
-#if defined(__NVCC__)
+// Not for the host: GCC's `flatten` stops at the calls in a function that was forced inline.
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
 #define BKMA_DETAIL_FORCE_INLINE __forceinline__
 #elif defined(BKMA_DETAIL_DEVICE_PASS) || defined(BKMA_DETAIL_OMP_TARGET)
 #define BKMA_DETAIL_FORCE_INLINE __attribute__((always_inline)) inline

@@ -98,7 +98,11 @@ class solo_team {
     using V = std::remove_reference_t<decltype(target[0])>;
 #ifndef BKMA_DETAIL_DEVICE_PASS
     if constexpr (std::is_same_v<V, std::remove_cvref_t<decltype(source[0])>>) {
-      if (first + 1 < last && (target.stride() != 1 || source.stride() != 1)) {
+      if (target.stride() == 1 && source.stride() == 1) {
+        __builtin_memcpy(&target[0], &source[0], static_cast<std::size_t>(count) * sizeof(V));
+        return 1;
+      }
+      if (first + 1 < last) {
         const block<V> targets{&target[0], &to(first + 1)[0] - &target[0], target.stride()};
         const block<const V> sources{&source[0], &from(first + 1)[0] - &source[0], source.stride()};
         index rows = 0;

@@ -7,12 +7,6 @@
 
 namespace bkma::detail::cpu {
 
-/// Out of line, as it is slow anyway and a body writes many times.
-template <class T, class V>
-BKMA_DETAIL_COLD void write_some(const T* values, V* to, index stride, index count) {
-  for (index k = 0; k < count; ++k) to[k * stride] = static_cast<V>(values[k]);
-}
-
 /// A strip of a row: as many neighbouring points as leave `Held` sets of values in registers.
 template <class T, int Bytes, int Held>
 class vector_strip {
@@ -43,8 +37,11 @@ class vector_strip {
     T stored[values::size];
     held.store(stored);
     if (stride != 1 || first_ + values::size > points_) {
-      return write_some(stored, row + first_ * stride, stride,
-                        lesser<index>(values::size, points_ - first_));
+      // Not a call, however rare this is: the other sets of values would be kept out of registers.
+      const auto count = lesser<index>(values::size, points_ - first_);
+      BKMA_DETAIL_SCALAR
+      for (index k = 0; k < count; ++k) row[(first_ + k) * stride] = static_cast<V>(stored[k]);
+      return;
     }
     BKMA_DETAIL_SIMD
     for (int k = 0; k < values::size; ++k) row[first_ + k] = static_cast<V>(stored[k]);
