@@ -22,7 +22,7 @@ if(BKMA_TEST_HOST)
     core/view_test.cpp support/emulated_gpu.cpp)
   target_link_libraries(bkma-test PRIVATE bkma::core bkma_warnings GTest::gtest_main)
   # Quicker to compile. Under GCC the CPU's inner loops are optimised in full all the same.
-  target_compile_options(bkma-test PRIVATE -O1)
+  target_compile_options(bkma-test PRIVATE $<$<CONFIG:Release>:-O1>)
   gtest_discover_tests(bkma-test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 endif()
 
@@ -31,7 +31,7 @@ add_executable(bkma-test-operators
   ops/convolution_test.cpp ops/library_queue_test.cpp ops/recurrences_test.cpp ops/shift_test.cpp
   support/devices.cpp support/emulated_gpu.cpp support/random_case.cpp)
 target_link_libraries(bkma-test-operators PRIVATE bkma::bkma bkma_warnings GTest::gtest_main)
-target_compile_options(bkma-test-operators PRIVATE -O1)
+target_compile_options(bkma-test-operators PRIVATE $<$<CONFIG:Release>:-O1>)
 gtest_discover_tests(bkma-test-operators NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
 if(BKMA_TEST_GPU)

@@ -17,7 +17,7 @@ constexpr index most_waves = 16;
 constexpr double longest_interval = 0.4;
 /// A wave weaker than this, beside the strongest, is noise.
 constexpr double noise = 1e-7;
-/// One that is weaker than this at the window's end is not a candidate.
+/// One that is weaker than this in the window's middle, or at its end, is not a candidate.
 constexpr double significant = 0.02;
 
 using decomposition = Eigen::JacobiSVD<matrix>;
@@ -37,8 +37,8 @@ matrix factors_in(const matrix& signal) {
   return Eigen::ComplexEigenSolver<matrix>(advance, false).eigenvalues();
 }
 
-/// How large each wave is at the last sample.
-Eigen::VectorXd final_sizes(const matrix& signal, const matrix& factors) {
+/// How large each wave is, in a column, at each sample.
+Eigen::MatrixXd sizes_of(const matrix& signal, const matrix& factors) {
   const index last = signal.rows() - 1;
   matrix waves(signal.rows(), factors.rows());
   for (index wave = 0; wave < factors.rows(); ++wave) {
@@ -48,7 +48,7 @@ Eigen::VectorXd final_sizes(const matrix& signal, const matrix& factors) {
       waves(i, wave) = std::pow(factors(wave), static_cast<double>(i - peak));
   }
   const matrix weights = decomposition(waves, thin).solve(signal);
-  return weights.cwiseProduct(waves.row(last).transpose()).cwiseAbs();
+  return (waves * weights.col(0).asDiagonal()).cwiseAbs();
 }
 
 }  // namespace
@@ -67,14 +67,19 @@ std::optional<fitted_wave> fit_wave(const history& samples, double dt, time_wind
   if (signal.rows() < least_samples || signal.isZero(0)) return std::nullopt;
 
   const matrix factors = factors_in(signal);
-  const Eigen::VectorXd sizes = final_sizes(signal, factors);
-  std::complex<double> fastest = 0;
+  const Eigen::MatrixXd sizes = sizes_of(signal, factors);
+  const auto shows = [&](index wave, index i) {
+    return sizes(i, wave) >= significant * sizes.row(i).maxCoeff();
+  };
+  Eigen::Index fastest = 0;
+  sizes.row(sizes.rows() / 2).maxCoeff(&fastest);
   for (index wave = 0; wave < factors.rows(); ++wave) {
-    if (sizes(wave) >= significant * sizes.maxCoeff() &&
-        std::abs(factors(wave)) > std::abs(fastest))
-      fastest = factors(wave);
+    if (shows(wave, sizes.rows() / 2) && shows(wave, sizes.rows() - 1) &&
+        std::abs(factors(wave)) > std::abs(factors(fastest)))
+      fastest = wave;
   }
-  const std::complex<double> exponent = std::log(fastest) / (static_cast<double>(stride) * dt);
+  const std::complex<double> exponent =
+      std::log(factors(fastest)) / (static_cast<double>(stride) * dt);
   return fitted_wave{exponent.real(),
                      std::abs(exponent.imag()),
                      {static_cast<double>(first) * dt, static_cast<double>(last) * dt}};

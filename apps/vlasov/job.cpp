@@ -18,6 +18,18 @@ index steps_between_looks(const plasma_case& run, const processes& all) {
   return std::clamp<index>((index{1} << 24) / std::max<index>(points, 1), 1, 256);
 }
 
+/// Intervals that were left to their defaults follow the run's new length.
+settings without_default_intervals(settings stored) {
+  settings bare = stored;
+  bare.erase("snapshot_every");
+  bare.erase("checkpoint_every");
+  const plasma_case had = resolve(stored);
+  const plasma_case usual = resolve(bare);
+  if (had.snapshot_every == usual.snapshot_every) stored.erase("snapshot_every");
+  if (had.checkpoint_every == usual.checkpoint_every) stored.erase("checkpoint_every");
+  return stored;
+}
+
 /// Returns the seconds spent in steps.
 double run_to_end(simulation& state, const plasma_case& run, const processes& all,
                   const std::optional<recorder>& files) {
@@ -43,7 +55,9 @@ job::job(request asked) : asked_(std::move(asked)) {
   if (asked_.output && asked_.output->empty()) fail("--output needs a folder's name");
   if (asked_.restart) open_checkpoint(*asked_.restart);
   std::optional<settings> stored;
-  if (checkpoint_) stored = settings::parse(checkpoint_->case_text(), "the checkpoint's case");
+  if (checkpoint_)
+    stored = without_default_intervals(
+        settings::parse(checkpoint_->case_text(), "the checkpoint's case"));
   std::optional<settings> given = asked_.case_name ? settings::named(*asked_.case_name) : stored;
   if (!given)
     fail("name a case: landau, two-stream, bump-on-tail or a YAML file; --help says more");
@@ -62,6 +76,9 @@ void job::open_checkpoint(fs::path path) {
   if (path.empty()) path = asked_.output.value_or("") / file_names::checkpoint;
   if (fs::is_directory(path)) path /= file_names::checkpoint;
   if (!fs::is_regular_file(path)) fail("there is no checkpoint at {}", path.string());
+  if (!asked_.output && path.filename() != file_names::checkpoint)
+    fail("a restart from {} starts a branch, which needs a folder of its own as --output",
+         path.string());
   checkpoint_.emplace(path);
   asked_.output = asked_.output.value_or(path.has_parent_path() ? path.parent_path() : ".");
   std::error_code absent;

@@ -79,6 +79,7 @@ int main(int argc, char** argv) try {
   const std::unique_ptr<vlasov::processes> all = vlasov::join_processes();
   try {
     vlasov::run_command(argc, argv, *all);
+    if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
     return 0;
   } catch (const std::exception& failure) {
     all->report_failure(failure.what());

@@ -64,10 +64,10 @@ output_folder::output_folder(const fs::path& path, earlier_output earlier, doubl
       old_files.push_back(entry);
   }
   if (earlier == earlier_output::refuse && !old_files.empty()) {
-    fail(
-        "{} exists; give --restart to go on with that run, --overwrite to replace it, or another "
-        "folder",
-        old_files[0].string());
+    fail("{} exists; give {}--overwrite to replace that run, or another folder",
+         old_files[0].string(),
+         fs::exists(path_ / file_names::checkpoint) ? "--restart to go on from its checkpoint.h5, "
+                                                    : "");
   }
   const descriptor trial(path_ / unfinished, O_WRONLY | O_CREAT);
   fs::remove(path_ / unfinished);

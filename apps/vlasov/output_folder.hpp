@@ -9,7 +9,7 @@ namespace vlasov {
 
 namespace file_names {
 
-inline constexpr const char* case_file = "case.yaml";
+inline constexpr const char* case_file = "resolved.yaml";
 inline constexpr const char* checkpoint = "checkpoint.h5";
 inline constexpr const char* series = "series.h5";
 inline constexpr const char* field_plot = "field.svg";

@@ -39,11 +39,14 @@ void warn_of_doubts(const plasma_case& run, const outcome& found) {
     warn(fmt::format("the run ends at time {:g}, and the fit needs {:g} to be trusted",
                      run.time_at(run.steps), run.fit_window.to));
   }
-  const double recurrence = 2 * std::numbers::pi / (run.k * run.vx.spacing);
-  if (found.fit && recurrence < 1.2 * found.fit->window.to)
-    warn(fmt::format(
-        "so few points along vx bring the wave back at time {:.3g}, which spoils the fit",
-        recurrence));
+  const double rate = run.theory.imag();
+  if (found.fit && std::abs(found.fit->rate - rate) > 0.05 * std::abs(rate) + 1e-4) {
+    warn(
+        fmt::format("the fitted rate is {:.3g}, but linear theory has {:.3g}; the wave may be too "
+                    "strong to be linear, "
+                    "or the grid, v_max, dt or fit_window may not suit it",
+                    found.fit->rate, rate));
+  }
   if (drift(found.samples, &sample::mass) > 1e-6)
     warn("mass has crossed the edge of the velocities; raise v_max, or use more points along them");
 }

@@ -22,6 +22,11 @@ constexpr index most_positions = index{1} << 24;
 /// To two digits, as a person would choose it.
 double tidy(double value) { return std::stod(fmt::format("{:.1e}", value)); }
 
+double tidy_above(double value) {
+  const double digit = std::pow(10, std::floor(std::log10(value)) - 1);
+  return tidy(std::ceil(value / digit - 1e-9) * digit);
+}
+
 index multiple_above(double value, index unit) {
   return static_cast<index>(std::ceil(value / static_cast<double>(unit))) * unit;
 }
@@ -46,8 +51,13 @@ void choose_plasma(const settings& given, plasma_case& run) {
   run.theory = dominant_wave(run.populations, run.k);
 }
 
-/// The fit ends before particles are trapped, and before a damped wave is lost in rounding. A wave
-/// traps once its amplitude is near the square of its rate.
+/// The time in which a damped wave falls by so many powers of e. A weak damping is not waited for.
+double time_to_fall(const plasma_case& run, double powers) {
+  return powers / std::max(-run.theory.imag(), 0.2);
+}
+
+/// A growing wave is fitted until it nears the square of its rate, where it traps particles. A
+/// damped one is fitted until it nears the nonlinear terms, the grid's errors, or rounding.
 void choose_times(const settings& given, plasma_case& run) {
   const double rate = run.theory.imag();
   run.amplitude =
@@ -55,15 +65,17 @@ void choose_times(const settings& given, plasma_case& run) {
   const auto time_to_reach = [&](double amplitude) {
     return std::max(std::log(amplitude / run.amplitude), 2.0) / rate;
   };
-  const double linear = grows(run) ? time_to_reach(0.03 * rate * rate) : 10 / std::max(-rate, 0.2);
+  const double clear_of_errors = std::log(std::min(0.4 / run.amplitude, 1e14 * run.amplitude));
+  const double linear = grows(run) ? time_to_reach(0.03 * rate * rate)
+                                   : time_to_fall(run, std::clamp(clear_of_errors, 3.0, 7.0));
   const double end = tidy(std::min(linear, 100.0));
   const std::vector<double> window = given.reals("fit_window", {0, 1e9}, {tidy(end / 3), end});
   if (window[0] >= window[1]) fail("fit_window must be two times, the earlier first");
   run.fit_window = {window[0], window[1]};
 
   run.dt = given.real("dt", {1e-6, 10}, std::min(0.05, tidy(end / 400)));
-  const double duration = std::max(
-      window[1], grows(run) ? std::min(1.25 * time_to_reach(100 * rate * rate), 300.0) : 0);
+  const double saturated = std::min(1.25 * time_to_reach(100 * rate * rate), 300.0);
+  const double duration = std::max(window[1], grows(run) ? saturated : time_to_fall(run, 8));
   run.steps =
       given.whole("steps", counts, multiple_above(std::min(duration / run.dt, counts.most), 40));
   const auto part = [&](double parts) {
@@ -92,8 +104,8 @@ std::vector<double> choose_grid(const settings& given, plasma_case& run) {
   double fastest = 0;
   for (const population& each : run.populations) {
     const double spread = std::sqrt(each.temperature);
-    edges[0] = std::max(edges[0], tidy(std::abs(each.speed) + 8 * spread + trapped));
-    edges[1] = std::max(edges[1], tidy(8 * spread));
+    edges[0] = std::max(edges[0], tidy_above(std::abs(each.speed) + 8 * spread + trapped));
+    edges[1] = std::max(edges[1], tidy_above(8 * spread));
     coldest = std::min(coldest, spread);
     fastest = std::max(fastest, std::abs(each.speed));
   }
@@ -101,7 +113,7 @@ std::vector<double> choose_grid(const settings& given, plasma_case& run) {
   edges = given.reals("v_max", {1e-3, 1e4}, edges);
   if (edges[0] <= fastest) fail("v_max is {}, but a population drifts at {}", edges[0], fastest);
 
-  const double before_recurrence = 2 * pi / (run.k * (flat ? 2 : 1.4) * run.fit_window.to);
+  const double before_recurrence = 2 * pi / (run.k * 2 * run.fit_window.to);
   const double spacing = std::min(coldest / (flat ? 16 : 2), before_recurrence);
   const index nvx = multiple_above(std::min(2 * edges[0] / spacing, 1e9), 32);
   const std::vector<index> grid = given.wholes(

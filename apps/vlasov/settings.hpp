@@ -33,6 +33,7 @@ class settings {
 
   /// A list has commas between its entries.
   void set(const std::string& name, const std::string& value);
+  void erase(const std::string& name) { values_.erase(name); }
 
   bool has(const std::string& name) const { return values_.contains(name); }
   const std::optional<std::vector<population>>& populations() const { return populations_; }

@@ -54,6 +54,11 @@ simulation::simulation(const bkma::queue& on, const plasma_case& run, const proc
 void simulation::start() {
   set_initial_state(queue_, run_, f_->rows(), own_);
   history_ = {measure(0)};
+  const double density = history_[0].mass / (run_.x.length() * run_.y.length());
+  if (density > 0.5 && density < 2) return;
+  throw std::runtime_error(
+      "the grid holds a density of " + std::to_string(density) +
+      ", not 1; the populations need more points in velocity, or another v_max");
 }
 
 void simulation::resume(const history& samples, const row_source& source) {

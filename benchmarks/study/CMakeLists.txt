@@ -11,4 +11,6 @@ foreach(model IN LISTS models)
 endforeach()
 add_executable(bkma-versions ${sources})
 bkma_kernel_sources(${sources})
+# Each version stands alone, and reuses the others' names.
+set_target_properties(bkma-versions PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(bkma-versions PRIVATE bkma_bench)

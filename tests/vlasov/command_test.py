@@ -76,7 +76,7 @@ def test_xarray_opens_files_that_agree_with_each_other(tmp_path, dims):
     )
     facts(*case, "--amplitude", 0.05, "--steps", 20, "--snapshot-every", 10, "--output", tmp_path)
     series = xarray.open_dataset(tmp_path / "series.h5")
-    assert series.attrs["config"] == (tmp_path / "case.yaml").read_text()
+    assert series.attrs["config"] == (tmp_path / "resolved.yaml").read_text()
     assert series.sizes == {"time": 21}
     snapshots = [xarray.open_dataset(path) for path in sorted(tmp_path.glob("snapshot_*.h5"))]
     assert [each.attrs["step"] for each in snapshots] == [0, 10, 20]
@@ -209,11 +209,27 @@ def test_damage_to_a_checkpoint_is_refused_or_does_no_harm(tmp_path):
 def test_a_checkpoint_of_format_1_goes_on(tmp_path):
     shutil.copy(HERE / "format_1.h5", tmp_path / "checkpoint.h5")
     facts("--restart", tmp_path, "--steps", 10)
-    facts(tmp_path / "case.yaml", "--output", tmp_path / "whole")
+    facts(tmp_path / "resolved.yaml", "--output", tmp_path / "whole")
     assert_same(tmp_path / "checkpoint.h5", tmp_path / "whole/checkpoint.h5", 1e-11)
     with h5py.File(tmp_path / "checkpoint.h5", "r+") as file:
         file.attrs["format_version"] = 2
     assert "version 2" in refusal("--restart", tmp_path)
+
+
+def test_a_longer_restart_spaces_its_snapshots_anew_and_keeps_the_users_files(tmp_path):
+    (tmp_path / "case.yaml").write_text("grid: 16  # mine")
+    facts(tmp_path / "case.yaml", "--steps", 8, "--output", tmp_path)
+    shutil.copy(tmp_path / "checkpoint.h5", tmp_path / "kept.h5")
+    facts("--restart", tmp_path, "--steps", 400)
+    assert len(list(tmp_path.glob("snapshot_*"))) == 9 + 8
+    assert (tmp_path / "case.yaml").read_text() == "grid: 16  # mine"
+    assert "starts a branch" in refusal("--restart", tmp_path / "kept.h5", "--overwrite")
+
+
+def test_a_doubtful_fit_has_a_warning():
+    assert "warning" not in run("landau", "--amplitude", 0.01).stderr
+    assert "linear theory has -0.153" in run("landau", "--grid", 16).stderr
+    assert "to be trusted" in run("landau", "--steps", 100).stderr
 
 
 def test_output_is_replaced_only_when_asked(tmp_path):
@@ -269,6 +285,7 @@ def test_a_dumped_case_reads_back_however_it_is_saved(tmp_path, preset):
         ("{preset: two-stream, v_max: 2}", "drifts at 2.4"),
         ("preset: landow", "must be one of landau"),
         ("v0: 3", "v0 is the speed"),
+        ("{grid: 16, populations: [{temperature: 1e-6}], v_max: 6}", "holds a density of 0.0"),
         ("degree: 5", "3 for splines"),
         ("fit_window: [3, 1]", "the earlier first"),
         ("populations: [{density: 0.5}]", "add up to 0.5"),

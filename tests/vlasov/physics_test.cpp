@@ -55,7 +55,8 @@ TEST(vlasov_test, bump_on_tail) { expect_wave("preset: bump-on-tail", 0.163652, 
 
 TEST(vlasov_test, defaults_follow_k_and_v0) {
   for (const char* yaml :
-       {"k: 0.25", "k: 1", "{preset: two-stream, k: 0.1, v0: 4}",
+       {"k: 0.25", "k: 1", "amplitude: 0.01", "amplitude: 1e-12", "{k: 0.7, grid: [16, 64]}",
+        "{k: 1.5, grid: [16, 64]}", "{preset: two-stream, k: 0.1, v0: 4}",
         "{preset: two-stream, k: 0.4, v0: 1}", "{preset: bump-on-tail, k: 0.3, v0: 4.5}"}) {
     const finished_run done(yaml);
     EXPECT_NEAR(done.wave().rate / done.run.theory.imag(), 1, 0.01) << yaml;
