@@ -5,9 +5,11 @@ namespace {
 
 class recipe_job : public job {
  public:
-  recipe_job(plan_summary summary, index shared_bytes, std::vector<std::unique_ptr<job>> passes,
-             std::vector<std::shared_ptr<void>> tables, std::function<void(device&)> afterwards)
+  recipe_job(plan_summary summary, const job* first_trip, index shared_bytes,
+             std::vector<std::unique_ptr<job>> passes, std::vector<std::shared_ptr<void>> tables,
+             std::function<void(device&)> afterwards)
       : job(std::move(summary)),
+        first_trip_(first_trip),
         shared_bytes_(shared_bytes),
         passes_(std::move(passes)),
         tables_(std::move(tables)),
@@ -24,7 +26,12 @@ class recipe_job : public job {
     if (afterwards_) afterwards_(on);
   }
 
+  std::optional<kernel_facts> inspect(device& on) const override {
+    return first_trip_ == nullptr ? std::nullopt : first_trip_->inspect(on);
+  }
+
  private:
+  const job* first_trip_;
   index shared_bytes_;
   std::vector<std::unique_ptr<job>> passes_;
   std::vector<std::shared_ptr<void>> tables_;
@@ -49,20 +56,18 @@ void* recipe::allocate(index bytes) {
 }
 
 void recipe::add(std::unique_ptr<job> trip) {
-  if (summary_) {
-    summary_->passes += trip->summary().passes;
-  } else {
-    summary_ = trip->summary();
-  }
+  if (first_trip_ == nullptr) first_trip_ = trip.get();
+  trips_ += trip->summary().passes;
   passes_.push_back(std::move(trip));
 }
 
 planned_call recipe::finish() {
   index shared_bytes = 0;
   for (const auto& pass : passes_) shared_bytes = greater(shared_bytes, pass->scratch_bytes());
-  plan_summary summary = summary_.value_or(plan_summary{});
+  plan_summary summary = first_trip_ == nullptr ? plan_summary{} : first_trip_->summary();
+  summary.passes = greater<index>(trips_, 1);
   summary.scratch_bytes = table_bytes_ + shared_bytes;
-  return {std::make_unique<recipe_job>(summary, shared_bytes, std::move(passes_),
+  return {std::make_unique<recipe_job>(summary, first_trip_, shared_bytes, std::move(passes_),
                                        std::move(tables_), std::move(afterwards_)),
           std::move(arguments_)};
 }

@@ -83,7 +83,9 @@ class recipe {
   std::vector<std::unique_ptr<job>> passes_;
   std::vector<std::shared_ptr<void>> tables_;
   std::function<void(device&)> afterwards_;
-  std::optional<plan_summary> summary_;
+  /// The pass that the summary describes.
+  const job* first_trip_ = nullptr;
+  index trips_ = 0;
   index table_bytes_ = 0;
   index scratch_limit_ = largest_index;
 };

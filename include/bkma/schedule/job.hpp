@@ -1,9 +1,11 @@
 #pragma once
 
 #include <bkma/backend/device.hpp>
+#include <bkma/core/occupancy.hpp>
 #include <bkma/core/plan_summary.hpp>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 namespace bkma::detail {
@@ -23,6 +25,8 @@ class job {
   /// Does once whatever may block, so that `run` never does.
   virtual void load(device&) const {}
   virtual void run(device&, std::byte* /*scratch*/) const {}
+  /// Of the kernel that the summary describes. Empty where the back end cannot ask.
+  virtual std::optional<kernel_facts> inspect(device&) const { return std::nullopt; }
 
  private:
   plan_summary summary_;
@@ -41,6 +45,8 @@ class job_sequence : public job {
   void run(device& on, std::byte* scratch) const override {
     for (const auto& pass : passes_) pass->run(on, scratch);
   }
+
+  std::optional<kernel_facts> inspect(device& on) const override { return passes_[0]->inspect(on); }
 
  private:
   static plan_summary combined(const std::vector<std::unique_ptr<job>>& passes) {

@@ -4,6 +4,7 @@
 #include <bkma/backend/cuda/device.hpp>
 #include <bkma/backend/cuda/group.hpp>
 #include <bkma/backend/device_name.hpp>
+#include <bkma/core/occupancy.hpp>
 
 // Without it, taking the address of a kernel's argument copies the argument to each thread's stack.
 #if defined(__NVCC__) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700)
@@ -23,6 +24,7 @@ __global__ void __launch_bounds__(Kernel::max_threads)
 template <class Runtime>
 struct launcher {
   using target = stream_device<Runtime>;
+  using inspection = kernel_facts;
   static constexpr backend kind = Runtime::kind;
 
   static int count_gpus() {
@@ -66,6 +68,19 @@ struct launcher {
                                    static_cast<unsigned>(threads), arguments,
                                    static_cast<std::size_t>(on_chip_bytes), card.stream()),
                    "launch a kernel");
+  }
+
+  template <class Kernel>
+  static inspection inspect(device& on, const Kernel& kernel, index threads, index on_chip_bytes) {
+    load(on, kernel);
+    const device_scope<Runtime> scope(static_cast<target&>(on).ordinal());
+    typename Runtime::kernel_attributes attributes{};
+    check<Runtime>(Runtime::attributes_of(&attributes, entry<Kernel>()), "inspect a kernel");
+    int groups = 0;
+    check<Runtime>(Runtime::resident_groups(&groups, entry<Kernel>(), static_cast<int>(threads),
+                                            static_cast<std::size_t>(on_chip_bytes)),
+                   "work out a kernel's occupancy");
+    return {attributes.numRegs, groups};
   }
 
  private:

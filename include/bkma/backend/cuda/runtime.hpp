@@ -10,6 +10,7 @@ namespace bkma::detail::cuda {
 struct runtime {
   using stream = cudaStream_t;
   using pool = cudaMemPool_t;
+  using kernel_attributes = cudaFuncAttributes;
 
   static constexpr backend kind = backend::cuda;
   static constexpr const char* title = "CUDA";
@@ -58,6 +59,15 @@ struct runtime {
 
   static cudaError_t allow_on_chip_bytes(const void* kernel, int bytes) {
     return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  }
+
+  static cudaError_t attributes_of(kernel_attributes* found, const void* kernel) {
+    return cudaFuncGetAttributes(found, kernel);
+  }
+
+  static cudaError_t resident_groups(int* groups, const void* kernel, int threads,
+                                     std::size_t on_chip_bytes) {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(groups, kernel, threads, on_chip_bytes);
   }
 
   static cudaError_t launch(const void* kernel, unsigned groups, unsigned threads, void** arguments,

@@ -11,6 +11,7 @@ namespace bkma::detail::hip {
 struct runtime {
   using stream = hipStream_t;
   using pool = hipMemPool_t;
+  using kernel_attributes = hipFuncAttributes;
 
   static constexpr backend kind = backend::hip;
   static constexpr const char* title = "HIP";
@@ -59,6 +60,15 @@ struct runtime {
   static hipError_t allow_on_chip_bytes(const void* kernel, int /*bytes*/) {
     hipFuncAttributes unused{};
     return hipFuncGetAttributes(&unused, kernel);
+  }
+
+  static hipError_t attributes_of(kernel_attributes* found, const void* kernel) {
+    return hipFuncGetAttributes(found, kernel);
+  }
+
+  static hipError_t resident_groups(int* groups, const void* kernel, int threads,
+                                    std::size_t on_chip_bytes) {
+    return hipOccupancyMaxActiveBlocksPerMultiprocessor(groups, kernel, threads, on_chip_bytes);
   }
 
   static hipError_t launch(const void* kernel, unsigned groups, unsigned threads, void** arguments,

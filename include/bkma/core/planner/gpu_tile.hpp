@@ -2,6 +2,7 @@
 // copied.
 #pragma once
 
+#include <bkma/core/occupancy.hpp>
 #include <bkma/core/planner/request.hpp>
 #include <bkma/core/planner/tuning.hpp>
 
@@ -84,11 +85,7 @@ constexpr index registers_of(schedule which) {
 
 inline index resident_groups(const device_limits& limits, index threads, index on_chip_bytes,
                              index registers) {
-  const index by_memory = limits.on_chip_bytes_per_unit /
-                          std::max<index>(1, on_chip_bytes + limits.on_chip_bytes_reserved);
-  return std::max<index>(
-      1, std::min({by_memory, limits.groups_per_unit, limits.threads_per_unit / threads,
-                   limits.registers_per_unit / (registers * threads)}));
+  return std::max<index>(1, residency_of(limits, threads, on_chip_bytes, registers).groups);
 }
 
 inline void count_occupancy(plan_summary& summary, const device_limits& limits, index registers) {

@@ -15,6 +15,7 @@ namespace bkma::detail::gpu {
 template <class Launcher, class T, class... Steps>
 class gpu_job : public job {
   using first_step = std::remove_cvref_t<decltype(element<0>(std::declval<tuple<Steps...>>()))>;
+  static constexpr bool can_inspect = requires { typename Launcher::inspection; };
 
  public:
   gpu_job(const plan& planned, const batch<T>& lines, const Steps&... steps)
@@ -33,6 +34,15 @@ class gpu_job : public job {
                          on_chip_bytes);
       }
     });
+  }
+
+  /// The last launch does the work that the others prepare.
+  std::optional<kernel_facts> inspect(device& on) const override {
+    std::optional<kernel_facts> facts;
+    for_each_launch(on, nullptr, [&](const auto& kernel, index, [[maybe_unused]] index bytes) {
+      if constexpr (can_inspect) facts = Launcher::inspect(on, kernel, summary().threads, bytes);
+    });
+    return facts;
   }
 
  private:
