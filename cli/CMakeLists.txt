@@ -12,15 +12,30 @@ foreach(package CLI11 fmt nlohmann_json)
   endif()
 endforeach()
 
+find_package(Threads REQUIRED)
+
 add_library(bkma_advection OBJECT advection_solver.cpp)
 bkma_kernel_sources(advection_solver.cpp)
 target_link_libraries(bkma_advection PUBLIC bkma_bench PRIVATE bkma_warnings)
 
-add_executable(bkma_cli advect.cpp advection_case.cpp bench.cpp command.cpp main.cpp numbers.cpp plan.cpp)
-set_target_properties(bkma_cli PROPERTIES OUTPUT_NAME bkma)
+foreach(model cuda openmp sycl)
+  file(READ doctor/probes/${model}.cpp ${model}_probe)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS doctor/probes/${model}.cpp)
+endforeach()
+configure_file(doctor/probe_sources.hpp.in probe_sources.hpp @ONLY)
+
+add_executable(bkma_cli
+  advect.cpp advection_case.cpp bench.cpp child.cpp command.cpp files.cpp main.cpp numbers.cpp plan.cpp
+  doctor.cpp doctor/drivers.cpp doctor/machine.cpp doctor/toolchains.cpp doctor/trials.cpp doctor/workshop.cpp
+  roofline.cpp roofline/operators.cpp roofline/picture.cpp ../apps/common/chart.cpp
+  watch.cpp watch/activity.cpp)
+target_include_directories(bkma_cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(bkma_cli PROPERTIES OUTPUT_NAME bkma RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 bkma_host_only(bkma_cli)
 target_compile_definitions(bkma_cli PRIVATE BKMA_VERSION="${PROJECT_VERSION}")
 # fmt's headers alone, so that the installed command needs no library of it.
 target_link_libraries(bkma_cli PRIVATE
-  bkma_advection bkma_warnings CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  bkma_advection bkma_warnings CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
+  Threads::Threads ${CMAKE_DL_LIBS})
 bkma_report("bkma command" ON "CLI11 ${CLI11_VERSION}")
+add_subdirectory(watch)

@@ -11,16 +11,30 @@ void common_flags::report(const queue& on, const json& facts, const std::string&
     return fmt::print("Device:    {}: {}\n{}", to_string(on.backend()), on.name(), text);
   json all{{"device", to_string(on.backend())}, {"device_name", on.name()}};
   all.update(facts);
-  fmt::print("{}\n", all.dump(2));
+  fmt::print("{}\n", json_text(all, 2));
+}
+
+std::string json_text(const json& facts, int indent) {
+  return facts.dump(indent, ' ', false, json::error_handler_t::replace);
+}
+
+void exit_with(int status) {
+  if (status != 0) throw CLI::RuntimeError(status);
+}
+
+CLI::App* add_subcommand(CLI::App& parent, const std::string& name, const std::string& purpose,
+                         bool& as_json) {
+  CLI::App* command = parent.add_subcommand(name, purpose);
+  command->set_version_flag("--version", "bkma " BKMA_VERSION);
+  command->add_flag("--json", as_json, "Print one JSON object instead of text");
+  return command;
 }
 
 CLI::App* add_subcommand(CLI::App& parent, const std::string& name, const std::string& purpose,
                          common_flags& flags) {
-  CLI::App* command = parent.add_subcommand(name, purpose);
-  command->set_version_flag("--version", "bkma " BKMA_VERSION);
+  CLI::App* command = add_subcommand(parent, name, purpose, flags.as_json);
   command->add_option("--device", flags.device,
                       detail::concat(detail::device_choices, "; auto by default"));
-  command->add_flag("--json", flags.as_json, "Print one JSON object instead of text");
   return command;
 }
 

@@ -25,6 +25,16 @@ struct common_flags {
   void report(const queue& on, const json& facts, const std::string& text) const;
 };
 
+/// Bytes that are not UTF-8, which another program may give, become U+FFFD.
+std::string json_text(const json& facts, int indent = -1);
+
+/// Ends a subcommand with this exit status.
+void exit_with(int status);
+
+CLI::App* add_subcommand(CLI::App& parent, const std::string& name, const std::string& purpose,
+                         bool& as_json);
+
+/// For those that work on a device.
 CLI::App* add_subcommand(CLI::App& parent, const std::string& name, const std::string& purpose,
                          common_flags& flags);
 
@@ -34,5 +44,8 @@ dims parse_shape(const std::string& text);
 void add_advect(CLI::App& parent);
 void add_plan(CLI::App& parent);
 void add_bench(CLI::App& parent);
+void add_doctor(CLI::App& parent);
+void add_roofline(CLI::App& parent);
+void add_watch(CLI::App& parent, const std::vector<std::string>& program);
 
 }  // namespace bkma::cli

@@ -5,14 +5,32 @@
 
 #include <iostream>
 
+namespace {
+
+/// Where `watch`'s program starts. CLI11 never sees it, as it would split and unquote its
+/// arguments.
+int end_of_options(int argc, char** argv) {
+  if (argc < 2 || std::string_view(argv[1]) != "watch") return argc;
+  int end = 2;
+  while (end < argc && argv[end][0] == '-' && std::string_view(argv[end]) != "--") ++end;
+  return end;
+}
+
+}  // namespace
+
 int main(int argc, char** argv) try {
+  const int options = end_of_options(argc, argv);
+  const bool separated = options < argc && std::string_view(argv[options]) == "--";
   CLI::App app("Batched kernels with memory allocations", "bkma");
   app.set_version_flag("--version", "bkma " BKMA_VERSION);
-  bkma::cli::add_advect(app);
+  bkma::cli::add_doctor(app);
+  bkma::cli::add_watch(app, {argv + options + (separated ? 1 : 0), argv + argc});
+  bkma::cli::add_roofline(app);
   bkma::cli::add_plan(app);
+  bkma::cli::add_advect(app);
   bkma::cli::add_bench(app);
   app.require_subcommand(0, 1);
-  CLI11_PARSE(app, argc, argv);
+  CLI11_PARSE(app, options, argv);
   if (!app.get_subcommands().empty()) return 0;
   std::cerr << app.help();
   return 1;

@@ -10,7 +10,7 @@ function(bkma_host_only)
     endif()
     # Their libraries take longer to compile than our own code: do it once, and lightly.
     if(NOT DEFINED CMAKE_UNITY_BUILD)
-      set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+      set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     endif()
     if(CMAKE_BUILD_TYPE STREQUAL "Release")
       target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)

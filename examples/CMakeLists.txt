@@ -12,9 +12,10 @@ endif()
 enable_testing()
 
 # Operators of your own need only the headers, and a compiler for the device.
-foreach(example map window sweep for_each compose short_forms)
-  add_executable(${example} ${example}.cpp)
-  bkma_kernel_sources(${example}.cpp)
+foreach(source map.cpp window.cpp sweep.cpp for_each.cpp compose.cpp short_forms.cpp tutorial/first_operator.cpp)
+  cmake_path(GET source STEM example)
+  add_executable(${example} ${source})
+  bkma_kernel_sources(${source})
   target_link_libraries(${example} PRIVATE bkma::core)
   add_test(NAME ${example} COMMAND ${example})
 endforeach()

@@ -14,7 +14,7 @@ def words(text):
 
 class DocsTest(unittest.TestCase):
     def test_every_cpp_block_stands_in_an_example(self):
-        examples = [words(path.read_text()) for path in (ROOT / "examples").glob("*.[ch]pp")]
+        examples = [words(path.read_text()) for path in (ROOT / "examples").rglob("*.[ch]pp")]
         blocks = [
             block
             for page in PAGES

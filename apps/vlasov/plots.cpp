@@ -1,6 +1,6 @@
 #include "plots.hpp"
 
-#include "chart.hpp"
+#include "../common/chart.hpp"
 
 #include <fmt/core.h>
 
@@ -9,6 +9,9 @@
 
 namespace vlasov {
 namespace {
+
+using charts::chart;
+using charts::point;
 
 constexpr index most_points = 4000;
 constexpr index most_cells = 384;

@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-namespace vlasov {
+namespace charts {
 namespace {
 
 constexpr double axes_left = 80;
@@ -16,10 +16,32 @@ constexpr double axes_height = 380;
 constexpr double axes_bottom = axes_top + axes_height;
 constexpr int shades = 63;
 
+std::string escaped(const std::string& text) {
+  std::string safe;
+  for (const char letter : text)
+    safe += letter == '<' || letter == '>' || letter == '&' ? fmt::format("&#{};", int{letter})
+                                                            : std::string{letter};
+  return safe;
+}
+
+std::string page(double height, const std::string& content) {
+  return fmt::format(
+      R"~(<svg xmlns="http://www.w3.org/2000/svg" width="820" height="{0}" viewBox="0 0 820 {0}" font-family="sans-serif" font-size="13">
+<rect width="100%" height="100%" fill="white"/>
+{1}</svg>
+)~",
+      height, content);
+}
+
+std::string tick_label(const chart_axis& along, double tick) {
+  if (along.powers && (along.from < -3 || along.to > 5)) return fmt::format("1e{:g}", tick);
+  return fmt::format("{:g}", along.powers ? std::pow(10, tick) : tick);
+}
+
 std::string words(point at, const char* anchor, const std::string& text, const char* more = "") {
   return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}"{}>{}</text>)"
                      "\n",
-                     at.x, at.y, anchor, more, text);
+                     at.x, at.y, anchor, more, escaped(text));
 }
 
 /// Round values, about six of them.
@@ -73,13 +95,12 @@ void chart::draw_ticks() {
   for (const double tick : ticks_of(x_)) {
     const double at = on_page({tick, 0}).x;
     marks += fmt::format("M{:.1f} {}v5", at, axes_bottom);
-    frame_ += words({at, axes_bottom + 20}, "middle", fmt::format("{:g}", tick));
+    frame_ += words({at, axes_bottom + 20}, "middle", tick_label(x_, tick));
   }
   for (const double tick : ticks_of(y_)) {
     const double at = on_page({0, tick}).y;
     marks += fmt::format("M{} {:.1f}h-5", axes_left, at);
-    frame_ +=
-        words({axes_left - 9, at + 4}, "end", fmt::format("{}{:g}", y_.powers ? "1e" : "", tick));
+    frame_ += words({axes_left - 9, at + 4}, "end", tick_label(y_, tick));
   }
   frame_ += fmt::format(R"(<path d="{}" fill="none" stroke="#333"/>)"
                         "\n",
@@ -111,6 +132,13 @@ void chart::band(double from, double to, const std::string& label) {
                        on_page({from, 0}).x, axes_top, on_page({to, 0}).x, axes_height,
                        on_page({from, 0}).x);
   add_to_legend(R"(stroke="#eee" stroke-width="12")", label);
+}
+
+void chart::dot(point at, const char* colour, const std::string& label) {
+  const point centre = on_page(at);
+  frame_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="4" fill="{}"/>)", centre.x, centre.y,
+                        colour) +
+            words({centre.x + 6, centre.y + 14}, "start", label, R"( font-size="11")");
 }
 
 // One path for each shade, of runs of cells, is far smaller than a rectangle for each cell.
@@ -148,17 +176,26 @@ void chart::image(const std::vector<std::vector<double>>& columns, double least,
             words({bar + 19, axes_bottom}, "start", fmt::format("{:.2g}", least));
 }
 
+double chart::height() const { return axes_bottom + 58 + 20 * legend_lines_; }
+
+// The inner picture clips the data to the axes.
 std::string chart::svg() const {
-  return fmt::format(
-      R"~(<svg xmlns="http://www.w3.org/2000/svg" width="820" height="{0}" viewBox="0 0 820 {0}" font-family="sans-serif" font-size="13">
-<rect width="100%" height="100%" fill="white"/>
-<clipPath id="axes"><rect x="{1}" y="{2}" width="{3}" height="{4}"/></clipPath>
-<g clip-path="url(#axes)">
-{5}</g>
-{6}</svg>
-)~",
-      axes_bottom + 58 + 20 * legend_lines_, axes_left, axes_top, axes_width, axes_height, data_,
-      frame_);
+  return page(
+      height(),
+      fmt::format(R"(<svg x="{0}" y="{1}" width="{2}" height="{3}" viewBox="{0} {1} {2} {3}">
+{4}</svg>
+{5})",
+                  axes_left, axes_top, axes_width, axes_height, data_, frame_));
 }
 
-}  // namespace vlasov
+std::string stacked(const std::vector<chart>& parts) {
+  std::string content;
+  double height = 0;
+  for (const chart& part : parts) {
+    content += fmt::format(R"~(<g transform="translate(0 {})">{}</g>)~", height, part.svg());
+    height += part.height();
+  }
+  return page(height, content);
+}
+
+}  // namespace charts

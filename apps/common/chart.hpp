@@ -1,10 +1,10 @@
-// A pair of axes in SVG. Its words are the program's own, so none is escaped.
+// A pair of axes in SVG, for the programs that draw.
 #pragma once
 
 #include <string>
 #include <vector>
 
-namespace vlasov {
+namespace charts {
 
 struct chart_axis {
   std::string label;
@@ -28,11 +28,15 @@ class chart {
              const std::string& label);
   void band(double from, double to, const std::string& label);
 
+  /// A dot, with its label beside it.
+  void dot(point at, const char* colour, const std::string& label);
+
   /// Fills the axes with columns of values from `least` to `most`. A range about zero gets two
   /// hues.
   void image(const std::vector<std::vector<double>>& columns, double least, double most);
 
   std::string svg() const;
+  double height() const;
 
  private:
   point on_page(point at) const;
@@ -46,4 +50,7 @@ class chart {
   int legend_lines_ = 0;
 };
 
-}  // namespace vlasov
+/// One picture of several charts, one under another.
+std::string stacked(const std::vector<chart>& parts);
+
+}  // namespace charts
