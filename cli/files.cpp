@@ -1,5 +1,7 @@
 #include "files.hpp"
 
+#include "child.hpp"
+
 #include <cstdlib>
 #include <fstream>
 
@@ -24,7 +26,8 @@ void write_file(const std::filesystem::path& file, std::string_view text) {
 }
 
 temporary_folder::temporary_folder() {
-  std::string name = absolute(std::filesystem::temp_directory_path() / "bkma-XXXXXX");
+  const std::filesystem::path parent = environment_variable("TMPDIR").value_or("");
+  std::string name = absolute((parent.empty() ? "/tmp" : parent) / "bkma-XXXXXX");
   if (mkdtemp(name.data()) == nullptr) cannot_write(name);
   path_ = name;
 }

@@ -18,7 +18,7 @@ list(TRANSFORM shared_suite PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 if(BKMA_TEST_HOST)
   add_executable(bkma-test ${shared_suite}
-    backend/half_test.cpp backend/queue_test.cpp core/overlap_test.cpp core/planner_test.cpp
+    backend/half_test.cpp backend/queue_test.cpp core/occupancy_test.cpp core/overlap_test.cpp core/planner_test.cpp
     core/view_test.cpp support/emulated_gpu.cpp)
   target_link_libraries(bkma-test PRIVATE bkma::core bkma_warnings GTest::gtest_main)
   # Quicker to compile. Under GCC the CPU's inner loops are optimised in full all the same.
@@ -53,8 +53,11 @@ endif()
 
 add_test(NAME docs COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
 if(TARGET bkma_cli)
-  set(command_test Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.py $<TARGET_FILE:bkma_cli>)
-  add_test(NAME command COMMAND ${command_test} CommandTest)
-  add_test(NAME command_on_gpu COMMAND ${command_test} GpuTest)
-  set_tests_properties(command_on_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=1")
+  foreach(topic Command Doctor Roofline Watch)
+    string(TOLOWER ${topic} name)
+    set(script Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${name}_test.py $<TARGET_FILE:bkma_cli>)
+    add_test(NAME command.${name} COMMAND ${script} ${topic}Test)
+    add_test(NAME command.${name}_on_gpu COMMAND ${script} GpuTest)
+    set_tests_properties(command.${name}_on_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+  endforeach()
 endif()

@@ -34,8 +34,9 @@ std::string page(double height, const std::string& content) {
 }
 
 std::string tick_label(const chart_axis& along, double tick) {
-  if (along.powers && (along.from < -3 || along.to > 5)) return fmt::format("1e{:g}", tick);
-  return fmt::format("{:g}", along.powers ? std::pow(10, tick) : tick);
+  if (along.kind != scale::powers) return fmt::format("{:g}", tick);
+  return along.from < -3 || along.to > 6 ? fmt::format("1e{:g}", tick)
+                                         : fmt::format("{:g}", std::pow(10, tick));
 }
 
 std::string words(point at, const char* anchor, const std::string& text, const char* more = "") {
@@ -49,7 +50,8 @@ std::vector<double> ticks_of(const chart_axis& along) {
   const double rough = (along.to - along.from) / 8;
   double step = std::pow(10, std::floor(std::log10(rough)));
   step *= rough > 5 * step ? 10 : (rough > 2 * step ? 5 : 2);
-  if (along.powers) step = std::ceil(rough);
+  if (along.kind == scale::powers) step = std::ceil(rough);
+  if (along.kind == scale::counts) step = std::max(step, 1.0);
   std::vector<double> ticks;
   for (auto k = std::lround(std::ceil(along.from / step - 1e-9));
        static_cast<double>(k) <= along.to / step + 1e-9; ++k)
@@ -65,12 +67,12 @@ std::string colour_of(int shade, bool two_hues) {
       {{20, 60, 140}, {110, 165, 215}, {250, 250, 250}, {235, 140, 105}, {150, 20, 35}}};
   const double place = 4.0 * shade / (shades - 1);
   const int below = std::min(static_cast<int>(place), 3);
-  const stops& scale = two_hues ? diverging : rising;
+  const stops& hues = two_hues ? diverging : rising;
   std::string colour = "#";
   for (int channel = 0; channel < 3; ++channel)
     colour += fmt::format(
         "{:02x}",
-        std::lround(std::lerp(scale[below][channel], scale[below + 1][channel], place - below)));
+        std::lround(std::lerp(hues[below][channel], hues[below + 1][channel], place - below)));
   return colour;
 }
 
@@ -134,11 +136,12 @@ void chart::band(double from, double to, const std::string& label) {
   add_to_legend(R"(stroke="#eee" stroke-width="12")", label);
 }
 
+// Slanted labels stay clear of each other while their dots differ in x.
 void chart::dot(point at, const char* colour, const std::string& label) {
   const point centre = on_page(at);
-  frame_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="4" fill="{}"/>)", centre.x, centre.y,
-                        colour) +
-            words({centre.x + 6, centre.y + 14}, "start", label, R"( font-size="11")");
+  frame_ += fmt::format(
+      R"~(<g transform="translate({:.1f} {:.1f}) rotate(35)"><circle r="4" fill="{}"/>{}</g>)~",
+      centre.x, centre.y, colour, words({8, 4}, "start", label, R"( font-size="12")"));
 }
 
 // One path for each shade, of runs of cells, is far smaller than a rectangle for each cell.

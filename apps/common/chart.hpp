@@ -1,17 +1,20 @@
 // A pair of axes in SVG, for the programs that draw.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace charts {
 
+/// With `powers`, the values are logarithms, to be shown as powers of ten.
+enum class scale : std::uint8_t { plain, counts, powers };
+
 struct chart_axis {
   std::string label;
   double from;
   double to;
-  /// The values are logarithms, to be shown as powers of ten.
-  bool powers = false;
+  scale kind = scale::plain;
 };
 
 struct point {

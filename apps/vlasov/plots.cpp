@@ -59,9 +59,10 @@ std::string field_plot(const plasma_case& run, const history& samples,
     curve.push_back({run.time_at(step), std::log10(std::max(size, 1e-20))});
   }
   const auto [lowest, highest] = std::ranges::minmax(curve, {}, &point::y);
-  chart plot(fmt::format("The electric field at k = {:.4g}", run.k),
-             {"time, in inverse plasma frequencies", 0, run.time_at(count - 1)},
-             {"amplitude of Ex", std::floor(lowest.y), std::floor(highest.y) + 1, true});
+  chart plot(
+      fmt::format("The electric field at k = {:.4g}", run.k),
+      {"time, in inverse plasma frequencies", 0, run.time_at(count - 1)},
+      {"amplitude of Ex", std::floor(lowest.y), std::floor(highest.y) + 1, charts::scale::powers});
   if (fit) plot.band(fit->window.from, fit->window.to, "the times that were fitted");
   plot.curve(curve, "#1b6ca8", false, "simulation");
   if (fit) {

@@ -54,7 +54,7 @@ toolchain clang(const machine& here) {
   toolchain tools{
       .name = "clang-offload",
       .compiler = find_program(newest_first),
-      .flags = {"-O2", "-fopenmp",
+      .flags = {"-O2", "-fopenmp", "-foffload-lto",
                 only_amd(here) ? "--offload-arch=native"
                                : fmt::format("--offload-arch=sm_{}", here.capability())},
       .file = "app.cpp",

@@ -28,10 +28,11 @@ charts::chart roofline_chart(const queue& on, const bench::hardware_profile& har
   const double memory = hardware.memory().gb_per_s;
   double slowest = least_intensity * memory;
   for (const placed_operator& each : operators) slowest = std::min(slowest, each.gflops());
-  charts::chart plot(
-      "Roofline of " + on.name(),
-      {"flops for each byte moved", std::log10(least_intensity), std::log10(most_intensity), true},
-      {"GFLOP/s", std::log10(slowest), std::log10(2 * hardware.fp32_gflops), true});
+  charts::chart plot("Roofline of " + on.name(),
+                     {"flops for each byte moved", std::log10(least_intensity),
+                      std::log10(most_intensity), charts::scale::powers},
+                     {"GFLOP/s", std::log10(slowest), std::log10(2 * hardware.fp32_gflops),
+                      charts::scale::powers});
   constexpr const char* greys[] = {"#ccc", "#999", "#666"};
   for (std::size_t k = 0; k + 1 < hardware.levels.size(); ++k) {
     const bench::memory_level& cache = hardware.levels[k];
@@ -62,9 +63,10 @@ charts::chart crowd_chart(const queue& on, const bench::hardware_profile& hardwa
     measured.push_back({static_cast<double>(each.workers), each.gb_per_s});
     fastest = std::max(fastest, each.gb_per_s);
   }
-  charts::chart plot(gpu ? "More warps hide memory's latency" : "Bandwidth as threads join in",
-                     {gpu ? "resident warps on each multiprocessor" : "threads", 0, most},
-                     {"GB/s", 0, 1.1 * fastest});
+  charts::chart plot(
+      gpu ? "More warps hide memory's latency" : "Bandwidth as threads join in",
+      {gpu ? "resident warps on each multiprocessor" : "threads", 0, most, charts::scale::counts},
+      {"GB/s", 0, 1.1 * fastest});
   plot.curve({{0, memory.gb_per_s}, {most, memory.gb_per_s}}, "#999", true, "memory's bandwidth");
   if (gpu) {
     // Little's law. Each thread reads 16 bytes and writes them.

@@ -1,49 +1,14 @@
 """The bkma command, run as a user runs it. Usage: command_test.py PATH_TO_BKMA [TEST...]."""
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
 import unittest
 from pathlib import Path
+
+from user import UserOfBkma, bkma
 
 SAMPLE = Path(__file__).parents[2] / "data" / "advection.ini"
 SMALL = (
     "[problem]\nn0 = 8\nn1 = 256\nn2 = 3\nmaxIter = 4\ndt = 0.002\n[optimization]\ngpu = false\n"
 )
-BKMA = sys.argv.pop(1)
-
-
-def bkma(*arguments, **environment):
-    return subprocess.run(
-        [BKMA, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-        env=os.environ | environment,
-    )
-
-
-class UserOfBkma(unittest.TestCase):
-    def facts(self, *arguments):
-        result = bkma(*arguments, "--json")
-        self.assertEqual(result.returncode, 0, result.stderr)
-        return json.loads(result.stdout)
-
-    def refuses(self, words, *arguments, **environment):
-        result = bkma(*arguments, **environment)
-        self.assertGreater(result.returncode, 0)
-        self.assertIn(words, result.stderr)
-        self.assertEqual(result.stdout, "")
-
-    def file(self, text, encoding="utf-8"):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        path = Path(folder.name) / "case.ini"
-        path.write_bytes(text.encode(encoding))
-        return path
 
 
 class CommandTest(UserOfBkma):
@@ -133,17 +98,19 @@ class CommandTest(UserOfBkma):
         self.assertRegex(result.stderr, "no .*(back end is built|device is available)")
 
     def test_every_subcommand_has_help_and_a_version(self):
-        for command in ([], ["advect"], ["plan"], ["bench"]):
+        for command in ([], ["advect"], ["plan"], ["bench"], ["doctor"], ["watch"], ["roofline"]):
             self.assertIn("--version", bkma(*command, "--help").stdout)
             self.assertRegex(bkma(*command, "--version").stdout, r"^bkma \d+\.\d+\.\d+")
 
     def test_plan_explains_itself(self):
         text = bkma("plan", "--shape", "4,100000,8", "--device", "cpu").stdout
         self.assertRegex(
-            text, r"(?s)Device.*Schedule: +streamed, because.*Tile.*Scratch.*Occupancy"
+            text, r"(?s)Device.*Schedule: +streamed, because.*Tile.*Scratch.*Occupancy.*Bound by"
         )
         unbounded = self.facts("plan", "--shape", "4,1000000,8", "--max-shift", "any")
         self.assertEqual(unbounded["schedule"], "spilled")
+        below_ridge = unbounded["flops_per_byte"] < unbounded["ridge_flops_per_byte"]
+        self.assertEqual(unbounded["bound_by"], "memory" if below_ridge else "arithmetic")
 
     def test_bench_puts_the_baselines_beside_ours(self):
         rows = self.facts("bench", "--device", "cpu", "--filter", "advect 32768x1024x1")["rows"]
@@ -156,13 +123,29 @@ class CommandTest(UserOfBkma):
 
 class GpuTest(UserOfBkma):
     def test_the_sample_file_is_solved_on_the_gpu(self):
-        if self.facts("plan", "--shape", "1,1,1")["device"] == "cpu":
-            self.skipTest("no GPU")
+        self.need_gpu()
         facts = self.facts(
             "advect", self.file(SAMPLE.read_text().replace("gpu = false", "gpu = true"))
         )
         self.assertIn(facts["device"], ("cuda", "hip", "sycl", "omp"))
         self.assertLess(facts["mean_abs_error"], 1e-10)
+
+    def test_plan_agrees_with_the_driver_on_occupancy(self):
+        self.need_gpu("cuda")
+        limits = set()
+        for shape in (
+            "16384,16384,1",
+            "131072,16,128",
+            "262144,1024,1",
+            "128,16384,128",
+            "645,645,645",
+            "1000,16,1",
+        ):
+            for most in ("4", "any"):
+                plan = self.facts("plan", "--shape", shape, "--max-shift", most)
+                self.assertEqual(plan["resident_groups"], plan["driver_resident_groups"], plan)
+                limits.add(plan["occupancy_limit"])
+        self.assertLessEqual({"registers", "on_chip_memory"}, limits)
 
 
 if __name__ == "__main__":
