@@ -28,7 +28,7 @@ bool is_ours(const std::string& name) {
          name == file_names::snapshot(std::strtoll(name.c_str() + digits, nullptr, 10));
 }
 
-const fs::path& made(const fs::path& folder) {
+fs::path made(const fs::path& folder) {
   fs::create_directories(folder);
   return folder;
 }

@@ -39,8 +39,8 @@ std::string lower_case(std::string text) {
 
 double number_in(const std::string& name, const std::string& text, range allowed) {
   double value = 0;
-  if (!YAML::convert<double>::decode(YAML::Node(text), value) ||
-      !(value >= allowed.least && value <= allowed.most)) {
+  if (!YAML::convert<double>::decode(YAML::Node(text), value) || std::isnan(value) ||
+      value < allowed.least || value > allowed.most) {
     fail("{} is '{}', but must be a number from {} to {}", name, text, allowed.least, allowed.most);
   }
   return value;

@@ -39,9 +39,9 @@ struct chains {
   simd sums[count];
 };
 
-class on_cpu : public probes {
+class cpu_prober : public probes {
  public:
-  explicit on_cpu(const queue& on)
+  explicit cpu_prober(const queue& on)
       : threads_(on.limits().units), level_2_(on.limits().cache_bytes) {}
 
   std::vector<cache> caches() const override {
@@ -140,6 +140,6 @@ class on_cpu : public probes {
 
 }  // namespace
 
-std::unique_ptr<probes> cpu_probes(const queue& on) { return std::make_unique<on_cpu>(on); }
+std::unique_ptr<probes> cpu_probes(const queue& on) { return std::make_unique<cpu_prober>(on); }
 
 }  // namespace bkma::bench

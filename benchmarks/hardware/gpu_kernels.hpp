@@ -18,7 +18,9 @@ struct reread {
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    auto at = static_cast<unsigned>(group.id() * rounds * in_flight * threads);
+    // Scattered, so that the groups on a multiprocessor do not find each other's pieces in its
+    // cache.
+    unsigned at = (static_cast<unsigned>(group.id()) * 2654435761U >> 16U) * in_flight * threads;
     float sum = 0;
     for (int round = 0; round < rounds; ++round, at += in_flight * threads) {
       const four_floats* row = pieces + (at & mask) + group.thread();
@@ -71,7 +73,7 @@ struct multiply_add {
       BKMA_UNROLL
       for (int step = 0; step < unrolled; ++step) {
         BKMA_UNROLL
-        for (int k = 0; k < chains; ++k) sums[k] = sums[k] * factor + T{0.3125F};
+        for (T& sum : sums) sum = sum * factor + T{0.3125F};
       }
     }
     BKMA_UNROLL

@@ -15,9 +15,9 @@ using runtime = detail::hip::runtime;
 #endif
 
 template <class Launcher>
-class on_gpu : public probes {
+class gpu_prober : public probes {
  public:
-  explicit on_gpu(const queue& on) : queue_(on), limits_(on.limits()), sink_(on, {1}) {}
+  explicit gpu_prober(const queue& on) : queue_(on), limits_(on.limits()), sink_(on, {1}) {}
 
   std::vector<cache> caches() const override {
     std::vector<cache> levels{{"L1", 16384}};
@@ -107,7 +107,7 @@ std::unique_ptr<probes> probes_for(const queue& on) {
   if constexpr (std::is_void_v<Launcher>) {
     detail::refuse("this build has no kernels for ", on.name());
   } else {
-    return std::make_unique<on_gpu<Launcher>>(on);
+    return std::make_unique<gpu_prober<Launcher>>(on);
   }
 }
 

@@ -19,12 +19,13 @@ std::vector<placed_operator> measure_operators(const queue& on) {
                                 {"31 taps", "correlate1d-31/float32", 61},
                                 {"conv1d, 16 channels", "conv1d-same-5/float32", 2 * 16 * 5},
                                 {"conv1d, 64 channels", "conv1d-same-3/float32", 2 * 64 * 3}};
-  const std::vector<bench::operator_row> table = bench::operator_table(on);
+  std::vector<bench::operator_row> table = bench::operator_table(on);
+  // Of two rows with one name, the later has more channels.
+  std::ranges::reverse(table);
   std::vector<placed_operator> placed;
   for (const choice& each : choices) {
-    // Of two rows with one name, the later has more channels.
     const bench::operator_row& row =
-        *std::find_if(table.rbegin(), table.rend(), [&](const bench::operator_row& other) {
+        *std::ranges::find_if(table, [&](const bench::operator_row& other) {
           return other.name.starts_with(each.row) && other.name.ends_with("axis2");
         });
     const bool fp64 = row.dtype == "float64";

@@ -17,9 +17,11 @@ namespace {
 std::string demangled(const std::string& name) {
   // A plain name such as `f` is also the code of a type.
   if (!name.starts_with("_Z")) return name;
+  // GCC names a target region after its function, with an ending of its own.
+  const std::string function = name.substr(0, name.find('$'));
   const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : name;
+      abi::__cxa_demangle(function.c_str(), nullptr, nullptr, nullptr), std::free);
+  return plain ? plain.get() + name.substr(function.size()) : name;
 }
 
 std::string rest_of(std::istream& fields) {

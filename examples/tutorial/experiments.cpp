@@ -45,7 +45,8 @@ void some_work_hard(double* x, long n, long run) {
 #pragma omp target teams distribute parallel for simd map(from : x[0 : n])
   for (long i = 0; i < n; ++i) {
     const int steps = i / run % 32 == 0 ? 1000 : 0;
-    double y = 0.25;
+    // The start depends on i, or the compiler would take the steps itself.
+    double y = 0.25 + 1e-17 * static_cast<double>(i);
     for (int step = 0; step < steps; ++step) y = 2.5 * y * (1 - y);
     x[i] = y;
   }

@@ -43,10 +43,10 @@ class DoctorTest(UserOfBkma):
             input=DRIVER.encode(),
             check=True,
         )
+        (self.tools / "libOpenCL.so.1").write_text("hides the real one")
         self.environment = {
             "PATH": str(self.tools),
             "LD_LIBRARY_PATH": str(self.tools),
-            "OCL_ICD_VENDORS": str(self.scratch),
             "TMPDIR": str(self.scratch),
         }
 

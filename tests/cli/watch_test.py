@@ -67,10 +67,12 @@ class WatchTest(UserOfBkma):
 
     def test_kernels_are_added_up_under_their_own_names(self):
         _, report = with_records(
-            "kernel 1 5 0 f\nkernel 2 1000 0 _Z4stepPd\nkernel 3 500 0 _Z4stepPd\n"
+            "kernel 1 5 0 f\nkernel 1 4 0 _Z1gv$0\n"
+            "kernel 2 1000 0 _Z4stepPd\nkernel 3 500 0 _Z4stepPd\n"
         )
         self.assertEqual(
-            [(k["name"], k["count"]) for k in report["kernels"]], [("step(double*)", 5), ("f", 1)]
+            [(k["name"], k["count"]) for k in report["kernels"]],
+            [("step(double*)", 5), ("f", 1), ("g()$0", 1)],
         )
         self.assertAlmostEqual(report["kernels"][0]["seconds"] * 1e9, 1500)
 

@@ -42,7 +42,7 @@ TEST_P(recurrences_test, poles_near_one_survive_being_cut_into_segments) {
   // A high-pass filter with its corner at 5 Hz in 44.1 kHz.
   const std::vector<double> sos{0.9994964F, -2 * 0.9994964F, 0.9994964F,
                                 1,          -1.9989926F,     0.99899304F};
-  generator random(1);
+  generator random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::vector<float> values(200'000);
   for (float& value : values) value = static_cast<float>(between(random, -1000, 1000)) / 1000;
   const textbook::numbers expected =

@@ -77,7 +77,7 @@ class block_layout {
 
   /// The first of the largest pieces that have at most `elements`, or else one column of the rows.
   piece first_piece(index elements) const {
-    const index columns = greater<index>(1, elements / greater<index>(1, rows()));
+    const auto columns = greater<index>(1, elements / greater<index>(1, rows()));
     if (columns >= width_)
       return {{0, lesser(outer_, columns / greater<index>(1, width_))}, {0, width_}};
     // Whole cache lines, if there is room for them.

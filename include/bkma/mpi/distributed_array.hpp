@@ -121,7 +121,7 @@ class distributed_array {
   distribution agreed(const distribution& wanted) const {
     std::array<std::int64_t, max_rank + 4> mine{wanted.split_axis, wanted.other_axis,
                                                 wanted.buffer_bytes, wanted.shape.rank()};
-    std::copy(wanted.shape.begin(), wanted.shape.end(), mine.begin() + 4);
+    std::ranges::copy(wanted.shape, mine.begin() + 4);
     if (least_of_all<1>({least_of_all(mine) == mine ? 1 : 0})[0] == 0)
       detail::refuse("the ranks were given different shapes, axes or buffer sizes for one array");
     return wanted;

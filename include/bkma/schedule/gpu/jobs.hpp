@@ -37,11 +37,13 @@ class gpu_job : public job {
   }
 
   /// The last launch does the work that the others prepare.
-  std::optional<kernel_facts> inspect(device& on) const override {
+  std::optional<kernel_facts> inspect([[maybe_unused]] device& on) const override {
     std::optional<kernel_facts> facts;
-    for_each_launch(on, nullptr, [&](const auto& kernel, index, [[maybe_unused]] index bytes) {
-      if constexpr (can_inspect) facts = Launcher::inspect(on, kernel, summary().threads, bytes);
-    });
+    if constexpr (can_inspect) {
+      for_each_launch(on, nullptr, [&](const auto& kernel, index, index on_chip_bytes) {
+        facts = Launcher::inspect(on, kernel, summary().threads, on_chip_bytes);
+      });
+    }
     return facts;
   }
 

@@ -88,37 +88,35 @@ struct streamed_map_kernel {
       start_loading_halos(group, place, origin, buffer(first_stage) + missing * pitch,
                           buffer(tile.stages - 1) + tile.chunk * pitch);
     }
-    index next_point = first_point;
-    int next_stage = first_stage;
-    auto start_next_load = [&](int skipped) {
-      if (next_point < origin.end) {
-        loader.start_load(group, buffer(next_stage) + skipped * pitch, next_point + skipped,
+    auto start_load = [&](int stage, index point, int skipped) {
+      if (point < origin.end) {
+        loader.start_load(group, buffer(stage) + skipped * pitch, point + skipped,
                           tile.chunk - skipped);
       }
       group.commit_copies();
-      next_point += tile.chunk;
-      next_stage = after(next_stage);
     };
     const int ahead = greater(tile.stages - 1, 1);
     BKMA_DETAIL_NO_UNROLL
-    for (int k = 0; k < ahead; ++k) start_next_load(k == 0 ? missing : 0);
+    for (int k = 0, stage = first_stage; k < ahead; ++k, stage = after(stage))
+      start_load(stage, first_point + k * tile.chunk, k == 0 ? missing : 0);
 
     auto prepared = work.program.prepare(lines, place.line);
 
     const int lag = tile.margin / 2;
     T* output = lines.output.line(place.slab, place.column);
     bool broken = false;
+    // The loop carries as little as it can. One register too many is reloaded for every chunk,
+    // from a cache that the chunks have swept.
     int stage = first_stage;
+    int first_row = missing;
     for (index point = first_point; point < origin.end; point += tile.chunk, stage = after(stage)) {
       group.wait_copies(ahead - 1);
       group.barrier();
-      start_next_load(0);
+      start_load((stage == 0 ? tile.stages : stage) - 1, point + ahead * tile.chunk, 0);
       if (!place.active) continue;
 
       chip_line<T> old{buffer(stage) + place.offset, pitch, point};
       const bool last = point + tile.chunk == origin.end;
-      const auto first_row =
-          static_cast<int>(greater<index>(origin.begin - point, -tile.margin - halos.reach));
       if (!last) {
         chip_line<T> next{buffer(after(stage)) + place.offset, pitch, 0};
         const int first_kept = greater(tile.chunk - lag, first_row) - halos.reach;
@@ -133,6 +131,7 @@ struct streamed_map_kernel {
           group, work, prepared, old, [](int) { return window_in_place{}; }, lines.sizes.length,
           tile, place.lane, greater(first_row, -lag), end,
           line_writer<T, index>{output + point * stride, stride, false});
+      first_row = greater(first_row - tile.chunk, -tile.margin - halos.reach);
     }
     if (broken) *broken_reach = 1;
   }
