@@ -24,9 +24,18 @@ std::optional<std::string> environment_variable(const char* name);
 pid_t start_child(arguments command, const variables& changes,
                   const posix_spawn_file_actions_t* files, const posix_spawnattr_t* attributes);
 
-/// Runs a program on this process's own streams, passes on the signals that are sent here, and
-/// returns its exit status as a shell would.
-int run_in_foreground(const arguments& command, const variables& changes);
+struct ending {
+  /// As a shell gives it.
+  int status;
+  bool interrupted;
+  bool left_processes;
+};
+
+/// Runs a program on this process's own streams, and passes on the signals that are sent here.
+ending run_in_foreground(const arguments& command, const variables& changes);
+
+/// A shell goes on with its script after Ctrl-C, unless the command dies of it.
+void end_by_interrupt();
 
 /// As a user would type it.
 std::string command_line(const arguments& command);

@@ -18,6 +18,8 @@ std::string json_text(const json& facts, int indent) {
   return facts.dump(indent, ' ', false, json::error_handler_t::replace);
 }
 
+void tell_user(const std::string& line) { std::fputs((line + "\n").c_str(), stderr); }
+
 void exit_with(int status) {
   if (status != 0) throw CLI::RuntimeError(status);
 }

@@ -28,6 +28,9 @@ struct common_flags {
 /// Bytes that are not UTF-8, which another program may give, become U+FFFD.
 std::string json_text(const json& facts, int indent = -1);
 
+/// A line on standard error, which may be closed.
+void tell_user(const std::string& line);
+
 /// Ends a subcommand with this exit status.
 void exit_with(int status);
 

@@ -31,6 +31,8 @@ int main(int argc, char** argv) try {
   bkma::cli::add_bench(app);
   app.require_subcommand(0, 1);
   CLI11_PARSE(app, options, argv);
+  if (std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write the result");
   if (!app.get_subcommands().empty()) return 0;
   std::cerr << app.help();
   return 1;

@@ -45,7 +45,8 @@ void explain_occupancy(explanation& said, const device_limits& limits, const pla
   said.text += kernel ? fmt::format("; the driver says {}.\n", kernel->resident_groups) : ".\n";
 }
 
-void explain_bound(explanation& said, const bench::roof& roof) {
+void explain_bound(explanation& said, const queue& on) try {
+  const bench::roof roof = bench::measure_fp64_roof(on);
   const char* bound = shift_flops_per_byte < roof.ridge() ? "memory" : "arithmetic";
   said.facts.update({{"bound_by", bound},
                      {"flops_per_byte", shift_flops_per_byte},
@@ -54,6 +55,10 @@ void explain_bound(explanation& said, const bench::roof& roof) {
       "Bound by:  {}. The work has {:.2f} flops a byte, and the device can do {:.2f} ({:.0f} "
       "GFLOP/s over {:.0f} GB/s).\n",
       bound, shift_flops_per_byte, roof.ridge(), roof.gflops, roof.gb_per_s);
+} catch (const error& failure) {
+  if (failure.kind() != error_kind::out_of_memory) throw;
+  said.facts["bound_by"] = nullptr;
+  said.text += "Bound by:  unknown, as the device has no room free to measure its bandwidth.\n";
 }
 
 void explain_plan(const plan_flags& flags) {
@@ -86,7 +91,7 @@ void explain_plan(const plan_flags& flags) {
           to_string(shape), bytes, to_string(plan))};
   if (on.limits().gpu)
     explain_occupancy(said, on.limits(), plan, work->inspect(detail::device_of(on)));
-  explain_bound(said, bench::measure_fp64_roof(on));
+  explain_bound(said, on);
   flags.report(on, said.facts, said.text);
 }
 

@@ -99,7 +99,7 @@ std::string text_of(const queue& on, const bench::hardware_profile& hardware,
 void draw_roofline(const roofline_flags& flags) {
   const queue on = flags.open_queue();
   if (flags.picture) check_writable(*flags.picture);
-  fmt::print(stderr, "Measuring {}...\n", on.name());
+  tell_user("Measuring " + on.name() + "...");
   const bench::hardware_profile hardware = bench::measure_hardware(on);
   const std::vector<placed_operator> operators = measure_operators(on);
   if (flags.picture) write_file(*flags.picture, roofline_picture(on, hardware, operators));

@@ -18,37 +18,52 @@ struct watch_flags {
   bool require_gpu = false;
 };
 
-struct watched_run {
-  int status;
+struct watched_run : ending {
   double seconds;
   watch::activity seen;
 };
 
-watched_run run_watched(const arguments& program) {
+variables hooks_for(const std::filesystem::path& log) {
   const std::filesystem::path libraries =
       (std::filesystem::read_symlink("/proc/self/exe").parent_path() / BKMA_WATCH_LIBRARIES)
           .lexically_normal();
-  const std::filesystem::path audit = libraries / "libbkma-audit.so";
-  const std::filesystem::path injection = libraries / "libbkma-injection.so";
-  if (!exists(audit))
-    detail::refuse(audit.string(), " is missing; install bkma with `cmake --install`");
+  const std::string audit = libraries / "libbkma-audit.so";
+  if (!std::filesystem::exists(audit))
+    detail::refuse(audit, " is missing; install bkma with `cmake --install`");
+  if (audit.find(':') != std::string::npos)
+    detail::refuse("the loader cannot take ", audit, ", as the path has a colon");
+  // With an auditor, the loader has only this much room for the thread-local data of a program's
+  // libraries.
+  variables hooks{{"LD_AUDIT", audit}, {"GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384"}};
+  for (auto& [name, value] : hooks) {
+    if (const auto callers = environment_variable(name.c_str())) value += ":" + *callers;
+  }
+  hooks[watch::log_variable] = log;
+  if (exists(libraries / watch::injection_library))
+    hooks[watch::injection_variable] = libraries / watch::injection_library;
+  return hooks;
+}
+
+watched_run run_watched(const arguments& program) {
   const temporary_folder folder;
   const std::filesystem::path log = folder.path() / "log";
   write_file(log, "");
-
-  variables changes{{watch::log_variable, log}, {"LD_AUDIT", audit}};
-  if (const auto others = environment_variable("LD_AUDIT")) changes["LD_AUDIT"] += ":" + *others;
-  const bool has_cupti = exists(injection);
-  if (has_cupti) changes["CUDA_INJECTION64_PATH"] = injection;
+  const variables hooks = hooks_for(log);
   const auto start = std::chrono::steady_clock::now();
-  const int status = run_in_foreground(program, changes);
+  const ending end = run_in_foreground(program, hooks);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  std::ifstream lines(log);
-  return {
-      status, time.count(),
-      watch::read_activity(lines, has_cupti ? ""
-                                            : "it loaded CUDA, but this bkma was built with no "
-                                              "CUPTI; install libcupti-dev and build it again")};
+
+  std::stringstream lines;
+  lines << std::ifstream(log).rdbuf();
+  if (const auto outer_log = environment_variable(watch::log_variable))
+    watch::append_to_log(outer_log->c_str(), lines.str());
+  watch::activity seen = watch::read_activity(
+      lines, hooks.contains(watch::injection_variable)
+                 ? "it loaded CUDA with CUDA_INJECTION64_PATH changed, as another profiler would"
+                 : "it loaded CUDA, but this bkma was built with no CUPTI; install libcupti-dev "
+                   "and build it again");
+  if (end.left_processes) seen.blind_spots.emplace_back("it left processes running");
+  return {end, time.count(), seen};
 }
 
 json json_of(const watched_run& run, const watch::judgement& found) {
@@ -115,9 +130,10 @@ int watch_program(const watch_flags& flags, const arguments& program) try {
   // The program's status matters more than a report that has nowhere to go.
   std::signal(SIGPIPE, SIG_IGN);
   std::fputs(report.c_str(), stderr);
+  if (run.interrupted) end_by_interrupt();
   return run.status == 0 && unmet ? 1 : run.status;
 } catch (const cannot_start& failure) {
-  fmt::print(stderr, "bkma: error: {}\n", failure.what());
+  tell_user(fmt::format("bkma: error: {}", failure.what()));
   return failure.code() == std::errc::no_such_file_or_directory ? 127 : 126;
 }
 

@@ -11,18 +11,19 @@ struct alignas(16) four_floats {
   float values[4];
 };
 
-/// Each group reads its own run of `pieces`, which wraps around at `mask`.
+/// Each group reads rows of `pieces`, which wrap around at `mask`.
 struct reread {
   static constexpr int max_threads = threads;
   static constexpr int in_flight = 4;
 
   template <class Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    // Scattered, so that the groups on a multiprocessor do not find each other's pieces in its
-    // cache.
-    unsigned at = (static_cast<unsigned>(group.id()) * 2654435761U >> 16U) * in_flight * threads;
+    // Its own start and step keep a group from finding another's pieces in the nearest cache.
+    const unsigned scrambled = static_cast<unsigned>(group.id()) * 2654435761U;
+    const unsigned step = ((scrambled >> 8U) | 1U) * in_flight * threads;
+    unsigned at = (scrambled >> 20U) * in_flight * threads;
     float sum = 0;
-    for (int round = 0; round < rounds; ++round, at += in_flight * threads) {
+    for (int round = 0; round < rounds; ++round, at += step) {
       const four_floats* row = pieces + (at & mask) + group.thread();
       BKMA_UNROLL
       for (int k = 0; k < in_flight; ++k) {

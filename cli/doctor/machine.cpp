@@ -79,8 +79,8 @@ std::optional<diagnosis> nvidia_fault(const outcome& cuda, bool has_card, bool d
   const bool no_device =
       cuda.says("CUDA_ERROR_NO_DEVICE") || cuda.says("CUDA_ERROR_INVALID_DEVICE");
   if (const auto visible = environment_variable("CUDA_VISIBLE_DEVICES");
-      visible &&
-      (no_device || (driver_lists_it && (visible->empty() || visible->starts_with('-')))))
+      visible && ((no_device && *visible != "0") ||
+                  (driver_lists_it && (visible->empty() || visible->starts_with('-')))))
     return hidden_by("CUDA_VISIBLE_DEVICES", *visible);
   if (is_there("/proc/driver/nvidia/version") && !is_there("/dev/nvidiactl")) {
     return diagnosis{verdict::device_hidden,
@@ -103,9 +103,8 @@ std::optional<diagnosis> nvidia_fault(const outcome& cuda, bool has_card, bool d
   return diagnosis{
       verdict::no_driver,
       has_card ? "The NVIDIA card has no CUDA driver." : "No NVIDIA card or driver was found.",
-      fmt::format(
-          "{}sudo apt install nvidia-driver libcuda1 (from Debian's non-free section), and reboot.",
-          has_card ? "" : "If there is a card: ")};
+      fmt::format("{}sudo apt install linux-headers-amd64 nvidia-driver libcuda1, and reboot.",
+                  has_card ? "" : "If there is a card: ")};
 }
 
 std::optional<diagnosis> amd_fault(bool has_card) {

@@ -30,7 +30,9 @@ toolchain gcc(const machine& here) {
                   .source = probe_sources::openmp,
                   .fault = here.nvidia_fault,
                   .install = "sudo apt install g++ gcc-offload-nvptx libgomp-plugin-nvptx1",
-                  .plugin = "sudo apt install libgomp-plugin-nvptx1"};
+                  .plugin =
+                      "sudo apt install libgomp-plugin-nvptx1\nIf that is there, run the program "
+                      "with GOMP_DEBUG=1."};
   // GCC calls ptxas only as a check, and CUDA 13's knows no card before sm_75.
   const std::string unchecked = "-foffload-options=nvptx-none=-Wa,--no-verify";
   if (isa < 75) tools.flags.push_back(unchecked);
@@ -86,7 +88,7 @@ toolchain nvcc(const machine& here) {
                          : "sudo apt install nvidia-cuda-toolkit",
           .other_architecture =
               here.capability() < 75
-                  ? "Install CUDA 12: CUDA 13 builds for no card before sm_75."
+                  ? "Install an earlier toolkit: CUDA 13 starts at sm_75, and CUDA 12 at sm_50."
                   : "Install a later toolkit from https://developer.nvidia.com/cuda-downloads"};
 }
 

@@ -47,8 +47,10 @@ std::string outcome::complaint() const {
 
 workshop::workshop(std::chrono::duration<double> allowed) : allowed_(allowed) {
   // The children are in groups of their own, which the terminal's signals do not reach.
-  for (const int number : {SIGHUP, SIGINT, SIGTERM})
-    std::signal(number, [](int caught) { caught_signal = caught; });
+  for (const int number : {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM}) {
+    if (std::signal(number, [](int caught) { caught_signal = caught; }) == SIG_IGN)
+      std::signal(number, SIG_IGN);
+  }
 }
 
 int workshop::interruption() { return caught_signal; }

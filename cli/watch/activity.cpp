@@ -37,6 +37,29 @@ std::vector<entry> longest_first(const std::map<std::string, entry>& table) {
   return entries;
 }
 
+/// Finds the programs that were started and never reported.
+class program_tracker {
+ public:
+  void read(const std::string& kind, std::istream& fields) {
+    const bool starts = kind == "exec" || kind == "spawned";
+    int process = 0;
+    if ((!starts && kind != "process" && kind != "failed") || !(fields >> process)) return;
+    if (kind == "process") entered_.insert(process);
+    // A new process may report before its parent does.
+    if (kind == "exec" || (kind == "spawned" && !entered_.contains(process)))
+      awaited_[process] = rest_of(fields);
+    if (!starts) awaited_.erase(process);
+  }
+
+  std::string one_lost() const {
+    return awaited_.empty() ? "" : "'" + awaited_.begin()->second + "'";
+  }
+
+ private:
+  std::set<int> entered_;
+  std::map<int, std::string> awaited_;
+};
+
 /// Leaves out the copies that do not cross to or from the host.
 entry total_of(const std::vector<entry>& entries) {
   entry all;
@@ -51,11 +74,12 @@ entry total_of(const std::vector<entry>& entries) {
 
 }  // namespace
 
-activity read_activity(std::istream& log, const std::string& no_cupti) {
+activity read_activity(std::istream& log, const std::string& why_unhooked) {
   std::map<std::string, entry> kernels;
   std::map<std::string, entry> transfers;
   std::map<std::string, std::int64_t> marks;
   std::set<std::string> blind_spots;
+  program_tracker programs;
   std::int64_t first = INT64_MAX;
   std::int64_t last = 0;
   for (std::string line; std::getline(log, line);) {
@@ -63,8 +87,9 @@ activity read_activity(std::istream& log, const std::string& no_cupti) {
     std::string kind;
     fields >> kind;
     ++marks[kind];
-    if (kind == "unseen")
+    if (int process = 0; kind == "unseen" && fields >> process)
       blind_spots.insert("it loaded " + rest_of(fields) + ", whose work cannot be seen");
+    programs.read(kind, fields);
     if (kind == "blind") blind_spots.insert(rest_of(fields));
     if (std::int64_t from = 0, to = 0; kind == "span" && fields >> from >> to) {
       first = std::min(first, from);
@@ -79,10 +104,12 @@ activity read_activity(std::istream& log, const std::string& no_cupti) {
       if (kind == "transfer") sums.bytes += more;
     }
   }
-  if (marks["process"] == 0)
-    blind_spots.insert(
-        "it is linked statically or runs as another user, so nothing could be loaded into it");
-  if (marks["cuda"] > 0 && !no_cupti.empty()) blind_spots.insert(no_cupti);
+  if (const std::string lost = marks["process"] == 0 ? "it" : programs.one_lost(); !lost.empty()) {
+    blind_spots.insert(lost +
+                       " could not be entered: it is linked statically, runs as another user or "
+                       "with a cleared environment, or did not start");
+  }
+  if (marks["unhooked"] > 0) blind_spots.insert(why_unhooked);
   if (marks["started"] > marks["finished"])
     blind_spots.insert("a process was killed or left by _exit, and its last records are lost");
   return {longest_first(kernels),
@@ -105,7 +132,8 @@ judgement judge(const activity& seen) {
                     : seen.loaded_cuda
                         ? "The program loaded CUDA's driver, but gave it no work; `bkma doctor` "
                           "may say why."
-                        : "The program never loaded a GPU's driver; `bkma doctor` may say why.")};
+                        : "None of the program's processes loaded a GPU's driver; `bkma doctor` "
+                          "may say why.")};
   }
   if (transfers.seconds > kernels.seconds) {
     return {"transfers_dominate",

@@ -28,8 +28,8 @@ struct activity {
   std::vector<std::string> blind_spots;
 };
 
-/// `no_cupti` is why CUDA cannot be observed, or empty if it can.
-activity read_activity(std::istream& log, const std::string& no_cupti);
+/// `why_unhooked` is the blind spot to name if CUDA's driver was not told of our library.
+activity read_activity(std::istream& log, const std::string& why_unhooked);
 
 struct judgement {
   const char* verdict;

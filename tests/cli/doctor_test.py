@@ -112,6 +112,8 @@ class DoctorTest(UserOfBkma):
 
     def test_a_driver_that_does_not_load_is_no_driver(self):
         (self.tools / "libcuda.so.1").write_text("damaged")
+        self.tool("nvidia-smi", "echo 8.9, 535.1, Stand-in card")
+        self.assertIn("libcuda1", self.examine()["driver_faults"][0]["remedy"])
         self.compiler("nvcc", "exit 1")
         self.assertEqual(self.examine()["nvcc"]["verdict"], "no_driver")
 
@@ -138,7 +140,7 @@ class DoctorTest(UserOfBkma):
             while not (sleeper.exists() and sleeper.read_text()):
                 self.assertIsNone(doctor.poll())
             doctor.send_signal(signal.SIGINT)
-        self.assertEqual(doctor.returncode, 130)
+        self.assertEqual(doctor.returncode, -signal.SIGINT)
         self.assertEqual(list(self.scratch.iterdir()), [])
         self.assert_ends(sleeper)
 

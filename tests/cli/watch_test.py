@@ -32,6 +32,7 @@ class WatchTest(UserOfBkma):
 
     def test_signals_pass_both_ways(self):
         self.assertEqual(watch("sh", "-c", "kill -KILL $$")[0].returncode, 137)
+        self.assertEqual(watch("sh", "-c", "kill -INT $$")[0].returncode, -signal.SIGINT)
         script = "trap 'exit 5' TERM; echo ready; while :; do sleep 0.05; done"
         with subprocess.Popen([BKMA, "watch", "sh", "-c", script], stdout=subprocess.PIPE) as child:
             child.stdout.readline()
@@ -90,10 +91,26 @@ class WatchTest(UserOfBkma):
             ([*load, folder / "libOpenCL.so.1"], "OpenCL"),
             (["env", *load, folder / "libamdhip64.so.5"], "HIP"),
             ([folder / "static"], "statically"),
+            (["sh", "-c", f"{folder}/static; true"], "static' could not be entered"),
+            (["env", "-i", "true"], "'true' could not be entered"),
+            (
+                [
+                    sys.executable,
+                    "-c",
+                    "import os; os.waitpid(os.posix_spawnp('true', ['a'], {}), 0)",
+                ],
+                "'true'",
+            ),
+            (["sh", "-c", "sleep 2 >&- 2>&- & sleep 0.5"], "left processes running"),
+            ([BKMA, "watch", *load, folder / "libOpenCL.so.1"], "OpenCL"),
         ):
             _, report = watch(*program)
             self.assertEqual(report["verdict"], "cannot_observe")
-            self.assertIn(words, report["blind_spots"][0])
+            self.assertIn(words, " ".join(report["blind_spots"]))
+
+    def test_programs_that_start_others_are_followed(self):
+        script = "import subprocess; subprocess.run(['sh', '-c', 'env true; absent; ls | cat'])"
+        self.assertEqual(watch(sys.executable, "-c", script)[1]["verdict"], "no_kernel_ran")
 
     def test_cuda_without_cupti_cannot_be_observed(self):
         folder = self.folder()

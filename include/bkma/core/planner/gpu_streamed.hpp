@@ -17,6 +17,12 @@ inline bool sweeps_serially(const request& job) {
           job.sizes.lines() >= tuned::serial_lines_per_unit * job.limits.units);
 }
 
+/// Such a map gains from large chunks. A wider one gains more from the threads that small ones
+/// leave room for.
+inline bool sums_few_points(const step_needs& step) {
+  return step.weighted && step.reach <= tuned::light_reach;
+}
+
 /// Down a few interleaved lines, many lanes share each, and combining their pieces is most of the
 /// work unless those are long.
 inline bool sweeps_narrow_rows(const request& job) {
@@ -82,7 +88,7 @@ inline plan streamed_plan(const request& job, index columns, index chunk_element
   const index slabs = sizes.columns < job.sizes.columns
                           ? 1
                           : chunk_elements / capped_product(sizes.chunk, sizes.columns);
-  const bool long_pieces = sizes.columns == 1 || step.weighted || sweeps_narrow_rows(job);
+  const bool long_pieces = sizes.columns == 1 || sums_few_points(step) || sweeps_narrow_rows(job);
   const index points = long_pieces ? tuned::points_per_thread : tuned::points_per_thread / 2;
   choose_threads(
       job, sizes, slabs,
@@ -105,7 +111,7 @@ inline std::optional<plan> plan_streamed(const request& job) {
   index columns = elements_in(tuned::stream_row_bytes, job);
   index chunk_elements = elements_in(tuned::stream_chunk_bytes, job);
   if (sweeps_serially(job)) columns = elements_in(tuned::serial_row_bytes, job);
-  if (sweeps_narrow_rows(job) || job.steps[0].weighted)
+  if (sweeps_narrow_rows(job) || sums_few_points(job.steps[0]))
     chunk_elements = elements_in(tuned::contiguous_chunk_bytes, job);
   if (job.steps[0].fixed_window && !job.steps[0].point_operands) {
     const bool deep = job.element_bytes >= 8 && job.sizes.columns >= columns &&

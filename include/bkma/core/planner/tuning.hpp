@@ -78,6 +78,8 @@ inline constexpr index contiguous_chunk_bytes = 32 * kib;
 /// Long bursts of reads, then of writes, suit device memory, where the work is light enough for the
 /// few threads that this leaves room for.
 inline constexpr index deep_chunk_bytes = 64 * kib;
+/// A weighted sum that reaches further is bound by its arithmetic.
+inline constexpr index light_reach = 8;
 inline constexpr index stream_threads = 128;
 inline constexpr index stream_stages = 3;
 /// Streaming keeps more in registers, and on-chip memory limits its threads anyway.
