@@ -52,7 +52,11 @@ class program_tracker {
   }
 
   std::string one_lost() const {
-    return awaited_.empty() ? "" : "'" + awaited_.begin()->second + "'";
+    for (const auto& [process, name] : awaited_) {
+      // Python looks for libraries with this static program.
+      if (name != "/sbin/ldconfig") return "'" + name + "'";
+    }
+    return "";
   }
 
  private:
