@@ -48,14 +48,25 @@ def on_cpu_ranks(runs: list[Run]) -> str:
             f"{1e3 * run['seconds']['step']:.0f}",
             f"{alone / run['seconds']['step']:.1f}",
             f"{run['seconds']['layouts'] / run['seconds']['step']:.0%}",
-            f"{run['peak_host_bytes'] / run['share_bytes']:.2f}",
+            f"{run['device_bytes'] / run['share_bytes']:.2f}",
+            f"{run['share_bytes'] / 1e6:.0f}",
+            f"{run['peak_host_bytes'] / 1e6:.0f}",
         ]
         for run in runs
     ]
-    header = ["ranks", "ms a step", "speed-up", "in the switches", "peak memory, over a share"]
+    header = [
+        "ranks",
+        "ms a step",
+        "speed-up",
+        "in the switches",
+        "memory",
+        "share, MB",
+        "resident, MB",
+    ]
     return (
-        f"**CPU ranks** of one thread each, on {runs[0]['points']}^4. Peak memory is the first "
-        "rank's resident set, with the program and MPI.\n\n" + table(header, rows)
+        f"**CPU ranks** of one thread each, on {runs[0]['points']}^4. Memory is what a rank "
+        "allocates, over its share. The peak resident set adds the program and MPI.\n\n"
+        + table(header, rows)
     )
 
 
