@@ -52,7 +52,7 @@ void some_work_hard(double* x, long n, long run) {
   }
 }
 
-bool mean_is(double expected, double* x, long n) {
+bool mean_is(double expected, const double* x, long n) {
 #pragma omp target update from(x[0 : n])
   long double sum = 0;
   for (long i = 0; i < n; ++i) sum += x[i];
