@@ -1,4 +1,4 @@
-# A project that takes bkma from a git URL, and has not enabled CUDA itself.
+# A project that takes bkma from a git URL.
 cmake_minimum_required(VERSION 3.22)
 project(fetches_bkma LANGUAGES CXX)
 

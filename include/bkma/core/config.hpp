@@ -40,14 +40,16 @@
 #define BKMA_DETAIL_DEVICE
 #endif
 
-/// Marks a function that an operator runs, on whichever device.
-#ifdef __SYCL_DEVICE_ONLY__
 // Intel's CPU run time makes a whole group meet at any call that has a barrier in it, even one that
 // is never reached. Teams that take different paths would then lose their work.
-#define BKMA_FN BKMA_DETAIL_ANYWHERE __attribute__((always_inline)) inline
+#ifdef __SYCL_DEVICE_ONLY__
+#define BKMA_DETAIL_MAY_HOLD_BARRIERS __attribute__((always_inline))
 #else
-#define BKMA_FN BKMA_DETAIL_ANYWHERE inline
+#define BKMA_DETAIL_MAY_HOLD_BARRIERS
 #endif
+
+/// Marks a function that an operator runs, on whichever device.
+#define BKMA_FN BKMA_DETAIL_ANYWHERE BKMA_DETAIL_MAY_HOLD_BARRIERS inline
 /// Opens a lambda that every compiler takes as an operator. Its parameters cannot be `auto`.
 #define BKMA_LAMBDA [=] BKMA_DETAIL_ANYWHERE
 

@@ -35,7 +35,7 @@ struct team_work {
   template <class Team, class Item>
   BKMA_DETAIL_INLINE void call(Team& team, const Item& item, index number,
                                std::byte* scratch) const {
-    operands.unpack([&](const auto&... each) {
+    operands.unpack([&](const auto&... each) BKMA_DETAIL_MAY_HOLD_BARRIERS {
       static_assert(
           calls<Op, Team&, Item, decltype(each.on(0))...>,
           "a for_each operator is `void operator()(auto& team, Item, ...) const`: Item is a "
