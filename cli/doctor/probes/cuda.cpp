@@ -12,7 +12,7 @@ using properties = cudaDeviceProp;
 
 __global__ void squares(int* x) { x[threadIdx.x] = static_cast<int>(threadIdx.x * threadIdx.x); }
 
-static bool failed(GPU(Error_t) status) {
+bool failed(GPU(Error_t) status) {
   if (status != GPU(Success)) std::printf("error: %s\n", GPU(GetErrorString)(status));
   return status != GPU(Success);
 }
