@@ -33,7 +33,9 @@ std::string rest_of(std::istream& fields) {
 std::vector<entry> longest_first(const std::map<std::string, entry>& table) {
   std::vector<entry> entries;
   for (const auto& [name, sums] : table) entries.emplace_back(sums).name = demangled(name);
-  std::ranges::stable_sort(entries, std::greater{}, &entry::seconds);
+  std::ranges::sort(entries, [](const entry& a, const entry& b) {
+    return a.seconds != b.seconds ? a.seconds > b.seconds : a.name < b.name;
+  });
   return entries;
 }
 
