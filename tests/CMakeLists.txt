@@ -46,6 +46,10 @@ if(TARGET bkma_vlasov)
   add_subdirectory(vlasov)
 endif()
 
+if(TARGET bkma_processes)
+  add_subdirectory(mem)
+endif()
+
 if(BKMA_BUILD_BENCHMARKS)
   add_test(NAME study_versions COMMAND bkma-versions ${bkma_BACKEND} 40)
   set_tests_properties(study_versions PROPERTIES SKIP_REGULAR_EXPRESSION "no .* device is available")
