@@ -1,0 +1,1 @@
+"""MadGraph looks for plugins in the package of this name on PYTHONPATH."""

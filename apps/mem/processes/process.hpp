@@ -1,0 +1,16 @@
+// What every generated process includes. See docs/matrix-elements.md.
+#pragma once
+
+#include <processes/param_card.hpp>
+
+#include <bkma/core/config.hpp>
+
+#include <cmath>
+
+// The CPU back end would inline a process's thousands of operations at every call, once for each
+// instruction set, and take minutes to compile.
+#ifdef BKMA_DETAIL_DEVICE_PASS
+#define BKMA_MEM_OUT_OF_LINE
+#else
+#define BKMA_MEM_OUT_OF_LINE __attribute__((noinline))
+#endif

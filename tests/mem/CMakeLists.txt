@@ -1,0 +1,1 @@
+include(app.cmake OPTIONAL)
