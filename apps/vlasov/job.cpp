@@ -1,7 +1,7 @@
 #include "job.hpp"
 
+#include "../common/progress.hpp"
 #include "failure.hpp"
-#include "progress.hpp"
 #include "recorder.hpp"
 #include "resolve.hpp"
 
@@ -33,7 +33,7 @@ settings without_default_intervals(settings stored) {
 /// Returns the seconds spent in steps.
 double run_to_end(simulation& state, const plasma_case& run, const processes& all,
                   const std::optional<recorder>& files) {
-  progress_bar progress(state.step(), run.steps);
+  apps::progress_bar progress("step", state.step(), run.steps);
   std::chrono::duration<double> stepping{};
   if (files && (state.step() == 0 || state.step() == run.steps)) files->write_due();
   while (state.step() < run.steps) {

@@ -1,8 +1,7 @@
 #include "processes.hpp"
 
+#include "../common/launcher.hpp"
 #include "failure.hpp"
-
-#include <cstdlib>
 
 namespace vlasov {
 namespace {
@@ -56,21 +55,10 @@ class lone_process : public processes {
   }
 };
 
-/// Started by itself, Open MPI forks a daemon and needs a network, which one process can do
-/// without.
-bool launched_with_others() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): there are no other threads yet.
-  for (const char* count : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* value = std::getenv(count)) return std::string_view(value) != "1";
-  }
-  return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
-  // NOLINTEND(concurrency-mt-unsafe)
-}
-
 }  // namespace
 
 std::unique_ptr<processes> join_processes() {
-  if (!launched_with_others()) return std::make_unique<lone_process>();
+  if (!apps::launched_with_others()) return std::make_unique<lone_process>();
 #ifdef BKMA_VLASOV_WITH_MPI
   return join_mpi_ranks();
 #else

@@ -1,5 +1,6 @@
 #include "settings.hpp"
 
+#include "../common/text.hpp"
 #include "failure.hpp"
 
 #include <fmt/format.h>
@@ -10,6 +11,9 @@
 #include <sstream>
 
 namespace vlasov {
+
+using apps::lower_case;
+
 namespace {
 
 constexpr std::uintmax_t largest_file_bytes = 65536;
@@ -30,12 +34,6 @@ constexpr key all_keys[] = {
     {"fit_window", "FROM,TO", "The times to fit the rate and the frequency in"},
     {"snapshot_every", "N", "Steps between snapshots"},
     {"checkpoint_every", "N", "Steps between checkpoints"}};
-
-std::string lower_case(std::string text) {
-  for (char& letter : text)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
 
 double number_in(const std::string& name, const std::string& text, range allowed) {
   double value = 0;

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdio>
 
-namespace vlasov {
+namespace apps {
 namespace {
 
 std::string as_clock(double seconds) {
@@ -16,8 +16,11 @@ std::string as_clock(double seconds) {
 
 }  // namespace
 
-progress_bar::progress_bar(std::int64_t first_step, std::int64_t last_step)
-    : first_step_(first_step), last_step_(last_step), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+progress_bar::progress_bar(const char* unit, std::int64_t first_step, std::int64_t last_step)
+    : unit_(unit),
+      first_step_(first_step),
+      last_step_(last_step),
+      on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 progress_bar::~progress_bar() {
   if (on_terminal_ && shown_at_ >= 0) std::fputc('\n', stderr);
@@ -31,9 +34,9 @@ void progress_bar::show(std::int64_t step) {
   constexpr std::int64_t width = 30;
   const double left =
       elapsed * static_cast<double>(last_step_ - step) / static_cast<double>(step - first_step_);
-  fmt::print(stderr, "{}[{:.<{}}] step {} of {}, {} so far, {} left{}", on_terminal_ ? "\r" : "",
-             std::string(static_cast<std::size_t>(width * step / last_step_), '#'), width, step,
-             last_step_, as_clock(elapsed), as_clock(left), on_terminal_ ? " " : "\n");
+  fmt::print(stderr, "{}[{:.<{}}] {} {} of {}, {} so far, {} left{}", on_terminal_ ? "\r" : "",
+             std::string(static_cast<std::size_t>(width * step / last_step_), '#'), width, unit_,
+             step, last_step_, as_clock(elapsed), as_clock(left), on_terminal_ ? " " : "\n");
 }
 
-}  // namespace vlasov
+}  // namespace apps

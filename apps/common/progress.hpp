@@ -3,12 +3,13 @@
 #include <chrono>
 #include <cstdint>
 
-namespace vlasov {
+namespace apps {
 
 /// On standard error: a bar that moves on a terminal, and elsewhere a line now and then.
 class progress_bar {
  public:
-  progress_bar(std::int64_t first_step, std::int64_t last_step);
+  /// `unit` names a step.
+  progress_bar(const char* unit, std::int64_t first_step, std::int64_t last_step);
   progress_bar(const progress_bar&) = delete;
   progress_bar& operator=(const progress_bar&) = delete;
   ~progress_bar();
@@ -18,6 +19,7 @@ class progress_bar {
  private:
   using clock = std::chrono::steady_clock;
 
+  const char* unit_;
   std::int64_t first_step_;
   std::int64_t last_step_;
   bool on_terminal_;
@@ -26,4 +28,4 @@ class progress_bar {
   double shown_at_ = -1;
 };
 
-}  // namespace vlasov
+}  // namespace apps
