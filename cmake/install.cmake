@@ -8,9 +8,14 @@ install(EXPORT bkma-targets NAMESPACE bkma:: DESTINATION ${package_dir})
 if(TARGET bkma_cli)
   install(TARGETS bkma_cli)
 endif()
-if(TARGET bkma-vlasov)
-  # `./run demo` does not build it.
-  install(TARGETS bkma-vlasov OPTIONAL)
+foreach(application bkma-vlasov bkma-mem)
+  if(TARGET ${application})
+    # `./run demo` does not build it.
+    install(TARGETS ${application} OPTIONAL)
+  endif()
+endforeach()
+if(TARGET bkma-mem)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/LHAPDF DESTINATION share OPTIONAL)
 endif()
 # A file of its own, so that only those who ask for this component need MPI.
 if(bkma_WITH_MPI)

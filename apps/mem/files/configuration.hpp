@@ -1,0 +1,24 @@
+#pragma once
+
+#include "../physics/model.hpp"
+
+#include <string>
+#include <vector>
+
+namespace bkma::mem {
+
+/// The text of default.yaml.
+extern const char* const default_configuration;
+
+struct configuration {
+  /// The defaults, then the file if it is named, then entries such as `masses.higgs=130`.
+  explicit configuration(const std::string& file = "",
+                         const std::vector<std::string>& entries = {});
+
+  model values{};
+  std::string pdf;
+  /// Of `values`.
+  std::uint32_t checksum = 0;
+};
+
+}  // namespace bkma::mem

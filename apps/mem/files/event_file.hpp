@@ -1,0 +1,39 @@
+#pragma once
+
+#include "lhco.hpp"
+
+namespace bkma::mem {
+
+struct record {
+  /// Counted from 1.
+  std::int64_t place;
+  /// What an LHCO file calls it, or else its place.
+  std::int64_t number;
+  /// Of its numbers in the file.
+  std::uint32_t checksum;
+  std::variant<event, std::string> selected;
+};
+
+/// An LHCO or LHE file, told apart by its first line.
+class event_file {
+ public:
+  event_file(const std::filesystem::path& path, const model& given,
+             std::optional<std::uint64_t> smear_seed);
+  event_file(const event_file&) = delete;
+  event_file& operator=(const event_file&) = delete;
+  ~event_file() = default;
+
+  std::optional<record> next();
+
+ private:
+  std::optional<observation> next_observation();
+
+  text_file file_;
+  model model_;
+  std::optional<std::uint64_t> smear_seed_;
+  std::optional<lhco_reader> lhco_;
+  std::int64_t count_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace bkma::mem

@@ -1,0 +1,138 @@
+#include "weights_file.hpp"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+namespace bkma::mem {
+namespace {
+
+std::string weights_heading() {
+  std::string heading = "event,number";
+  for (const char* name : hypothesis_names) heading += fmt::format(",weight_{0},error_{0}", name);
+  return heading + ",likelihood_ratio,skipped,fingerprint";
+}
+
+/// No field of ours holds a comma, but a spreadsheet may have put any of them in quotes.
+std::vector<std::string> fields_of(std::string row) {
+  std::erase_if(row, [](char letter) { return letter == '"' || letter == '\r' || letter == ' '; });
+  std::vector<std::string> fields;
+  std::istringstream all(row + ",");
+  for (std::string field; std::getline(all, field, ',');) fields.push_back(field);
+  return fields;
+}
+
+}  // namespace
+
+weights_file::weights_file(std::filesystem::path path, std::uint32_t settings, bool overwrite)
+    : path_(std::move(path)),
+      settings_(settings),
+      overwrite_(overwrite),
+      file_(nullptr, std::fclose) {
+  if (std::filesystem::exists(path_) && !std::filesystem::is_regular_file(path_))
+    fail("{} is not a plain file, which the output must be", path_.string());
+  file_.reset(std::fopen(path_.c_str(), "a"));
+  if (!file_) fail_to_write();
+  // Some clusters' file systems have no locks, which is no reason to stop.
+  if (flock(fileno(file_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    fail("another run is writing {}", path_.string());
+}
+
+void weights_file::fail_to_write() const {
+  fail("cannot write {}: {}", path_.string(), std::generic_category().message(errno));
+}
+
+std::uint32_t weights_file::fingerprint(const record& source) const {
+  return checksum_with(settings_, source.checksum);
+}
+
+void weights_file::resume(event_file& events, std::int64_t most) {
+  const std::string heading = weights_heading();
+  const std::size_t columns = fields_of(heading).size();
+  const auto refuse = [&](const std::string& why) {
+    fail("{} exists, and {}. Name another output, or pass --overwrite", path_.string(), why);
+  };
+  std::ifstream earlier(path_, std::ios::binary);
+  std::array<char, 1024> row{};
+  const auto whole_row = [&] { return earlier.getline(row.data(), row.size()).good(); };
+  std::streamoff kept = 0;
+  if (!overwrite_ && earlier.peek() != EOF) {
+    const bool whole = whole_row();
+    if (whole ? fields_of(row.data()) != fields_of(heading)
+              : row[0] == 0 || !heading.starts_with(row.data()))
+      refuse("does not start as a table of weights does");
+    // A row with no end is one that a killed run did not finish.
+    for (bool more = whole; more; ++rows_.read) {
+      kept = earlier.tellg();
+      more = whole_row();
+      if (!more) break;
+      if (rows_.read == most) return;
+      const std::vector<std::string> fields = fields_of(row.data());
+      const std::optional<record> source = events.next();
+      if (!source || fields.size() != columns || fields[0] != std::to_string(source->place) ||
+          fields.back() != std::to_string(fingerprint(*source)))
+        refuse(fmt::format("its line {} is not from this event file with these settings",
+                           rows_.read + 2));
+      if (fields[columns - 2].empty()) ++rows_.weighted;
+    }
+    if (!earlier.eof()) refuse(fmt::format("its line {} is not a row of weights", rows_.read + 2));
+  }
+  if (ftruncate(fileno(file_.get()), kept) != 0) fail_to_write();
+  if (kept == 0) std::fputs((heading + "\n").c_str(), file_.get());
+  flush();
+}
+
+void weights_file::write_row(const record& source, const std::string& figures,
+                             const std::string& reason) {
+  const std::string row = fmt::format("{},{},{},{},{}\n", source.place, source.number, figures,
+                                      reason, fingerprint(source));
+  if (std::fputs(row.c_str(), file_.get()) < 0) fail_to_write();
+  ++rows_.read;
+}
+
+std::string weights_file::add_skipped(const record& source, const std::string& reason) {
+  write_row(source, std::string(2 * hypotheses.size(), ','), reason);
+  return reason;
+}
+
+std::string weights_file::add(const record& source, const event_weights& found) {
+  std::string figures;
+  double total = 0;
+  for (const weight& each : found) {
+    figures += fmt::format("{:.6e},{:.2e},", each.value, each.error);
+    total += each.value;
+  }
+  if (!std::isfinite(total)) return add_skipped(source, "an integrand was not finite");
+  if (total == 0) return add_skipped(source, "no hypothesis can give these momenta");
+  write_row(source, figures + fmt::format("{:.9g}", found[tth].value / total), "");
+  ++rows_.weighted;
+  return "";
+}
+
+void weights_file::flush() {
+  if (std::fflush(file_.get()) != 0) fail_to_write();
+}
+
+std::vector<double> read_likelihood_ratios(const std::filesystem::path& path) {
+  text_file file(path);
+  file.advance();
+  const std::vector<std::string> names = fields_of(file.line());
+  const auto column =
+      static_cast<std::size_t>(std::ranges::find(names, "likelihood_ratio") - names.begin());
+  if (column == names.size())
+    file.refuse("expected headings with commas between them, one of them likelihood_ratio");
+  std::vector<double> ratios;
+  while (file.advance()) {
+    const std::vector<std::string> fields = fields_of(file.line());
+    if (fields.size() != names.size())
+      file.refuse("expected {} fields, and found {}", names.size(), fields.size());
+    if (!fields[column].empty()) ratios.push_back(file.number(fields[column], 0, 1));
+  }
+  if (ratios.empty()) fail("{} has no weighted event", path.string());
+  return ratios;
+}
+
+}  // namespace bkma::mem

@@ -1,0 +1,282 @@
+"""bkma-mem as its users run it. BKMA_MEM names the program, if it is not in build/bin."""
+
+import csv
+import gzip
+import json
+import math
+import os
+import random
+import signal
+import subprocess
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PROGRAM = os.environ.get("BKMA_MEM", ROOT / "build/bin/bkma-mem")
+DEMO = ROOT / "apps/mem/demo"
+LHE = DEMO / "tth.lhe.gz"
+QUICK = ["--set", "integration.points=64", "--set", "integration.warm_up=0"]
+HYPOTHESES = ["tth", "ttz_tautau", "ttz_ll", "tt_fake"]
+EVENT = """\
+0 7 0
+1 4  0.5524  0.8482  55.525 0  0 1 0 0 0
+2 1 -0.3592 -0.5935  36.759 0 -1 0 0 0 0
+3 4  0.9256 -0.9601  47.822 0  0 1 0 0 0
+4 4  0.4161 -2.2950 149.234 0  0 0 0 0 0
+5 4  0.4751 -3.0018  82.149 0  0 0 0 0 0
+6 2 -2.0472  1.2149  18.712 0 -1 0 0 0 0
+7 3 -0.9648  1.0949  39.835 0  1 0 0 0 0
+8 6  0.0000  0.9848  96.433 0  0 0 0 0 0
+"""
+
+
+def command(arguments, ranks=None):
+    launcher = ["mpirun", "--oversubscribe", "-n", ranks] if ranks else []
+    launcher += ["--allow-run-as-root"] if ranks and os.geteuid() == 0 else []
+    return [str(word) for word in [*launcher, PROGRAM, *arguments]]
+
+
+def run(*arguments, ranks=None):
+    return subprocess.run(command(arguments, ranks), capture_output=True, text=True, timeout=300)
+
+
+def facts(*arguments, ranks=None):
+    done = run(*arguments, "--json", ranks=ranks)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def refusal(*arguments, ranks=None):
+    done = run(*arguments, ranks=ranks)
+    assert done.returncode == 1 and not done.stdout, done
+    return done.stderr
+
+
+def rows(path="w.csv"):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def weigh(text, *options):
+    Path("events").write_bytes(text if isinstance(text, bytes) else text.encode())
+    facts("events", "--output", "w.csv", "--overwrite", *options)
+    return rows()
+
+
+def without(text, *numbers):
+    return "".join(row for row in text.splitlines(True) if int(row.split()[0]) not in numbers)
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def whole_run(tmp_path_factory):
+    output = tmp_path_factory.mktemp("whole") / "w.csv"
+    found = facts(LHE, "--smear", 1, "--output", output, *QUICK)
+    assert 10 < found["events_weighted"] < found["events_read"] == len(rows(output))
+    assert found["evaluations_per_s"] > 0
+    return output.read_bytes()
+
+
+def test_the_ratio_tells_signal_from_background():
+    for name in ("tth", "tt_fake"):
+        facts("generate", name, "--events", 25, "--output", f"{name}.lhco")
+        facts(f"{name}.lhco", "--output", f"{name}.csv", "--set", "integration.points=256")
+    signal, background = (
+        [float(row["likelihood_ratio"]) for row in rows(f"{name}.csv")]
+        for name in ("tth", "tt_fake")
+    )
+    area = sum((a > b) + (a == b) / 2 for a in signal for b in background) / 25**2
+    assert area > 0.85
+    Path("tt_fake.csv").rename("a<b&c.csv")
+    found = facts("plot", "tth.csv", "a<b&c.csv", "--output", "roc.svg")
+    assert found["backgrounds"][0]["roc_area"] == pytest.approx(area)
+    assert f"against a<b&c: area {area:.3f}" in "".join(
+        ElementTree.parse("roc.svg").getroot().itertext()
+    )
+    assert "--overwrite" in refusal("plot", "tth.csv", "tth.csv", "--output", "roc.svg")
+    assert "likelihood_ratio" in refusal("plot", "tth.lhco", "tth.csv", "--output", "other.svg")
+
+
+def test_events_prefer_the_higgs_mass_that_made_them():
+    facts("generate", "tth", "--events", 40, "--output", "sample")
+    likelihoods = {}
+    for mass in (95, 125, 165):
+        settings = ["--set", f"masses.higgs={mass}", "--set", "integration.points=512"]
+        settings += ["--set", "branching.z_to_leptons=0", "--set", "fake_leptons.rate=0"]
+        norm = facts("generate", "tth", "--events", 300, "--output", f"{mass}.lhco", *settings)
+        facts("sample", "--output", f"{mass}.csv", *settings)
+        weights = [float(row["weight_tth"] or 0) + 1e-50 for row in rows(f"{mass}.csv")]
+        likelihoods[mass] = sum(math.log(w / norm["selected_cross_section_pb"]) for w in weights)
+    assert likelihoods[125] > max(likelihoods[95], likelihoods[165]) + 5
+
+
+def test_weights_follow_the_symmetries_within_their_errors():
+    def changed(change):
+        table = [row.split() for row in EVENT.splitlines()]
+        for row in table[1:]:
+            row[2], row[3], row[6] = map(str, change(*map(float, (row[2], row[3], row[6]))))
+        return "".join(" ".join(row) + "\n" for row in table[:1] + table[-2:0:-1] + table[-1:])
+
+    turned = changed(lambda eta, phi, charge: (eta, phi + 1, charge))
+    mirrored = changed(lambda eta, phi, charge: (-eta, -phi, charge))
+    for lost in ((), (5,)):
+        first, *others = weigh(without(EVENT + turned + mirrored, *lost))
+        for name in HYPOTHESES:
+            weight, error = (float(first[f"{part}_{name}"]) for part in ("weight", "error"))
+            assert 0 < error < 0.2 * weight
+            for other in others:
+                gap = abs(float(other[f"weight_{name}"]) - weight)
+                assert 0 < gap < 4 * math.hypot(error, float(other[f"error_{name}"]))
+
+
+def test_an_event_with_the_wrong_objects_is_skipped_with_its_reason():
+    cases = {
+        "needs 2 leptons and has 1": without(EVENT, 2),
+        "needs 1 hadronic tau and has 0": EVENT.replace("39.835", "19.9"),
+        "needs 2 b jets and has 1": without(EVENT, 1),
+        "needs a light jet and has 0": without(EVENT, 4, 5),
+        "has no missing momentum": without(EVENT, 8),
+        "both leptons have the charge of the tau": EVENT.replace("39.835 0  1", "39.835 0 -3"),
+        "no hypothesis can give these momenta": EVENT.replace("96.433", "9000"),
+        "": EVENT.replace("8 6", "8 4 1 1 30 0 0 0 0 0 0\n9 0 1 2 30 0 0 0 0 0 0\n10 6"),
+    }
+    found = weigh("".join(cases.values()), *QUICK)
+    assert [row["skipped"] for row in found] == list(cases)
+    assert all(bool(row["weight_tth"]) != bool(row["skipped"]) for row in found)
+    assert "--smear" in weigh(LHE.read_bytes(), "--max-events", 1)[0]["skipped"]
+
+
+def test_files_as_people_save_them(whole_run):
+    clean = weigh(EVENT, *QUICK)
+    assert clean[0]["number"] == "7"
+    for text in (
+        "\ufeff# a comment\r\n\r\n" + EVENT.replace("\n", "  \r\n\r\n"),
+        EVENT.replace(" ", "\t").replace("55.525", "+5.5525D1").rstrip(),
+        gzip.compress(EVENT.replace("\n", "\r").encode()),
+    ):
+        assert weigh(text, *QUICK) == clean
+    weigh(gzip.decompress(LHE.read_bytes()).upper().replace(b"\n", b"\r\n"), "--smear", 1, *QUICK)
+    assert Path("w.csv").read_bytes() == whole_run
+
+
+@pytest.mark.parametrize(
+    ("damaged", "words"),
+    [
+        (EVENT[:-10], "line 27: an object's row needs 11 columns"),
+        (without(EVENT, 8), "line 26: the file is truncated"),
+        (EVENT.replace("36.759", "nan"), "line 21: 'nan' is not a number"),
+        (EVENT.replace("36.759", "-3"), "line 21: the pt is -3"),
+        (without(EVENT, 0), "line 19: expected the row that opens"),
+    ],
+)
+def test_a_damaged_file_keeps_the_rows_before_the_fault(damaged, words):
+    Path("events").write_text(2 * EVENT + damaged)
+    assert words in refusal("events", "--output", "w.csv", *QUICK)
+    assert len(rows()) == 2
+    Path("events").write_text(3 * EVENT)
+    assert facts("events", "--output", "w.csv", *QUICK)["events_resumed"] == 2
+
+
+def test_an_lhe_file_that_is_cut_anywhere_is_an_error(whole_run):
+    packed = LHE.read_bytes()
+    cuts = random.Random(1)
+    for whole in [packed, gzip.decompress(packed)] * 3:
+        Path("events").write_bytes(whole[: cuts.randrange(len(whole) // 20, len(whole) // 4)])
+        assert ", line " in refusal(
+            "events", "--smear", 1, "--output", "w.csv", "--overwrite", *QUICK
+        )
+        assert rows() and whole_run.startswith(Path("w.csv").read_bytes())
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_any_number_of_ranks_gives_the_same_file(whole_run, ranks):
+    found = facts(LHE, "--smear", 1, "--output", "w.csv", *QUICK, ranks=ranks)
+    assert Path("w.csv").read_bytes() == whole_run
+    assert found["ranks"] == ranks and sum(found["events_of_ranks"]) >= found["events_weighted"]
+    assert "CPU" not in found["device"] or all(found["events_of_ranks"])
+    assert refusal("absent", "--output", "w.csv", ranks=ranks).count("absent is not a file") == 1
+
+
+def test_a_run_goes_on_from_wherever_it_stopped(whole_run):
+    arguments = [LHE, "--smear", 1, "--output", "w.csv", *QUICK]
+    assert facts(*arguments, "--max-events", 5)["events_read"] == len(rows()) == 5
+    assert facts(*arguments, "--max-events", 2)["events_read"] == 2 and len(rows()) == 5
+    for length in (20, len(whole_run) // 2, len(whole_run) - 1, len(whole_run)):
+        Path("w.csv").write_bytes(whole_run[:length])
+        assert facts(*arguments)["events_resumed"] == max(whole_run[:length].count(b"\n") - 1, 0)
+        assert Path("w.csv").read_bytes() == whole_run
+
+
+def test_a_killed_run_loses_and_repeats_nothing():
+    arguments = [
+        DEMO / "tth.lhco",
+        "--device",
+        "cpu:1",
+        "--set",
+        "integration.points=128",
+        "--output",
+    ]
+    with subprocess.Popen(command([*arguments, "w.csv"]), stderr=subprocess.PIPE) as process:
+        while not Path("w.csv").exists() or len(rows()) < 2:
+            assert process.poll() is None
+            time.sleep(0.002)
+        process.send_signal(signal.SIGSTOP)
+        second = run(*arguments, "w.csv")
+        process.kill()
+    assert "another run" in second.stderr
+    found = facts(*arguments, "w.csv", ranks=2)
+    assert 0 < found["events_resumed"] < found["events_read"]
+    facts(*arguments, "whole.csv")
+    assert Path("w.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_other_work_is_not_replaced(whole_run):
+    Path("events").write_text(EVENT)
+    for earlier, arguments in (
+        (whole_run, [LHE, "--smear", 2]),
+        (whole_run, [LHE, "--smear", 1, "--set", "masses.top=172"]),
+        (whole_run, ["events"]),
+        (b"my notes", ["events"]),
+    ):
+        Path("w.csv").write_bytes(earlier)
+        assert "--overwrite" in refusal(*arguments, "--output", "w.csv", *QUICK)
+        assert Path("w.csv").read_bytes() == earlier
+    assert "replace the events" in refusal("events", "--output", "./events", "--overwrite")
+
+
+def test_a_configuration_changes_only_what_it_names():
+    Path("all.yaml").write_text(run("config").stdout)
+    assert weigh(EVENT, "--config", "all.yaml", *QUICK) == (plain := weigh(EVENT, *QUICK))
+    Path("one.yaml").write_bytes(b"Branching:\r\n\r\n  HIGGS_to_taus: 0.1254 # twice\r\n")
+    changed = weigh(EVENT, "--config", "one.yaml", *QUICK)[0]
+    assert float(changed["weight_tth"]) / float(plain[0]["weight_tth"]) == pytest.approx(2, 1e-5)
+    assert changed["weight_ttz_ll"] == plain[0]["weight_ttz_ll"]
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ("masses:\n  higs: 120", "line 2: 'masses.higs' is not a key"),
+        ("scale: 1,5", "line 1: scale is '1,5'"),
+        ("scale: 100\nscale: 200", "line 2: scale is given twice"),
+        ("scale: [1", "c.yaml, line"),
+        ("masses: {top: 80}", "masses.top must be above"),
+        ("scale: 20000", "does not cover the scale"),
+        ("collision_energy: 14000", "--set collision_energy=13000"),
+        ("pdf: CT18LO", "lhapdf install"),
+        ("pdf: c.yaml", "not an LHAPDF6 member"),
+        ("#" * 70000, "64 KiB"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_bad_settings_are_refused_before_any_write(config, words):
+    Path("c.yaml").write_text(config)
+    assert words in refusal(LHE, "--output", "w.csv", "--config", "c.yaml")
+    assert not Path("w.csv").exists()
