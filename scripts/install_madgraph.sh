@@ -20,3 +20,6 @@ done
 address=$(micromamba search -c conda-forge 'mg5amcnlo=3.5.7=py311*' --json | jq -er '.result.pkgs[0].url')
 micromamba create -y -q -p "$prefix" -c conda-forge python=3.11 six
 micromamba install -y -q -p "$prefix" "$address"
+
+# It would otherwise look for a newer version whenever it starts.
+echo 'auto_update = 0' >>"$prefix/MG5_aMC/input/mg5_configuration.txt"

@@ -272,7 +272,8 @@ double gg_ttgg(__constant const double* k, const double (*p)[4]) {
   const double v261 = v254 + v255;
   const double v262 = v254 - v255;
   #pragma unroll 1
-  for (int spin3 = 0; spin3 < 2; ++spin3) {
+  for (int round1 = 0; round1 < 2; ++round1) {
+    const int spin3 = round1 / 1 % 2;
     const double v263 = spin3 == 0 ? -v48 : -v46;
     const double v264 = spin3 == 0 ? 0.0 : v47;
     const double v265 = spin3 == 0 ? 0.0 : v44;
@@ -280,7 +281,8 @@ double gg_ttgg(__constant const double* k, const double (*p)[4]) {
     const double v267 = spin3 == 0 ? v46 : -v48;
     const double v268 = spin3 == 0 ? v47 : 0.0;
     #pragma unroll 1
-    for (int spin2 = 0; spin2 < 2; ++spin2) {
+    for (int round2 = 0; round2 < 2; ++round2) {
+      const int spin2 = round2 / 1 % 2;
       const double v269 = spin2 == 0 ? v33 : 0.0;
       const double v270 = spin2 == 0 ? v35 : v37;
       const double v271 = spin2 == 0 ? -v36 : 0.0;
@@ -324,7 +326,8 @@ double gg_ttgg(__constant const double* k, const double (*p)[4]) {
       const double v309 = v295 + 2.0*(-v25*v292 + v16*v290 - v288*v187 - v294*v188);
       const double v310 = v296 + 2.0*(v25*v293 + v16*v291 - v289*v187 - v289*v188);
       #pragma unroll 1
-      for (int spin5 = 0; spin5 < 2; ++spin5) {
+      for (int round3 = 0; round3 < 2; ++round3) {
+        const int spin5 = round3 / 1 % 2;
         const double v311 = spin5 == 0 ? v71 : -v67;
         const double v312 = spin5 == 0 ? v72 : v65;
         const double v313 = spin5 == 0 ? -v70 : 0.0;
@@ -460,7 +463,8 @@ double gg_ttgg(__constant const double* k, const double (*p)[4]) {
         const double v443 = v437 + 2.0*(-v23*v433 - v12*v431 - v159*v429 + v160*v435);
         const double v444 = v438 + 2.0*(-v23*v434 - v12*v432 - v159*v430 + v160*v436);
         #pragma unroll 1
-        for (int spin0 = 0; spin0 < 2; ++spin0) {
+        for (int round4 = 0; round4 < 2; ++round4) {
+          const int spin0 = round4 / 1 % 2;
           const double v445 = spin0 == 0 ? 1.0 : 0.0;
           const double v446 = spin0 == 0 ? 0.0 : 1.0;
           const double v447 = v446*v274;
@@ -937,7 +941,8 @@ double gg_ttgg(__constant const double* k, const double (*p)[4]) {
           const double v907 = v121*v899 + v12*v901 + v23*v903 + v122*v905 + 2.0*(-v23*v903 -
               v12*v901 + v11*v899 - v24*v905);
           #pragma unroll 1
-          for (int spin4 = 0; spin4 < 2; ++spin4) {
+          for (int round5 = 0; round5 < 2; ++round5) {
+            const int spin4 = round5 / 1 % 2;
             const double v908 = spin4 == 0 ? v59 : -v55;
             const double v909 = spin4 == 0 ? v60 : v53;
             const double v910 = spin4 == 0 ? -v58 : 0.0;

@@ -205,7 +205,8 @@ double gg_ttz(__constant const double* k, const double (*p)[4]) {
   const double v194 = v90*v162 + v89*v163;
   const double v195 = v90*v163 - v89*v162;
   #pragma unroll 1
-  for (int spin4 = 0; spin4 < 3; ++spin4) {
+  for (int round1 = 0; round1 < 3; ++round1) {
+    const int spin4 = round1 / 1 % 3;
     const double v196 = spin4 == 0 ? v50 : spin4 == 1 ? v51 : -v52;
     const double v197 = spin4 == 0 ? 1.0 : spin4 == 1 ? 0.0 : v53;
     const double v198 = spin4 == 0 ? 0.0 : spin4 == 1 ? 1.0 : v54;

@@ -48,9 +48,9 @@ class Exporter(VirtualExporter):  # type: ignore[misc]
             name = self._options.get("name", "unnamed")
             if name is True or not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
                 raise Refusal("--name takes a C++ identifier, as in --name=gg_tt")
-            check_settings(command._curr_model.get("name"), command.options)
             for definition in command._curr_proc_defs:
                 check_definition(definition)
+            check_settings(command._curr_model.get("name"), command.options)
 
     def generate_subprocess_directory(self, *_: Any) -> None:
         """Nothing is written until every process is known to work."""

@@ -57,19 +57,24 @@ def _loop_order(legs: list[int], nodes: Counter[Node]) -> list[int]:
 
 
 class Program:
-    def __init__(self, square: Square) -> None:
+    def __init__(self, square: Square, nested: int) -> None:
+        """The `nested` innermost legs have a loop each, and the others share one. A loop of its
+        own saves arithmetic, but what is hoisted out of it must be held all the while."""
         self._uses = _reachable([*square.parts, square.factor])
         order = _loop_order(list(square.loops), self._uses)
-        self.loops = [(leg, square.loops[leg]) for leg in order]
+        shared = max(0, len(order) - nested)
+        groups = [group for group in (order[:shared], *[[leg] for leg in order[shared:]]) if group]
+        self.loops = [{leg: square.loops[leg] for leg in group} for group in groups]
+        masks = [sum(2 << leg for leg in group) for group in groups]
         self.factor = square.factor
         self._depths = {
-            bits: max([k + 1 for k, leg in enumerate(order) if bits & 2 << leg], default=0)
+            bits: max([k + 1 for k, mask in enumerate(masks) if bits & mask], default=0)
             for bits in {node.inputs for node in self._uses}
         } | {0: HOST}
 
         # The graph was built depth first, so its own order keeps few values alive.
         placed = [
-            (part.node.number, len(order), Statement(None, list(self._flat(part, len(order)))))
+            (part.node.number, len(groups), Statement(None, list(self._flat(part, len(groups)))))
             for part in square.parts
             if part.node
         ]
@@ -123,7 +128,7 @@ class Program:
     def operations(self) -> int:
         """The operations that one point takes."""
         return sum(
-            count * math.prod(states for _, states in self.loops[:depth])
+            count * math.prod(states for loop in self.loops[:depth] for states in loop.values())
             for depth, count in enumerate(self._operations_by_depth())
         )
 

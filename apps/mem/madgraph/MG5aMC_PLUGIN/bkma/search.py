@@ -4,21 +4,19 @@ Writing a sum out shares more currents and finds more zeros, but makes longer co
 values. The choice depends on nothing but the process, so that output can be reproduced.
 """
 
-import os
-
 from .colour import ColourSum
 from .currents import flow_currents
 from .process import Process, Spin
 from .program import Program
 from .square import square
 
-SIZE_LIMIT = int(os.environ.get("T_SIZE", 4000))
+SIZE_LIMIT = 4000
 """Operations. Longer code outgrows a GPU's instruction cache, and is slow to compile."""
 
 REGISTERS = 110
 """The doubles that a GPU thread can hold."""
 
-SPILLS_THAT_DOUBLE_THE_TIME = int(os.environ.get("T_SPILL", 200))
+SPILLS_THAT_DOUBLE_THE_TIME = 200
 
 
 def _cost(program: Program) -> float:
@@ -30,7 +28,8 @@ def _best_for_root(process: Process, colour_sum: ColourSum, root: int) -> Progra
     flows = flow_currents(process, root)
 
     def build(looped: frozenset[int]) -> Program:
-        return Program(square(process, colour_sum, root, flows, looped))
+        arithmetic = square(process, colour_sum, root, flows, looped)
+        return min((Program(arithmetic, nested) for nested in (len(looped), 0)), key=_cost)
 
     # Massless fermions are always written out: only then are their vanishing helicities seen.
     looped = frozenset(

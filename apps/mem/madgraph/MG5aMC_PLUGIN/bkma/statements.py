@@ -1,5 +1,6 @@
 """Writes a program's statements in the subset that C++ and OpenCL C share."""
 
+import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
@@ -57,9 +58,13 @@ class Writer:
         yield "double sum = 0;", 1
         for depth in range(len(program.loops) + 1):
             if depth:
-                leg, states = program.loops[depth - 1]
+                loop, counter = program.loops[depth - 1], f"round{depth}"
+                rounds = math.prod(loop.values())
                 yield no_unroll, depth
-                yield f"for (int spin{leg} = 0; spin{leg} < {states}; ++spin{leg}) {{", depth
+                yield f"for (int {counter} = 0; {counter} < {rounds}; ++{counter}) {{", depth
+                for leg, states in loop.items():
+                    rounds //= states
+                    yield f"const int spin{leg} = {counter} / {rounds} % {states};", depth + 1
             for statement in program.statements[depth]:
                 yield self._statement(statement, self._names, maths), depth + 1
         for depth in range(len(program.loops), 0, -1):

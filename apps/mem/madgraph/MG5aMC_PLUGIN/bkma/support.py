@@ -23,6 +23,6 @@ def check_definition(definition: Any) -> None:
     }
     for feature, used in features.items():
         if used:
-            raise Refusal(f"{feature} are not supported: {definition.input_string().strip()}")
+            raise Refusal(f"{feature} are not supported")
     for decay in definition.get("decay_chains"):
         check_definition(decay)
