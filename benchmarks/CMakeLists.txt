@@ -23,6 +23,8 @@ if(BKMA_BUILD_BENCHMARKS)
   add_executable(bkma-matrix-elements matrix_elements.cpp)
   bkma_kernel_sources(matrix_elements.cpp)
   target_link_libraries(bkma-matrix-elements PRIVATE bkma_processes)
+  # Without it, ptxas gives a kernel that must spill a great deal only 32 registers.
+  target_compile_options(bkma-matrix-elements PRIVATE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xptxas=--minnctapersm=1>)
   list(APPEND programs bkma-matrix-elements)
   if(TARGET bkma_vlasov)
     add_executable(bkma-vlasov-step vlasov_step.cpp)

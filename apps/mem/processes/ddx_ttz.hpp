@@ -86,6 +86,7 @@ struct ddx_ttz {
     const double v60 = v15 + v19;
     const double v61 = v16 + v20;
     const double v62 = v0 + v2;
+    BKMA_MEM_KEEP_ORDER
     const double v63 = v0 - v2;
     const double v64 = v21*v22;
     const double v65 = v62*v62 - v63*v63;
@@ -150,6 +151,7 @@ struct ddx_ttz {
     const double v124 = v108*v117;
     const double v125 = v109*v117;
     const double v126 = v44*k[6];
+    BKMA_MEM_KEEP_ORDER
     const double v127 = v40*k[5];
     const double v128 = v43*k[5];
     const double v129 = v42*k[5];
@@ -214,6 +216,7 @@ struct ddx_ttz {
     const double v188 = v176*v182 - v177*v184 + 2.0*v175*v181;
     const double v189 = k[5]*v186;
     const double v190 = k[5]*v185;
+    BKMA_MEM_KEEP_ORDER
     const double v191 = k[5]*v188;
     const double v192 = k[5]*v187;
     const double v193 = v22*v191 + v169*v172 + 4.0*(v95 - v130 + v29*v91 - v119*v127);
@@ -278,6 +281,7 @@ struct ddx_ttz {
     const double v249 = v33*v40 + v29*v44;
     const double v250 = v151*v248;
     const double v251 = v151*v247;
+    BKMA_MEM_KEEP_ORDER
     const double v252 = v151*v249;
     const double v253 = v22*v252;
     const double v254 = v166*v253;
@@ -344,6 +348,7 @@ struct ddx_ttz {
     const double v310 = -v307 + v53*v304 - v53*v304;
     const double v311 = -v306 + v53*v305 - v53*v305;
     const double v312 = v54*v304 - v55*v306 - v56*v307 - v57*v304;
+    BKMA_MEM_KEEP_ORDER
     const double v313 = v54*v305 + v55*v307 - v56*v306 - v57*v305;
     sum += 1763.9126289237217*(v308*v308 + v309*v309);
     sum += 1763.9126289237217*(v310*v310 + v311*v311);
@@ -408,6 +413,7 @@ struct ddx_ttz {
     const double v368 = k[7]*v187;
     const double v369 = k[7]*v186;
     const double v370 = k[7]*v185;
+    BKMA_MEM_KEEP_ORDER
     const double v371 = v74*v211 + v73*v212;
     const double v372 = v74*v212 - v73*v211;
     const double v373 = v74*v209 + v73*v210;
@@ -483,6 +489,7 @@ struct ddx_ttz {
     const double v429 = -v427 + v52*v425 - v52*v425;
     const double v430 = v428 + v52*v426 - v52*v426;
     const double v431 = -v428 + v53*v425 - v53*v425;
+    BKMA_MEM_KEEP_ORDER
     const double v432 = -v427 + v53*v426 - v53*v426;
     const double v433 = v54*v425 - v55*v427 - v56*v428 - v57*v425;
     const double v434 = v54*v426 + v55*v428 - v56*v427 - v57*v426;
@@ -553,6 +560,7 @@ struct ddx_ttz {
     const double v487 = v54*v475 - v56*v479 - v57*v481 - 2.0*v55*v477;
     const double v488 = v54*v476 - v56*v480 - v57*v482 + 0.5*v55*v478;
     sum += 3968.8034150783747*v483*v483 + 992.2008537695937*v484*v484;
+    BKMA_MEM_KEEP_ORDER
     sum += 992.2008537695937*v485*v485 + 3968.8034150783747*v486*v486;
     sum += 992.2008537695937*v487*v487 + 3968.8034150783747*v488*v488;
     return 0.027777777777777776*k[10] * sum;

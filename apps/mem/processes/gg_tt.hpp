@@ -86,6 +86,7 @@ struct gg_tt {
     const double v60 = v49*v52 + v48*v53;
     const double v61 = v49*v53 - v48*v52;
     const double v62 = v49*v54 + v48*v56;
+    BKMA_MEM_KEEP_ORDER
     const double v63 = v49*v56 - v48*v54;
     const double v64 = v49*v57 - v48*v58;
     const double v65 = v49*v58 + v48*v57;
@@ -150,6 +151,7 @@ struct gg_tt {
     const double v120 = v49*v58 - v48*v57;
     const double v121 = v49*v54 - v48*v56;
     const double v122 = v49*v56 + v48*v54;
+    BKMA_MEM_KEEP_ORDER
     const double v123 = v49*v52 - v48*v53;
     const double v124 = v49*v53 + v48*v52;
     const double v125 = v123 + v23*v41;
@@ -214,6 +216,7 @@ struct gg_tt {
     const double v180 = v178 + v32*v173 + v36*v169;
     const double v181 = v158 - v176;
     const double v182 = v157 - v175;
+    BKMA_MEM_KEEP_ORDER
     sum += 368.46523097400257*(v181*v181 + v182*v182);
     const double v183 = v158 + v176;
     const double v184 = v157 + v175;
@@ -278,6 +281,7 @@ struct gg_tt {
     const double v235 = v226 + v230;
     const double v236 = v225 + v229;
     sum += 473.741011252289*(v235*v235 + v236*v236);
+    BKMA_MEM_KEEP_ORDER
     const double v237 = v228 + v232;
     const double v238 = v227 - v231;
     sum += 368.46523097400257*(v237*v237 + v238*v238);
@@ -342,6 +346,7 @@ struct gg_tt {
     const double v288 = v128 - v32*v242 + v36*v285;
     const double v289 = v129 - v32*v241 + v36*v286;
     const double v290 = v36*v68 - v34*v285 - v35*v286 - v32*v287;
+    BKMA_MEM_KEEP_ORDER
     const double v291 = v36*v67 - v32*v243 - v35*v285 + v34*v286;
     const double v292 = v200 + v23*v41;
     const double v293 = v199 + v24*v41;

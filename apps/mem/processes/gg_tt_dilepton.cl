@@ -377,7 +377,7 @@ double gg_tt_dilepton(__constant const double* k, const double (*p)[4]) {
   const double v366 = v163*v358 - v162*v357;
   #pragma unroll 1
   for (int round1 = 0; round1 < 2; ++round1) {
-    const int spin5 = round1 / 1 % 2;
+    const int spin5 = round1;
     const double v367 = spin5 == 0 ? -v86 : -v84;
     const double v368 = spin5 == 0 ? 0.0 : v85;
     const double v369 = spin5 == 0 ? 0.0 : v82;

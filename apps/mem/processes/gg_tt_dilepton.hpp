@@ -86,6 +86,7 @@ struct gg_tt_dilepton {
     const double v60 = std::sqrt(2.0*v7);
     const double v61 = v55 > 0 ? v58 : v60;
     const double v62 = v55 > 0 ? v59 : 0.0;
+    BKMA_MEM_KEEP_ORDER
     const double v63 = v11 + v32;
     const double v64 = v12*v12 + v31*v31;
     const double v65 = v11 - v32;
@@ -150,6 +151,7 @@ struct gg_tt_dilepton {
     const double v124 = k[5] + v123*v123;
     const double v125 = 1 / v124;
     const double v126 = v123*v125;
+    BKMA_MEM_KEEP_ORDER
     const double v127 = k[4]*v125;
     const double v128 = -k[7] + v115*v115 - v116*v116 - v117*v117 - v118*v118;
     const double v129 = k[9] + v128*v128;
@@ -214,6 +216,7 @@ struct gg_tt_dilepton {
     const double v188 = v177 - v119*v186;
     const double v189 = v178 - v120*v185;
     const double v190 = v179 - v120*v186;
+    BKMA_MEM_KEEP_ORDER
     const double v191 = v181 + v121*v185;
     const double v192 = v180 - v121*v186;
     const double v193 = v175 + v122*v185;
@@ -278,6 +281,7 @@ struct gg_tt_dilepton {
     const double v252 = v154*v248 - v136*v250 + v137*v249;
     const double v253 = v153*v249 - v136*v247 + v137*v248;
     const double v254 = v153*v250 - v136*v248 - v137*v247;
+    BKMA_MEM_KEEP_ORDER
     const double v255 = k[3]*v247;
     const double v256 = k[3]*v248;
     const double v257 = k[3]*v249;
@@ -342,6 +346,7 @@ struct gg_tt_dilepton {
     const double v316 = v136*v307 - v137*v308;
     const double v317 = v136*v310 + v137*v309;
     const double v318 = v136*v309 - v137*v310;
+    BKMA_MEM_KEEP_ORDER
     const double v319 = v311 + v164*v306 - k[3]*v310;
     const double v320 = -v312 + v164*v305 - k[3]*v309;
     const double v321 = v313 + v165*v304 - k[3]*v308;
@@ -392,7 +397,7 @@ struct gg_tt_dilepton {
     const double v366 = v163*v358 - v162*v357;
     BKMA_DETAIL_NO_UNROLL
     for (int round1 = 0; round1 < 2; ++round1) {
-      const int spin5 = round1 / 1 % 2;
+      const int spin5 = round1;
       const double v367 = spin5 == 0 ? -v86 : -v84;
       const double v368 = spin5 == 0 ? 0.0 : v85;
       const double v369 = spin5 == 0 ? 0.0 : v82;
@@ -456,6 +461,7 @@ struct gg_tt_dilepton {
       const double v427 = v113*v423 + v114*v425 + 2.0*(-v0*v423 - v0*v425);
       const double v428 = v382*v289 - v383*v290 - v386*v285 + v387*v286;
       const double v429 = v383*v289 + v382*v290 - v387*v285 - v386*v286;
+      BKMA_MEM_KEEP_ORDER
       const double v430 = v384*v287 - v385*v288 - v388*v283 + v389*v284;
       const double v431 = v385*v287 + v384*v288 - v389*v283 - v388*v284;
       const double v432 = v428 - v430;
@@ -520,6 +526,7 @@ struct gg_tt_dilepton {
       sum += 738346.9006658331*(v484*v484 + v485*v485);
       const double v486 = v470 + v478;
       const double v487 = v471 - v479;
+      BKMA_MEM_KEEP_ORDER
       sum += 574269.8116289813*(v486*v486 + v487*v487);
       const double v488 = v470 - v478;
       const double v489 = v471 + v479;
@@ -584,6 +591,7 @@ struct gg_tt_dilepton {
       const double v543 = v539 + v541;
       const double v544 = v464 + v539 - v541;
       const double v545 = v465 - v538 + v540;
+      BKMA_MEM_KEEP_ORDER
       const double v546 = v535 + v543;
       const double v547 = v534 + v542;
       sum += 574269.8116289813*(v546*v546 + v547*v547);

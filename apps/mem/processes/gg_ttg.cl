@@ -141,7 +141,7 @@ double gg_ttg(__constant const double* k, const double (*p)[4]) {
   const double v130 = v120 - v123;
   #pragma unroll 1
   for (int round1 = 0; round1 < 2; ++round1) {
-    const int spin4 = round1 / 1 % 2;
+    const int spin4 = round1;
     const double v131 = spin4 == 0 ? v53 : -v49;
     const double v132 = spin4 == 0 ? v54 : v47;
     const double v133 = spin4 == 0 ? -v52 : 0.0;
@@ -181,7 +181,7 @@ double gg_ttg(__constant const double* k, const double (*p)[4]) {
     const double v167 = v128*v145 - v127*v144;
     #pragma unroll 1
     for (int round2 = 0; round2 < 2; ++round2) {
-      const int spin1 = round2 / 1 % 2;
+      const int spin1 = round2;
       const double v168 = spin1 == 0 ? 1.0 : 0.0;
       const double v169 = spin1 == 0 ? 0.0 : 1.0;
       const double v170 = v168*v131 + v169*v132;
@@ -329,7 +329,7 @@ double gg_ttg(__constant const double* k, const double (*p)[4]) {
       const double v312 = v117*v304 - v116*v303;
       #pragma unroll 1
       for (int round3 = 0; round3 < 2; ++round3) {
-        const int spin0 = round3 / 1 % 2;
+        const int spin0 = round3;
         const double v313 = spin0 == 0 ? 1.0 : 0.0;
         const double v314 = spin0 == 0 ? 0.0 : 1.0;
         const double v315 = v313*v168 + v314*v169;

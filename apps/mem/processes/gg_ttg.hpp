@@ -86,6 +86,7 @@ struct gg_ttg {
     const double v60 = v0 - v2;
     const double v61 = v59*v59 - v60*v60;
     const double v62 = 1 / v61;
+    BKMA_MEM_KEEP_ORDER
     const double v63 = v2 - v11;
     const double v64 = v2 + v20;
     const double v65 = v19*v19 + v12*v12 - v63*v63 + v64*v64;
@@ -150,13 +151,14 @@ struct gg_ttg {
     const double v124 = k[1] - v120*v120 + v121*v121 + v122*v122 + v123*v123;
     const double v125 = k[3] + v124*v124;
     const double v126 = 1 / v125;
+    BKMA_MEM_KEEP_ORDER
     const double v127 = v124*v126;
     const double v128 = k[2]*v126;
     const double v129 = v120 + v123;
     const double v130 = v120 - v123;
     BKMA_DETAIL_NO_UNROLL
     for (int round1 = 0; round1 < 2; ++round1) {
-      const int spin4 = round1 / 1 % 2;
+      const int spin4 = round1;
       const double v131 = spin4 == 0 ? v53 : -v49;
       const double v132 = spin4 == 0 ? v54 : v47;
       const double v133 = spin4 == 0 ? -v52 : 0.0;
@@ -196,7 +198,7 @@ struct gg_ttg {
       const double v167 = v128*v145 - v127*v144;
       BKMA_DETAIL_NO_UNROLL
       for (int round2 = 0; round2 < 2; ++round2) {
-        const int spin1 = round2 / 1 % 2;
+        const int spin1 = round2;
         const double v168 = spin1 == 0 ? 1.0 : 0.0;
         const double v169 = spin1 == 0 ? 0.0 : 1.0;
         const double v170 = v168*v131 + v169*v132;
@@ -260,6 +262,7 @@ struct gg_ttg {
         const double v228 = v117*v220 - v116*v219;
         const double v229 = v117*v221 - v116*v222;
         const double v230 = v117*v222 + v116*v221;
+        BKMA_MEM_KEEP_ORDER
         const double v231 = v117*v223 + v116*v224;
         const double v232 = v117*v224 - v116*v223;
         const double v233 = v168*v159 + v169*v158;
@@ -324,6 +327,7 @@ struct gg_ttg {
         const double v292 = v207 + v168*v164 + v169*v165;
         const double v293 = v206 + v168*v165 - v169*v164;
         const double v294 = v31*v177 + v168*v162 - v169*v163;
+        BKMA_MEM_KEEP_ORDER
         const double v295 = v31*v178 + v168*v163 + v169*v162;
         const double v296 = v31*v181 - v168*v160 + v169*v161;
         const double v297 = v118*v294 + v8*v296 - v17*v289 + k[0]*v290;
@@ -344,7 +348,7 @@ struct gg_ttg {
         const double v312 = v117*v304 - v116*v303;
         BKMA_DETAIL_NO_UNROLL
         for (int round3 = 0; round3 < 2; ++round3) {
-          const int spin0 = round3 / 1 % 2;
+          const int spin0 = round3;
           const double v313 = spin0 == 0 ? 1.0 : 0.0;
           const double v314 = spin0 == 0 ? 0.0 : 1.0;
           const double v315 = v313*v168 + v314*v169;
@@ -408,6 +412,7 @@ struct gg_ttg {
           const double v373 = v31*v345 - v168*v367 + v169*v368;
           const double v374 = v27*v346 - v168*v363 - v169*v364;
           const double v375 = v29*v345 + v168*v361 - v169*v362;
+          BKMA_MEM_KEEP_ORDER
           const double v376 = v30*v345 + v168*v362 + v169*v361;
           const double v377 = v374*v87 + v70*v375 + v71*v376 - k[0]*v373;
           const double v378 = v372*v87 - v70*v376 + v71*v375 + k[0]*v369;
@@ -472,6 +477,7 @@ struct gg_ttg {
           const double v437 = v8*v431 + v17*v432 - v433*v101 + k[0]*v429;
           const double v438 = v8*v432 - v17*v431 - v434*v101 + k[0]*v430;
           const double v439 = v413*v101 - v8*v429 + v17*v430 + k[0]*v431;
+          BKMA_MEM_KEEP_ORDER
           const double v440 = v428*v101 + v8*v430 + v17*v429 - k[0]*v432;
           const double v441 = v429*v100 - v8*v413 + v17*v428 - k[0]*v433;
           const double v442 = v430*v100 + v8*v428 + v17*v413 - k[0]*v434;
@@ -536,6 +542,7 @@ struct gg_ttg {
           const double v501 = v87*v498 + v70*v499 + v71*v500 - k[0]*v497;
           const double v502 = v87*v496 + v70*v500 - v71*v499 + k[0]*v493;
           const double v503 = v70*v498 - v71*v496 + v88*v499 - k[0]*v494;
+          BKMA_MEM_KEEP_ORDER
           const double v504 = v70*v496 + v71*v498 + v88*v500 + k[0]*v495;
           const double v505 = v88*v497 - v70*v494 + v71*v495 - k[0]*v498;
           const double v506 = v88*v493 - v70*v495 - v71*v494 + k[0]*v496;
@@ -600,6 +607,7 @@ struct gg_ttg {
           const double v565 = v99*v557 - v98*v558;
           const double v566 = v99*v558 + v98*v557;
           const double v567 = v99*v559 - v98*v560;
+          BKMA_MEM_KEEP_ORDER
           const double v568 = v99*v560 + v98*v559;
           const double v569 = v99*v561 + v98*v562;
           const double v570 = v99*v562 - v98*v561;
@@ -667,6 +675,7 @@ struct gg_ttg {
               v622*v622);
           const double v625 = v617 + v619;
           const double v626 = v618 + v620;
+          BKMA_MEM_KEEP_ORDER
           sum += 4464.9038419631715*(v625*v625 + v626*v626);
           const double v627 = v411 - v595;
           const double v628 = v412 - v596;
@@ -732,6 +741,7 @@ struct gg_ttg {
           const double v685 = v42*v677 - v38*v681 + v40*v683 - v41*v684;
           const double v686 = v42*v678 + v38*v682 - v41*v683 - v40*v684;
           const double v687 = v40*v677 - v41*v678 + v38*v679 - v42*v683;
+          BKMA_MEM_KEEP_ORDER
           const double v688 = v41*v677 + v40*v678 - v38*v680 + v42*v684;
           const double v689 = v133*v640 + v132*v637 + v131*v638;
           const double v690 = v426 + v133*v642 + v132*v643 + v131*v644;
@@ -796,6 +806,7 @@ struct gg_ttg {
           const double v749 = v422*v262 + v420*v263 + v419*v264;
           const double v750 = v422*v261 - v420*v264 + v419*v263;
           const double v751 = v420*v261 - v419*v262 - v423*v264;
+          BKMA_MEM_KEEP_ORDER
           const double v752 = v420*v262 + v419*v261 + v423*v263;
           const double v753 = v423*v258 - v420*v259 + v419*v260;
           const double v754 = v423*v257 + v420*v260 + v419*v259;
@@ -860,6 +871,7 @@ struct gg_ttg {
           const double v813 = v42*v805 + v38*v809 - v40*v811 + v41*v812;
           const double v814 = v42*v806 + v38*v810 - v41*v811 - v40*v812;
           const double v815 = v40*v805 + v41*v806 + v38*v807 + v42*v811;
+          BKMA_MEM_KEEP_ORDER
           const double v816 = v41*v805 - v40*v806 - v38*v808 - v42*v812;
           const double v817 = -v343 + v313*v311 - v314*v312 - v345*v165;
           const double v818 = v344 + v313*v312 + v314*v311 + v345*v164;

@@ -86,6 +86,7 @@ struct gg_tth {
     const double v60 = v31*v47 + k[0]*v30;
     const double v61 = v31*v46 + k[0]*v29;
     const double v62 = v27*v55 - v29*v46 - v30*v47 + k[0]*v31;
+    BKMA_MEM_KEEP_ORDER
     const double v63 = v52*v59;
     const double v64 = v53*v59;
     const double v65 = v53*v60 + v52*v61;
@@ -150,6 +151,7 @@ struct gg_tth {
     const double v124 = v30*v122 + v15*v27;
     const double v125 = v29*v122 - v4*v27;
     const double v126 = v4*v30 + v15*v29;
+    BKMA_MEM_KEEP_ORDER
     const double v127 = v4*v29 - v15*v30;
     const double v128 = -v127 + k[0]*v31 + v27*v123;
     const double v129 = k[0]*v30 - v15*v31;
@@ -214,6 +216,7 @@ struct gg_tth {
     const double v188 = v2 + v16;
     const double v189 = v0 - v7;
     const double v190 = v0 - v18;
+    BKMA_MEM_KEEP_ORDER
     const double v191 = k[1] + v17*v17 + v8*v8 - v189*v189 + v190*v190;
     const double v192 = k[3] + v191*v191;
     const double v193 = 1 / v192;
@@ -278,6 +281,7 @@ struct gg_tth {
     const double v252 = v69*v207 - v70*v206 - v65*v211 + v66*v210;
     const double v253 = v67*v208 + v68*v209;
     const double v254 = v67*v209 - v68*v208;
+    BKMA_MEM_KEEP_ORDER
     const double v255 = v253 + v63*v212 - v64*v213;
     const double v256 = v254 + v63*v213 + v64*v212;
     const double v257 = v251 + v255 + v111 + v247 - v249;
@@ -342,6 +346,7 @@ struct gg_tth {
     const double v312 = v273 + v305;
     const double v313 = v272 + v308;
     const double v314 = v271 + v307;
+    BKMA_MEM_KEEP_ORDER
     const double v315 = v4*v216 + v15*v217;
     const double v316 = v4*v217 - v15*v216;
     const double v317 = v216*v228 - v4*v313 + v15*v314 - k[0]*v309;
@@ -406,6 +411,7 @@ struct gg_tth {
     const double v372 = v106*v367;
     const double v373 = v43*v369 + v44*v371 + 2.0*(-v0*v369 - v0*v371);
     const double v374 = v43*v370 + v44*v372 + 2.0*(-v0*v370 - v0*v372);
+    BKMA_MEM_KEEP_ORDER
     const double v375 = v121*v129 - v120*v130;
     const double v376 = v121*v130 + v120*v129;
     const double v377 = v121*v126 + v120*v128;
@@ -470,6 +476,7 @@ struct gg_tth {
     const double v435 = v416 + v430;
     const double v436 = v415 - v429;
     sum += 1488.301280654391*(v435*v435 + v436*v436);
+    BKMA_MEM_KEEP_ORDER
     const double v437 = v418 + v432;
     const double v438 = v417 + v431;
     sum += 1157.567662731193*(v437*v437 + v438*v438);
@@ -534,6 +541,7 @@ struct gg_tth {
     const double v492 = v30*v122 - v15*v27;
     const double v493 = v127 + k[0]*v31 + v27*v123;
     const double v494 = k[0]*v29 - v4*v31;
+    BKMA_MEM_KEEP_ORDER
     const double v495 = k[0]*v30 + v15*v31;
     const double v496 = v121*v491 - v120*v492;
     const double v497 = v121*v492 + v120*v491;
@@ -598,6 +606,7 @@ struct gg_tth {
     const double v556 = k[0]*v216 - v227*v552 + v4*v550 - v15*v549;
     const double v557 = v230 - v227*v547 + k[0]*v549;
     const double v558 = v229 + v227*v548 - k[0]*v550;
+    BKMA_MEM_KEEP_ORDER
     const double v559 = v217*v228 - v4*v547 - v15*v548 - k[0]*v551;
     const double v560 = v216*v228 + v4*v548 - v15*v547 - k[0]*v552;
     const double v561 = v226*v553 - v225*v554;
@@ -662,6 +671,7 @@ struct gg_tth {
     const double v616 = v315 + v227*v612 - k[0]*v610;
     const double v617 = k[0]*v217 + v227*v607 + v4*v609 + v15*v610;
     const double v618 = k[0]*v216 - v227*v608 + v4*v610 - v15*v609;
+    BKMA_MEM_KEEP_ORDER
     const double v619 = v4*v607 + v15*v608 + v228*v609 - k[0]*v611;
     const double v620 = v4*v608 - v15*v607 - v228*v610 + k[0]*v612;
     const double v621 = v226*v613 + v225*v614;
@@ -726,6 +736,7 @@ struct gg_tth {
     const double v676 = v152*v668 - v151*v667;
     const double v677 = v42*v675 + v38*v671;
     const double v678 = v42*v676 + v38*v672;
+    BKMA_MEM_KEEP_ORDER
     const double v679 = v40*v669 - v41*v670;
     const double v680 = v41*v669 + v40*v670;
     const double v681 = v91*v653 - v92*v654 - v95*v649 + v96*v650;
@@ -790,6 +801,7 @@ struct gg_tth {
     const double v735 = v718 - v730;
     const double v736 = v717 + v729;
     sum += 1488.301280654391*(v735*v735 + v736*v736);
+    BKMA_MEM_KEEP_ORDER
     const double v737 = v720 + v732;
     const double v738 = v719 - v731;
     sum += 1157.567662731193*(v737*v737 + v738*v738);

@@ -86,6 +86,7 @@ struct uux_tth {
     const double v60 = v33*v47 + k[0]*v32;
     const double v61 = v33*v46 + k[0]*v31;
     const double v62 = v29*v55 - v31*v46 - v32*v47 + k[0]*v33;
+    BKMA_MEM_KEEP_ORDER
     const double v63 = v52*v59;
     const double v64 = v53*v59;
     const double v65 = v53*v60 + v52*v61;
@@ -150,6 +151,7 @@ struct uux_tth {
     const double v122 = v87*v116 - v86*v117;
     const double v123 = v87*v117 + v86*v116;
     const double v124 = v76*v113 + v87*v121 + v86*v120;
+    BKMA_MEM_KEEP_ORDER
     const double v125 = v76*v112 + v87*v120 - v86*v121;
     const double v126 = v76*v109 + v87*v119 + v86*v118;
     const double v127 = v76*v108 + v87*v118 - v86*v119;

@@ -1,7 +1,7 @@
 """Orders the graph's arithmetic as statements in a nest of loops, each as far out as it can go."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -117,31 +117,41 @@ class Program:
             else:
                 yield each.factor, (node,)
 
-    def _operations_by_depth(self) -> list[int]:
-        depths = range(len(self.loops) + 1)
-        return [sum(each.operations() for each in self.statements[depth]) for depth in depths]
+    def _rounds(self) -> Iterator[tuple[int, list[Statement]]]:
+        """The statements at each depth, and how often they run for one point."""
+        for depth in range(len(self.loops) + 1):
+            states = [count for loop in self.loops[:depth] for count in loop.values()]
+            yield math.prod(states), self.statements[depth]
 
     def size(self) -> int:
         """The operations in the text."""
-        return sum(self._operations_by_depth())
+        return sum(each.operations() for _, block in self._rounds() for each in block)
 
     def operations(self) -> int:
         """The operations that one point takes."""
-        return sum(
-            count * math.prod(states for loop in self.loops[:depth] for states in loop.values())
-            for depth, count in enumerate(self._operations_by_depth())
-        )
+        return sum(times * each.operations() for times, block in self._rounds() for each in block)
 
-    def live_values(self) -> int:
-        """The most values that must be held at once."""
-        live: set[Node] = set()
-        most = 0
-        for depth in reversed(range(len(self.loops) + 1)):
-            statements = self.statements[depth]
-            # What a loop reads from outside must last for its next round.
-            live |= {x for each in statements for x in each.reads() if 0 <= self.depth(x) < depth}
-            for statement in reversed(statements):
-                live -= {statement.node}
-                live.update(node for node in statement.reads() if node.inputs)
-                most = max(most, len(live))
-        return most
+    def misses(self, capacity: int) -> int:
+        """One point's reads that miss a store of so many of the most recently used live values."""
+        last_reader = {
+            node: statement if self.depth(node) == depth else None
+            for depth, (_, block) in enumerate(self._rounds())
+            for statement in block
+            for node in statement.reads()
+        }
+        recent: OrderedDict[Node, None] = OrderedDict()
+        count = 0
+        for times, block in self._rounds():
+            # The first pass leaves what a loop's next round would find.
+            for weight in (0, times) if times > 1 else (1,):
+                for statement in block:
+                    for node in dict.fromkeys(each for each in statement.reads() if each.inputs):
+                        count += 0 if node in recent else weight
+                        recent.pop(node, None)
+                        if last_reader[node] is not statement:
+                            recent[node] = None
+                    if statement.node:
+                        recent[statement.node] = None
+                    while len(recent) > capacity:
+                        recent.popitem(last=False)
+        return count

@@ -4,6 +4,8 @@ Writing a sum out shares more currents and finds more zeros, but makes longer co
 values. The choice depends on nothing but the process, so that output can be reproduced.
 """
 
+import functools
+
 from .colour import ColourSum
 from .currents import flow_currents
 from .process import Process, Spin
@@ -13,15 +15,14 @@ from .square import square
 SIZE_LIMIT = 4000
 """Operations. Longer code outgrows a GPU's instruction cache, and is slow to compile."""
 
-REGISTERS = 110
-"""The doubles that a GPU thread can hold."""
+STORES = ((110, 4), (220, 16))
+"""The doubles that a GPU thread can hold in registers, and with its share of the first cache, and
+the operations that a miss of each costs. All are about those of an H100."""
 
-SPILLS_THAT_DOUBLE_THE_TIME = 200
 
-
-def _cost(program: Program) -> float:
-    spills = max(0, program.live_values() - REGISTERS)
-    return program.operations() * (1 + spills / SPILLS_THAT_DOUBLE_THE_TIME)
+@functools.lru_cache(maxsize=64)
+def _cost(program: Program) -> int:
+    return program.operations() + sum(price * program.misses(size) for size, price in STORES)
 
 
 def _best_for_root(process: Process, colour_sum: ColourSum, root: int) -> Program:

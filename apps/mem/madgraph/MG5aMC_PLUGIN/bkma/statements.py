@@ -4,10 +4,22 @@ import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from .process import CardEntry, Process
 from .program import HOST, Products, Program, Statement
 from .scalars import ROUNDING, Node, Op, Real
+
+STATEMENTS_BETWEEN_FENCES = 64
+
+
+@dataclass(frozen=True)
+class Dialect:
+    maths: str
+    """What goes before `sqrt`."""
+    no_unroll: str
+    fence: str
+    """Keeps the compiler from moving arithmetic far, if there is a way."""
 
 
 def _wrapped(text: str, depth: int) -> str:
@@ -49,24 +61,27 @@ class Writer:
         ]
         return "\n".join(_wrapped(line, 1) for line in lines)
 
-    def body(self, maths: str, no_unroll: str, indent: int) -> str:
-        lines = self._body_lines(maths, no_unroll)
-        return "\n".join(_wrapped(text, indent + depth) for text, depth in lines)
+    def body(self, dialect: Dialect, indent: int) -> str:
+        lines = self._body_lines(dialect)
+        return "\n".join(_wrapped(text, indent + depth) for text, depth in lines if text)
 
-    def _body_lines(self, maths: str, no_unroll: str) -> Iterator[tuple[str, int]]:
+    def _body_lines(self, dialect: Dialect) -> Iterator[tuple[str, int]]:
         program = self._program
         yield "double sum = 0;", 1
         for depth in range(len(program.loops) + 1):
             if depth:
                 loop, counter = program.loops[depth - 1], f"round{depth}"
                 rounds = math.prod(loop.values())
-                yield no_unroll, depth
+                yield dialect.no_unroll, depth
                 yield f"for (int {counter} = 0; {counter} < {rounds}; ++{counter}) {{", depth
                 for leg, states in loop.items():
                     rounds //= states
-                    yield f"const int spin{leg} = {counter} / {rounds} % {states};", depth + 1
-            for statement in program.statements[depth]:
-                yield self._statement(statement, self._names, maths), depth + 1
+                    digit = f"{counter} / {rounds} % {states}" if len(loop) > 1 else counter
+                    yield f"const int spin{leg} = {digit};", depth + 1
+            for k, statement in enumerate(program.statements[depth], 1):
+                if k % STATEMENTS_BETWEEN_FENCES == 0:
+                    yield dialect.fence, depth + 1
+                yield self._statement(statement, self._names, dialect.maths), depth + 1
         for depth in range(len(program.loops), 0, -1):
             yield "}", depth
         yield f"return {self._value(program.factor, self._names)} * sum;", 1
