@@ -44,7 +44,7 @@ void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagona
   const int axis = lines.axis();
   const dims per_line = with_extent(shape, axis, 1);
   const index count = checked_size(per_line, 1);
-  // One thread factorises a shared matrix, which only many lines or short ones pay back.
+  // One team factorises a shared matrix, which only many lines or short ones pay back.
   bool shared = shape[axis] <= 4096 || count > passes.on().limits().units;
   const auto read = [&](const char* name, const coefficients& given) {
     view<const T> values = passes.read<T>(name, given);

@@ -8,6 +8,10 @@
 namespace bkma::detail {
 namespace {
 
+inline constexpr index piece_rows = 8;
+/// Enough to forget all 53 bits where the diagonal is 2.4 times its neighbours, or more.
+inline constexpr index run_up_rows = 32;
+
 template <class T>
 struct factors {
   T* forward;
@@ -24,9 +28,17 @@ struct factorise {
     T diag;
     T upper;
     T border;
+    T inverse_pivot = 1;
   };
 
-  BKMA_FN void operator()(auto& team, index /*item*/, span<row> rows) const {
+  /// A run of rows: what its first and the next run's first diagonal lose to the rows before.
+  struct piece {
+    T entering;
+    T leaving;
+    bool lost;
+  };
+
+  BKMA_FN void operator()(auto& team, index /*item*/, span<row> rows, span<piece> pieces) const {
     const index n = rows.size();
     const bool bordered = periodic && n > 1;
     const index inner = bordered ? n - 1 : n;
@@ -37,44 +49,61 @@ struct factorise {
       if (n == 1) own.diag += own.border;
       rows[i] = own;
     });
+    // A pivot soon forgets those far before it, so each piece guesses what enters it from a short
+    // run-up. If every guess is exact, these are the pivots of one pass, with none of its waiting.
+    const index count = divide_up(inner, piece_rows);
+    team.loop(count, [&](index k) {
+      const index first = k * piece_rows;
+      const T guess = pass<false>(rows, greater<index>(0, first - run_up_rows), first, 0).leaving;
+      pieces[k] = pass<true>(rows, first, lesser(first + piece_rows, inner), guess);
+    });
+    const index doubts = team.sum(count, [&](index k) {
+      return index{pieces[k].lost || (k > 0 && pieces[k].entering != pieces[k - 1].leaving)};
+    });
     team.once([&] {
-      bool lost = invert_pivots(rows, inner);
+      bool lost = doubts > 0 && pass<true>(rows, 0, inner, 0).lost;
       if (bordered) lost = solve_border(rows, inner) || lost;
-      if (lost) rows[0].diag = not_a_number<T>();
+      if (lost) rows[0].inverse_pivot = not_a_number<T>();
       *failed = lost ? 1 : 0;
     });
     team.loop(n, [&](index i) {
       // The border's right-hand side passes through both sweeps.
       row own = i < inner ? rows[i] : row{0, 1, 0, 0};
-      tables.forward[i] = i > 0 ? 0 - own.lower * rows[i - 1].diag : 0;
-      tables.inverse_pivots[i] = own.diag;
-      tables.backward[i] = 0 - own.upper * own.diag;
+      tables.forward[i] = i > 0 ? 0 - own.lower * rows[i - 1].inverse_pivot : 0;
+      tables.inverse_pivots[i] = own.inverse_pivot;
+      tables.backward[i] = 0 - own.upper * own.inverse_pivot;
       if (bordered && i < inner) tables.border[i] = own.border;
     });
   }
 
   /// Each pivot waits for the one before, so nothing else is on that chain: not even its load.
-  BKMA_FN bool invert_pivots(span<row> rows, index count) const {
-    bool lost = false;
-    T taken = 0;
-    row own = rows[0];
-    for (index i = 0; i < count; ++i) {
-      row next = rows[lesser(i + 1, count - 1)];
-      lost |= pivots.is_lost(own.diag, taken);
-      const T inverse = rows[i].diag = 1 / (own.diag - taken);
+  template <bool Stores>
+  BKMA_FN piece pass(span<row> rows, index first, index last, T entering) const {
+    piece found{entering, entering, false};
+    T diagonal = rows[first].diag;
+    T above = rows[first].upper;
+    for (index i = first; i < last; ++i) {
+      const row& next = rows[lesser(i + 1, rows.size() - 1)];
+      const T below = next.lower;
+      const T next_diagonal = next.diag;
+      const T next_above = next.upper;
+      found.lost |= pivots.is_lost(diagonal, found.leaving);
+      const T inverse = 1 / (diagonal - found.leaving);
+      if constexpr (Stores) rows[i].inverse_pivot = inverse;
       // In this order, no product of two coefficients can overflow.
-      taken = next.lower * (own.upper * inverse);
-      own = next;
+      found.leaving = below * (above * inverse);
+      diagonal = next_diagonal;
+      above = next_above;
     }
-    return lost;
+    return found;
   }
 
   BKMA_FN bool solve_border(span<row> rows, index inner) const {
     T z = 0;
     for (index i = 0; i < inner; ++i)
-      rows[i].border = z = (rows[i].border - rows[i].lower * z) * rows[i].diag;
+      rows[i].border = z = (rows[i].border - rows[i].lower * z) * rows[i].inverse_pivot;
     for (index i = inner - 2; i >= 0; --i)
-      rows[i].border = z = rows[i].border - rows[i].upper * rows[i].diag * z;
+      rows[i].border = z = rows[i].border - rows[i].upper * rows[i].inverse_pivot * z;
     row last = rows[inner];
     const T taken = last.lower * rows[inner - 1].border + last.upper * z;
     tables.border[inner] = last.lower;
@@ -152,7 +181,8 @@ void add_shared_solve(
       1,
       factorise<T>{first_line(terms.lower), first_line(terms.diag), first_line(terms.upper),
                    terms.periodic, pivot_test<T>(n), tables, failed},
-      scratch<typename factorise<T>::row>(n));
+      scratch<typename factorise<T>::row>(n),
+      scratch<typename factorise<T>::piece>(divide_up(n, piece_rows)));
   const auto down = sweep_step(
       eliminate<T>{tables.forward, tables.inverse_pivots, 3 * n * index{sizeof(T)}}, forward);
   const auto up = sweep_step(recurrence<T>(substitute<T>{tables.backward}), backward);
