@@ -197,7 +197,7 @@ void run_groups(const bkma::device_limits& limits, const std::function<void(cons
   }
   state.on_chip_bytes = static_cast<std::size_t>(on_chip_bytes);
   // Exactly the size asked for, so that AddressSanitizer sees any access past it.
-  state.on_chip = {std::malloc(state.on_chip_bytes), std::free};
+  state.on_chip = {std::malloc(state.on_chip_bytes), [](void* bytes) { std::free(bytes); }};
   std::vector<bkma::index> order(static_cast<std::size_t>(groups));
   std::iota(order.begin(), order.end(), first_group);
   std::ranges::shuffle(order, state.random);

@@ -64,6 +64,15 @@ class weighted_blocks {
     T values[wide];
   };
 
+  BKMA_DETAIL_GPU void store(T* to, const piece& finished) const {
+    if constexpr (std::is_same_v<T, double>) {
+      // GCC 12 writes invalid PTX when it moves two doubles into a wide word.
+      group_.store_pair(to, finished.values[0], finished.values[1]);
+    } else {
+      group_.template copy<wide>(to, finished.values);
+    }
+  }
+
   BKMA_DETAIL_GPU static int phase_of(const T* address) {
     return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) / sizeof(T) % wide);
   }
@@ -132,7 +141,7 @@ class weighted_blocks {
       piece finished;
       BKMA_UNROLL
       for (int k = 0; k < wide; ++k) finished.values[k] = point_.finish(sums[p][k]);
-      if (p == 0 || gap > 0) group_.template copy<wide>(results + p * gap, finished.values);
+      if (p == 0 || gap > 0) store(results + p * gap, finished);
     }
   }
 
@@ -171,7 +180,7 @@ class weighted_blocks {
       piece finished;
       BKMA_UNROLL
       for (int k = 0; k < wide; ++k) finished.values[k] = point_.finish(sums[k]);
-      group_.template copy<wide>(results + row, finished.values);
+      store(results + row, finished);
     }
   }
 
