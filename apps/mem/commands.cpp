@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include <fstream>
+#include <set>
 
 namespace bkma::mem {
 namespace {
@@ -63,8 +64,8 @@ void weigh_command(const command_line& given, const ranks& all) {
                   {"evaluations_per_s", rate(evaluations, found.seconds)},
                   {"hypotheses", each}});
   }
-  fmt::print("{} has {} events, and weights for {} of them.\n", given.files.output, found.rows.read,
-             found.rows.weighted);
+  fmt::print("Of the {} events that were read, {} have weights in {}.\n", found.rows.read,
+             found.rows.weighted, given.files.output);
   if (found.resumed > 0) fmt::print("  {} were there from an earlier run\n", found.resumed);
   for (const auto& [reason, count] : found.reasons_to_skip)
     fmt::print("  {} skipped: {}\n", count, reason);
@@ -96,8 +97,15 @@ void generate_command(const command_line& given) {
 }
 
 void plot_command(const command_line& given) {
-  const sample signal(given.signal);
-  const std::vector<sample> backgrounds(given.backgrounds.begin(), given.backgrounds.end());
+  sample signal(given.signal);
+  std::vector<sample> backgrounds(given.backgrounds.begin(), given.backgrounds.end());
+  std::set<std::string> names{signal.name};
+  for (const sample& each : backgrounds) names.insert(each.name);
+  if (names.size() <= backgrounds.size()) {
+    // Only their folders tell them apart.
+    signal.name = given.signal;
+    for (std::size_t k = 0; k < backgrounds.size(); ++k) backgrounds[k].name = given.backgrounds[k];
+  }
   if (std::filesystem::path(given.files.output).extension() != ".svg")
     fail("the plot is SVG, so its name must end in .svg");
   std::ofstream file = new_file(given.files);

@@ -91,8 +91,10 @@ int run_command(int argc, char** argv, const ranks& all) {
     app.parse(argc, argv);
     if (app.get_subcommands().empty() && (given.files.events.empty() || given.files.output.empty()))
       throw CLI::RequiredError("EVENTS --output FILE.csv");
-    if (!app.get_subcommands().empty() && !given.files.events.empty())
-      throw CLI::ExtrasError({given.files.events});
+    if (!app.get_subcommands().empty() && !app.parse_order().empty()) {
+      throw CLI::ValidationError(app.parse_order().front()->get_name(),
+                                 "not with a subcommand, whose own options go after its name");
+    }
   } catch (const CLI::ParseError& stop) {
     return all.leads() && app.exit(stop) != 0 ? 1 : 0;
   }

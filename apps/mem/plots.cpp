@@ -11,7 +11,7 @@ namespace {
 constexpr std::array colours{"#1f5fbf", "#d1495b", "#e09f1f", "#2a9d6f", "#7b52ab"};
 
 double share_from(const sample& of, std::vector<double>::const_iterator first) {
-  return static_cast<double>(of.ratios.end() - first) / static_cast<double>(of.ratios.size());
+  return of.shares_from[static_cast<std::size_t>(first - of.ratios.begin())];
 }
 
 double share_at_least(const sample& of, double cut) {
@@ -46,17 +46,26 @@ std::vector<charts::point> roc_curve(const sample& signal, const sample& backgro
 
 }  // namespace
 
-sample::sample(const std::string& weights_path)
-    : name(std::filesystem::path(weights_path).stem()),
-      ratios(read_likelihood_ratios(weights_path)) {
-  std::ranges::sort(ratios);
+sample::sample(const std::string& weights_path) : name(std::filesystem::path(weights_path).stem()) {
+  std::vector<rated_event> events = read_likelihood_ratios(weights_path);
+  std::ranges::sort(events, {}, &rated_event::likelihood_ratio);
+  for (const rated_event& each : events) ratios.push_back(each.likelihood_ratio);
+  shares_from.resize(events.size() + 1);
+  for (std::size_t k = events.size(); k > 0; --k)
+    shares_from[k - 1] = shares_from[k] + events[k - 1].generator_weight;
+  const double total = shares_from.front();
+  if (total <= 0) fail("the sum of generator_weight in {} is not above zero", weights_path);
+  for (double& share : shares_from) share /= total;
 }
 
 double roc_area(const sample& signal, const sample& background) {
   double sum = 0;
-  for (const double ratio : background.ratios)
-    sum += share_above(signal, ratio) + share_at_least(signal, ratio);
-  return sum / (2 * static_cast<double>(background.ratios.size()));
+  for (std::size_t k = 0; k < background.ratios.size(); ++k) {
+    const double ratio = background.ratios[k];
+    sum += (background.shares_from[k] - background.shares_from[k + 1]) *
+           (share_above(signal, ratio) + share_at_least(signal, ratio));
+  }
+  return sum / 2;
 }
 
 std::string plot(const sample& signal, const std::vector<sample>& backgrounds) {

@@ -11,6 +11,8 @@ struct sample {
 
   std::string name;
   std::vector<double> ratios;
+  /// The share of the generator's weights from each event on, and then a zero.
+  std::vector<double> shares_from;
 };
 
 /// The chance that a signal event has the higher ratio, a tie counting half.

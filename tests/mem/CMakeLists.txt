@@ -11,4 +11,10 @@ if(host_compiler_is_plain)
 endif()
 gtest_discover_tests(bkma-test-processes NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
+if(BKMA_BUILD_BENCHMARKS)
+  add_test(NAME large_processes_on_the_device
+    COMMAND bkma-matrix-elements ${bkma_BACKEND} ${CMAKE_CURRENT_SOURCE_DIR}/references)
+  set_tests_properties(large_processes_on_the_device PROPERTIES SKIP_REGULAR_EXPRESSION "no .* device is available")
+endif()
+
 include(app.cmake OPTIONAL)

@@ -104,6 +104,44 @@ def test_the_ratio_tells_signal_from_background():
     assert "likelihood_ratio" in refusal("plot", "tth.lhco", "tth.csv", "--output", "other.svg")
 
 
+def test_plots_count_each_event_by_its_generator_weight():
+    text = gzip.decompress(LHE.read_bytes()).replace(b"+5.9598300e-04 2.355", b"-2.5 2.355", 1)
+    found = weigh(text, "--max-events", 2)
+    assert [float(row["generator_weight"]) for row in found] == [-2.5, 5.95983e-4]
+    for folder, table in (("s", "0.2,1\n0.6,4\n0.9,-1"), ("b", "0.1,3\n0.6,1")):
+        Path(folder).mkdir()
+        Path(folder, "w.csv").write_text("likelihood_ratio,generator_weight\n" + table)
+    [found] = facts("plot", "s/w.csv", "b/w.csv", "--output", "roc.svg")["backgrounds"]
+    assert found == {"background": "b/w.csv", "roc_area": pytest.approx(3 / 4 + (2 - 1) / 16)}
+
+
+def test_a_radiated_jet_may_stand_beside_a_lost_one():
+    radiated = EVENT.replace("5 4  0.4751 -3.0018  82.149", "5 4 -2.0000  0.5000 200.000")
+    alone, beside = weigh(without(EVENT, 5) + radiated, "--set", "integration.points=1024")
+    density = 0.6 * math.exp((25 - 200) / 40) / (40 * 200 * 2 * math.pi * 2.4)
+    assert float(beside["weight_tth"]) > 0.7 * density * float(alone["weight_tth"]) > 0
+
+
+def test_what_a_taus_hadrons_decay_to_is_part_of_the_tau():
+    def lhe(*hadrons):
+        particles = [(15, 2, 0, 30, 0), (13, 1, 0, 0, 40), (-11, 1, 0, -30, 20), (5, 1, 0, 0, 90)]
+        particles += [(-5, 1, 0, -50, -60), (1, 1, 0, 40, -50), (16, 1, 1, 10, 0), *hadrons]
+        table = [
+            f"{code} {status} {mother} 0 0 0 {x} {y} 0 {math.hypot(x, y)} 0 0 0\n"
+            for code, status, mother, x, y in particles
+        ]
+        return f"<event>\n{len(table)} 1 1 1 1 1\n{''.join(table)}</event>\n"
+
+    header = gzip.decompress(LHE.read_bytes()).decode().partition("<event>")[0]
+    pions = [(-211, 1, 1, 12, 0), (111, 2, 1, 18, 0), (22, 1, 9, 8, 0), (22, 1, 9, 10, 0)]
+    events = lhe((-213, 1, 1, 30, 0)) + lhe(*pions) + lhe(pions[0])
+    whole, decayed, soft = weigh(header + events + "</LesHouchesEvents>")
+    assert float(decayed["weight_tt_fake"]) == pytest.approx(
+        float(whole["weight_tt_fake"]), rel=0.2, abs=0
+    )
+    assert soft["skipped"] == "needs 1 hadronic tau and has 0"
+
+
 def test_events_prefer_the_higgs_mass_that_made_them():
     facts("generate", "tth", "--events", 40, "--output", "sample")
     likelihoods = {}
@@ -134,6 +172,17 @@ def test_weights_follow_the_symmetries_within_their_errors():
             for other in others:
                 gap = abs(float(other[f"weight_{name}"]) - weight)
                 assert 0 < gap < 4 * math.hypot(error, float(other[f"error_{name}"]))
+
+
+def test_a_device_agrees_with_the_cpu():
+    arguments = [DEMO / "tth.lhco", "--max-events", 3, "--set", "integration.points=1500"]
+    device = os.environ.get("BKMA_MEM_DEVICE", "auto")
+    theirs = facts(*arguments, "--output", "device.csv", "--device", device)["device"]
+    if facts(*arguments, "--output", "w.csv", "--device", "cpu")["device"] == theirs:
+        pytest.skip("no GPU")
+    for one, other in zip(rows(), rows("device.csv"), strict=True):
+        for name in (f"weight_{each}" for each in HYPOTHESES):
+            assert float(other[name]) == pytest.approx(float(one[name]), rel=1e-3, abs=0)
 
 
 def test_an_event_with_the_wrong_objects_is_skipped_with_its_reason():
@@ -251,6 +300,11 @@ def test_other_work_is_not_replaced(whole_run):
     assert "replace the events" in refusal("events", "--output", "./events", "--overwrite")
 
 
+def test_an_option_before_a_subcommand_is_not_dropped():
+    assert "--set" in refusal("--set", "masses.higgs=200", "generate", "tth", "--output", "events")
+    assert not Path("events").exists()
+
+
 def test_a_configuration_changes_only_what_it_names():
     Path("all.yaml").write_text(run("config").stdout)
     assert weigh(EVENT, "--config", "all.yaml", *QUICK) == (plain := weigh(EVENT, *QUICK))
@@ -268,6 +322,7 @@ def test_a_configuration_changes_only_what_it_names():
         ("scale: 100\nscale: 200", "line 2: scale is given twice"),
         ("scale: [1", "c.yaml, line"),
         ("masses: {top: 80}", "masses.top must be above"),
+        ("masses: {z: 70}", "masses.z is '70'"),
         ("scale: 20000", "does not cover the scale"),
         ("collision_energy: 14000", "--set collision_energy=13000"),
         ("pdf: CT18LO", "lhapdf install"),

@@ -52,7 +52,13 @@ TYPED_TEST(shipped_process, agrees_with_madgraph_on_a_card_without_defaults) {
 }
 
 #ifdef BKMA_TEST_GPU
-TYPED_TEST(shipped_process, agrees_with_madgraph_on_the_device) {
+// bkma-matrix-elements checks the others, which take longer to compile, as it times them.
+template <class Process>
+class small_process : public testing::Test {};
+using small = testing::Types<gg_tt, uux_tt, uux_tth, uux_ttz, ddx_ttz, gg_tt_dilepton>;
+TYPED_TEST_SUITE(small_process, small, by_name);
+
+TYPED_TEST(small_process, agrees_with_madgraph_on_the_device) {
   std::optional<bkma::queue> queue;
   try {
     queue.emplace(to_string(bkma::detail::toolchain::launcher::kind));

@@ -32,9 +32,13 @@ class entry_table {
         fail("{}: expected entries such as 'scale: 200', with a space after the colon", path);
       add(document, "", path, found);
     }
+    if (found.empty()) fail("{} has no entries", path);
     for (const auto& [key, given] : found) set(key, given);
   } catch (const YAML::Exception& problem) {
-    fail("{}, line {}: {}", path, problem.mark.line + 1, problem.msg);
+    fail(
+        "{}, line {}: {}. YAML needs plain spaces to indent and after a colon, and LF or CRLF line "
+        "ends",
+        path, problem.mark.line + 1, problem.msg);
   }
 
   void set(const std::string& key, const entry& given) {
@@ -111,8 +115,9 @@ model model_of(entry_table& given) {
   return {given.number("collision_energy", 1, 1e6),
           given.number("scale", 1, 1e6),
           given.number("alpha_s", 0.01, 1),
-          {mass("top"), mass("higgs"), mass("z"), mass("w"), given.number("masses.b", 0, 100),
-           mass("tau"), mass("tau_hadrons")},
+          // Below 76 GeV, the Standard Model's couplings have no real solution.
+          {mass("top"), mass("higgs"), given.number("masses.z", 80, 1e4), mass("w"),
+           given.number("masses.b", 0, 100), mass("tau"), mass("tau_hadrons")},
           {fraction("higgs_to_taus"), fraction("z_to_leptons"), fraction("w_to_lepton"),
            fraction("w_to_jets"), fraction("tau_to_lepton", 0.5)},
           cuts("lepton"),

@@ -20,11 +20,17 @@ event_file::event_file(const std::filesystem::path& path, const model& given,
 
 std::optional<observation> event_file::next_observation() {
   if (lhco_) return lhco_->next();
-  const std::optional<std::vector<particle>> particles = read_lhe_event(file_);
-  if (!particles) return {};
-  if (!smear_seed_) return observe(*particles);
-  dice random(*smear_seed_, static_cast<std::uint64_t>(count_));
-  return smear(*particles, model_, random);
+  const std::optional<lhe_event> made = read_lhe_event(file_);
+  if (!made) return {};
+  observation seen;
+  if (smear_seed_) {
+    dice random(*smear_seed_, static_cast<std::uint64_t>(count_));
+    seen = smear(made->particles, model_, random);
+  } else {
+    seen = observe(made->particles);
+  }
+  seen.generator_weight = made->weight;
+  return seen;
 }
 
 std::optional<record> event_file::next() {
@@ -32,8 +38,8 @@ std::optional<record> event_file::next() {
   ended_ = !seen;
   if (!seen) return {};
   ++count_;
-  record found{count_, lhco_ ? lhco_->number() : count_, file_.take_checksum(),
-               select(*seen, model_)};
+  record found{count_, lhco_ ? lhco_->number() : count_, seen->generator_weight,
+               file_.take_checksum(), select(*seen, model_)};
   if (event* good = std::get_if<event>(&found.selected)) good->key = found.checksum;
   return found;
 }

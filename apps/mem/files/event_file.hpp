@@ -9,6 +9,7 @@ struct record {
   std::int64_t place;
   /// What an LHCO file calls it, or else its place.
   std::int64_t number;
+  double generator_weight;
   /// Of its numbers in the file.
   std::uint32_t checksum;
   std::variant<event, std::string> selected;

@@ -28,14 +28,27 @@ struct lhe_particle {
   std::size_t mother;
 };
 
+/// The number of the tau of whose hadrons this is one, or a descendant of one. Zero for none.
+std::size_t hadronic_tau_behind(const lhe_particle& last, const std::vector<lhe_particle>& all) {
+  bool through_hadron = false;
+  const lhe_particle* own = &last;
+  // Bounded, as a damaged file's mothers may go round in a circle.
+  for (int generation = 0; generation < 16 && own->mother > 0; ++generation) {
+    through_hadron = through_hadron || std::abs(own->own.code) > 100;
+    const lhe_particle& mother = all[own->mother - 1];
+    if (std::abs(mother.own.code) == code::tau) return through_hadron ? own->mother : 0;
+    own = &mother;
+  }
+  return 0;
+}
+
 std::vector<particle> final_particles(const std::vector<lhe_particle>& all) {
   std::vector<particle> found;
   std::map<std::size_t, momentum> hadrons_of_taus;
   for (const lhe_particle& each : all) {
     if (!each.is_final) continue;
-    const bool is_hadron = std::abs(each.own.code) > 100;
-    if (is_hadron && each.mother > 0 && std::abs(all[each.mother - 1].own.code) == code::tau) {
-      momentum& sum = hadrons_of_taus[each.mother - 1];
+    if (const std::size_t tau = hadronic_tau_behind(each, all)) {
+      momentum& sum = hadrons_of_taus[tau - 1];
       sum = sum + each.own.p;
     } else {
       found.push_back(each.own);
@@ -67,7 +80,7 @@ void read_lhe_header(text_file& file, double collision_energy) {
   file.take_checksum();
 }
 
-std::optional<std::vector<particle>> read_lhe_event(text_file& file) {
+std::optional<lhe_event> read_lhe_event(text_file& file) {
   for (advance_before(file, "</LesHouchesEvents>"); !opens(file, "event");
        advance_before(file, "</LesHouchesEvents>")) {
     if (file.line().starts_with("</leshouchesevents")) {
@@ -78,7 +91,9 @@ std::optional<std::vector<particle>> read_lhe_event(text_file& file) {
     }
     if (file.line() == "</event>") file.refuse("this </event> has no <event>");
   }
-  const std::int64_t count = file.whole(row_of(file, 6, "an event's first row")[0], 0, 10000);
+  const std::vector<std::string> first_row = row_of(file, 6, "an event's first row");
+  const std::int64_t count = file.whole(first_row[0], 0, 10000);
+  const double weight = file.number(first_row[2], -1e100, 1e100);
   std::vector<lhe_particle> all;
   while (std::ssize(all) < count) {
     const std::vector<std::string> row = row_of(file, 13, "a particle's row");
@@ -93,7 +108,7 @@ std::optional<std::vector<particle>> read_lhe_event(text_file& file) {
     file.refuse("the event has more than the {} particles that it declares", count);
   for (; !file.line().ends_with("</event>"); advance_before(file, "</event>"))
     if (opens(file, "event")) file.refuse("the event before this one has no </event>");
-  return final_particles(all);
+  return lhe_event{final_particles(all), weight};
 }
 
 }  // namespace bkma::mem

@@ -11,7 +11,12 @@ namespace bkma::mem {
 /// Reads to the end of the beams' description, and refuses any but protons of this total energy.
 void read_lhe_header(text_file& file, double collision_energy);
 
-/// The final particles of the next event. The hadrons of each tau come as one.
-std::optional<std::vector<particle>> read_lhe_event(text_file& file);
+struct lhe_event {
+  /// The final ones. The hadrons of each tau come as one.
+  std::vector<particle> particles;
+  double weight;
+};
+
+std::optional<lhe_event> read_lhe_event(text_file& file);
 
 }  // namespace bkma::mem

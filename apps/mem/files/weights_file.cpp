@@ -11,7 +11,7 @@ namespace bkma::mem {
 namespace {
 
 std::string weights_heading() {
-  std::string heading = "event,number";
+  std::string heading = "event,number,generator_weight";
   for (const char* name : hypothesis_names) heading += fmt::format(",weight_{0},error_{0}", name);
   return heading + ",likelihood_ratio,skipped,fingerprint";
 }
@@ -87,8 +87,9 @@ void weights_file::resume(event_file& events, std::int64_t most) {
 
 void weights_file::write_row(const record& source, const std::string& figures,
                              const std::string& reason) {
-  const std::string row = fmt::format("{},{},{},{},{}\n", source.place, source.number, figures,
-                                      reason, fingerprint(source));
+  const std::string row =
+      fmt::format("{},{},{},{},{},{}\n", source.place, source.number, source.generator_weight,
+                  figures, reason, fingerprint(source));
   if (std::fputs(row.c_str(), file_.get()) < 0) fail_to_write();
   ++rows_.read;
 }
@@ -116,23 +117,29 @@ void weights_file::flush() {
   if (std::fflush(file_.get()) != 0) fail_to_write();
 }
 
-std::vector<double> read_likelihood_ratios(const std::filesystem::path& path) {
+std::vector<rated_event> read_likelihood_ratios(const std::filesystem::path& path) {
   text_file file(path);
   file.advance();
   const std::vector<std::string> names = fields_of(file.line());
-  const auto column =
-      static_cast<std::size_t>(std::ranges::find(names, "likelihood_ratio") - names.begin());
-  if (column == names.size())
-    file.refuse("expected headings with commas between them, one of them likelihood_ratio");
-  std::vector<double> ratios;
+  const auto column_of = [&](const std::string& name) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end())
+      file.refuse("expected headings with commas between them, one of them {}", name);
+    return static_cast<std::size_t>(found - names.begin());
+  };
+  const std::size_t ratio = column_of("likelihood_ratio");
+  const std::size_t weight = column_of("generator_weight");
+  std::vector<rated_event> events;
   while (file.advance()) {
     const std::vector<std::string> fields = fields_of(file.line());
     if (fields.size() != names.size())
       file.refuse("expected {} fields, and found {}", names.size(), fields.size());
-    if (!fields[column].empty()) ratios.push_back(file.number(fields[column], 0, 1));
+    if (!fields[ratio].empty())
+      events.push_back(
+          {file.number(fields[ratio], 0, 1), file.number(fields[weight], -1e100, 1e100)});
   }
-  if (ratios.empty()) fail("{} has no weighted event", path.string());
-  return ratios;
+  if (events.empty()) fail("{} has no weighted event", path.string());
+  return events;
 }
 
 }  // namespace bkma::mem

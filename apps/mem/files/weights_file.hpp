@@ -41,7 +41,12 @@ class weights_file {
   tally rows_;
 };
 
+struct rated_event {
+  double likelihood_ratio;
+  double generator_weight;
+};
+
 /// Of the events that were not skipped.
-std::vector<double> read_likelihood_ratios(const std::filesystem::path& path);
+std::vector<rated_event> read_likelihood_ratios(const std::filesystem::path& path);
 
 }  // namespace bkma::mem

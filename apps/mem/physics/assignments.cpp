@@ -12,10 +12,9 @@ double stray_density(const momentum& p, const stray_objects& strays, const accep
 /// Indices of the light jets that a W made, with -1 for none.
 std::vector<std::pair<int, int>> jets_of_w(int count, hypothesis tested) {
   if (tested == tt_fake) return {{-1, -1}};
-  if (count == 1) return {{0, -1}};
   std::vector<std::pair<int, int>> pairs;
-  for (int second = 1; second < count; ++second)
-    for (int first = 0; first < second; ++first) pairs.emplace_back(first, second);
+  for (int first = 0; first < count; ++first)
+    for (int second = -1; second < first; ++second) pairs.emplace_back(first, second);
   return pairs;
 }
 
@@ -32,6 +31,7 @@ double branching_of(hypothesis tested, const model& given) {
 
 std::vector<assignment> assignments_of(const event& measured, hypothesis tested,
                                        const model& given) {
+  const double no_other_jet = std::exp(-given.extra_jets.rate);
   std::vector<assignment> found;
   for (const int partner : {0, 1}) {
     // The lepton that shares a parent with the tau, be it the boson or the top pair.
@@ -43,7 +43,7 @@ std::vector<assignment> assignments_of(const event& measured, hypothesis tested,
                       .lepton_is_positive = measured.lepton_charges[of_top] > 0,
                       .second_jet_is_lost = second < 0,
                       .tau = measured.tau,
-                      .factor = branching_of(tested, given)};
+                      .factor = branching_of(tested, given) * no_other_jet};
       if (tested == tt_fake) {
         // Half of the fakes have this charge, and half this flavour.
         each.factor *= stray_density(other_lepton, given.fake_leptons, given.lepton_cuts) / 4;

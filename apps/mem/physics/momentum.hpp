@@ -4,10 +4,11 @@
 #include <bkma/core/arithmetic.hpp>
 
 #include <cmath>
+#include <numbers>
 
 namespace bkma::mem {
 
-inline constexpr double pi = 3.14159265358979323846;  // NOLINT(modernize-use-std-numbers)
+inline constexpr double pi = std::numbers::pi;
 
 BKMA_FN double squared(double x) { return x * x; }
 

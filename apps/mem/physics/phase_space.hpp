@@ -16,14 +16,16 @@ struct collision {
 BKMA_FN collision collision_at(const double* u, const model& given, double boson_mass) {
   const double top = given.masses.top;
   const double threshold = 2 * top + boson_mass;
-  // Cross sections fall about as this does.
-  constexpr double power = 0.4;
+  // This favours high masses, where the forward peaks would otherwise set the largest weight.
+  constexpr double power = 0.7;
   const double mass = threshold * std::pow(u[0], -power);
   if (mass >= given.collision_energy) return {};
   const double widest = std::log(given.collision_energy / mass);
-  const double rapidity = widest * (2 * u[1] - 1);
+  // The PDFs vanish at both ends of the rapidity, and so does this density.
+  const double angle = std::asin(2 * u[1] - 1);
+  const double rapidity = widest * 2 / pi * angle;
   momentum pair{mass * std::cosh(rapidity), 0, 0, mass * std::sinh(rapidity)};
-  collision found{{}, power * squared(mass) / u[0] * 2 * widest};
+  collision found{{}, power * squared(mass) / u[0] * widest * 4 / (pi * std::cos(angle))};
   if (boson_mass > 0) {
     const double pair_mass = 2 * top + u[4] * (mass - threshold);
     two_bodies first = split(pair, pair_mass, boson_mass, direction(u[5], u[6]));

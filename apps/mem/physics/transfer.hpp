@@ -17,7 +17,7 @@ struct response_peak {
   }
 
   BKMA_FN double chance_below(double measured, double truth) const {
-    return std::erfc((response * truth - measured) / (std::sqrt(2.0) * width(truth))) / 2;
+    return std::erfc((response * truth - measured) / (std::numbers::sqrt2 * width(truth))) / 2;
   }
 
   double response;

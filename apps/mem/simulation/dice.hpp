@@ -20,6 +20,12 @@ class dice {
   int sign() { return chance(0.5) ? 1 : -1; }
   double exponential() { return -std::log(uniform()); }
 
+  int poisson(double mean) {
+    int count = 0;
+    while ((mean -= exponential()) > 0) ++count;
+    return count;
+  }
+
   double normal() {
     const double radius = std::sqrt(2 * exponential());
     return radius * std::cos(2 * pi * uniform());

@@ -80,11 +80,11 @@ void generator::add_strays(observation& seen) {
     const double eta = cuts.eta * (2 * random_.uniform() - 1);
     return massless(pt, eta, 2 * pi * random_.uniform());
   };
-  seen.objects.push_back({random_.chance(0.5) ? object_kind::electron : object_kind::muon,
-                          random_.sign(), stray(model_.fake_leptons, model_.lepton_cuts)});
-  // One jet or two, in the proportion of Poisson's law.
-  const int jets = random_.chance(1 / (1 + model_.extra_jets.rate / 2)) ? 1 : 2;
-  for (int jet = 0; jet < jets; ++jet)
+  if (made_ == tt_fake) {
+    seen.objects.push_back({random_.chance(0.5) ? object_kind::electron : object_kind::muon,
+                            random_.sign(), stray(model_.fake_leptons, model_.lepton_cuts)});
+  }
+  for (int jets = random_.poisson(model_.extra_jets.rate); jets > 0; --jets)
     seen.objects.push_back({object_kind::light_jet, 0, stray(model_.extra_jets, model_.jet_cuts)});
 }
 
@@ -97,7 +97,7 @@ observation generator::next() {
       largest_weight_ = std::max(largest_weight_, found);
     } while (!random_.chance(found / largest_weight_));
     observation seen = smear(decay(drawn), model_, random_);
-    if (made_ == tt_fake) add_strays(seen);
+    add_strays(seen);
     ++decayed_;
     if (std::holds_alternative<event>(select(seen, model_))) {
       ++selected_;
@@ -108,10 +108,8 @@ observation generator::next() {
 }
 
 double generator::selected_cross_section() const {
-  const double jets = model_.extra_jets.rate;
   // Two for each choice of a charge or a flavour.
-  const double ways =
-      made_ == tt_fake ? 4 * model_.fake_leptons.rate * (jets + squared(jets) / 2) : 16;
+  const double ways = made_ == tt_fake ? 4 * model_.fake_leptons.rate : 16;
   return cross_section() * branching_of(made_, model_) * ways * static_cast<double>(selected_) /
          static_cast<double>(decayed_);
 }

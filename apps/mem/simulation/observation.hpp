@@ -23,6 +23,8 @@ struct observation {
   momentum missing{};
   /// If not empty, why it cannot be weighed.
   std::string problem;
+  /// What the event counts for in its sample. It may be negative.
+  double generator_weight = 1;
 };
 
 /// The objects that pass the cuts, or why they are the wrong ones. A reason holds no comma.
