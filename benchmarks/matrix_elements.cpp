@@ -40,7 +40,8 @@ bool measure(const setting& with, double gpu_target = 0) {
   const reference_points points(with.references + "/varied/" + Process::name() + ".txt",
                                 Process::particles);
   const auto& limits = with.queue.limits();
-  point_batch<Process> batch(with.queue, points, limits.units * (limits.gpu ? 128 : 32));
+  const bkma::index items_a_unit = Process::particles > 6 ? 4 : limits.gpu ? 128 : 32;
+  point_batch<Process> batch(with.queue, points, limits.units * items_a_unit);
   const double seconds = seconds_for(with.queue, [&] { batch.evaluate(process); });
   const double rate = static_cast<double>(batch.size()) / seconds;
   const double error = points.worst_error(batch.results());

@@ -69,11 +69,11 @@ class Study:
             norm * self.column(f"{name}.csv", "likelihood_ratio").mean()
             for name, norm in norms.items()
         )
-        errors = self.column("tth.csv", "error_tth") / self.column("tth.csv", "weight_tth")
+        weights, errors = (self.column("tth.csv", f"{part}_tth") for part in ("weight", "error"))
         return {
             "roc": areas["backgrounds"],
             "tth_by_the_ratio_over_true_tth": expected / norms["tth"],
-            "median_relative_error": np.nanmedian(errors),
+            "median_relative_error": np.median(errors[weights > 0] / weights[weights > 0]),
             "speed": speeds["tth"],
         }
 
