@@ -37,6 +37,9 @@ else()
   else()
     # Only at link time does clang see that a kernel's locals need not be moved to the heap.
     set(bkma_link_flags -fopenmp --offload-arch=${BKMA_OMP_ARCH} -foffload-lto)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir
+                    OUTPUT_VARIABLE bkma_clang_resources OUTPUT_STRIP_TRAILING_WHITESPACE)
+    find_library(bkma_card_run_time omptarget.devicertl PATHS ${bkma_clang_resources}/../.. NO_DEFAULT_PATH)
   endif()
   # clang takes kernels from a static library only for a card that one of the program's own files names.
   set(bkma_every_flags ${bkma_link_flags})

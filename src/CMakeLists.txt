@@ -32,6 +32,12 @@ add_library(bkma::bkma ALIAS bkma)
 bkma_kernel_sources(${sources})
 set_target_properties(bkma PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(bkma PUBLIC bkma_core PRIVATE $<BUILD_INTERFACE:bkma_warnings>)
+# AdaptiveCpp compiles every kernel for the host too, where clang warns of loops that it cannot unroll.
+target_compile_options(bkma PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-pass-failed>)
+if(bkma_card_run_time AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
+  set_target_properties(bkma PROPERTIES CXX_COMPILER_LAUNCHER
+    "${PROJECT_SOURCE_DIR}/cmake/link_card_code.sh;${bkma_card_run_time}")
+endif()
 if(bkma_BACKEND STREQUAL "cuda")
   target_link_libraries(bkma PUBLIC CUDA::cudart_static)
 endif()

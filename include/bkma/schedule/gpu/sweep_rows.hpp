@@ -2,6 +2,7 @@
 // line: it summarises the piece, learns from the lanes before it what state enters, and sweeps.
 #pragma once
 
+#include <bkma/backend/ptx.hpp>
 #include <bkma/schedule/gpu/map_points.hpp>
 #include <bkma/schedule/sweep_work.hpp>
 
@@ -116,6 +117,10 @@ class row_sweeper {
     if (has_piece) {
       const int earlier = lane_ % radix;
       before_ = mine[-earlier * lines_];
+#if defined(__clang__) && BKMA_DETAIL_PTX_ARCH > 0
+      // With no count given, ptxas unrolls what clang has unrolled, and runs past the loop's end.
+      BKMA_DETAIL_UNROLL_TWICE
+#endif
       for (int k = earlier - 1; k > 0; --k) before_ = line_.op.combine(before_, mine[-k * lines_]);
       if (earlier == radix - 1 || last_ == rows_) {
         totals_[lane_ / radix * lines_] = earlier == 0 ? *mine : line_.op.combine(before_, *mine);
