@@ -8,14 +8,20 @@
 namespace bkma::detail {
 namespace {
 
-inline constexpr index piece_rows = 8;
+inline constexpr index pivots_in_piece = 8;
 /// Enough to forget all 53 bits where the diagonal is 2.4 times its neighbours, or more.
 inline constexpr index run_up_rows = 32;
 
+/// Side by side, so that a step loads them together.
+template <class T>
+struct alignas(2 * sizeof(T)) elimination {
+  T from_previous;
+  T inverse_pivot;
+};
+
 template <class T>
 struct factors {
-  T* forward;
-  T* inverse_pivots;
+  elimination<T>* forward;
   T* backward;
   /// The solution for the border's column; then the last row's lower, upper and inverse pivot.
   T* border;
@@ -51,11 +57,11 @@ struct factorise {
     });
     // A pivot soon forgets those far before it, so each piece guesses what enters it from a short
     // run-up. If every guess is exact, these are the pivots of one pass, with none of its waiting.
-    const index count = divide_up(inner, piece_rows);
+    const index count = divide_up(inner, pivots_in_piece);
     team.loop(count, [&](index k) {
-      const index first = k * piece_rows;
+      const index first = k * pivots_in_piece;
       const T guess = pass<false>(rows, greater<index>(0, first - run_up_rows), first, 0).leaving;
-      pieces[k] = pass<true>(rows, first, lesser(first + piece_rows, inner), guess);
+      pieces[k] = pass<true>(rows, first, lesser(first + pivots_in_piece, inner), guess);
     });
     const index doubts = team.sum(count, [&](index k) {
       return index{pieces[k].lost || (k > 0 && pieces[k].entering != pieces[k - 1].leaving)};
@@ -69,8 +75,8 @@ struct factorise {
     team.loop(n, [&](index i) {
       // The border's right-hand side passes through both sweeps.
       row own = i < inner ? rows[i] : row{0, 1, 0, 0};
-      tables.forward[i] = i > 0 ? 0 - own.lower * rows[i - 1].inverse_pivot : 0;
-      tables.inverse_pivots[i] = own.inverse_pivot;
+      tables.forward[i] = {i > 0 ? 0 - own.lower * rows[i - 1].inverse_pivot : 0,
+                           own.inverse_pivot};
       tables.backward[i] = 0 - own.upper * own.inverse_pivot;
       if (bordered && i < inner) tables.border[i] = own.border;
     });
@@ -121,11 +127,11 @@ struct factorise {
   std::int32_t* failed;
 };
 
-/// The state is not yet divided by its pivot, so that a summary reads one table and not two.
+/// The state is not yet divided by its pivot, so that a summary reads one factor and not two.
 template <class T>
 struct eliminate {
   BKMA_FN T start() const { return 0; }
-  BKMA_FN affine<T> summarise(T x, index i) const { return {from_previous[i], x}; }
+  BKMA_FN affine<T> summarise(T x, index i) const { return {rows[i].from_previous, x}; }
   BKMA_FN T advance(T y, const affine<T>& piece) const { return piece.scale * y + piece.shift; }
 
   BKMA_FN affine<T> combine(const affine<T>& first, const affine<T>& second) const {
@@ -133,13 +139,13 @@ struct eliminate {
   }
 
   BKMA_FN T step(T& y, T x, index i) const {
-    y = advance(y, summarise(x, i));
-    return y * inverse_pivots[i];
+    elimination<T> row = rows[i];
+    y = row.from_previous * y + x;
+    return y * row.inverse_pivot;
   }
 
-  const T* from_previous;
-  const T* inverse_pivots;
-  /// These two, and the way back's.
+  const elimination<T>* rows;
+  /// This one, and the way back's.
   index table_bytes;
 };
 
@@ -171,8 +177,7 @@ void add_shared_solve(
   const int axis = lines.axis();
   const index n = lines.input().shape()[axis];
   const bool bordered = terms.periodic && n > 1;
-  const factors<T> tables{passes.table<T>({n}).data(), passes.table<T>({n}).data(),
-                          passes.table<T>({n}).data(),
+  const factors<T> tables{passes.table<elimination<T>>({n}).data(), passes.table<T>({n}).data(),
                           passes.table<T>({bordered ? n + 2 : 0}).data()};
   const auto first_line = [&](const view<const T>& array) {
     return span<const T>(array.data(), n, array.strides()[axis]);
@@ -182,9 +187,8 @@ void add_shared_solve(
       factorise<T>{first_line(terms.lower), first_line(terms.diag), first_line(terms.upper),
                    terms.periodic, pivot_test<T>(n), tables, failed},
       scratch<typename factorise<T>::row>(n),
-      scratch<typename factorise<T>::piece>(divide_up(n, piece_rows)));
-  const auto down = sweep_step(
-      eliminate<T>{tables.forward, tables.inverse_pivots, 3 * n * index{sizeof(T)}}, forward);
+      scratch<typename factorise<T>::piece>(divide_up(n, pivots_in_piece)));
+  const auto down = sweep_step(eliminate<T>{tables.forward, 3 * n * index{sizeof(T)}}, forward);
   const auto up = sweep_step(recurrence<T>(substitute<T>{tables.backward}), backward);
   if (bordered) return passes.add(lines, down, up, for_each_step(add_border<T>{tables.border}));
   passes.add(lines, down, up);
