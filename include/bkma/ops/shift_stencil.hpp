@@ -14,7 +14,7 @@ template <class T>
 __attribute__((const)) BKMA_DETAIL_COLD index shorten_huge_shift(T whole, index length) {
   if (whole - whole != 0) return 0;  // NOLINT(misc-redundant-expression): it is not finite.
   int halvings = 0;
-  // NOLINTNEXTLINE(cert-flp30-c): halving is exact.
+  // NOLINTNEXTLINE(cert-flp30-c,bugprone-float-loop-counter): halving is exact.
   for (; std::fabs(whole) >= T(0x1p60); whole /= 2) ++halvings;
   index rest = static_cast<index>(whole) % length;
   for (; halvings > 0; --halvings) rest = 2 * rest % length;

@@ -8,7 +8,7 @@ namespace bkma::detail::sycl_backend {
 
 // With internal linkage, clang inlines a kernel of any size into AdaptiveCpp's entry point.
 // Otherwise each thread first copies the kernel's arguments to its stack.
-namespace {  // NOLINT(cert-dcl59-cpp)
+namespace {  // NOLINT(cert-dcl59-cpp,misc-anonymous-namespace-in-header)
 
 constexpr std::uint32_t hash_of(std::string_view text) {
   std::uint32_t hash = 0;
