@@ -7,6 +7,9 @@ target_link_libraries(bkma_bench PUBLIC bkma::bkma PRIVATE bkma_warnings)
 if(bkma_BACKEND STREQUAL "omp")
   # The baselines' `simd` is for GCC. clang warns that a GPU has no vectors.
   target_compile_options(bkma_bench PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+  # Under GCC the driver compiles all of a program's kernels when it first runs, which for all the operators takes minutes.
+  set_source_files_properties(operator_table.cpp PROPERTIES
+    COMPILE_DEFINITIONS $<$<CXX_COMPILER_ID:GNU>:BKMA_BENCH_NO_OPERATORS>)
 endif()
 
 if(BKMA_BUILD_BENCHMARKS)

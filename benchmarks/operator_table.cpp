@@ -3,6 +3,10 @@
 #include "operator_trial.hpp"
 
 namespace bkma::bench {
+
+#ifdef BKMA_BENCH_NO_OPERATORS
+std::vector<operator_row> operator_table(const queue& /*on*/) { return {}; }
+#else
 namespace {
 
 using textbook::numbers;
@@ -144,5 +148,6 @@ std::vector<operator_row> operator_table(const queue& on) {
   }
   return list.rows;
 }
+#endif
 
 }  // namespace bkma::bench

@@ -13,7 +13,7 @@ struct operator_row {
   std::function<measurement(const queue&, const plan_options&)> measure;
 };
 
-/// On a CPU, the arrays have a quarter of the lines.
+/// On a CPU, the arrays have a quarter of the lines. Under GCC offload there are no rows.
 std::vector<operator_row> operator_table(const queue& on);
 
 }  // namespace bkma::bench

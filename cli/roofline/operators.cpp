@@ -20,6 +20,7 @@ std::vector<placed_operator> measure_operators(const queue& on) {
                                 {"conv1d, 16 channels", "conv1d-same-5/float32", 2 * 16 * 5},
                                 {"conv1d, 64 channels", "conv1d-same-3/float32", 2 * 64 * 3}};
   std::vector<bench::operator_row> table = bench::operator_table(on);
+  if (table.empty()) return {};
   // Of two rows with one name, the later has more channels.
   std::ranges::reverse(table);
   std::vector<placed_operator> placed;
