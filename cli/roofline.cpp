@@ -42,6 +42,7 @@ json json_of(const queue& on, const bench::hardware_profile& hardware,
   for (const bench::crowd& each : hardware.crowds)
     facts["scaling"].push_back({{on.limits().gpu ? "resident_warps" : "threads", each.workers},
                                 {"gb_per_s", each.gb_per_s}});
+  facts["operators"] = json::array();
   for (const placed_operator& each : operators) {
     facts["operators"].push_back({{"name", each.name},
                                   {"dtype", each.fp64 ? "float64" : "float32"},

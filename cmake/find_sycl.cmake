@@ -23,6 +23,8 @@ else()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "IntelLLVM")
     # icpx turns fast maths on by default, which loses NaNs. This is every other compiler's default.
     list(APPEND bkma_kernel_flags -fp-model=precise)
+    # Also for our files without kernels. Otherwise `main` flushes subnormal numbers for the whole program.
+    add_compile_options(-fp-model=precise)
   endif()
 endif()
 bkma_require_builds(bkma_sycl_builds
