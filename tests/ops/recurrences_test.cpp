@@ -18,26 +18,6 @@ TEST_P(recurrences_test, scans_match_the_reference) {
   });
 }
 
-TEST(large_output_test, goes_past_the_cache_and_keeps_its_values) {
-  const bkma::queue cpu = bkma::library_queue("cpu");
-  const bkma::dims shape{28003, 601};
-  const std::size_t size = std::size_t{28003} * 601;
-  ASSERT_GE(size * sizeof(float), bkma::detail::tuning::cpu::uncached_output_bytes);
-  std::vector<float> input(size);
-  for (std::size_t k = 0; k < size; ++k) input[k] = static_cast<float>(k % 251);
-  const auto check = [&](const auto& step) {
-    std::vector<float> in_place = input;
-    std::vector<float> apart(size + 2, -7);
-    bkma::run(cpu, bkma::lines(bkma::view(in_place.data(), shape), 1), step);
-    bkma::run(cpu, bkma::lines(bkma::view(input.data(), shape), bkma::view(&apart[1], shape), 1),
-              step);
-    EXPECT_TRUE(std::equal(in_place.begin(), in_place.end(), apart.begin() + 1));
-    EXPECT_TRUE(apart.front() == -7 && apart.back() == -7);
-  };
-  check(bkma::cumsum{});
-  check(bkma::solve_tridiagonal{1.0, 4.0, 1.0});
-}
-
 TEST_P(recurrences_test, factors_keep_their_order_across_segments) {
   bkma::array<double> x(queue(), {4}, std::vector<double>{1, 2, 3, 4});
   const bkma::plan plan =

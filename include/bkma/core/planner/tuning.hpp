@@ -142,8 +142,6 @@ inline constexpr index bytes_per_thread = 64 * kib;
 inline constexpr index blocks_per_thread = 8;
 /// Buffers may always take this much in all. Past it they are held to a share of the array.
 inline constexpr index free_scratch_bytes = 1024 * kib;
-/// An output this large would not stay in the cache for whatever reads it next.
-inline constexpr index uncached_output_bytes = 64 * kib * kib;
 
 }  // namespace cpu
 

@@ -62,11 +62,9 @@ class cpu_job : public job {
                                  summary().segments,
                                  step + 1 == sizeof...(Steps) ? next : needed_later(current, step),
                                  on.broken_reach_flag(),
-                                 plan_.staged_at > 0,
-                                 uncached()};
+                                 plan_.staged_at > 0};
               });
             }
-            if (uncached()) finish_uncached_stores();
           });
     };
     if (plan_.workspaces_at > 0) {
@@ -87,23 +85,12 @@ class cpu_job : public job {
         ((run_step(work, current, worker_for(step++)), current.input = current.output.readable()),
          ...);
       });
-      if (me.staged && me.uncached) {
-        copy_block_uncached(me.simd, output, current.input, current.lines, current.end);
-      } else if (me.staged) {
-        copy_block(me.simd, output, current.input, current.lines, current.end);
-      }
+      if (me.staged) copy_block(me.simd, output, current.input, current.lines, current.end);
     });
     on.report_broken_reach();
   }
 
  private:
-  /// Not if a later step reads back what an earlier one wrote.
-  bool uncached() const {
-    return !lines_.in_place && (sizeof...(Steps) == 1 || plan_.staged_at > 0) &&
-           suits_uncached_stores<T>(lines_.sizes.lines(), lines_.sizes.length,
-                                    lines_.output.strides.column, lines_.output.strides.point);
-  }
-
   static task<T> without_lines(task<T> emptied) {
     emptied.lines = 0;
     return emptied;
@@ -111,8 +98,7 @@ class cpu_job : public job {
 
   /// What a step before the last should prefetch: at most a separate output that is yet untouched.
   task<T> needed_later(task<T> current, std::size_t step) const {
-    if (step > 0 || plan_.staged_at == 0 || lines_.in_place || uncached())
-      return without_lines(current);
+    if (step > 0 || plan_.staged_at == 0 || lines_.in_place) return without_lines(current);
     current.input = current.output.readable();
     return current;
   }

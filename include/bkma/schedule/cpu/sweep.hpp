@@ -153,8 +153,6 @@ class block_sweeper {
     const index chunk = copies ? me_.layout.chunk : points();
     const block<T> buffer = copies ? block<T>{me_.template at<T>(me_.layout.buffer_at), 1, lanes}
                                    : job_.output.from(strip, 0);
-    const bool uncached = Stores && copies && me_.uncached;
-    const bool fetches_output = Stores && apart() && !uncached;
     const index chunks = divide_up(points(), chunk);
     lane_values<Carried, lanes> held;
     for (index l = 0; l < lanes; ++l) held.store(l, carried[strip + l]);
@@ -163,7 +161,7 @@ class block_sweeper {
       const index rows = lesser(chunk, job_.end - first);
       const block<T> output = job_.output.from(strip, first);
       if (copies) copy_block(me_.simd, buffer, job_.input.from(strip, first), lanes, rows, &ahead_);
-      prefetcher wanted = fetches_output ? prefetcher(output.readable(), lanes, rows) : ahead_;
+      prefetcher wanted = Stores && apart() ? prefetcher(output.readable(), lanes, rows) : ahead_;
       for (index k = c == 0 ? skipped : 0; k < rows; ++k) {
         const index row = Work::place(k, rows);
         T* values = &buffer.at(0, row);
@@ -176,12 +174,8 @@ class block_sweeper {
           held.store(l, mine);
         }
       }
-      if (!fetches_output) ahead_ = wanted;
-      if (uncached) {
-        copy_block_uncached(me_.simd, output, buffer.readable(), lanes, rows, &ahead_);
-      } else if (Stores && copies) {
-        copy_block(me_.simd, output, buffer.readable(), lanes, rows, &ahead_);
-      }
+      if (!Stores || !apart()) ahead_ = wanted;
+      if (Stores && copies) copy_block(me_.simd, output, buffer.readable(), lanes, rows, &ahead_);
     }
     for (index l = 0; l < lanes; ++l) held.load(l, carried[strip + l]);
   }

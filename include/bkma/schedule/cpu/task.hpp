@@ -1,7 +1,7 @@
 #pragma once
 
 #include <bkma/core/planner/cpu.hpp>
-#include <bkma/schedule/cpu/uncached_copy.hpp>
+#include <bkma/schedule/cpu/copy.hpp>
 
 #include <new>
 
@@ -44,8 +44,6 @@ struct worker {
   unsigned* broken_reach;
   /// The task's lines are side by side in the workspace.
   bool staged;
-  /// What is copied to the output from a buffer goes past the cache.
-  bool uncached;
 };
 
 /// Prepares the task's lines in the workspace. If they are all alike, only the first.
