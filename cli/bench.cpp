@@ -1,7 +1,10 @@
 #include "command.hpp"
 #include "operator_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
 
 namespace bkma::cli {
 namespace {
@@ -21,6 +24,12 @@ bool matches(const named_row& row, const std::string& filter) {
   return row.name.find(filter) != std::string::npos;
 }
 
+std::string first_words(const std::vector<named_row>& rows) {
+  std::set<std::string> words;
+  for (const named_row& row : rows) words.insert(row.name.substr(0, row.name.find_first_of("-/ ")));
+  return fmt::format("{}", fmt::join(words, ", "));
+}
+
 void run_table(const bench_flags& flags) {
   const queue on = flags.open_queue();
   bench::bench_rig rig(on);
@@ -30,10 +39,8 @@ void run_table(const bench_flags& flags) {
   for (const bench::operator_row& row : bench::operator_table(on))
     rows.push_back({row.name, row.dtype, row.shape, [&on, row] { return row.measure(on, {}); }});
   for (const std::string& filter : flags.filters) {
-    if (std::ranges::none_of(rows, [&](const named_row& row) { return matches(row, filter); })) {
-      detail::refuse("no row's name contains '", filter,
-                     "'; try advect, correlate1d, conv1d, spline, solve, cumsum or sosfilt");
-    }
+    if (std::ranges::none_of(rows, [&](const named_row& row) { return matches(row, filter); }))
+      detail::refuse("no row's name contains '", filter, "'; try ", first_words(rows));
   }
   std::erase_if(rows, [&](const named_row& row) {
     const auto wanted = [&](const std::string& filter) { return matches(row, filter); };

@@ -86,7 +86,7 @@ class CommandTest(UserOfBkma):
             self.refuses("bytes of memory", command, "--shape", "100000,100000,1000")
         self.refuses("--steps is 0", "advect", "--steps", "0")
         self.refuses("unknown device", "advect", "--device", "tpu")
-        self.refuses("no row", "bench", "--filter", "nothing")
+        self.refuses("'nothing'; try advect, conv1d", "bench", "--filter", "nothing")
 
     def test_an_absent_gpu_is_an_error(self):
         hidden = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": "-1"}
