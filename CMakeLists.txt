@@ -27,6 +27,7 @@ include(cmake/report.cmake)
 include(cmake/gpu_backend.cmake)
 include(cmake/host_only.cmake)
 include(cmake/kernel_sources.cmake)
+include(cmake/add_kernels.cmake)
 
 add_library(bkma_warnings INTERFACE)
 target_compile_options(bkma_warnings INTERFACE

@@ -1,7 +1,6 @@
 add_library(bkma_bench STATIC
-  baselines/contenders.cpp expected.cpp library_contender.cpp measure.cpp operator_table.cpp
-  random_data.cpp table.cpp timing.cpp hardware/cpu_probes.cpp hardware/gpu_probes.cpp hardware/profile.cpp)
-bkma_kernel_sources(baselines/contenders.cpp hardware/gpu_probes.cpp library_contender.cpp random_data.cpp)
+  expected.cpp measure.cpp operator_table.cpp table.cpp timing.cpp hardware/cpu_probes.cpp hardware/profile.cpp)
+bkma_add_kernels(bkma_bench baselines/contenders.cpp hardware/gpu_probes.cpp library_contender.cpp random_data.cpp)
 target_include_directories(bkma_bench PUBLIC .)
 target_link_libraries(bkma_bench PUBLIC bkma::bkma PRIVATE bkma_warnings)
 if(bkma_BACKEND STREQUAL "omp")

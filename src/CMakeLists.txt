@@ -23,13 +23,12 @@ target_compile_options(bkma_core INTERFACE
 target_link_options(bkma_core INTERFACE ${bkma_link_flags})
 
 # bkma::bkma adds the built-in operators, compiled for every back end that is on.
-set(sources
+add_library(bkma STATIC)
+add_library(bkma::bkma ALIAS bkma)
+bkma_add_kernels(bkma
   coefficients.cpp conv1d.cpp conv1d_half.cpp correlate1d.cpp cumsum.cpp fir.cpp library_queue.cpp linear_recurrence.cpp
   recipe.cpp shift.cpp shift_lagrange.cpp shift_padded_spline.cpp shift_periodic_spline.cpp sosfilt.cpp
   spline_filter.cpp tridiagonal.cpp tridiagonal_per_line.cpp tridiagonal_shared.cpp)
-add_library(bkma STATIC ${sources})
-add_library(bkma::bkma ALIAS bkma)
-bkma_kernel_sources(${sources})
 set_target_properties(bkma PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(bkma PUBLIC bkma_core PRIVATE $<BUILD_INTERFACE:bkma_warnings>)
 # AdaptiveCpp compiles every kernel for the host too, where clang warns of loops that it cannot unroll.

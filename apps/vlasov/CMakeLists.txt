@@ -26,8 +26,8 @@ set(sources advection.cpp field.cpp initial_state.cpp simulation.cpp)
 if(bkma_WITH_MPI)
   list(APPEND sources mpi_ranks.cpp)
 endif()
-add_library(bkma_vlasov_kernels STATIC ${sources} fourier.cpp)
-bkma_kernel_sources(${sources})
+add_library(bkma_vlasov_kernels STATIC fourier.cpp)
+bkma_add_kernels(bkma_vlasov_kernels ${sources})
 target_link_libraries(bkma_vlasov_kernels PUBLIC bkma::bkma PRIVATE bkma_warnings PkgConfig::FFTW)
 
 add_library(bkma_vlasov STATIC

@@ -1,0 +1,16 @@
+# bkma_add_kernels(TARGET FILE...) adds sources that hold operators. A unity build compiles them as
+# one file, which CMake does neither for CUDA nor for sources with flags of their own.
+function(bkma_add_kernels target)
+  set(sources ${ARGN})
+  if(CMAKE_UNITY_BUILD)
+    set(includes "")
+    foreach(source IN LISTS sources)
+      cmake_path(ABSOLUTE_PATH source)
+      string(APPEND includes "#include \"${source}\"\n")
+    endforeach()
+    set(sources ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels.cpp)
+    file(CONFIGURE OUTPUT ${sources} CONTENT "${includes}" @ONLY)
+  endif()
+  target_sources(${target} PRIVATE ${sources})
+  bkma_kernel_sources(${sources})
+endfunction()
