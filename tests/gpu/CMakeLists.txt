@@ -1,14 +1,15 @@
-set(sources ${shared_suite} device_test.cpp)
+# These are never joined to other files: they reuse a kernel's name, or come before bkma's headers.
+set(apart "")
 if(NOT bkma_BACKEND STREQUAL "hip")
-  list(APPEND sources ${bkma_BACKEND}_test.cpp)
+  list(APPEND apart ${bkma_BACKEND}_test.cpp)
 endif()
-add_executable(bkma-test-gpu)
-bkma_add_kernels(bkma-test-gpu ${sources})
 if(bkma_BACKEND STREQUAL "sycl")
-  # Always a file of its own: its stand-in must come before bkma's headers.
-  target_sources(bkma-test-gpu PRIVATE sycl_khr_test.cpp)
-  bkma_kernel_sources(sycl_khr_test.cpp)
+  list(APPEND apart sycl_khr_test.cpp)
 endif()
+
+add_executable(bkma-test-gpu ${apart})
+bkma_kernel_sources(${apart})
+bkma_add_kernels(bkma-test-gpu ${shared_suite} device_test.cpp)
 target_compile_definitions(bkma-test-gpu PRIVATE BKMA_TEST_GPU)
 target_link_libraries(bkma-test-gpu PRIVATE bkma::core bkma_warnings GTest::gtest_main)
 # Optimising the host's side of these tests would take longer than running it.
