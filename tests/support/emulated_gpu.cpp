@@ -34,6 +34,8 @@ class device : public bkma::detail::cpu::host_device {
   bkma::device_limits limits_;
 };
 
+}  // namespace
+
 struct pending_copy {
   void* to;
   const void* from;
@@ -54,8 +56,6 @@ struct fibre {
   int waits_in_round = 0;
   bool finished = false;
 };
-
-}  // namespace
 
 class machine {
  public:
