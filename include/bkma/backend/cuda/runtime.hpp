@@ -83,23 +83,33 @@ struct runtime {
   }
 
   static card_facts facts_of(int ordinal) {
-    cudaDeviceProp card{};
-    check<runtime>(cudaGetDeviceProperties(&card, ordinal), "read the device's properties");
-    return {card.name,
-            card.memoryPoolsSupported != 0,
+    // A SYCL compiler may pair one version's headers with another's library. Past the name and the
+    // memory, their `cudaDeviceProp`s differ, whereas attributes keep their numbers.
+    struct {
+      cudaDeviceProp card;
+      cudaDeviceProp room_for_a_longer_one;
+    } read{};
+    check<runtime>(cudaGetDeviceProperties(&read.card, ordinal), "read the device's properties");
+    const auto limit = [ordinal](cudaDeviceAttr attribute) {
+      int value = 0;
+      check<runtime>(cudaDeviceGetAttribute(&value, attribute, ordinal), "read a device's limit");
+      return value;
+    };
+    return {read.card.name,
+            limit(cudaDevAttrMemoryPoolsSupported) != 0,
             {.gpu = true,
-             .units = card.multiProcessorCount,
-             .memory_bytes = static_cast<index>(card.totalGlobalMem),
-             .cache_bytes = card.l2CacheSize,
-             .subgroup_size = card.warpSize,
-             .threads_per_group = card.maxThreadsPerBlock,
-             .threads_per_unit = card.maxThreadsPerMultiProcessor,
-             .groups_per_unit = card.maxBlocksPerMultiProcessor,
-             .groups_per_launch = card.maxGridSize[0],
-             .registers_per_unit = card.regsPerMultiprocessor,
-             .on_chip_bytes_per_group = static_cast<index>(card.sharedMemPerBlockOptin),
-             .on_chip_bytes_per_unit = static_cast<index>(card.sharedMemPerMultiprocessor),
-             .on_chip_bytes_reserved = static_cast<index>(card.reservedSharedMemPerBlock)}};
+             .units = limit(cudaDevAttrMultiProcessorCount),
+             .memory_bytes = static_cast<index>(read.card.totalGlobalMem),
+             .cache_bytes = limit(cudaDevAttrL2CacheSize),
+             .subgroup_size = limit(cudaDevAttrWarpSize),
+             .threads_per_group = limit(cudaDevAttrMaxThreadsPerBlock),
+             .threads_per_unit = limit(cudaDevAttrMaxThreadsPerMultiProcessor),
+             .groups_per_unit = limit(cudaDevAttrMaxBlocksPerMultiprocessor),
+             .groups_per_launch = limit(cudaDevAttrMaxGridDimX),
+             .registers_per_unit = limit(cudaDevAttrMaxRegistersPerMultiprocessor),
+             .on_chip_bytes_per_group = limit(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+             .on_chip_bytes_per_unit = limit(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+             .on_chip_bytes_reserved = limit(cudaDevAttrReservedSharedMemoryPerBlock)}};
   }
 };
 
