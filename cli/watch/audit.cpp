@@ -30,6 +30,7 @@ constexpr unseen_library unseen[] = {{"/libOpenCL.so", "OpenCL"},
 // Noted at the start, as a program may write over its environment.
 char log_path[PATH_MAX];
 bool cuda_is_hooked = false;
+bool opencl_is_cuda = false;
 
 void note(const char* kind, pid_t process = 0, const char* words = "") {
   char line[320];
@@ -79,6 +80,9 @@ extern "C" unsigned la_version(unsigned version) {
     std::strncpy(log_path, path, sizeof log_path - 1);
   const char* injection = std::getenv(injection_variable);
   cuda_is_hooked = injection != nullptr && std::strstr(injection, injection_library) != nullptr;
+  // As `bkma-opencl run` sets it, which leaves the loader no other platform.
+  const char* vendors = std::getenv("OCL_ICD_VENDORS");
+  opencl_is_cuda = vendors != nullptr && std::string_view(vendors).ends_with("/libbkma-opencl.so");
   return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
@@ -88,7 +92,7 @@ extern "C" unsigned la_objopen(link_map* map, Lmid_t space, uintptr_t* /*cookie*
   const auto is = [map](const char* file) { return std::strstr(map->l_name, file) != nullptr; };
   if (is("/libcuda.so")) note(cuda_is_hooked ? "cuda" : "unhooked");
   for (const unseen_library& each : unseen) {
-    if (is(each.file)) note("unseen", 0, each.title);
+    if (is(each.file) && !(opencl_is_cuda && is("/libOpenCL.so"))) note("unseen", 0, each.title);
   }
   return space == LM_ID_BASE && is("/libc.so") ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
 }

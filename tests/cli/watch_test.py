@@ -107,6 +107,13 @@ class WatchTest(UserOfBkma):
             _, report = watch(*program)
             self.assertEqual(report["verdict"], "cannot_observe")
             self.assertIn(words, " ".join(report["blind_spots"]))
+        bridged = [
+            "env",
+            "OCL_ICD_VENDORS=/lib/libbkma-opencl.so",
+            *load,
+            folder / "libOpenCL.so.1",
+        ]
+        self.assertEqual(watch(*bridged)[1]["verdict"], "no_kernel_ran")
 
     def test_programs_that_start_others_are_followed(self):
         script = "import subprocess; subprocess.run(['sh', '-c', 'env true; absent; ls | cat'])"

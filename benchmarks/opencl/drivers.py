@@ -1,0 +1,35 @@
+"""Runs a program on one OpenCL driver."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Driver:
+    name: str
+    launcher: Command
+
+    def run(self, command: Command, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            ["timeout", "300", *self.launcher, *command],
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+
+
+def ours(programs: Path) -> Driver:
+    return Driver("bkma", [programs / "bkma-opencl", "run", "--"])
+
+
+def nvidia(scratch: Path) -> Driver:
+    (scratch / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
+    return Driver("NVIDIA", ["env", f"OCL_ICD_VENDORS={scratch}{os.sep}"])

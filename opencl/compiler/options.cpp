@@ -1,0 +1,100 @@
+#include "options.hpp"
+
+#include "errors.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Process.h>
+#include <llvm/Support/StringSaver.h>
+
+namespace bkma::opencl {
+namespace {
+
+using llvm::is_contained;
+using word_list = llvm::SmallVector<const char*>;
+
+/// Linking takes these too. They only permit, so there they change nothing.
+constexpr llvm::StringRef maths_options[] = {
+    "-cl-denorms-are-zero", "-cl-no-signed-zeros",   "-cl-no-signed-zeroes",
+    "-cl-finite-math-only", "-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"};
+
+constexpr llvm::StringRef as_clang_has_them[] = {"-w",
+                                                 "-Werror",
+                                                 "-cl-std=CL1.0",
+                                                 "-cl-std=CL1.1",
+                                                 "-cl-std=CL1.2",
+                                                 "-cl-mad-enable",
+                                                 "-cl-single-precision-constant",
+                                                 "-cl-fp32-correctly-rounded-divide-sqrt"};
+
+/// Line and argument information are always kept, and aliasing is never assumed away.
+constexpr llvm::StringRef without_effect[] = {"-g", "-cl-kernel-arg-info", "-cl-strict-aliasing",
+                                              "-cl-nv-verbose"};
+
+build_options for_linking(const word_list& words) {
+  build_options found;
+  bool passes_options_on = false;
+  for (const llvm::StringRef word : words) {
+    if (word == "-create-library") {
+      found.library = true;
+    } else if (word == "-enable-link-options") {
+      passes_options_on = true;
+    } else if (!is_contained(maths_options, word)) {
+      throw option_error("'" + word.str() + "' is not an option for linking");
+    }
+  }
+  if (passes_options_on && !found.library)
+    throw option_error("-enable-link-options needs -create-library");
+  return found;
+}
+
+build_options for_compiling(const word_list& words) {
+  build_options found;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    llvm::StringRef word = words[i];
+    found.exact_square_root |= word == "-cl-fp32-correctly-rounded-divide-sqrt";
+    found.relaxed_maths |= word == "-cl-fast-relaxed-math";
+    if (word.startswith("-D") || word.startswith("-U") || word.startswith("-I")) {
+      if (word.size() == 2 && ++i == words.size())
+        throw option_error(word.str() + " needs a value");
+      found.for_clang.push_back(word.take_front(2).str());
+      found.for_clang.emplace_back(word.size() == 2 ? words[i] : word.drop_front(2));
+    } else if (word == "-cl-opt-disable") {
+      found.optimise = false;
+    } else if (word == "-cl-denorms-are-zero") {
+      found.for_clang.emplace_back("-fdenormal-fp-math-f32=preserve-sign");
+    } else if (word.startswith("-cl-no-signed-zero") && is_contained(maths_options, word)) {
+      found.for_clang.emplace_back("-cl-no-signed-zeros");
+    } else if (is_contained(maths_options, word) || is_contained(as_clang_has_them, word)) {
+      found.for_clang.emplace_back(word);
+    } else if (word.startswith("-cl-std=")) {
+      throw option_error(word.str() + ": the device has OpenCL C 1.2 and earlier");
+    } else if (word.consume_front("-cl-nv-maxrregcount=")) {
+      if (word.getAsInteger(10, found.registers))
+        throw option_error("-cl-nv-maxrregcount needs a number");
+    } else if (word.consume_front("-cl-nv-opt-level=")) {
+      if (word.getAsInteger(10, found.assembler_level) ||
+          found.assembler_level > highest_assembler_level)
+        throw option_error("-cl-nv-opt-level needs a number from 0 to 4");
+    } else if (!is_contained(without_effect, word)) {
+      throw option_error("'" + word.str() + "' is not an option of OpenCL 1.2");
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+build_options parse_options(const std::string& text, compiler_step step) {
+  llvm::BumpPtrAllocator storage;
+  llvm::StringSaver saver(storage);
+  word_list words;
+  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
+  if (step == compiler_step::link) return for_linking(words);
+  // For programs that cannot be changed.
+  llvm::cl::TokenizeGNUCommandLine(llvm::sys::Process::GetEnv("BKMA_OPENCL_OPTIONS").value_or(""),
+                                   saver, words);
+  return for_compiling(words);
+}
+
+}  // namespace bkma::opencl

@@ -1,0 +1,36 @@
+#include "context.hpp"
+
+#include "queue.hpp"
+
+namespace bkma::opencl {
+
+std::size_t context::index_of(cl_device_id member) const {
+  const auto found = std::find(devices.begin(), devices.end(), member);
+  require(found != devices.end(), CL_INVALID_DEVICE);
+  return found - devices.begin();
+}
+
+void context::add(const std::shared_ptr<queue>& made) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(queues_, [](const auto& each) { return each.expired(); });
+  queues_.push_back(made);
+}
+
+std::vector<std::shared_ptr<queue>> context::queues() {
+  std::vector<std::shared_ptr<queue>> alive;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& each : queues_) {
+    if (auto found = each.lock()) alive.push_back(std::move(found));
+  }
+  return alive;
+}
+
+void context::submit_ready_commands() {
+  // One queue's commands may free another's.
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (const auto& each : queues()) moved |= each->submit_ready_commands();
+  }
+}
+
+}  // namespace bkma::opencl
