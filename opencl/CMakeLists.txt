@@ -51,8 +51,8 @@ target_link_libraries(bkma_opencl_driver PRIVATE bkma_opencl_cuda Threads::Threa
 target_link_options(bkma_opencl_driver PRIVATE LINKER:-z,nodelete,--version-script=${PROJECT_SOURCE_DIR}/driver/exports.map)
 
 add_executable(bkma_opencl_compiler
-  compiler/back_end.cpp compiler/cache.cpp compiler/entry_points.cpp compiler/front_end.cpp compiler/linker.cpp
-  compiler/main.cpp compiler/options.cpp compiler/printf.cpp compiler/signatures.cpp)
+  compiler/back_end.cpp compiler/cache.cpp compiler/entry_points.cpp compiler/front_end.cpp compiler/instructions.cpp
+  compiler/linker.cpp compiler/main.cpp compiler/options.cpp compiler/printf.cpp compiler/signatures.cpp)
 set_target_properties(bkma_opencl_compiler PROPERTIES
   OUTPUT_NAME compiler RUNTIME_OUTPUT_DIRECTORY ${compiler_folder} INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(bkma_opencl_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
@@ -63,8 +63,7 @@ include(builtins/builtins.cmake)
 add_executable(bkma-opencl command/main.cpp)
 target_compile_definitions(bkma-opencl PRIVATE BKMA_OPENCL_DRIVER="${from_command}/libbkma-opencl.so")
 target_link_libraries(bkma-opencl PRIVATE bkma_opencl_cuda CLI11::CLI11)
-add_dependencies(bkma_opencl_driver bkma_opencl_compiler bkma_opencl_builtins)
-add_dependencies(bkma-opencl bkma_opencl_driver)
+add_dependencies(bkma-opencl bkma_opencl_driver bkma_opencl_compiler bkma_opencl_builtins)
 
 # Their time is spent in libraries, whose headers are slow to optimise.
 foreach(target bkma_opencl_common bkma_opencl_compiler bkma-opencl)

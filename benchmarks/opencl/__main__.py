@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -54,18 +53,21 @@ def main() -> None:
     parser.add_argument("--logs", type=Path, default=Path("build-opencl/logs"))
     given = parser.parse_args()
     given.logs.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        both = drivers.ours(given.programs.resolve()), drivers.nvidia(Path(scratch))
-        for judge in given.judges:
-            print(f"\n## {judge}", flush=True)
-            if judge == "speed":
-                compare_figures(*both, [given.programs / "bkma-opencl-speed"])
-            elif judge == "clpeak":
-                compare_figures(*both, ["clpeak"])
-            elif judge == "piglit":
-                compare_outcomes(*both, lambda on: suites.piglit(on, given.piglit, given.logs))
-            else:
-                compare_outcomes(*both, lambda on: suites.clblast(on, given.logs))
+    both = drivers.ours(given.programs.resolve()), drivers.nvidia()
+    for driver in both:
+        platforms = re.findall(r"Platform #\d+: (.*)", driver.run(["clinfo", "--list"]).stdout)
+        if platforms != [f"{driver.name} CUDA"]:
+            raise SystemExit(f"clinfo should list {driver.name}'s platform alone: {platforms}")
+    for judge in given.judges:
+        print(f"\n## {judge}", flush=True)
+        if judge == "speed":
+            compare_figures(*both, [given.programs / "bkma-opencl-speed"])
+        elif judge == "clpeak":
+            compare_figures(*both, ["clpeak"])
+        elif judge == "piglit":
+            compare_outcomes(*both, lambda on: suites.piglit(on, given.piglit, given.logs))
+        else:
+            compare_outcomes(*both, lambda on: suites.clblast(on, given.logs))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Runs a program on one OpenCL driver."""
 
-import os
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +29,7 @@ def ours(programs: Path) -> Driver:
     return Driver("bkma", [programs / "bkma-opencl", "run", "--"])
 
 
-def nvidia(scratch: Path) -> Driver:
-    (scratch / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-    return Driver("NVIDIA", ["env", f"OCL_ICD_VENDORS={scratch}{os.sep}"])
+def nvidia() -> Driver:
+    """Alone under either loader, by the variables that `bkma-opencl run` uses."""
+    library = "libnvidia-opencl.so.1"
+    return Driver("NVIDIA", ["env", f"OCL_ICD_VENDORS={library}", f"OCL_ICD_FILENAMES={library}"])

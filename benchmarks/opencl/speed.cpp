@@ -32,7 +32,7 @@ double median_seconds(int trials, const Action& action) {
 }
 
 void time_launches() {
-  const cl::CommandQueue plain;
+  const cl::CommandQueue plain = cl::CommandQueue::getDefault();
   const cl::CommandQueue profiled(CL_QUEUE_PROFILING_ENABLE);
   cl::Kernel kernel(cl::Program("kernel void count(global int* n) { ++*n; }", true), "count");
   int counted = 0;
@@ -68,7 +68,7 @@ void time_product(const char* name, std::size_t n) {
   const auto draw = [&] { return std::uniform_real_distribution<T>()(random); };
   std::ranges::generate(a, draw);
   std::ranges::generate(b, draw);
-  cl::CommandQueue queue;
+  cl::CommandQueue queue = cl::CommandQueue::getDefault();
   const auto on_device = [&](auto& values) {
     return cl::Buffer(queue, values.begin(), values.end(), false);
   };

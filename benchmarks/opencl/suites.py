@@ -17,8 +17,10 @@ def run_all(tests: dict[str, Command], judge: Callable[[str, Command], str]) -> 
         return dict(zip(tests, pool.map(judge, tests, tests.values()), strict=True))
 
 
-def logged(driver: Driver, name: str, command: Command, logs: Path) -> tuple[int, str]:
-    done = driver.run(command)
+def logged(
+    driver: Driver, name: str, command: Command, logs: Path, folder: Path | None = None
+) -> tuple[int, str]:
+    done = driver.run(command, folder)
     (logs / f"{driver.name}-{name.replace('/', '-')}.txt").write_text(done.stdout)
     return done.returncode, done.stdout
 
@@ -32,7 +34,8 @@ def piglit(driver: Driver, root: Path, logs: Path) -> Outcomes:
             tests[str(file.relative_to(folder))] = [tester, file]
 
     def judge(name: str, command: Command) -> str:
-        found = re.search(r'PIGLIT: \{"result": "(\w+)"', logged(driver, name, command, logs)[1])
+        _, output = logged(driver, name, command, logs, root)
+        found = re.search(r'PIGLIT: \{"result": "(\w+)"', output)
         return found[1] if found else "crash"
 
     return run_all(

@@ -1,14 +1,12 @@
 #include "back_end.hpp"
 
 #include "entry_points.hpp"
+#include "instructions.hpp"
 #include "linker.hpp"
 #include "printf.hpp"
 #include "signatures.hpp"
 #include "target.hpp"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -75,24 +73,6 @@ void run_passes(llvm::Module& module, llvm::TargetMachine& machine, const char* 
   passes.run(module, modules);
 }
 
-/// clang marks the divisions that may be 2.5 ulp off. `div.full` is within 2, and takes a third of
-/// the instructions. It comes last, as the optimiser cannot see into it.
-void relax_divisions(llvm::Module& module) {
-  llvm::Type* real = llvm::Type::getFloatTy(module.getContext());
-  auto* type = llvm::FunctionType::get(real, {real, real}, false);
-  auto* divide = llvm::InlineAsm::get(type, "div.full.f32 $0, $1, $2;", "=f,f,f", false);
-  for (llvm::Function& function : module) {
-    for (llvm::Instruction& each : llvm::make_early_inc_range(llvm::instructions(function))) {
-      if (each.getOpcode() != llvm::Instruction::FDiv || each.getType() != real ||
-          llvm::cast<llvm::FPMathOperator>(each).getFPAccuracy() < 2.5F)
-        continue;
-      each.replaceAllUsesWith(
-          llvm::IRBuilder<>(&each).CreateCall(divide, {each.getOperand(0), each.getOperand(1)}));
-      each.eraseFromParent();
-    }
-  }
-}
-
 std::string emit_ptx(llvm::Module& module, llvm::TargetMachine& machine) {
   llvm::SmallString<0> ptx;
   llvm::raw_svector_ostream stream(ptx);
@@ -129,6 +109,7 @@ image make_executable(llvm::Module& module, int card_architecture,
   });
   run_passes(module, *machine, "globaldce");
   require_definitions(module);
+  keep_rounding_to_even(module);
 
   inline_readers_of_launch_values(module);
   run_passes(
@@ -140,10 +121,10 @@ image make_executable(llvm::Module& module, int card_architecture,
   for (const kernel_signature& kernel : made.kernels)
     bound_local_ids(*module.getFunction(kernel.name), kernel);
 
-  if (optimise) {
-    run_passes(module, *machine, "default<O3>,function(scalarizer)");
-    relax_divisions(module);
-  }
+  run_passes(module, *machine,
+             optimise ? "default<O3>,function(scalarizer)" : "function(scalarizer)");
+  if (optimise) relax_divisions(module);
+  expand_wide_funnel_shifts(module);
   made.code = emit_ptx(module, *machine);
   return made;
 }

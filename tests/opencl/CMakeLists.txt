@@ -14,9 +14,12 @@ add_executable(bkma-opencl-test
 target_compile_definitions(bkma-opencl-test PRIVATE BKMA_TEST_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 target_link_libraries(bkma-opencl-test PRIVATE OpenCL::OpenCL GTest::gtest_main)
 
+add_executable(bkma-opencl-overrun overrun.cpp)
+target_link_libraries(bkma-opencl-overrun PRIVATE OpenCL::OpenCL)
+
 add_executable(bkma-opencl-range-test range_test.cpp ${PROJECT_SOURCE_DIR}/driver/range.cpp)
 target_link_libraries(bkma-opencl-range-test PRIVATE bkma_opencl_cuda GTest::gtest_main)
-foreach(target bkma_fake_cuda bkma-opencl-test bkma-opencl-range-test)
+foreach(target bkma_fake_cuda bkma-opencl-test bkma-opencl-overrun bkma-opencl-range-test)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
 endforeach()
 
@@ -28,6 +31,9 @@ set_tests_properties(opencl.on_gpu PROPERTIES ENVIRONMENT ${cache} SKIP_REGULAR_
 add_test(NAME opencl.on_stand_in COMMAND ${suite} --gtest_filter=-on_a_card.*)
 set_tests_properties(opencl.on_stand_in PROPERTIES
   ENVIRONMENT "${cache};LD_LIBRARY_PATH=$<TARGET_FILE_DIR:bkma_fake_cuda>;FAKE_CUDA_CARDS=90 52 60")
+add_test(NAME opencl.tools_on_gpu COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tools_test.py)
+set_tests_properties(opencl.tools_on_gpu PROPERTIES
+  ENVIRONMENT "${cache};BKMA_OPENCL=$<TARGET_FILE:bkma-opencl>" SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 add_test(NAME opencl.command COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
 cmake_path(REPLACE_FILENAME BKMA_NVCC ptxas OUTPUT_VARIABLE ptxas)
 set_tests_properties(opencl.command PROPERTIES ENVIRONMENT

@@ -1,5 +1,6 @@
 #include "fixture.hpp"
 
+#include <bit>
 #include <cfenv>
 #include <cmath>
 
@@ -107,6 +108,19 @@ TEST_F(on_a_card, conversions_round_and_saturate_exactly) {
   check_conversions<double, cl_ulong>(random);
 }
 
+TEST_F(on_a_card, rotations_take_any_amount) {
+  std::vector<cl_ulong> inputs(samples);
+  std::ranges::generate(inputs, std::ref(random));
+  const auto found =
+      evaluate<cl_ulong>({"rotate(x, x)", "x >> x | x << -x", "rotate(x, (ulong3)13)"}, inputs);
+  for (std::size_t i = 0; i < samples; ++i) {
+    const int amount = static_cast<int>(inputs[i] % 64);
+    ASSERT_EQ(found[i], std::rotl(inputs[i], amount));
+    ASSERT_EQ(found[samples + i], std::rotr(inputs[i], amount));
+    ASSERT_EQ(found[2 * samples + i], std::rotl(inputs[i], 13));
+  }
+}
+
 struct bounded_formula {
   const char* text;
   long double (*exact)(long double);
@@ -118,6 +132,7 @@ void check_bounds(const std::vector<bounded_formula>& cases, std::mt19937_64& ra
                   const char* options = "") {
   std::vector<T> inputs(samples);
   for (T& each : inputs) each = std::exp(std::uniform_real_distribution<T>(-6, 3)(random));
+  std::ranges::copy(std::array<T, 3>{0.5, 1.5, 2.5}, inputs.begin());  // ties, to a range reduction
   std::vector<std::string> formulas;
   for (const bounded_formula& each : cases) formulas.emplace_back(each.text);
   const std::vector<T> found = evaluate<T>(formulas, inputs, options);
