@@ -13,8 +13,12 @@ namespace bkma::bench {
 
 using shift_stencil = detail::shift_stencil<double, 5, detail::lagrange_weights>;
 
-BKMA_FN double interpolate(const shift_stencil& weights, const line<double>& old, index i) {
-  return weights(detail::window_on_line<double>{old, i + weights.offset, 6}, i);
+/// Not a loop: GCC 12 drops the stores to an array that an offloaded simd loop reads in one.
+BKMA_FN double interpolate(const shift_stencil& stencil, const line<double>& old, index i) {
+  const auto& w = stencil.weights;
+  const index first = i + stencil.offset;
+  return (w[0] * old[first] + w[2] * old[first + 2] + w[4] * old[first + 4]) +
+         (w[1] * old[first + 1] + w[3] * old[first + 3] + w[5] * old[first + 5]);
 }
 
 struct shift_lines {
