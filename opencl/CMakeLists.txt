@@ -51,8 +51,9 @@ target_link_libraries(bkma_opencl_driver PRIVATE bkma_opencl_cuda Threads::Threa
 target_link_options(bkma_opencl_driver PRIVATE LINKER:-z,nodelete,--version-script=${PROJECT_SOURCE_DIR}/driver/exports.map)
 
 add_executable(bkma_opencl_compiler
-  compiler/back_end.cpp compiler/cache.cpp compiler/entry_points.cpp compiler/front_end.cpp compiler/instructions.cpp
-  compiler/linker.cpp compiler/main.cpp compiler/options.cpp compiler/printf.cpp compiler/signatures.cpp)
+  compiler/assembler_level.cpp compiler/back_end.cpp compiler/cache.cpp compiler/entry_points.cpp
+  compiler/front_end.cpp compiler/globals.cpp compiler/instructions.cpp compiler/linker.cpp compiler/main.cpp
+  compiler/options.cpp compiler/printf.cpp compiler/signatures.cpp)
 set_target_properties(bkma_opencl_compiler PROPERTIES
   OUTPUT_NAME compiler RUNTIME_OUTPUT_DIRECTORY ${compiler_folder} INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(bkma_opencl_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -61,7 +61,7 @@ void time_launches() {
 
 template <class T>
 void time_product(const char* name, std::size_t n) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::vector<T> a(n * n);
   std::vector<T> b(n * n);
   std::vector<T> c(n * n);

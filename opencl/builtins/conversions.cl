@@ -58,3 +58,28 @@ INEXACT(float, ulong, ".f32.u64", "f", "l")
 INEXACT(float, double, ".f32.f64", "f", "d")
 INEXACT(double, long, ".f64.s64", "d", "l")
 INEXACT(double, ulong, ".f64.u64", "d", "l")
+
+#define HALF_STORES_OF_WIDTH(n, low, low_n, high, high_n, From, space, suffix)     \
+  BUILTIN void vstore_half##n##suffix(From##n x, size_t offset, space half* to) {  \
+    vstore_half##low_n##suffix(x low, 0, to + n * offset);                         \
+    vstore_half##high_n##suffix(x high, 0, to + n * offset + vec_step(x low));     \
+  }                                                                                \
+  BUILTIN void vstorea_half##n##suffix(From##n x, size_t offset, space half* to) { \
+    vstore_half##n##suffix(x, 0, to + vec_step(x) * offset);                       \
+  }
+
+#define HALF_STORES(space, From, type, from_register, suffix, mode)             \
+  BUILTIN void vstore_half##suffix(From x, size_t offset, space half* to) {     \
+    ushort bits;                                                                \
+    __asm__("cvt" mode ".f16" type " %0, %1;" : "=h"(bits) : from_register(x)); \
+    ((space ushort*)to)[offset] = bits;                                         \
+  }                                                                             \
+  FOR_WIDTHS(HALF_STORES_OF_WIDTH, From, space, suffix)
+
+#define DIRECTED_HALF_STORES(...)                   \
+  FOR_SPACES(HALF_STORES, __VA_ARGS__, _rtz, ".rz") \
+  FOR_SPACES(HALF_STORES, __VA_ARGS__, _rtp, ".rp") \
+  FOR_SPACES(HALF_STORES, __VA_ARGS__, _rtn, ".rm")
+
+DIRECTED_HALF_STORES(float, ".f32", "f")
+DIRECTED_HALF_STORES(double, ".f64", "d")

@@ -59,33 +59,62 @@ UNARY(double, sqrt, __builtin_sqrt(x))
 
 FOR_WIDTHS(SMOOTHSTEP_OF_WIDTH)
 
-void __nv_sincosf(float x, float* sine, float* cosine);
-void __nv_sincos(double x, double* sine, double* cosine);
-
-#define SINCOS_OF_WIDTH(n, low, low_n, high, high_n, T, space)                \
-  BUILTIN T##n sincos(T##n x, space T##n* cosine) {                           \
-    T##low_n first;                                                           \
-    T##high_n second;                                                         \
-    const T##n sine = (T##n)(sincos(x low, &first), sincos(x high, &second)); \
-    *cosine = (T##n)(first, second);                                          \
-    return sine;                                                              \
+// A function with a second result, of type `Second`, which it stores.
+#define TWO_RESULTS_OF_WIDTH(n, low, low_n, high, high_n, T, name, Second, space) \
+  BUILTIN T##n name(T##n x, space Second##n* second) {                            \
+    Second##low_n lower;                                                          \
+    Second##high_n upper;                                                         \
+    const T##n first = (T##n)(name(x low, &lower), name(x high, &upper));         \
+    *second = (Second##n)(lower, upper);                                          \
+    return first;                                                                 \
   }
 
-#define SINCOS(T, both, space)             \
-  BUILTIN T sincos(T x, space T* cosine) { \
-    T pair[2];                             \
-    both(x, pair, pair + 1);               \
-    *cosine = pair[1];                     \
-    return pair[0];                        \
-  }                                        \
-  FOR_WIDTHS(SINCOS_OF_WIDTH, T, space)
+#define TWO_RESULTS_IN(space, T, name, Second, statement) \
+  BUILTIN T name(T x, space Second* place) {              \
+    T first;                                              \
+    Second second;                                        \
+    statement;                                            \
+    *place = second;                                      \
+    return first;                                         \
+  }                                                       \
+  FOR_WIDTHS(TWO_RESULTS_OF_WIDTH, T, name, Second, space)
 
-SINCOS(float, __nv_sincosf, private)
-SINCOS(float, __nv_sincosf, local)
-SINCOS(float, __nv_sincosf, global)
-SINCOS(double, __nv_sincos, private)
-SINCOS(double, __nv_sincos, local)
-SINCOS(double, __nv_sincos, global)
+#define LDEXP_OF_WIDTH(n, low, low_n, high, high_n, T)         \
+  BUILTIN T##n ldexp(T##n x, int##n y) {                       \
+    return (T##n)(ldexp(x low, y low), ldexp(x high, y high)); \
+  }                                                            \
+  BUILTIN T##n ldexp(T##n x, int y) { return ldexp(x, (int##n)y); }
+
+// libclc's `ldexp` and `frexp` lose subnormals.
+#define SPLITS_AND_JOINS(T, f)                                                 \
+  void __nv_sincos##f(T x, T* sine, T* cosine);                                \
+  T __nv_frexp##f(T x, int* exponent);                                         \
+  T __nv_ldexp##f(T x, int exponent);                                          \
+  FOR_SPACES(TWO_RESULTS_IN, T, sincos, T, __nv_sincos##f(x, &first, &second)) \
+  FOR_SPACES(TWO_RESULTS_IN, T, frexp, int, first = __nv_frexp##f(x, &second)) \
+  BUILTIN T ldexp(T x, int y) { return __nv_ldexp##f(x, y); }                  \
+  FOR_WIDTHS(LDEXP_OF_WIDTH, T)
+
+SPLITS_AND_JOINS(float, f)
+SPLITS_AND_JOINS(double, )
+
+// So does its `remquo` of floats. A remainder is exact, so that of doubles serves.
+#define REMQUO_OF_WIDTH(n, low, low_n, high, high_n, space)                                \
+  BUILTIN float##n remquo(float##n x, float##n y, space int##n* quotient) {                \
+    return convert_float##n(remquo(convert_double##n(x), convert_double##n(y), quotient)); \
+  }
+
+#define REMQUO_IN(space, ...)      \
+  REMQUO_OF_WIDTH(, , , , , space) \
+  FOR_WIDTHS(REMQUO_OF_WIDTH, space)
+
+FOR_SPACES(REMQUO_IN)
+
+#define NAN_OF_WIDTH(n, ...) \
+  BUILTIN double##n nan(ulong##n code) { return as_double##n(code | 0x7ff8000000000000UL); }
+
+NAN_OF_WIDTH()
+FOR_WIDTHS(NAN_OF_WIDTH)
 
 // One instruction of the special function units each, and a product.
 UNARY(float, native_cos, __nvvm_cos_approx_f(x))

@@ -44,3 +44,8 @@
   DEFINE(uint, __VA_ARGS__)       \
   DEFINE(long, __VA_ARGS__)       \
   DEFINE(ulong, __VA_ARGS__)
+
+#define FOR_SPACES(DEFINE, ...) \
+  DEFINE(private, __VA_ARGS__)  \
+  DEFINE(local, __VA_ARGS__)    \
+  DEFINE(global, __VA_ARGS__)

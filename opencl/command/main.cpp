@@ -85,7 +85,7 @@ int dispatch(int count, char** arguments) {
   compiling->add_option("--arch", job.architecture, "The oldest card to run it")
       ->check(check_architecture)
       ->capture_default_str();
-  compiling->add_option("--options", job.options, "As clBuildProgram takes them");
+  compiling->add_option("--options", job.options, "As clBuildProgram takes them")->expected(0, 1);
   CLI11_PARSE(app, own, arguments);
   return running->parsed() ? run(arguments + own + (separated ? 1 : 0)) : compile(job);
 }

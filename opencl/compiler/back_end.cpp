@@ -1,6 +1,8 @@
 #include "back_end.hpp"
 
+#include "assembler_level.hpp"
 #include "entry_points.hpp"
+#include "globals.hpp"
 #include "instructions.hpp"
 #include "linker.hpp"
 #include "printf.hpp"
@@ -45,11 +47,13 @@ std::unique_ptr<llvm::TargetMachine> machine_for(const ptx_target& target) {
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
   std::string problem;
+  // Under a small code model, the optimiser makes tables of pointers relative, which PTX cannot
+  // hold.
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(target_triple, problem)
           ->createTargetMachine(target_triple, "sm_" + std::to_string(target.architecture),
                                 "+ptx" + std::to_string(target.version), {}, std::nullopt,
-                                std::nullopt, llvm::CodeGenOpt::Aggressive));
+                                llvm::CodeModel::Large, llvm::CodeGenOpt::Aggressive));
 }
 
 /// `pipeline` is in the notation of `opt -passes`.
@@ -93,11 +97,13 @@ image make_executable(llvm::Module& module, int card_architecture,
              .kernels = signatures_of(module)};
   // Linked objects get the least optimisation that any of them asked for.
   bool optimise = true;
+  std::optional<unsigned> asked_level;
   for (const llvm::Function& function : module) {
     optimise &= !function.hasFnAttribute(unoptimised_attribute);
-    made.assembler_level = std::min<unsigned>(
-        made.assembler_level,
-        function.getFnAttributeAsParsedInteger(assembler_level_attribute, highest_assembler_level));
+    if (!function.hasFnAttribute(assembler_level_attribute)) continue;
+    asked_level =
+        std::min<unsigned>(asked_level.value_or(highest_assembler_level),
+                           function.getFnAttributeAsParsedInteger(assembler_level_attribute));
   }
 
   module.getOrInsertNamedMetadata("nvvm.annotations")->clearOperands();
@@ -111,7 +117,9 @@ image make_executable(llvm::Module& module, int card_architecture,
   require_definitions(module);
   keep_rounding_to_even(module);
 
+  let_barriers_order_restricted(module, made.kernels);
   inline_readers_of_launch_values(module);
+  inline_formats(module);
   run_passes(
       module, *machine,
       "function(nvvm-reflect,sroa,simplifycfg),always-inline,globaldce,function(sroa),verify");
@@ -121,10 +129,20 @@ image make_executable(llvm::Module& module, int card_architecture,
   for (const kernel_signature& kernel : made.kernels)
     bound_local_ids(*module.getFunction(kernel.name), kernel);
 
+  if (optimise) {
+    hide_products_in_sums(module);
+    run_passes(module, *machine, "default<O3>");
+    reveal_products(module);
+  }
+  // The mends below look for the forms that instcombine makes.
   run_passes(module, *machine,
-             optimise ? "default<O3>,function(scalarizer)" : "function(scalarizer)");
+             optimise ? "function(scalarizer)" : "function(instcombine,scalarizer)");
   if (optimise) relax_divisions(module);
+  convert_signed_truths(module);
   expand_wide_funnel_shifts(module);
+  pad_constant_vectors(module);
+  give_internals_safe_names(module);
+  made.assembler_level = asked_level.value_or(best_assembler_level(module));
   made.code = emit_ptx(module, *machine);
   return made;
 }

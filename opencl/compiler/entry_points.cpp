@@ -1,10 +1,10 @@
 #include "entry_points.hpp"
 
+#include "callers.hpp"
 #include "target.hpp"
 
 #include <common/launch_values.h>
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -86,17 +86,22 @@ void add_entry_point(llvm::Module& module, const kernel_signature& signature) {
 }
 
 void inline_readers_of_launch_values(llvm::Module& module) {
-  llvm::SetVector<llvm::Function*> readers;
-  if (llvm::Function* reader = module.getFunction(launch_value_reader)) readers.insert(reader);
-  for (std::size_t i = 0; i < readers.size(); ++i) {
-    for (llvm::User* user : readers[i]->users()) {
-      auto* call = llvm::cast<llvm::CallInst>(user);
-      call->removeFnAttr(llvm::Attribute::NoInline);
-      llvm::Function* caller = call->getFunction();
-      caller->removeFnAttr(llvm::Attribute::OptimizeNone);
-      caller->removeFnAttr(llvm::Attribute::NoInline);
-      caller->addFnAttr(llvm::Attribute::AlwaysInline);
-      readers.insert(caller);
+  inline_all_reaching(module, launch_value_reader);
+}
+
+void let_barriers_order_restricted(llvm::Module& module,
+                                   const std::vector<kernel_signature>& kernels) {
+  for (const char* fence : {"llvm.nvvm.barrier0", "llvm.nvvm.membar.cta", "llvm.nvvm.membar.gl"}) {
+    for (llvm::Function* function : functions_reaching(module, fence)) {
+      const auto kernel =
+          std::ranges::find(kernels, function->getName().str(), &kernel_signature::name);
+      for (llvm::Argument& argument : function->args()) {
+        if (!argument.hasNoAliasAttr()) continue;
+        const bool never_written =
+            kernel != kernels.end() &&
+            kernel->parameters[argument.getArgNo()].qualifiers.find("const") != std::string::npos;
+        if (!never_written) argument.removeAttr(llvm::Attribute::NoAlias);
+      }
     }
   }
 }

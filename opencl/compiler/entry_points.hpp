@@ -17,6 +17,10 @@ void inline_readers_of_launch_values(llvm::Module& module);
 /// Follows that inlining.
 void read_launch_values_from_parameter(llvm::Module& module);
 
+/// To LLVM, `restrict` also says that no barrier changes the memory, though other work items do.
+void let_barriers_order_restricted(llvm::Module& module,
+                                   const std::vector<kernel_signature>& kernels);
+
 /// Tells the optimiser the group's size, or else its bounds.
 void bound_local_ids(llvm::Function& entry, const kernel_signature& signature);
 

@@ -51,9 +51,10 @@ std::vector<std::string> arguments_for(const std::string& file, const build_opti
       "-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info",
       "-nostdsysteminc", "-nobuiltininc", "-isystem", paths.resources, "-I", embedded_headers,
       "-O2", "-disable-llvm-passes", "-funroll-loops", "-ffp-contract=on",
-      // Kernels that were written against NVIDIA's compiler rely on both.
-      "-relaxed-aliasing", "-Wno-error=int-conversion",
-      "-debug-info-kind=line-directives-only", "-ferror-limit", "20", file};
+      // Kernels that were written against NVIDIA's compiler rely on these.
+      "-fgnu-keywords", "-relaxed-aliasing", "-Wno-error=int-conversion",
+      // The folder would end up in the cache's key.
+      "-fdebug-compilation-dir=.", "-debug-info-kind=line-directives-only", "-ferror-limit", "20", file};
   // clang-format on
   if (!paths.saved_source.empty())
     arguments.push_back("-fdebug-prefix-map=" + file + "=" + paths.saved_source.string());
@@ -63,6 +64,9 @@ std::vector<std::string> arguments_for(const std::string& file, const build_opti
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files_for(const std::string& file,
                                                           const request& asked) {
+  // LLVM aborts in a folder that has been removed.
+  if (!llvm::vfs::getRealFileSystem()->getCurrentWorkingDirectory())
+    std::filesystem::current_path("/");
   const auto all =
       llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
   const auto given = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
@@ -98,7 +102,8 @@ void apply_options(llvm::Module& module, const build_options& options) {
     if (function.hasAvailableExternallyLinkage())
       function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
     if (!options.optimise) function.addFnAttr(unoptimised_attribute);
-    function.addFnAttr(assembler_level_attribute, std::to_string(options.assembler_level));
+    if (options.assembler_level)
+      function.addFnAttr(assembler_level_attribute, std::to_string(*options.assembler_level));
     if (options.registers > 0)
       function.addFnAttr(register_limit_attribute, std::to_string(options.registers));
   }

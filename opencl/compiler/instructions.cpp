@@ -5,6 +5,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/PatternMatch.h>
 
 namespace bkma::opencl {
 namespace {
@@ -46,6 +47,26 @@ void keep_rounding_to_even(llvm::Module& module) {
   });
 }
 
+void hide_products_in_sums(llvm::Module& module) {
+  replace_instructions(module, [](llvm::Instruction& each, llvm::IRBuilder<>& b) -> llvm::Value* {
+    using namespace llvm::PatternMatch;
+    llvm::Instruction* x = nullptr;
+    llvm::Instruction* y = nullptr;
+    if (!each.hasOneUse() || !match(&each, m_Mul(m_Instruction(x), m_Instruction(y))) ||
+        !match(each.user_back(), m_c_Add(m_Value(), m_CombineOr(m_Specific(x), m_Specific(y)))))
+      return nullptr;
+    return b.CreateIntrinsic(llvm::Intrinsic::smul_fix, {each.getType()}, {x, y, b.getInt32(0)});
+  });
+}
+
+void reveal_products(llvm::Module& module) {
+  replace_instructions(module, [](llvm::Instruction& each, llvm::IRBuilder<>& builder) {
+    return intrinsic_of(each) == llvm::Intrinsic::smul_fix
+               ? builder.CreateMul(each.getOperand(0), each.getOperand(1))
+               : nullptr;
+  });
+}
+
 void relax_divisions(llvm::Module& module) {
   replace_instructions(module, [](llvm::Instruction& each, llvm::IRBuilder<>& builder) {
     const bool loose = each.getOpcode() == llvm::Instruction::FDiv && each.getType()->isFloatTy() &&
@@ -55,10 +76,19 @@ void relax_divisions(llvm::Module& module) {
   });
 }
 
+void convert_signed_truths(llvm::Module& module) {
+  replace_instructions(module, [](llvm::Instruction& each, llvm::IRBuilder<>& b) -> llvm::Value* {
+    if (!llvm::isa<llvm::SIToFPInst>(each) || !each.getOperand(0)->getType()->isIntegerTy(1))
+      return nullptr;
+    return b.CreateSelect(each.getOperand(0), llvm::ConstantFP::get(each.getType(), -1),
+                          llvm::ConstantFP::get(each.getType(), 0));
+  });
+}
+
 void expand_wide_funnel_shifts(llvm::Module& module) {
   replace_instructions(module, [](llvm::Instruction& each, llvm::IRBuilder<>& b) -> llvm::Value* {
     const bool left = intrinsic_of(each) == llvm::Intrinsic::fshl;
-    if (!(left || intrinsic_of(each) == llvm::Intrinsic::fshr) ||
+    if ((!left && intrinsic_of(each) != llvm::Intrinsic::fshr) ||
         !each.getType()->isIntegerTy(64) || llvm::isa<llvm::Constant>(each.getOperand(2)))
       return nullptr;
     llvm::Value* amount = b.CreateAnd(b.CreateTrunc(each.getOperand(2), b.getInt32Ty()), 63);

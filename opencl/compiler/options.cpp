@@ -51,7 +51,15 @@ build_options for_linking(const word_list& words) {
 build_options for_compiling(const word_list& words) {
   build_options found;
   for (std::size_t i = 0; i < words.size(); ++i) {
-    llvm::StringRef word = words[i];
+    const llvm::StringRef word = words[i];
+    const llvm::StringRef name = word.split('=').first;
+    const auto number_up_to = [&](unsigned most) {
+      const bool apart = name == word && i + 1 < words.size();
+      unsigned number = 0;
+      if ((apart ? words[++i] : word.split('=').second).getAsInteger(10, number) || number > most)
+        throw option_error(name.str() + " needs a number up to " + std::to_string(most));
+      return number;
+    };
     found.exact_square_root |= word == "-cl-fp32-correctly-rounded-divide-sqrt";
     found.relaxed_maths |= word == "-cl-fast-relaxed-math";
     if (word.startswith("-D") || word.startswith("-U") || word.startswith("-I")) {
@@ -69,13 +77,10 @@ build_options for_compiling(const word_list& words) {
       found.for_clang.emplace_back(word);
     } else if (word.startswith("-cl-std=")) {
       throw option_error(word.str() + ": the device has OpenCL C 1.2 and earlier");
-    } else if (word.consume_front("-cl-nv-maxrregcount=")) {
-      if (word.getAsInteger(10, found.registers))
-        throw option_error("-cl-nv-maxrregcount needs a number");
-    } else if (word.consume_front("-cl-nv-opt-level=")) {
-      if (word.getAsInteger(10, found.assembler_level) ||
-          found.assembler_level > highest_assembler_level)
-        throw option_error("-cl-nv-opt-level needs a number from 0 to 4");
+    } else if (name == "-cl-nv-maxrregcount") {
+      found.registers = number_up_to(255);
+    } else if (name == "-cl-nv-opt-level") {
+      found.assembler_level = number_up_to(highest_assembler_level);
     } else if (!is_contained(without_effect, word)) {
       throw option_error("'" + word.str() + "' is not an option of OpenCL 1.2");
     }

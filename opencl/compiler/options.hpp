@@ -7,7 +7,7 @@ namespace bkma::opencl {
 struct build_options {
   std::vector<std::string> for_clang;
   bool optimise = true;
-  unsigned assembler_level = highest_assembler_level;
+  std::optional<unsigned> assembler_level;
   bool exact_square_root = false;
   bool relaxed_maths = false;
   bool library = false;

@@ -1,6 +1,9 @@
 #include "buffer.hpp"
 
 #include "queue.hpp"
+#include "watcher.hpp"
+
+#include <utility>
 
 namespace bkma::opencl {
 namespace {
@@ -61,7 +64,7 @@ buffer::buffer(const std::shared_ptr<buffer>& whole, cl_mem_flags given, std::si
       address(whole->address + origin) {}
 
 buffer::~buffer() {
-  for (; !destructors_.empty(); destructors_.pop_back()) destructors_.back()();
+  for (auto& call : take_destructors()) call_back(std::move(call));
   if (!parent) owner->memory.free(address, bytes);
 }
 
@@ -100,7 +103,12 @@ cl_uint buffer::mappings() {
 
 void buffer::add_destructor(std::function<void()> call) {
   const std::scoped_lock lock(mutex_);
-  destructors_.push_back(std::move(call));
+  destructors_.insert(destructors_.begin(), std::move(call));
+}
+
+std::vector<std::function<void()>> buffer::take_destructors() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(destructors_, {});
 }
 
 bool buffer::has_destructors() {

@@ -33,6 +33,8 @@ class buffer : public object<buffer, _cl_mem, CL_INVALID_MEM_OBJECT> {
   cl_uint mappings();
 
   void add_destructor(std::function<void()> call);
+  /// The latest first.
+  std::vector<std::function<void()>> take_destructors();
   /// Its own, or its parent's.
   bool has_destructors();
 

@@ -5,7 +5,7 @@
 namespace bkma::opencl {
 
 std::size_t context::index_of(cl_device_id member) const {
-  const auto found = std::find(devices.begin(), devices.end(), member);
+  const auto found = std::ranges::find(devices, member);
   require(found != devices.end(), CL_INVALID_DEVICE);
   return found - devices.begin();
 }

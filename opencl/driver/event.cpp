@@ -1,5 +1,7 @@
 #include "event.hpp"
 
+#include "watcher.hpp"
+
 namespace bkma::opencl {
 
 bool event::set_status(cl_int reached) {
@@ -7,6 +9,7 @@ bool event::set_status(cl_int reached) {
   if (over()) return false;
   status_ = reached;
   status_.notify_all();
+  post_due_callbacks();
   return true;
 }
 
@@ -14,20 +17,15 @@ void event::wait_while_held() const { status_.wait(on ? CL_QUEUED : CL_SUBMITTED
 
 void event::add_callback(cl_int trigger, std::function<void(cl_int)> call) {
   const std::scoped_lock lock(mutex_);
-  callbacks_.push_back({trigger, std::move(call)});
+  callbacks_.emplace(trigger, std::move(call));
+  post_due_callbacks();
 }
 
-void event::run_due_callbacks() {
-  std::unique_lock lock(mutex_);
-  // The earliest stage has the highest number.
-  while (!callbacks_.empty()) {
-    const auto next = std::ranges::max_element(callbacks_, {}, &callback::trigger);
-    if (status_ > next->trigger) return;
-    const callback due = std::move(*next);
-    callbacks_.erase(next);
-    lock.unlock();
-    due.call(status_ < 0 ? status() : due.trigger);
-    lock.lock();
+void event::post_due_callbacks() {
+  while (!callbacks_.empty() && callbacks_.begin()->first >= status_) {
+    auto due = callbacks_.extract(callbacks_.begin());
+    call_back([alive = shared_from_this(), call = std::move(due.mapped()),
+               reached = status_ < 0 ? status() : due.key()] { call(reached); });
   }
 }
 

@@ -3,6 +3,7 @@
 #include "context.hpp"
 
 #include <atomic>
+#include <map>
 
 namespace bkma::opencl {
 
@@ -22,12 +23,11 @@ class event : public object<event, _cl_event, CL_INVALID_EVENT> {
   /// Whether only the host can move it on. CUDA cannot wait for such an event.
   bool held() const { return on ? status_ == CL_QUEUED : !over(); }
 
-  /// False if it was over already. `run_due_callbacks` follows, once no lock is held.
+  /// False if it was over already.
   bool set_status(cl_int reached);
   void wait_while_held() const;
 
   void add_callback(cl_int trigger, std::function<void(cl_int)> call);
-  void run_due_callbacks();
 
   const std::shared_ptr<context> owner;
   const std::shared_ptr<queue> on;
@@ -42,14 +42,12 @@ class event : public object<event, _cl_event, CL_INVALID_EVENT> {
   } times{};
 
  private:
-  struct callback {
-    cl_int trigger;
-    std::function<void(cl_int)> call;
-  };
+  void post_due_callbacks();
 
   std::atomic<cl_int> status_;
   std::mutex mutex_;
-  std::vector<callback> callbacks_;
+  /// By the status that they wait for. The earliest stage has the highest number.
+  std::multimap<cl_int, std::function<void(cl_int)>, std::greater<>> callbacks_;
 };
 
 using event_list = std::vector<std::shared_ptr<event>>;

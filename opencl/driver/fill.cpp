@@ -13,7 +13,7 @@ constexpr std::size_t largest_seed = std::size_t{32} << 10U;
 template <class Word>
 Word word_in(std::string_view bytes) {
   Word word = 0;
-  std::memcpy(&word, bytes.data(), sizeof word);
+  std::memcpy(&word, bytes.data(), bytes.size());
   return word;
 }
 

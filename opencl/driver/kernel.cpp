@@ -87,8 +87,8 @@ std::shared_ptr<const kernel::loaded> kernel::on(cl_device_id member) const {
   return nullptr;
 }
 
-std::size_t kernel::place_local_arguments(std::byte* packed) const {
-  std::size_t end = 0;
+std::size_t kernel::place_local_arguments(std::byte* packed, std::size_t first) const {
+  std::size_t end = first;
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     const std::size_t bytes = arguments_[i].local_bytes;
     if (bytes == 0) continue;
@@ -102,7 +102,7 @@ std::size_t kernel::place_local_arguments(std::byte* packed) const {
 }
 
 std::size_t kernel::local_bytes(const loaded& where) const {
-  return where.static_local_bytes + place_local_arguments(nullptr);
+  return where.static_local_bytes + place_local_arguments(nullptr, 0);
 }
 
 command kernel::launch(cl_command_type type, std::shared_ptr<const loaded> where,
@@ -115,8 +115,13 @@ command kernel::launch(cl_command_type type, std::shared_ptr<const loaded> where
       require(used.emplace_back(each.memory->lock()) != nullptr, CL_INVALID_KERNEL_ARGS);
   }
   std::vector<std::byte> packed = packed_;
-  const std::size_t dynamic_bytes = place_local_arguments(packed.data());
-  require(where->static_local_bytes + dynamic_bytes <= where->on->local_bytes, CL_OUT_OF_RESOURCES);
+  const std::size_t needed = local_bytes(*where);
+  require(needed <= where->on->local_bytes, CL_OUT_OF_RESOURCES);
+  // Before sm_80 shared memory starts at address 0, where a pointer would test as null.
+  const bool skips_start = where->on->architecture < 80 && where->static_local_bytes == 0 &&
+                           needed > 0 && needed + buffer_alignment <= where->on->local_bytes;
+  const std::size_t dynamic_bytes =
+      place_local_arguments(packed.data(), skips_start ? buffer_alignment : 0);
   const bool prints = where->prints;
   auto work = [where = std::move(where), used = std::move(used), packed = std::move(packed), over,
                dynamic_bytes](CUstream stream) mutable {

@@ -46,8 +46,8 @@ class kernel : public object<kernel, _cl_kernel, CL_INVALID_KERNEL> {
     std::optional<std::weak_ptr<buffer>> memory;
   };
 
-  /// Writes their offsets into `packed`, if there is one, and returns their total size.
-  std::size_t place_local_arguments(std::byte* packed) const;
+  /// Writes their offsets into `packed`, if there is one, and returns where they end.
+  std::size_t place_local_arguments(std::byte* packed, std::size_t first) const;
 
   const std::shared_ptr<const void> forbids_builds_;
   std::vector<std::shared_ptr<const loaded>> loaded_;

@@ -36,12 +36,10 @@ struct _cl_event : bkma::opencl::dispatchable {};
 namespace bkma::opencl {
 
 template <class Self, class Handle, cl_int Invalid>
-// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
 class object : public Handle, public std::enable_shared_from_this<Self> {
  public:
   using handle = Handle*;
 
-  object() = default;
   object(const object&) = delete;
   object& operator=(const object&) = delete;
 
@@ -89,6 +87,9 @@ class object : public Handle, public std::enable_shared_from_this<Self> {
   }
 
  private:
+  friend Self;
+  object() = default;
+
   struct registry {
     std::mutex mutex;
     std::unordered_map<handle, object*> objects;

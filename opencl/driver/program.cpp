@@ -63,7 +63,7 @@ program::program(std::shared_ptr<context> within, std::vector<device*> members, 
 }
 
 std::size_t program::index_of(cl_device_id member) const {
-  const auto found = std::find(devices.begin(), devices.end(), member);
+  const auto found = std::ranges::find(devices, member);
   require(found != devices.end(), CL_INVALID_DEVICE);
   return found - devices.begin();
 }

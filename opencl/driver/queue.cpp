@@ -83,8 +83,8 @@ void queue::submit(entry& ready) {
 }
 
 bool queue::submit_ready_commands() {
-  event_list moved;
-  // Destroying a command can run the user's callbacks, so that waits until the lock is gone.
+  bool moved = false;
+  // Destroying a command can free memory, which waits for the card, so that follows the lock.
   std::list<entry> failed;
   {
     const std::scoped_lock lock(mutex_);
@@ -98,15 +98,13 @@ bool queue::submit_ready_commands() {
       if (const cl_int problem = status_of([&] { submit(*each); }))
         each->progress->set_status(problem);
       held_barriers_ -= barrier;
-      moved.push_back(each->progress);
+      moved = true;
       std::list<entry>& next = each->progress->over() ? failed : in_flight_;
       next.splice(next.end(), held_, each++);
     }
   }
-  if (moved.empty()) return false;
-  watch(shared_from_this());
-  for (const auto& each : moved) each->run_due_callbacks();
-  return true;
+  if (moved) watch(shared_from_this());
+  return moved;
 }
 
 void queue::set_times(event& done) {
@@ -137,7 +135,6 @@ bool queue::retire(std::uint64_t through, CUresult outcome) {
   const char* reason = nullptr;
   if (!succeeded && owner->report && cuda().cuGetErrorString(outcome, &reason) == CUDA_SUCCESS)
     owner->report(reason);
-  for (const entry& each : retired) each.progress->run_due_callbacks();
   return succeeded;
 }
 

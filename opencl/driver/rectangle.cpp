@@ -58,16 +58,14 @@ void copy_rectangle(const located_rectangle& to, const located_rectangle& from, 
                     CUstream stream) {
   const bool at_once = std::max(to.layout.row_pitch, from.layout.row_pitch) <= largest_pitch;
   for (std::size_t row = 0; row < (at_once ? 1 : region[1] * region[2]); ++row) {
-    CUDA_MEMCPY3D copy{};
+    CUDA_MEMCPY3D copy{.srcMemoryType = from.memory, .dstMemoryType = to.memory};
     copy.WidthInBytes = region[0];
     copy.Height = at_once ? region[1] : 1;
     copy.Depth = at_once ? region[2] : 1;
     // CUDA reads the address that the memory's type names.
     // NOLINTBEGIN(performance-no-int-to-ptr)
-    copy.srcMemoryType = from.memory;
     copy.srcDevice = row_address(from, region, row);
     copy.srcHost = reinterpret_cast<const void*>(copy.srcDevice);
-    copy.dstMemoryType = to.memory;
     copy.dstDevice = row_address(to, region, row);
     copy.dstHost = reinterpret_cast<void*>(copy.dstDevice);
     // NOLINTEND(performance-no-int-to-ptr)

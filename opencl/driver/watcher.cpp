@@ -31,33 +31,46 @@ class watcher {
     wanted_.notify_one();
   }
 
+  void add(std::function<void()> call) {
+    const std::scoped_lock lock(mutex_);
+    calls_.push_back(std::move(call));
+    wanted_.notify_one();
+  }
+
  private:
-  std::set<std::shared_ptr<queue>> take_queues() {
+  auto take_work() {
     std::unique_lock lock(mutex_);
-    wanted_.wait(lock, [this] { return !queues_.empty(); });
-    return std::exchange(queues_, {});
+    if (!queues_.empty() && calls_.empty()) wanted_.wait_for(lock, pause_between_polls);
+    wanted_.wait(lock, [this] { return !queues_.empty() || !calls_.empty(); });
+    return std::pair(std::exchange(calls_, {}), std::exchange(queues_, {}));
   }
 
   void run() {
     while (true) {
-      for (const auto& each : take_queues()) {
-        if (exiting) return;
+      const auto [calls, queues] = take_work();
+      if (exiting) return;
+      for (const auto& call : calls) call();
+      for (const auto& each : queues) {
         if (each->poll()) add(each);
       }
-      std::this_thread::sleep_for(pause_between_polls);
     }
   }
 
   std::mutex mutex_;
   std::condition_variable wanted_;
   std::set<std::shared_ptr<queue>> queues_;
+  std::vector<std::function<void()>> calls_;
 };
+
+watcher& the_watcher() {
+  static auto* const only = new watcher;
+  return *only;
+}
 
 }  // namespace
 
-void watch(std::shared_ptr<queue> busy) {
-  static auto* const only = new watcher;
-  only->add(std::move(busy));
-}
+void watch(std::shared_ptr<queue> busy) { the_watcher().add(std::move(busy)); }
+
+void call_back(std::function<void()> call) { the_watcher().add(std::move(call)); }
 
 }  // namespace bkma::opencl

@@ -120,6 +120,14 @@ class CommandTest(unittest.TestCase):
             self.assertEqual(self.ptx_of(source, BKMA_OPENCL_CACHE=place), ptx)
         self.assertFalse(self.cache.exists())
 
+    def test_the_cache_serves_every_folder(self):
+        source = self.file_with(SIMPLE)
+        for entering in ("cd /", "cd $0", "mkdir $0/gone && cd $0/gone && rmdir $0/gone"):
+            words = [COMMAND, "compile", source, "--options=", "-o", self.output]
+            done = self.call("sh", "-c", f'{entering} && "$@"', self.folder, *words)
+            self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(len(list(self.cache.glob("*.bin"))), 1)
+
     def test_the_cache_sees_headers_change(self):
         source = self.file_with('#include "n.h"\nkernel void k(global int* a) { *a = N; }')
         for value in ("12345", "54321"):

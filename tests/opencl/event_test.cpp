@@ -103,6 +103,22 @@ TEST_F(opencl, callbacks_come_unasked_and_may_call_the_driver) {
   EXPECT_EQ(contents<int>(buffer)[0], 3);
 }
 
+TEST_F(opencl, a_callback_may_need_a_lock_that_the_caller_holds) {
+  static std::mutex mutex;
+  static std::atomic<bool> called;
+  called = false;
+  {
+    const std::scoped_lock lock(mutex);
+    fill_after(queue, cl::Buffer(context, 0, 4), 1)
+        .setCallback(CL_COMPLETE, [](cl_event, cl_int, void*) {
+          const std::scoped_lock again(mutex);
+          called = true;
+        });
+    queue.finish();
+  }
+  EXPECT_TRUE(soon([] { return called.load(); }));
+}
+
 TEST_F(opencl, profiled_times_are_in_order_and_within_the_hosts) {
   const cl::CommandQueue timed(context, device, CL_QUEUE_PROFILING_ENABLE);
   const cl::Buffer buffer(context, 0, 16U << 20U);

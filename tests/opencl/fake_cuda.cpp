@@ -64,8 +64,8 @@ void reach(const stamp& awaited) {
 }
 
 void* memory_at(CUdeviceptr address, std::size_t bytes) {
-  auto block = blocks.upper_bound(address);
-  if (block == blocks.begin() || address + bytes > (--block)->first + block->second) std::abort();
+  const auto block = std::make_reverse_iterator(blocks.upper_bound(address));
+  if (block == blocks.rend() || address + bytes > block->first + block->second) std::abort();
   return reinterpret_cast<void*>(address);
 }
 

@@ -58,7 +58,7 @@ class opencl : public testing::Test {
   cl::Device device = cl::Device::getDefault();
   cl::Context context{device};
   cl::CommandQueue queue{context, device};
-  std::mt19937_64 random{8};
+  std::mt19937_64 random{8};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
 };
 
 /// Its tests need kernels to run.

@@ -105,7 +105,8 @@ TEST_F(on_a_card, printf_has_written_by_the_time_its_event_is_complete) {
   const bool complete = soon([&] { return status_of(done) == CL_COMPLETE; });
   EXPECT_EQ(testing::internal::GetCapturedStdout(),
             "text| 4.25|q|-56|1099511627776|0xffffffff|100%\n1,2,3,4 7,255 -1,2,3\n"
-            "1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1 2,2,2,2,2,2,2,2,2,2,2,2,2,2,2,2 3\n");
+            "1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1 2,2,2,2,2,2,2,2,2,2,2,2,2,2,2,2 3\n"
+            "up 1\n2 of 50%\n");
   EXPECT_TRUE(complete);
   EXPECT_EQ(contents<int>(status)[0], 0);
 }

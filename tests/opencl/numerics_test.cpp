@@ -121,6 +121,19 @@ TEST_F(on_a_card, rotations_take_any_amount) {
   }
 }
 
+TEST_F(on_a_card, corner_cases_are_right) {
+  for (const char* options : {"", "-cl-opt-disable"}) {
+    const cl::Program program = built_file("corners.cl", options);
+    const cl::Buffer failed_lines = buffer_of(std::vector<int>(32));
+    queue.enqueueNDRangeKernel(kernel_with(program, "corners", failed_lines, 1, 1), cl::NullRange,
+                               1);
+    EXPECT_EQ(contents<int>(failed_lines), std::vector<int>(32)) << options;
+    const cl::Buffer values = buffer_of(std::vector{0, 1, 2, 3, 4});
+    queue.enqueueNDRangeKernel(kernel_with(program, "shift_down", values, 3), cl::NullRange, 4, 4);
+    EXPECT_EQ(contents<int>(values), (std::vector{3, 4, 4, 4, 4}));
+  }
+}
+
 struct bounded_formula {
   const char* text;
   long double (*exact)(long double);

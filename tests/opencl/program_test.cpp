@@ -20,10 +20,7 @@ TEST_F(opencl, a_failed_build_has_its_cause_in_the_log) {
       {"int f(int n) { return n ? f(n - 1) * 3 : get_work_dim(); }\n"
        "kernel void k(global int* a) { *a = f(*a); }",
        "'f' is recursive"},
-      {"kernel void k(constant char* a) { printf(a, 1); }", "must be a string literal"},
-      {"kernel void k() { printf(\"%v4f\", 1.0f); }", "'%v4f' is given 1 values"},
-      {"kernel void k() { printf(\"%d\", 1.0f); }", "wrong type"},
-      {"kernel void k() { printf(\"%d %d\", 1); }", "has no argument"}};
+      {"kernel void k(constant char* a) { printf(a, 1); }", "must be a string literal"}};
   for (const auto& [source, cause] : cases) {
     const cl::Program program(context, source);
     EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, program.build());

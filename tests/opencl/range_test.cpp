@@ -12,7 +12,7 @@ namespace {
 constexpr range_limits card{1024, {1024, 1024, 64}, {INT32_MAX, 65535, 65535}};
 
 TEST(range_test, pieces_cover_each_group_once) {
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   const auto up_to = [&](std::size_t most) {
     return sizes{1 + random() % most, 1 + random() % most, 1 + random() % most};
   };

@@ -23,7 +23,6 @@ void set_user_event_status(cl_event given, cl_int status) {
   require(status <= CL_COMPLETE, CL_INVALID_VALUE);
   require(changed->set_status(status), CL_INVALID_OPERATION);
   changed->owner->submit_ready_commands();
-  changed->run_due_callbacks();
 }
 
 void wait_for_events(cl_uint count, const cl_event* given) {
@@ -45,7 +44,6 @@ void set_callback(cl_event given, cl_int trigger, void (*notify)(cl_event, cl_in
   const auto observed = event::from(given);
   require(notify != nullptr && trigger >= CL_COMPLETE && trigger <= CL_SUBMITTED, CL_INVALID_VALUE);
   observed->add_callback(trigger, [=](cl_int status) { notify(given, status, data); });
-  observed->run_due_callbacks();
   // A held command's queue is watched once it is submitted.
   if (on_the_card(*observed)) watch(observed->on);
 }

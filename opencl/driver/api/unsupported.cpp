@@ -15,9 +15,9 @@ void refuse_one(Result (*&slot)(Arguments...)) {
     if constexpr (std::is_same_v<Result, cl_int>) {
       return Code;
     } else {
-      const auto last = std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...));
-      if constexpr (std::is_same_v<decltype(last), cl_int* const>) {
-        if (last != nullptr) *last = Code;
+      constexpr std::size_t last = sizeof...(Arguments) - 1;
+      if constexpr (std::is_same_v<std::tuple_element_t<last, std::tuple<Arguments...>>, cl_int*>) {
+        if (cl_int* status = std::get<last>(std::tuple(arguments...))) *status = Code;
       }
       return Result();
     }

@@ -47,8 +47,12 @@ kernel void wide_atomics(global long* totals) {
     seen = old;
 }
 
+void say(constant char* format, int value) { printf(format, value); }
+
 kernel void print(global int* status, float x) {
   status[0] = printf("%s|%5.2f|%c|%hhd|%lu|%#x|100%%\n", "text", x, 'q', 200, 1UL << 40, -1);
   printf("%.0v4hlf %v2hhu %v3hd\n", (float4)(1, 2, 3, x), (uchar2)(7, 255), (short3)(-1, 2, 3));
   printf("%v16hld %v16hld %d\n", (int16)1, (int16)2, 3);
+  say(x > 0 ? "up %d\n" : "down %d\n", 1);
+  say(x > 0 ? "%d of 50%\n" : "", 2);
 }
