@@ -15,7 +15,7 @@ class Driver:
 
     def run(self, command: Command, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            ["timeout", "300", *self.launcher, *command],
+            ["timeout", "600", *self.launcher, *command],
             cwd=folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

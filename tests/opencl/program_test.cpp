@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr const char* twice = "kernel void twice(global int* a) { a[0] *= 2; }";
+constexpr const char* twice = "kernel void twice(global int* a) { a[get_global_id(0)] *= 2; }";
 
 bool mentions(const std::string& text, const char* words) {
   return text.find(words) != std::string::npos;
@@ -63,6 +63,24 @@ TEST_F(opencl, a_damaged_binary_is_refused) {
       EXPECT_CODE(CL_INVALID_BINARY, load({whole.begin(), whole.begin() + place})) << place;
     }
   }
+}
+
+/// `twice`, for sm_60, in the first format of binary.
+cl::Program from_format_1(const cl::Context& context, const cl::Device& device) {
+  std::ifstream file(BKMA_TEST_KERNELS "/format_1.bin", std::ios::binary);
+  cl::Program stored(context, {device}, {bytes(std::istreambuf_iterator<char>(file), {})});
+  stored.build();
+  return stored;
+}
+
+TEST_F(opencl, a_stored_binary_opens) {
+  EXPECT_EQ(cl::Kernel(from_format_1(context, device), "twice").getInfo<CL_KERNEL_NUM_ARGS>(), 1U);
+}
+
+TEST_F(on_a_card, a_stored_binary_runs) {
+  const cl::Buffer values = buffer_of(std::vector{3, 4, 5});
+  queue.enqueueNDRangeKernel(kernel_with(from_format_1(context, device), "twice", values), 1, 2);
+  EXPECT_EQ(contents<int>(values), (std::vector{3, 8, 10}));
 }
 
 /// Through a library, and through the binary of one object.
