@@ -35,7 +35,8 @@ std::mutex mutex;
 thread_local int contexts_pushed = 0;
 CUresult fault = CUDA_SUCCESS;
 std::vector<int> cards;
-std::map<CUdeviceptr, std::size_t> blocks;
+/// Never destroyed, since programs free memory from their own static destructors.
+auto& blocks = *new std::map<CUdeviceptr, std::size_t>;
 std::size_t allocated = 0;
 
 template <class Action>
