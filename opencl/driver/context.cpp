@@ -4,12 +4,6 @@
 
 namespace bkma::opencl {
 
-std::size_t context::index_of(cl_device_id member) const {
-  const auto found = std::ranges::find(devices, member);
-  require(found != devices.end(), CL_INVALID_DEVICE);
-  return found - devices.begin();
-}
-
 void context::add(const std::shared_ptr<queue>& made) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(queues_, [](const auto& each) { return each.expired(); });

@@ -18,9 +18,6 @@ class context : public object<context, _cl_context, CL_INVALID_CONTEXT> {
         report(std::move(on_error)),
         memory(*devices.front(), devices.size() > 1) {}
 
-  /// Its place in `devices`.
-  std::size_t index_of(cl_device_id member) const;
-
   void add(const std::shared_ptr<queue>& made);
   std::vector<std::shared_ptr<queue>> queues();
 

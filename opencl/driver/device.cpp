@@ -44,11 +44,13 @@ const std::vector<device*>& device::all() {
   return *devices;
 }
 
-device& device::from(cl_device_id given) {
-  const auto found = std::find(all().begin(), all().end(), given);
-  require(found != all().end(), CL_INVALID_DEVICE);
-  return **found;
+std::size_t place_among(const std::vector<device*>& devices, cl_device_id member) {
+  const auto found = std::ranges::find(devices, member);
+  require(found != devices.end(), CL_INVALID_DEVICE);
+  return found - devices.begin();
 }
+
+device& device::from(cl_device_id given) { return *all()[place_among(all(), given)]; }
 
 void device::start() {
   std::call_once(started_, [this] {

@@ -69,6 +69,9 @@ class device : public _cl_device_id {
   cl_ulong clock_time_ = 0;
 };
 
+/// CL_INVALID_DEVICE if it is not one of them.
+std::size_t place_among(const std::vector<device*>& devices, cl_device_id member);
+
 cl_platform_id the_platform();
 
 cl_ulong host_nanoseconds();

@@ -62,19 +62,15 @@ program::program(std::shared_ptr<context> within, std::vector<device*> members, 
   }
 }
 
-std::size_t program::index_of(cl_device_id member) const {
-  const auto found = std::ranges::find(devices, member);
-  require(found != devices.end(), CL_INVALID_DEVICE);
-  return found - devices.begin();
-}
-
 program::outcome program::make(const std::vector<std::pair<device*, request>>& requests) {
   {
     const std::scoped_lock lock(mutex_);
     require(kernel_token_.use_count() == 1, CL_INVALID_OPERATION);
     for (const auto& [on, asked] : requests)
-      require(builds_[index_of(on)].status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION);
-    for (const auto& [on, asked] : requests) builds_[index_of(on)].status = CL_BUILD_IN_PROGRESS;
+      require(builds_[place_among(devices, on)].status != CL_BUILD_IN_PROGRESS,
+              CL_INVALID_OPERATION);
+    for (const auto& [on, asked] : requests)
+      builds_[place_among(devices, on)].status = CL_BUILD_IN_PROGRESS;
   }
   outcome worst = outcome::built;
   for (const auto& [on, asked] : requests) {
@@ -97,14 +93,14 @@ program::outcome program::make(const std::vector<std::pair<device*, request>>& r
       worst = answer.bad_options ? outcome::bad_options : outcome::failed;
     }
     const std::scoped_lock lock(mutex_);
-    builds_[index_of(on)] = std::move(next);
+    builds_[place_among(devices, on)] = std::move(next);
   }
   return worst;
 }
 
 program::build program::build_for(cl_device_id member) const {
   const std::scoped_lock lock(mutex_);
-  return builds_[index_of(member)];
+  return builds_[place_among(devices, member)];
 }
 
 bool program::describes_arguments() const {

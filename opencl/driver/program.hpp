@@ -42,8 +42,6 @@ class program : public object<program, _cl_program, CL_INVALID_PROGRAM> {
   const std::string source;
 
  private:
-  std::size_t index_of(cl_device_id member) const;
-
   const std::shared_ptr<const void> kernel_token_ = std::make_shared<char>();
   mutable std::mutex mutex_;
   std::vector<build> builds_;

@@ -61,12 +61,14 @@ cl_mem create_sub_buffer(cl_mem given, cl_mem_flags flags, cl_buffer_create_type
 
 void release_buffer(cl_mem given) {
   const auto released = buffer::from(given);
-  if (!released->release() || !released->has_destructors()) return;
+  if (!released->release()) return;
   // Programs free a buffer's host memory from the callback, and expect that at once if it is idle.
   if (released.use_count() == 1) {
     for (const auto& call : released->take_destructors()) call();
   }
-  // Otherwise a command is its last owner, and the program may wait for the callback.
+  if (!released->has_destructors()) return;
+  // A command may be the last owner of it or of its parent, and the program may wait for the
+  // callback.
   for (const auto& each : released->owner->queues()) watch(each);
 }
 

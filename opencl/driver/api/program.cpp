@@ -13,10 +13,8 @@ using build_callback = void (*)(cl_program, void*);
 std::vector<device*> chosen(const std::vector<device*>& among, cl_uint count,
                             const cl_device_id* listed) {
   std::vector<device*> devices;
-  for (cl_device_id each : optional_array(listed, count)) {
-    devices.push_back(&device::from(each));
-    require(std::ranges::count(among, devices.back()) > 0, CL_INVALID_DEVICE);
-  }
+  for (cl_device_id each : optional_array(listed, count))
+    devices.push_back(among[place_among(among, each)]);
   return devices.empty() ? among : devices;
 }
 

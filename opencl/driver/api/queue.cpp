@@ -6,7 +6,7 @@ namespace {
 cl_command_queue create_queue(cl_context given, cl_device_id member,
                               cl_command_queue_properties properties) {
   const auto owner = context::from(given);
-  device& on = *owner->devices[owner->index_of(member)];
+  device& on = *owner->devices[place_among(owner->devices, member)];
   constexpr cl_command_queue_properties known =
       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
   require((properties & ~known) == 0, CL_INVALID_VALUE);
