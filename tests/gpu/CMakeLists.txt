@@ -10,7 +10,7 @@ endif()
 add_executable(bkma-test-gpu ${apart})
 bkma_kernel_sources(${apart})
 set_source_files_properties(${apart} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-bkma_add_kernels(bkma-test-gpu ${shared_suite} device_test.cpp)
+bkma_add_kernels(bkma-test-gpu ${shared_suite} ../backend/concurrency_test.cpp device_test.cpp)
 target_compile_definitions(bkma-test-gpu PRIVATE BKMA_TEST_GPU)
 target_link_libraries(bkma-test-gpu PRIVATE bkma::core bkma_warnings GTest::gtest_main)
 # Optimising the host's side of these tests would take longer than running it.

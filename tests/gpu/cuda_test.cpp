@@ -1,6 +1,8 @@
 // What only a real CUDA device can show.
 #include "operators.hpp"
 
+#include <thread>
+
 BKMA_DEVICE_SUITE(cuda_test);
 
 namespace cuda_operators {
@@ -70,6 +72,18 @@ TEST_P(cuda_test, a_captured_plan_replayed_three_times_equals_three_runs) {
     cudaGraphExecDestroy(replay);
     cudaGraphDestroy(graph);
   }
+}
+
+// A machine with one card never leaves it, so this enters it from a thread that has no context yet.
+TEST_P(cuda_test, a_visit_through_the_driver_serves_the_runtime) {
+  bkma::array<double> x(queue(), {256}, std::vector<double>(256));
+  std::thread([&] {
+    const bkma::detail::cuda::visit entered(-1, 0);
+    EXPECT_TRUE(entered.succeeded());
+    slow_fill<<<1, 256>>>(x.data(), 256, 7);
+    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  }).join();
+  EXPECT_EQ(x.to_vector()[255], 7 + 255);
 }
 
 }  // namespace cuda_operators

@@ -5,6 +5,7 @@
 #include <ucontext.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <deque>
 #include <numeric>
@@ -29,9 +30,12 @@ class device : public bkma::detail::cpu::host_device {
   bkma::backend kind() const override { return launcher::kind; }
   std::string name() const override { return "emulated GPU"; }
   const bkma::device_limits& limits() const override { return limits_; }
+  bkma::detail::reach_flags* broken_reaches() const override { return &broken_reaches_; }
 
  private:
   bkma::device_limits limits_;
+  mutable bkma::detail::reach_flags broken_reaches_{
+      std::make_shared<std::array<unsigned, bkma::detail::reach_flags::count>>()};
 };
 
 }  // namespace
@@ -97,8 +101,9 @@ class machine {
     return fibres[static_cast<std::size_t>(thread)];
   }
 
+  /// Each host thread has its own, so that launches may overlap.
   static machine& only() {
-    static machine instance;
+    static thread_local machine instance;
     return instance;
   }
 

@@ -62,7 +62,9 @@ class array {
                      " elements, but the host's buffer has ", count);
     }
     if (count > 0) detail::device_of(queue_).copy(to, from, bytes(), way);
-    queue_.wait();
+    detail::device_of(queue_).synchronize();
+    // A thread that fills an array is not waiting for other threads' results.
+    detail::device_of(queue_).report_broken_reach(way == detail::transfer::to_host);
   }
 
   queue queue_;

@@ -2,6 +2,7 @@
 // nothing in it may depend on the compiler.
 #pragma once
 
+#include <bkma/backend/reach_flags.hpp>
 #include <bkma/core/device_limits.hpp>
 #include <bkma/core/error.hpp>
 
@@ -22,6 +23,12 @@ namespace detail {
 inline constexpr index allocation_alignment = 256;
 
 enum class transfer : std::uint8_t { to_device, to_host, within_device };
+
+[[noreturn]] inline void fail_for_reach(const char* which_operator) {
+  fail(error_kind::broken_reach, which_operator,
+       " reached further along its line than it declared, so some results are wrong; "
+       "raise its reach, or max_shift");
+}
 
 class device {
  public:
@@ -45,19 +52,15 @@ class device {
   /// Refuses an address that kernels cannot use.
   virtual void check_address(const void* address, const std::string& argument) const = 0;
 
-  /// Kernels set this word when an operator breaks its reach.
-  virtual unsigned* broken_reach_flag() = 0;
+  /// Null on the CPU, where the call itself reports a broken reach.
+  virtual reach_flags* broken_reaches() const = 0;
 
-  /// Reads that word and clears it. Most back ends keep it where the host can reach it.
-  virtual bool take_broken_reach() {
-    return __atomic_exchange_n(broken_reach_flag(), 0U, __ATOMIC_RELAXED) != 0;
-  }
-
-  void report_broken_reach() {
-    if (!take_broken_reach()) return;
-    fail(error_kind::broken_reach,
-         "an operator reached further along its line than it declared, so some results are wrong; "
-         "raise its reach, or max_shift");
+  /// Throws if finished work broke a reach. `reach_flags::take` says whose work counts.
+  void report_broken_reach(bool for_others = false) const {
+    if (broken_reaches() == nullptr) return;
+    const culprit found = broken_reaches()->take(for_others);
+    if (found == culprit::this_thread) fail_for_reach("an operator");
+    if (found == culprit::another_thread) fail_for_reach("an operator that another thread ran");
   }
 };
 

@@ -49,10 +49,11 @@ class queue {
   std::string name() const { return device_->name(); }
   const device_limits& limits() const { return device_->limits(); }
 
-  /// Waits for the work given so far, and throws if an operator broke its reach in it.
+  /// Waits for the work given so far, and throws if an operator that this thread ran broke its
+  /// reach. It also throws for threads that have ended, and for all if this one has run nothing.
   void wait() const {
     device_->synchronize();
-    device_->report_broken_reach();
+    device_->report_broken_reach(true);
   }
 
  private:

@@ -30,6 +30,10 @@ class host_device : public device {
 
   instruction_set simd() const { return simd_; }
 
+  /// Null unless calls can be stopped. Whoever sets one keeps the device to a single thread.
+  interruption* watched() const { return watched_; }
+  void watch(interruption* watched) { watched_ = watched; }
+
   backend kind() const override { return backend::cpu; }
   const device_limits& limits() const override { return limits_; }
 
@@ -63,12 +67,12 @@ class host_device : public device {
 
   void synchronize() override {}
   void check_address(const void*, const std::string&) const override {}
-  unsigned* broken_reach_flag() override { return &broken_reach_; }
+  reach_flags* broken_reaches() const override { return nullptr; }
 
  private:
   device_limits limits_;
   instruction_set simd_;
-  unsigned broken_reach_ = 0;
+  interruption* watched_ = nullptr;
 };
 
 }  // namespace bkma::detail::cpu

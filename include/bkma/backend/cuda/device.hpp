@@ -34,19 +34,14 @@ void check(decltype(Runtime::success) status, const char* doing) {
 template <class Runtime>
 class device_scope {
  public:
-  explicit device_scope(int ordinal) noexcept : ordinal_(ordinal), previous_(ordinal) {
-    static_cast<void>(Runtime::get_device(&previous_));
-    if (previous_ != ordinal_) static_cast<void>(Runtime::set_device(ordinal_));
-  }
-  device_scope(const device_scope&) = delete;
-  device_scope& operator=(const device_scope&) = delete;
-  ~device_scope() {
-    if (previous_ != ordinal_) static_cast<void>(Runtime::set_device(previous_));
+  explicit device_scope(int ordinal) noexcept {
+    int current = ordinal;
+    static_cast<void>(Runtime::get_device(&current));
+    if (current != ordinal) visit_.emplace(current, ordinal);
   }
 
  private:
-  int ordinal_;
-  int previous_;
+  std::optional<typename Runtime::visit> visit_;
 };
 
 template <class Runtime>
@@ -60,22 +55,24 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
   stream_device(int ordinal, std::optional<stream_type> callers_stream)
       : ordinal_(existing(ordinal)), card_(Runtime::facts_of(ordinal)) {
     const scope current(ordinal);
+    check_entered();
     if (callers_stream) {
       stream_ = *callers_stream;
     } else {
       // A blocking stream: work on the default stream, such as cudaMemcpy, stays ordered with ours.
       check<Runtime>(Runtime::create_stream(&stream_), "create a stream");
-      own_stream_ = {stream_, Runtime::destroy_stream};
+      own_stream_ = {stream_, on_own_card(Runtime::destroy_stream)};
     }
-    void* flag = nullptr;
-    check<Runtime>(Runtime::allocate_host(&flag, sizeof(unsigned)), "allocate host memory");
-    broken_reach_ = {static_cast<unsigned*>(flag), Runtime::release_host};
-    *broken_reach_ = 0;
+    void* words = nullptr;
+    check<Runtime>(Runtime::allocate_host(&words, reach_flags::bytes), "allocate host memory");
+    std::fill_n(static_cast<unsigned*>(words), reach_flags::count, 0U);
+    broken_reaches_ = std::make_shared<reach_flags>(
+        std::shared_ptr<void>(words, on_own_card(Runtime::release_host)));
     if (!card_.has_pools) return;
     typename Runtime::pool made = nullptr;
     check<Runtime>(Runtime::create_pool(&made, ordinal, kept_scratch_bytes),
                    "create a memory pool");
-    pool_ = {made, Runtime::destroy_pool};
+    pool_ = {made, on_own_card(Runtime::destroy_pool)};
   }
 
   /// Shares all but the stream, and asks nothing of the driver.
@@ -83,7 +80,7 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
       : ordinal_(other.ordinal_),
         card_(other.card_),
         stream_(callers_stream),
-        broken_reach_(other.broken_reach_),
+        broken_reaches_(other.broken_reaches_),
         pool_(other.pool_) {}
 
   int ordinal() const { return ordinal_; }
@@ -99,7 +96,7 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
     void* memory = nullptr;
     check<Runtime>(Runtime::allocate(&memory, static_cast<std::size_t>(bytes)),
                    concat("allocate ", bytes, " bytes").c_str());
-    return {memory, Runtime::release};
+    return {memory, on_own_card(Runtime::release)};
   }
 
   std::shared_ptr<void> allocate_scratch(index bytes) override {
@@ -137,7 +134,7 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
     }
   }
 
-  unsigned* broken_reach_flag() override { return broken_reach_.get(); }
+  reach_flags* broken_reaches() const override { return broken_reaches_.get(); }
 
  private:
   /// The driver's own pool gives its memory back at every wait, and getting it again takes longer
@@ -155,11 +152,37 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
     return ordinal;
   }
 
+  void check_entered() const {
+    int current = -1;
+    check<Runtime>(Runtime::get_device(&current), "find the current device");
+    if (current != ordinal_) {
+      fail(error_kind::device, Runtime::title, " device ", ordinal_,
+           " cannot be opened; its memory may be full, or another process may have it to itself");
+    }
+  }
+
+  /// Even a call that only releases something makes a context on the card that is current.
+  template <class Handle, class Status>
+  struct deleter {
+    void operator()(Handle unused) const {
+      const scope current(ordinal);
+      static_cast<void>(release(unused));
+    }
+
+    int ordinal;
+    Status (*release)(Handle);
+  };
+
+  template <class Handle, class Status>
+  deleter<Handle, Status> on_own_card(Status (*release)(Handle)) const {
+    return {ordinal_, release};
+  }
+
   int ordinal_;
   card_facts card_;
   stream_type stream_ = nullptr;
   std::shared_ptr<void> own_stream_;
-  std::shared_ptr<unsigned> broken_reach_;
+  std::shared_ptr<reach_flags> broken_reaches_;
   std::shared_ptr<std::remove_pointer_t<typename Runtime::pool>> pool_;
 };
 

@@ -14,7 +14,7 @@ inline queue cuda_queue(cudaStream_t stream, int device_index = 0) {
 }
 
 /// The same on the device of `like`, at almost no cost. The two share their spare scratch, and
-/// either may report a reach that was broken on the other.
+/// either may tell a thread of a reach that it broke on the other.
 inline queue cuda_queue(cudaStream_t stream, const queue& like) {
   using runtime = detail::cuda::runtime;
   return queue(std::make_shared<detail::cuda::stream_device<runtime>>(

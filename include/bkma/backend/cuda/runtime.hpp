@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bkma/backend/cuda/device.hpp>
+#include <bkma/backend/cuda/visit.hpp>
 
 #include <cuda_runtime_api.h>
 
@@ -11,6 +12,7 @@ struct runtime {
   using stream = cudaStream_t;
   using pool = cudaMemPool_t;
   using kernel_attributes = cudaFuncAttributes;
+  using visit = cuda::visit;
 
   static constexpr backend kind = backend::cuda;
   static constexpr const char* title = "CUDA";

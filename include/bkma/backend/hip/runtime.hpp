@@ -20,6 +20,18 @@ struct runtime {
   static constexpr hipError_t success = hipSuccess;
   static constexpr hipError_t out_of_memory = hipErrorOutOfMemory;
 
+  /// Makes another device current while it lives.
+  class visit {
+   public:
+    visit(int from, int to) : from_(from) { static_cast<void>(set_device(to)); }
+    visit(const visit&) = delete;
+    visit& operator=(const visit&) = delete;
+    ~visit() { static_cast<void>(set_device(from_)); }
+
+   private:
+    int from_;
+  };
+
   static hipError_t clear_error() { return hipGetLastError(); }
   static const char* describe(hipError_t status) { return hipGetErrorString(status); }
   static hipError_t count_devices(int* count) { return hipGetDeviceCount(count); }

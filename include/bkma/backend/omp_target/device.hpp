@@ -19,13 +19,38 @@ inline bool host_can_read(const void* address) {
   return sent;
 }
 
+/// OpenMP has no host memory that kernels can write, so these are copied to and fro.
+class offloaded_reach_flags final : public reach_flags {
+ public:
+  offloaded_reach_flags(device& owner, std::shared_ptr<void> memory)
+      : reach_flags(std::move(memory)), owner_(owner) {
+    owner_.copy(words(), seen_, bytes, transfer::to_device);
+  }
+
+ protected:
+  const unsigned* read() override {
+    owner_.copy(seen_, words(), bytes, transfer::to_host);
+    return seen_;
+  }
+
+  void clear(std::size_t word) override {
+    seen_[word] = 0;
+    owner_.copy(words() + word, seen_ + word, sizeof(unsigned), transfer::to_device);
+  }
+
+ private:
+  device& owner_;
+  unsigned seen_[count] = {};
+};
+
 class offload_device final : public device {
  public:
   offload_device(int number, const device_limits& limits)
-      : number_(number), limits_(limits), broken_reach_(allocate(sizeof(unsigned))) {
-    shares_memory_ = host_can_read(broken_reach_.get());
-    clear_broken_reach();
-  }
+      : number_(number),
+        limits_(limits),
+        flag_memory_(allocate(reach_flags::bytes)),
+        broken_reaches_(std::make_unique<offloaded_reach_flags>(*this, flag_memory_)),
+        shares_memory_(host_can_read(flag_memory_.get())) {}
 
   int number() const { return number_; }
 
@@ -55,36 +80,23 @@ class offload_device final : public device {
   }
 
   /// GCC may leave a copy within the device running, but not past a copy from it.
-  void synchronize() override { static_cast<void>(read_broken_reach()); }
+  void synchronize() override {
+    unsigned unused = 0;
+    copy(&unused, flag_memory_.get(), sizeof unused, transfer::to_host);
+  }
 
   void check_address(const void* address, const std::string& argument) const override {
     if (!shares_memory_ && host_can_read(address)) refuse_host_memory(argument, *this);
   }
 
-  unsigned* broken_reach_flag() override { return static_cast<unsigned*>(broken_reach_.get()); }
-
-  bool take_broken_reach() override {
-    const bool broken = read_broken_reach();
-    if (broken) clear_broken_reach();
-    return broken;
-  }
+  reach_flags* broken_reaches() const override { return broken_reaches_.get(); }
 
  private:
-  bool read_broken_reach() {
-    unsigned broken = 0;
-    copy(&broken, broken_reach_.get(), sizeof broken, transfer::to_host);
-    return broken != 0;
-  }
-
-  void clear_broken_reach() {
-    const unsigned zero = 0;
-    copy(broken_reach_.get(), &zero, sizeof zero, transfer::to_device);
-  }
-
   int number_;
   device_limits limits_;
-  std::shared_ptr<void> broken_reach_;
-  bool shares_memory_ = false;
+  std::shared_ptr<void> flag_memory_;
+  std::unique_ptr<reach_flags> broken_reaches_;
+  bool shares_memory_;
 };
 
 }  // namespace bkma::detail::omp_target

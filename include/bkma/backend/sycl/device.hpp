@@ -30,16 +30,17 @@ class queue_device final : public device, public std::enable_shared_from_this<qu
       : queue_(std::move(queue)), limits_(limits) {
     if (!queue_.get_device().has(sycl::aspect::usm_device_allocations))
       fail(error_kind::device, name(), " has no unified shared memory");
-    broken_reach_ = sycl::malloc_host<unsigned>(1, queue_);
-    if (broken_reach_ == nullptr)
+    auto* words = sycl::malloc_host<unsigned>(reach_flags::count, queue_);
+    if (words == nullptr)
       fail(error_kind::device, "SYCL could not allocate host memory for ", name());
-    *broken_reach_ = 0;
+    std::fill_n(words, reach_flags::count, 0U);
+    broken_reaches_ = std::make_unique<reach_flags>(
+        std::shared_ptr<void>(words, [this](void* unused) { sycl::free(unused, queue_); }));
   }
 
   ~queue_device() override {
     wait_quietly();
     for (const retired& block : retired_) sycl::free(block.memory, queue_);
-    sycl::free(broken_reach_, queue_);
   }
 
   const sycl::queue& queue() const { return queue_; }
@@ -117,7 +118,7 @@ class queue_device final : public device, public std::enable_shared_from_this<qu
       refuse(argument, " is on another SYCL device, but the queue runs on ", name());
   }
 
-  unsigned* broken_reach_flag() override { return broken_reach_; }
+  reach_flags* broken_reaches() const override { return broken_reaches_.get(); }
 
  private:
   struct retired {
@@ -174,7 +175,7 @@ class queue_device final : public device, public std::enable_shared_from_this<qu
 
   sycl::queue queue_;
   device_limits limits_;
-  unsigned* broken_reach_ = nullptr;
+  std::unique_ptr<reach_flags> broken_reaches_;
   mutable std::mutex mutex_;
   sycl::event last_;
   std::vector<retired> retired_;

@@ -136,6 +136,8 @@ inline constexpr index chunk_rows = 64;
 inline constexpr index sweep_lines = 16;
 /// The most points whose weighted sums are made together: four of the widest vectors of floats.
 inline constexpr index block_points = 64;
+/// The most work between two looks for an interruption: some tens of milliseconds.
+inline constexpr index uninterrupted_operations = index{1} << 27;
 /// Less work than this is not worth waking a thread for.
 inline constexpr index bytes_per_thread = 64 * kib;
 /// With fewer blocks than this for each thread, their count must divide evenly among the threads.

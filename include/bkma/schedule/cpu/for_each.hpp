@@ -10,14 +10,19 @@ namespace bkma::detail::cpu {
 template <int Bytes>
 class solo_team {
  public:
-  solo_team(const line_info& line, instruction_set simd) : line_(line), simd_(simd) {}
+  solo_team(const line_info& line, instruction_set simd, lookout& watch)
+      : line_(line), simd_(simd), watch_(&watch) {}
 
   BKMA_DETAIL_INLINE const line_info& line() const { return line_; }
 
   template <class Body>
   BKMA_DETAIL_INLINE void loop(index count, const Body& body) const {
-    BKMA_DETAIL_INDEPENDENT
-    for (index i = 0; i < count; ++i) body(i);
+    for (index first = 0; first < count; first += longest_run) {
+      const index last = lesser(first + longest_run, count);
+      if (stops_before(last - first)) return;
+      BKMA_DETAIL_INDEPENDENT
+      for (index i = first; i < last; ++i) body(i);
+    }
   }
 
   template <class Body>
@@ -43,6 +48,8 @@ class solo_team {
     const index share = wanted_bytes_ / greater<index>(1, rows * (points / strip::values::size));
     for (index row = 0; row < rows; ++row) {
       for (index first = 0; first < points; first += strip::values::size) {
+        // What a strip costs is not known, so it counts as a fairly large one.
+        if (stops_before(256 * strip::values::size)) return;
         prefetch(share);
         body(row, strip(first, points));
       }
@@ -80,14 +87,29 @@ class solo_team {
   BKMA_DETAIL_INLINE V scan(index count, V neutral, const Term& term, const Combine& combine,
                             const Store& store) const {
     V carried = neutral;
-    for (index i = 0; i < count; ++i) {
-      carried = combine(carried, term(i));
-      store(i, carried);
+    for (index first = 0; first < count; first += longest_run) {
+      const index last = lesser(first + longest_run, count);
+      if (stops_before(last - first)) break;
+      for (index i = first; i < last; ++i) {
+        carried = combine(carried, term(i));
+        store(i, carried);
+      }
     }
     return carried;
   }
 
  private:
+  /// A longer loop is cut into runs, between which it can be interrupted.
+  static constexpr index longest_run = index{1} << 20;
+
+  BKMA_DETAIL_INLINE bool stops_before([[maybe_unused]] index operations) const {
+#ifdef BKMA_DETAIL_DEVICE_PASS
+    return false;
+#else
+    return watch_->stops_before(operations);
+#endif
+  }
+
   /// Copies one row, or as many strided ones as are evenly spaced, which can be transposed
   /// together. Returns how many.
   template <class To, class From>
@@ -133,6 +155,7 @@ class solo_team {
 
   line_info line_;
   [[maybe_unused]] instruction_set simd_;
+  [[maybe_unused]] lookout* watch_;
   /// Memory to ask for while the strips compute.
   mutable index wanted_ = 0;
   mutable index wanted_bytes_ = 0;
@@ -149,9 +172,9 @@ void run_teams(const Work& work, const task<T>& job, const worker<T>& me) {
   prefetcher ahead = staged ? me.next_task(length) : prefetcher();
   if (values.data != job.input.data)
     copy_block(me.simd, values, job.input, job.lines, length, &ahead);
-  for (index l = 0; l < job.lines; ++l) {
+  for (index l = 0; l < job.lines && !me.watch.stops_before(length); ++l) {
     const index number = job.first_line + l;
-    solo_team<Bytes> team({me.lines.numbering, length, number}, me.simd);
+    solo_team<Bytes> team({me.lines.numbering, length, number}, me.simd, me.watch);
     work.run(team, {&values.at(l, 0), length, values.point_stride}, number,
              me.template at<std::byte>(me.layout.scratch_at));
   }

@@ -46,26 +46,31 @@ class cpu_job : public job {
       : job(planned.summary), plan_(planned), lines_(lines), steps_(tuple_of(steps...)) {}
 
   void run(device& on, std::byte* scratch) const override {
+    const auto& host = static_cast<const host_device&>(on);
+    unsigned broken_reach = 0;
     const auto each_task = [&](const auto& body) {
-      Threads::share(
-          summary().threads, summary().groups, [&](index thread, index first, index last) {
-            task<T> next = task_at(first);
-            for (index k = first; k < last; ++k) {
-              const task<T> current = next;
-              next = k + 1 < last ? task_at(k + 1) : without_lines(current);
-              body(current, [&](std::size_t step) {
-                return worker<T>{lines_,
-                                 plan_.steps[step],
-                                 static_cast<host_device&>(on).simd(),
-                                 scratch + plan_.workspaces_at + thread * summary().on_chip_bytes,
-                                 plan_.workspaces_at > 0 ? scratch : nullptr,
-                                 summary().segments,
-                                 step + 1 == sizeof...(Steps) ? next : needed_later(current, step),
-                                 on.broken_reach_flag(),
-                                 plan_.staged_at > 0};
-              });
-            }
+      const auto run_share = [&](index thread, index first, index last) {
+        lookout watch(host.watched());
+        task<T> next = task_at(first);
+        for (index k = first; k < last && !watch.stops_before(next.lines); ++k) {
+          const task<T> current = next;
+          next = k + 1 < last ? task_at(k + 1) : without_lines(current);
+          body(current, [&](std::size_t step) {
+            return worker<T>{lines_,
+                             plan_.steps[step],
+                             host.simd(),
+                             scratch + plan_.workspaces_at + thread * summary().on_chip_bytes,
+                             plan_.workspaces_at > 0 ? scratch : nullptr,
+                             summary().segments,
+                             step + 1 == sizeof...(Steps) ? next : needed_later(current, step),
+                             &broken_reach,
+                             watch,
+                             plan_.staged_at > 0};
           });
+        }
+      };
+      Threads::share(summary().threads, summary().groups, run_share, host.watched());
+      if (host.watched() != nullptr && host.watched()->happened()) throw interrupted();
     };
     if (plan_.workspaces_at > 0) {
       each_task([&](const task<T>& current, const auto& worker_for) {
@@ -87,7 +92,7 @@ class cpu_job : public job {
       });
       if (me.staged) copy_block(me.simd, output, current.input, current.lines, current.end);
     });
-    on.report_broken_reach();
+    if (broken_reach != 0) fail_for_reach("an operator");
   }
 
  private:

@@ -30,6 +30,10 @@ class block_mapper {
     const index chunk = me_.layout.chunk;
     const index lag = streamed_ ? margin_ / 2 : 0;
     const index first_point = streamed_ ? job_.end - round_up(job_.end - job_.begin, chunk) : 0;
+    // With very wide windows, even one chunk is too long to keep an interruption waiting.
+    const index terms_per_point = job_.lines * greater(work_.width(), index{1});
+    const index points_at_once =
+        round_up(divide_up(tuned::uninterrupted_operations, terms_per_point), tuned::block_points);
     if (streamed_) {
       stage_halos(job_.begin - first_point);
     } else {
@@ -45,7 +49,11 @@ class block_mapper {
       }
       const index begin = greater(job_.begin, point - lag);
       const index end = lesser(last ? job_.end : point + chunk - lag, me_.lines.output_length);
-      if (begin < end) map_points(streamed_ ? point : 0, begin, end);
+      for (index first = begin; first < end; first += points_at_once) {
+        const index count = lesser(points_at_once, end - first);
+        if (me_.watch.stops_before(count * terms_per_point)) return;
+        map_points(streamed_ ? point : 0, first, first + count);
+      }
       if (streamed_ && !last) keep_history();
     }
     if (strayed_ != 0) __atomic_store_n(me_.broken_reach, 1U, __ATOMIC_RELAXED);

@@ -101,6 +101,7 @@ class block_sweeper {
       walk_transposed<Stores>(strip, skipped, carried, visit);
     // Chunk by chunk, so that lines which share cache lines load them once.
     for (index first = skipped; first < points(); first += me_.layout.chunk) {
+      if (me_.watch.stops_before(job_.lines * me_.layout.chunk)) return;
       const index last = lesser(first + me_.layout.chunk, points());
       for (index l = full_strips; l < job_.lines; ++l) {
         Carried mine = carried[l];
@@ -128,7 +129,7 @@ class block_sweeper {
   void walk_in_array(index skipped, Carried* carried, const Visit& visit) {
     const index full_strips = job_.lines / lanes * lanes;
     const index rows_ahead = divide_up(4096, job_.lines * index{sizeof(T)});
-    for (index k = skipped; k < points(); ++k) {
+    for (index k = skipped; k < points() && !me_.watch.stops_before(job_.lines); ++k) {
       const index i = position(k);
       const T* old = &job_.input.at(0, i);
       T* results = &job_.output.at(0, i);
@@ -156,7 +157,7 @@ class block_sweeper {
     const index chunks = divide_up(points(), chunk);
     lane_values<Carried, lanes> held;
     for (index l = 0; l < lanes; ++l) held.store(l, carried[strip + l]);
-    for (index c = 0; c < chunks; ++c) {
+    for (index c = 0; c < chunks && !me_.watch.stops_before(lanes * chunk); ++c) {
       const index first = job_.begin + Work::place(c, chunks) * chunk;
       const index rows = lesser(chunk, job_.end - first);
       const block<T> output = job_.output.from(strip, first);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bkma/backend/cpu/interruption.hpp>
 #include <bkma/core/planner/cpu.hpp>
 #include <bkma/schedule/cpu/copy.hpp>
 
@@ -42,6 +43,7 @@ struct worker {
   /// Has no lines when there is no next task.
   task<T> next;
   unsigned* broken_reach;
+  lookout& watch;
   /// The task's lines are side by side in the workspace.
   bool staged;
 };

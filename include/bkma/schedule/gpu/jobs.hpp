@@ -22,13 +22,14 @@ class gpu_job : public job {
       : job(planned.summary), plan_(planned), lines_(lines), steps_(tuple_of(steps...)) {}
 
   void load(device& on) const override {
-    for_each_launch(on, nullptr,
+    for_each_launch(nullptr, nullptr,
                     [&](const auto& kernel, index, index) { Launcher::load(on, kernel); });
   }
 
   void run(device& on, std::byte* scratch) const override {
     const index most = on.limits().groups_per_launch;
-    for_each_launch(on, scratch, [&](const auto& kernel, index groups, index on_chip_bytes) {
+    unsigned* flag = on.broken_reaches()->for_this_thread();
+    for_each_launch(flag, scratch, [&](const auto& kernel, index groups, index on_chip_bytes) {
       for (index first = 0; first < groups; first += most) {
         Launcher::launch(on, kernel, first, std::min(most, groups - first), summary().threads,
                          on_chip_bytes);
@@ -40,7 +41,7 @@ class gpu_job : public job {
   std::optional<kernel_facts> inspect([[maybe_unused]] device& on) const override {
     std::optional<kernel_facts> facts;
     if constexpr (can_inspect) {
-      for_each_launch(on, nullptr, [&](const auto& kernel, index, index on_chip_bytes) {
+      for_each_launch(nullptr, nullptr, [&](const auto& kernel, index, index on_chip_bytes) {
         facts = Launcher::inspect(on, kernel, summary().threads, on_chip_bytes);
       });
     }
@@ -50,10 +51,11 @@ class gpu_job : public job {
  private:
   /// Calls launch(kernel, groups, on-chip bytes) for each launch, in order.
   template <class Launch>
-  void for_each_launch(device& on, std::byte* scratch, const Launch& launch) const {
+  void for_each_launch([[maybe_unused]] unsigned* broken_reach, std::byte* scratch,
+                       const Launch& launch) const {
     if constexpr (!std::is_same_v<T, no_element>) {
       if (summary().schedule == schedule::tiled) {
-        return launch(tiled_kernel<T, Steps...>{lines_, plan_.tile, steps_, on.broken_reach_flag()},
+        return launch(tiled_kernel<T, Steps...>{lines_, plan_.tile, steps_, broken_reach},
                       summary().groups, summary().on_chip_bytes);
       }
     }
@@ -63,15 +65,15 @@ class gpu_job : public job {
       } else if constexpr (first_step::kind == pattern::sweep) {
         stream_sweep(scratch, launch);
       } else if (summary().schedule == schedule::spilled) {
-        spill_map(on, reinterpret_cast<T*>(scratch), launch);
+        spill_map(broken_reach, reinterpret_cast<T*>(scratch), launch);
       } else if constexpr (first_step::has_reach) {
-        stream_map(on, reinterpret_cast<T*>(scratch), launch);
+        stream_map(broken_reach, reinterpret_cast<T*>(scratch), launch);
       }
     }
   }
 
   template <class Launch>
-  void stream_map(device& on, T* scratch, const Launch& launch) const {
+  void stream_map(unsigned* broken_reach, T* scratch, const Launch& launch) const {
     const halo_store<T> halos{summary().scratch_bytes > 0 ? scratch : nullptr,
                               static_cast<int>(work().reach()), work().outside};
     if (summary().scratch_bytes > 0) {
@@ -82,13 +84,12 @@ class gpu_job : public job {
       launch(save_halos_kernel<T>{lines_, tile, halos, summary().groups, threads_per_tile},
              divide_up(summary().groups, summary().threads / threads_per_tile), 0);
     }
-    launch(
-        streamed_map_kernel<first_step>{lines_, plan_.tile, work(), halos, on.broken_reach_flag()},
-        summary().groups, summary().on_chip_bytes);
+    launch(streamed_map_kernel<first_step>{lines_, plan_.tile, work(), halos, broken_reach},
+           summary().groups, summary().on_chip_bytes);
   }
 
   template <class Launch>
-  void spill_map(device& on, T* scratch, const Launch& launch) const {
+  void spill_map(unsigned* broken_reach, T* scratch, const Launch& launch) const {
     const index tiles = lines_.sizes.slabs * plan_.tile.column_tiles.value();
     const index per_batch = plan_.slots > 0 ? plan_.slots : tiles;
     for (index first = 0; first < tiles; first += per_batch) {
@@ -98,7 +99,7 @@ class gpu_job : public job {
       const index groups = spilled.groups(plan_.tile);
       if (plan_.slots > 0) launch(fill_slots_kernel<T>{lines_, plan_.tile, spilled}, groups, 0);
       launch(spilled_map_kernel<first_step>{lines_, plan_.tile, work(), spilled, groups - 1,
-                                            on.broken_reach_flag()},
+                                            broken_reach},
              groups, 0);
     }
   }
