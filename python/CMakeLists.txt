@@ -3,7 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS src/buffer.cpp src/devices.cpp src/module.cpp)
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/buffer.cpp src/devices.cpp src/interpreter.cpp src/module.cpp)
 set_target_properties(_native PROPERTIES BKMA_HAS_NO_KERNELS ON)
 target_link_libraries(_native PRIVATE bkma::bkma bkma_warnings)
 # The frameworks bring CUDA run times of their own, which must not meet ours.

@@ -6,6 +6,7 @@ place; without ``out`` it returns a new array of the same kind. Coefficients may
 arrays on that device, or small arrays on the host.
 """
 
+from . import _exit as _exit
 from ._convolution import conv1d, convolve1d, correlate1d
 from ._interpolation import shift, spline_filter1d
 from ._recurrences import cumsum, linear_recurrence, solve_tridiagonal, sosfilt

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from ._native import Mode
+from ._tensors import check_listed_tensors
 
 Array = TypeVar("Array")
 _Choice = TypeVar("_Choice")
@@ -33,15 +34,26 @@ def integer(name: str, value: Any) -> int:
     except TypeError:
         raise TypeError(f"{name} is {value!r}, but must be an integer") from None
     if abs(whole) >= 2**31:
-        raise ValueError(f"{name} is {whole}, which is 2^31 or more in size")
+        # Python refuses to print an integer of thousands of digits.
+        shown = whole if abs(whole) < 2**128 else "a very long integer"
+        raise ValueError(f"{name} is {shown}, which is 2^31 or more in size")
     return whole
 
 
 def real(name: str, value: Any) -> float:
+    if type(value) is float:
+        return value
     if (
         not hasattr(value, "__float__")
-        or isinstance(value, complex)
         or getattr(value, "ndim", 0) != 0
+        or isinstance(value, str | bytes | complex)
+        or "complex" in str(getattr(value, "dtype", ""))
     ):
         raise TypeError(f"{name} is {value!r}, but must be a real number")
-    return float(value)
+    check_listed_tensors(name, value)
+    try:
+        return float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large for a float, which ends near 1.8e308") from None
+    except (TypeError, ValueError, RuntimeError) as cause:
+        raise TypeError(f"{name} cannot be read as a real number: {cause}") from None

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arguments import integer
+from ._arguments import integer, real
 from ._frameworks import NumPy, framework_of
-from ._native import Buffer, Coefficients
+from ._native import Buffer, Coefficients, Progress
+from ._tensors import check_listed_tensors
 
 if TYPE_CHECKING:
     from ._native import _Step
@@ -22,14 +23,35 @@ MOST_HOST_COEFFICIENTS = 2**20
 def as_array(name: str, given: Any) -> tuple[Any, NumPy]:
     if framework := framework_of(given):
         return given, framework
+    check_listed_tensors(name, given)
     try:
         return np.asarray(given), NumPy()
-    except (TypeError, ValueError) as cause:
+    except (TypeError, ValueError, RuntimeError) as cause:
         raise TypeError(f"{name} is not an array of numbers: {cause}") from None
 
 
 def _place(buffer: Buffer) -> str:
     return "the CPU" if buffer.device is None else f"CUDA device {buffer.device}"
+
+
+def _check_byte_order(name: str, array: Any) -> None:
+    if isinstance(array, np.ndarray) and not array.dtype.isnative:
+        raise TypeError(
+            f"{name} has dtype {array.dtype}, whose byte order is not this machine's; "
+            f"convert it with {name}.astype({name}.dtype.newbyteorder('='))"
+        )
+
+
+def _as_floats(name: str, array: Any, framework: NumPy) -> Any:
+    native = array.dtype.newbyteorder("=") if isinstance(array, np.ndarray) else None
+    dtype = framework.dtype(array) if native is None else str(native)
+    if dtype == "object":
+        # NumPy keeps fractions, and integers of over 64 bits, as objects.
+        numbers = [real(f"an element of {name}", each) for each in array.flat]
+        return np.reshape(numbers, array.shape)
+    if not dtype.startswith(("int", "uint", "bool", "float")):
+        raise TypeError(f"{name} has dtype {dtype}, but must hold real numbers")
+    return framework.as_float(array)
 
 
 class Call:
@@ -38,6 +60,7 @@ class Call:
         self._x, self._framework = as_array(name, x)
         self._dtype = self._framework.dtype(self._x)
         if self._dtype not in dtypes:
+            _check_byte_order(name, self._x)
             remedy = f"convert it with {self._framework.to_float.format(name)}"
             if self._dtype.startswith("complex"):
                 remedy = f"pass {name}.real and {name}.imag in two calls"
@@ -48,24 +71,15 @@ class Call:
         self._out_framework = framework_of(out)
         if out is not None and self._out_framework is None:
             raise TypeError(f"out is a {type(out).__name__}, not a NumPy, PyTorch or CuPy array")
-        leader, array = (
-            (self._out_framework, out) if self._out_framework else (self._framework, self._x)
-        )
-        self._stream = leader.stream(array)
-        # A framework frees its memory in the order of its own stream, which ours may not be.
-        self._leader = type(leader)
-        self._waits = False
         # Steps point into their coefficients' memory, so it is held until they have run.
         self._held: list[Buffer] = []
+        self._on_card: list[tuple[NumPy, Any]] = []
         self.input = self._buffer(name, self._x, self._framework)
 
     def coefficients(self, name: str, given: Any) -> Coefficients:
         array, framework = as_array(name, given)
-        dtype = framework.dtype(array)
-        if dtype not in ALL_FLOATS:
-            if not dtype.startswith(("int", "uint", "bool", "float", ">")):
-                raise TypeError(f"{name} has dtype {dtype}, but must hold real numbers")
-            array = framework.as_float(array)
+        if framework.dtype(array) not in ALL_FLOATS:
+            array = _as_floats(name, array, framework)
         buffer = self._buffer(name, array, framework)
         if buffer.device == self.input.device and framework_of(given):
             return buffer.viewed()
@@ -91,22 +105,54 @@ class Call:
         shape = self.input.shape if shape is None else shape
         out, output = self._output(shape)
         try:
-            step.run(self.input, output, axis, self._stream, self._waits)
+            step.run(self.input, output, axis, *self._streams())
         except ValueError as refusal:
             # The library does not know our names for these two.
             named = str(refusal).replace("the output", "out").replace("the input", self._name)
             raise type(refusal)(named) from None
-        if self._out_framework:
-            self._out_framework.mark_written(out)
+        except KeyboardInterrupt as interrupt:
+            interrupt.args += (self._state_of(output),)
+            raise
+        except BaseException as raised:
+            if output.reached is Progress.partly_written:
+                vars(raised).setdefault("__notes__", []).append(self._state_of(output))
+            raise
+        finally:
+            if self._out_framework and output.reached is not Progress.untouched:
+                self._out_framework.mark_written(out)
         return self.result(out, output)
+
+    def _state_of(self, output: Buffer) -> str:
+        if self._out_framework is None or output.reached is Progress.untouched:
+            return "bkma stopped, and changed none of its arguments"
+        how = "partly" if output.reached is Progress.partly_written else "wholly"
+        return f"bkma stopped, and out is {how} written"
+
+    def _streams(self) -> tuple[int, list[int]]:
+        """The stream to run on, which is the result's, and those of other frameworks' arrays.
+
+        The call waits for the others before it starts. If there are any, it also waits for its own
+        work, since a framework may reuse an array's memory as soon as its own stream allows.
+        """
+        if not self._on_card:
+            return 0, []
+        leader, result = (
+            (self._out_framework, self._out) if self._out_framework else (self._framework, self._x)
+        )
+        stream = leader.stream(result)
+        return stream, [
+            framework.stream(array) if framework.has_streams else stream
+            for framework, array in self._on_card
+            if framework is not leader or not framework.has_streams
+        ]
 
     def _buffer(self, name: str, array: Any, framework: NumPy) -> Buffer:
         if array.ndim > 8:
             raise ValueError(f"{name} has {array.ndim} axes, but at most 8 are allowed; merge some")
-        foreign = type(framework) is not self._leader or not framework.has_streams
-        buffer = framework.buffer(name, array, self._stream if foreign else None)
+        buffer = framework.buffer(name, array)
         self._held.append(buffer)
-        self._waits |= foreign and buffer.device is not None
+        if buffer.device is not None:
+            self._on_card.append((framework, array))
         return buffer
 
     def _apart(self, name: str, buffer: Buffer) -> str:
@@ -134,6 +180,7 @@ class Call:
         if reason := framework.why_unwritable(self._out):
             raise ValueError(f"out {reason}; omit out to get a new array, or pass a writable copy")
         if (dtype := framework.dtype(self._out)) != self._dtype:
+            _check_byte_order("out", self._out)
             raise TypeError(f"out has dtype {dtype}, but {self._name} has dtype {self._dtype}")
         output = self._buffer("out", self._out, framework)
         if output.device != self.input.device:

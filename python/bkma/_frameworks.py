@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ._native import Buffer
+from ._native import Buffer, OnCard
+from ._tensors import check_tensor
 
-LEGACY_DEFAULT_STREAM = 1
+DEFAULT_STREAM = 0
 
 
 @functools.cache
@@ -31,17 +32,17 @@ class NumPy:
         return array.astype(float)
 
     def stream(self, array: Any) -> int:
-        """The CUDA stream that the framework would put work on this array on."""
-        return 0
+        """The stream that the framework would put work on, for an array on a CUDA device."""
+        return DEFAULT_STREAM
 
-    def buffer(self, name: str, array: Any, stream: int | None) -> Buffer:
-        """The array's memory, ready for work on the stream; None is the framework's own."""
+    def buffer(self, name: str, array: Any) -> Buffer:
+        """The array's memory, which work on `stream(array)` may still be using."""
         if isinstance(array, np.ma.MaskedArray):
             raise TypeError(f"{name} is a masked array; pass {name}.filled(...)")
         if any(step % array.itemsize for step in array.strides):
             raise ValueError(f"{name} has strides that are not whole elements; pass a copy")
         bfloat16 = self.dtype(array) == "bfloat16"
-        return Buffer(array.view(np.uint16) if bfloat16 else array, bfloat16)
+        return Buffer(array.view(np.uint16) if bfloat16 else array, bfloat16, None)
 
     def why_unwritable(self, array: Any) -> str | None:
         return None if array.flags.writeable else "is read-only"
@@ -63,23 +64,13 @@ class PyTorch(NumPy):
         return array.double()
 
     def stream(self, array: Any) -> int:
-        if not array.is_cuda:
-            return 0
         return int(sys.modules["torch"].cuda.current_stream(array.get_device()).cuda_stream)
 
-    def buffer(self, name: str, array: Any, stream: int | None) -> Buffer:
-        torch = sys.modules["torch"]
-        if array.requires_grad and torch.is_grad_enabled():
-            raise ValueError(
-                f"{name} requires a gradient, which bkma does not compute; "
-                f"pass {name}.detach(), or call under torch.no_grad()"
-            )
-        if array.layout != torch.strided or array.is_neg() or array.is_meta:
-            raise TypeError(f"{name} is not a plain strided tensor with its values in memory")
+    def buffer(self, name: str, array: Any) -> Buffer:
+        check_tensor(name, array)
         array = array.detach() if array.requires_grad else array
-        if stream is not None and self.stream(array) not in (stream, 0):
-            return Buffer(array.__dlpack__(stream=stream or LEGACY_DEFAULT_STREAM), False)
-        return Buffer(torch.utils.dlpack.to_dlpack(array), False)
+        card = array.get_device() if array.is_cuda else None
+        return Buffer(sys.modules["torch"].utils.dlpack.to_dlpack(array), False, card)
 
     def why_unwritable(self, array: Any) -> str | None:
         return None
@@ -97,25 +88,31 @@ class PyTorch(NumPy):
 
 
 class CuPy(NumPy):
+    """It works on the current card, and not on that of the array."""
+
+    def as_float(self, array: Any) -> Any:
+        with OnCard(array.device.id):
+            return array.astype(float)
+
     def stream(self, array: Any) -> int:
-        with array.device:
+        with OnCard(array.device.id):
             return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
 
-    def buffer(self, name: str, array: Any, stream: int | None) -> Buffer:
-        already_ordered = -1
-        consumer = already_ordered if stream is None or self.stream(array) == stream else stream
-        with array.device:
-            return Buffer(array.__dlpack__(stream=consumer or LEGACY_DEFAULT_STREAM), False)
+    def buffer(self, name: str, array: Any) -> Buffer:
+        card = array.device.id
+        with OnCard(card):
+            # -1 asks for no ordering, which the call sees to.
+            return Buffer(array.__dlpack__(stream=-1), False, card)
 
     def why_unwritable(self, array: Any) -> str | None:
         return None
 
     def empty_like(self, array: Any) -> Any:
-        with array.device:
+        with OnCard(array.device.id):
             return sys.modules["cupy"].empty_like(array)
 
     def empty(self, like: Any, shape: Sequence[int]) -> Any:
-        with like.device:
+        with OnCard(like.device.id):
             return sys.modules["cupy"].empty(shape, like.dtype)
 
 
@@ -124,11 +121,11 @@ class Jax(NumPy):
 
     has_streams = False
 
-    def buffer(self, name: str, array: Any, stream: int | None) -> Buffer:
+    def buffer(self, name: str, array: Any) -> Buffer:
         if isinstance(array, sys.modules["jax"].core.Tracer):
             raise TypeError(f"{name} is being traced; call bkma outside jit, vmap and grad")
         array.block_until_ready()
-        return Buffer(array.__dlpack__(), False)
+        return Buffer(array.__dlpack__(), False, None)
 
     def why_unwritable(self, array: Any) -> str | None:
         return "is a JAX array, which is immutable"

@@ -1,5 +1,7 @@
 #include "buffer.hpp"
 
+#include "interpreter.hpp"
+
 #include <bkma/core/line_table.hpp>
 
 namespace bkma::python {
@@ -31,8 +33,10 @@ buffer::any_view view_of_tensor(const nb::ndarray<nb::ro>& array, bool as_bfloat
 
 }  // namespace
 
-buffer::buffer(const nb::ndarray<nb::ro>& array, bool as_bfloat16)
-    : owner_(array), values_(view_of_tensor(array, as_bfloat16)) {}
+buffer::buffer(const nb::ndarray<nb::ro>& array, bool as_bfloat16, device_number managed_on)
+    : owner_(array), values_(view_of_tensor(array, as_bfloat16)), managed_on_(managed_on) {
+  note_caller();
+}
 
 buffer buffer::empty(const std::vector<index>& shape) const {
   const auto item = static_cast<index>(owner_.itemsize());
@@ -45,7 +49,7 @@ buffer buffer::empty(const std::vector<index>& shape) const {
   const std::vector<std::size_t> extents(shape.begin(), shape.end());
   return {nb::ndarray<nb::ro>(data, extents.size(), extents.data(), owner, nullptr, owner_.dtype(),
                               owner_.device_type(), owner_.device_id()),
-          false};
+          false, managed_on_};
 }
 
 nb::ndarray<nb::jax> buffer::to_jax() const {
@@ -72,8 +76,8 @@ device_number buffer::device() const {
   switch (owner_.device_type()) {
     case nb::device::cpu::value:
     case nb::device::cuda_host::value: return std::nullopt;
-    case nb::device::cuda::value:
-    case nb::device::cuda_managed::value: return owner_.device_id();
+    case nb::device::cuda::value: return owner_.device_id();
+    case nb::device::cuda_managed::value: return managed_on_;
     default:
       throw nb::value_error("an array is on a device that is neither the CPU nor a CUDA card");
   }

@@ -9,13 +9,17 @@
 
 namespace bkma::python {
 
+/// How far a call has got with its output. On a GPU, work that is queued counts as done.
+enum class progress : std::uint8_t { untouched, partly_written, written };
+
 class buffer {
  public:
   using any_view = std::variant<view<double>, view<float>, view<float16>, view<bfloat16>>;
 
   /// The package has already decided whether it may be written. NumPy can pass bfloat16 only as
-  /// 16-bit integers, which `as_bfloat16` undoes.
-  buffer(const nanobind::ndarray<nanobind::ro>& array, bool as_bfloat16);
+  /// 16-bit integers, which `as_bfloat16` undoes. DLPack does not say where managed memory is
+  /// worked on, so `managed_on` does.
+  buffer(const nanobind::ndarray<nanobind::ro>& array, bool as_bfloat16, device_number managed_on);
 
   /// New memory of this one's type and device, for a framework whose own arrays cannot be written.
   buffer empty(const std::vector<index>& shape) const;
@@ -30,9 +34,12 @@ class buffer {
   coefficients copied() const;
   coefficients viewed() const;
 
+  progress reached = progress::untouched;
+
  private:
   nanobind::ndarray<nanobind::ro> owner_;
   any_view values_;
+  device_number managed_on_;
 };
 
 }  // namespace bkma::python

@@ -12,6 +12,8 @@ namespace {
 
 #ifdef BKMA_PYTHON_CUDA
 
+using card_scope = detail::cuda::device_scope<detail::cuda::runtime>;
+
 /// Opening a card allocates host memory, which would spoil a graph that is being captured.
 class relaxed_capture {
  public:
@@ -30,6 +32,7 @@ queue queue_on_card(int device, std::uintptr_t stream) {
   static auto& cards = *new std::map<int, queue>;
   const std::scoped_lock lock(guard);
   if (!cards.contains(device)) {
+    const card_scope current(device);
     const relaxed_capture relaxed;
     cards.emplace(device, cuda_queue(nullptr, device));
   }
@@ -38,6 +41,10 @@ queue queue_on_card(int device, std::uintptr_t stream) {
 }
 
 #else
+
+struct card_scope {
+  explicit card_scope(int /*device*/) {}
+};
 
 queue queue_on_card(int device, std::uintptr_t /*stream*/) {
   detail::fail(error_kind::device, "the array is on CUDA device ", device,
@@ -51,5 +58,7 @@ queue queue_on_card(int device, std::uintptr_t /*stream*/) {
 queue queue_on(device_number device, std::uintptr_t stream) {
   return device ? queue_on_card(*device, stream) : library_queue("cpu");
 }
+
+std::shared_ptr<void> enter_card(int device) { return std::make_shared<card_scope>(device); }
 
 }  // namespace bkma::python

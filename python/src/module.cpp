@@ -1,5 +1,6 @@
 // bkma._native: the built-in operators as objects, and one function that runs them.
 #include "buffer.hpp"
+#include "interpreter.hpp"
 
 #include <bkma/ops/built_in.hpp>
 #include <bkma/pattern/plan.hpp>
@@ -8,6 +9,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
+#include <functional>
+
 namespace bkma::python {
 namespace {
 
@@ -15,22 +18,57 @@ namespace nb = nanobind;
 
 std::vector<index> to_list(const dims& values) { return {values.begin(), values.end()}; }
 
-template <class Step>
-void run_step(const Step& step, const buffer& input, const buffer& output, int axis,
-              std::uintptr_t stream, bool wait) {
+/// Nobody waits on our queue, so a later call is where a broken promise comes to light.
+void report_earlier_calls(const detail::device& card) {
+  try {
+    card.report_broken_reach();
+  } catch (const error& earlier) {
+    detail::fail(earlier.kind(), "this call did not run, because in an earlier one ",
+                 earlier.what());
+  }
+}
+
+/// Runs a plan on the output's device. `foreign` has the streams of arrays from other frameworks
+/// than the one that `stream` belongs to. The host waits for them first, and for the work last.
+void run_call(const std::function<plan(const queue&)>& make, buffer& output, std::uintptr_t stream,
+              const std::vector<std::uintptr_t>& foreign) {
   const queue on = queue_on(output.device(), stream);
-  // Nobody waits on our queue, so this is where an earlier call's broken promise comes to light.
-  detail::device_of(on).report_broken_reach();
-  std::visit(
-      [&]<class T>(const view<T>& results) {
-        if constexpr (Step::takes_halves || std::is_floating_point_v<T>) {
-          run(on, lines(std::get<view<T>>(input.values()), results, axis), step);
-        } else {
-          detail::refuse("this operator does not take elements of 16 bits");
-        }
-      },
-      output.values());
-  if (wait) on.wait();
+  detail::device& device = detail::device_of(on);
+  detail::cpu::interruption signals(signal_handler_raised);
+  if (on.backend() == backend::cpu) static_cast<detail::cpu::host_device&>(device).watch(&signals);
+  for (const std::uintptr_t other : foreign) {
+    if (other != stream) detail::device_of(queue_on(output.device(), other)).synchronize();
+  }
+  report_earlier_calls(device);
+  const plan planned = make(on);
+  output.reached = progress::partly_written;
+  planned.run();
+  output.reached = progress::written;
+  if (foreign.empty()) return;
+  device.synchronize();
+  device.report_broken_reach();
+}
+
+template <class Step>
+void run_step(const Step& step, const buffer& input, buffer& output, int axis,
+              std::uintptr_t stream, const std::vector<std::uintptr_t>& foreign) {
+  const auto make = [&](const queue& on) {
+    return std::visit(
+        [&]<class T>(const view<T>& results) -> plan {
+          if constexpr (Step::takes_halves || std::is_floating_point_v<T>) {
+            return make_plan(on, lines(std::get<view<T>>(input.values()), results, axis), step);
+          } else {
+            detail::refuse("this operator does not take elements of 16 bits");
+          }
+        },
+        output.values());
+  };
+  try {
+    const without_gil released;
+    run_call(std::cref(make), output, stream, foreign);
+  } catch (const detail::cpu::interrupted&) {
+    throw nb::python_error();
+  }
 }
 
 template <class Step, class... Fields>
@@ -39,7 +77,7 @@ auto add_step(nb::module_& native, const char* name) {
       .def(
           "__init__", [](Step* made, const Fields&... fields) { new (made) Step{fields...}; },
           (static_cast<void>(sizeof(Fields)), nb::arg().none())...)
-      .def("run", run_step<Step>, nb::call_guard<nb::gil_scoped_release>());
+      .def("run", run_step<Step>);
 }
 
 void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -58,11 +96,17 @@ void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
 void add_arguments(nb::module_& native) {
   nb::class_<coefficients>(native, "Coefficients")
       .def_prop_ro("shape", [](const coefficients& self) { return to_list(self.shape()); });
+  nb::enum_<progress>(native, "Progress")
+      .value("untouched", progress::untouched)
+      .value("partly_written", progress::partly_written)
+      .value("written", progress::written);
   nb::class_<buffer>(native, "Buffer")
-      .def(nb::init<const nb::ndarray<nb::ro>&, bool>(), nb::arg().noconvert(), nb::arg())
+      .def(nb::init<const nb::ndarray<nb::ro>&, bool, device_number>(), nb::arg().noconvert(),
+           nb::arg(), nb::arg().none())
       .def_prop_ro("shape", [](const buffer& self) { return to_list(self.shape()); })
       .def_prop_ro("strides", [](const buffer& self) { return to_list(self.strides()); })
       .def_prop_ro("device", &buffer::device)
+      .def_ro("reached", &buffer::reached)
       .def("empty", &buffer::empty)
       .def("to_jax", &buffer::to_jax)
       .def("copied", &buffer::copied)
@@ -84,6 +128,18 @@ void add_arguments(nb::module_& native) {
   nb::enum_<interpolation>(native, "Interpolation")
       .value("spline", interpolation::spline)
       .value("lagrange", interpolation::lagrange);
+}
+
+/// CuPy's own `with device:` makes a context on the card that it goes back to.
+void add_card_scope(nb::module_& native) {
+  struct on_card {
+    int device;
+    std::shared_ptr<void> entered;
+  };
+  nb::class_<on_card>(native, "OnCard")
+      .def("__init__", [](on_card* made, int device) { new (made) on_card{device, nullptr}; })
+      .def("__enter__", [](on_card& self) { self.entered = enter_card(self.device); })
+      .def("__exit__", [](on_card& self, const nb::args&) { self.entered.reset(); });
 }
 
 void add_steps(nb::module_& native) {
@@ -118,5 +174,9 @@ void add_steps(nb::module_& native) {
 NB_MODULE(_native, native) {  // NOLINT: the macro's own code.
   nanobind::register_exception_translator(bkma::python::raise_as_python);
   bkma::python::add_arguments(native);
+  bkma::python::add_card_scope(native);
   bkma::python::add_steps(native);
+  native.def("stop_other_threads", bkma::python::stop_other_threads);
+  // A thread that was stopped inside a call keeps its objects.
+  nanobind::set_leak_warnings(false);
 }

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from fractions import Fraction
 
 import bkma
 import jax.numpy as jnp
@@ -48,6 +49,14 @@ REFUSALS = [
     (TypeError, "cval is array", lambda x, put: bkma.shift(x, 1, cval=np.ones(2), out=x)),
     (TypeError, "axis is 1.0", lambda x, put: bkma.cumsum(x, 1.0, out=x)),
     (TypeError, "cval is 'a'", lambda x, put: bkma.correlate1d(x, [1], cval="a", out=x)),
+    (ValueError, "cval is too large", lambda x, put: bkma.correlate1d(x, [1], cval=10**400, out=x)),
+    (ValueError, "max_shift is too", lambda x, put: bkma.shift(x, 1, max_shift=10**400, out=x)),
+    (ValueError, "of weights is too large", lambda x, put: bkma.correlate1d(x, [10**400], out=x)),
+    (TypeError, "of weights is None", lambda x, put: bkma.correlate1d(x, [1, None], out=x)),
+    (TypeError, "cval is .*1j", lambda x, put: bkma.shift(x, 1, cval=np.complex64(1j), out=x)),
+    (TypeError, "by has dtype complex", lambda x, put: bkma.shift(x, np.ones(1, ">c16"), out=x)),
+    (TypeError, "out .* byte order", lambda x, put: bkma.cumsum(x, out=np.ones((4, 6), ">f8"))),
+    (ValueError, "axis is a very long", lambda x, put: bkma.cumsum(x, 10**5000, out=x)),
     (ValueError, "axis 2 does not exist", lambda x, put: bkma.cumsum(x, 2, out=x)),
     (ValueError, "mode is 'edge'", lambda x, put: bkma.correlate1d(x, [1], mode="edge", out=x)),
     (ValueError, "mode is 'wrap'", lambda x, put: bkma.shift(x, 1, mode="wrap", out=x)),
@@ -118,12 +127,17 @@ def test_jax_arrays_come_back_as_jax_arrays(dtype):
 
 
 def test_arrays_that_would_need_a_hidden_copy_are_refused():
-    with pytest.raises(TypeError, match="x has dtype >f8"):
+    with pytest.raises(TypeError, match="x has dtype >f8, whose byte order"):
         bkma.cumsum(np.ones(3, ">f8"))
     with pytest.raises(ValueError, match="not whole elements"):
         bkma.cumsum(np.ones(3, "f8,i4")["f0"])
     with pytest.raises(ValueError, match="not aligned"):
         bkma.cumsum(np.zeros(25, np.uint8)[1:].view(np.float64))
+
+
+@pytest.mark.parametrize("weight", [10**30, Fraction(1, 4), np.array(3, ">f4"), np.array(3, ">i2")])
+def test_coefficients_may_be_any_real_numbers(weight):
+    assert bkma.correlate1d([2.0], np.reshape(weight, 1)).tolist() == [2 * float(weight)]
 
 
 def test_autograd_is_never_misled():

@@ -1,5 +1,9 @@
 """Streams, graphs and memory on a CUDA device."""
 
+import contextlib
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
 import bkma
 import numpy as np
 import pytest
@@ -26,6 +30,52 @@ def test_work_is_ordered_on_cupys_stream():
             x.fill(k)
             sums.append(bkma.correlate1d(x, [1, 2, 1], out=x).sum())
         assert cupy.stack(sums).tolist() == [4 * k * x.size for k in range(200)]
+
+
+@pytest.mark.parametrize("on_side_stream", ["cupy", "torch", "cupy and torch"])
+def test_any_mix_of_frameworks_and_streams_is_ordered(on_side_stream):
+    cupy = pytest.importorskip("cupy")
+    sleep_in_cupy = cupy.RawKernel(
+        """extern "C" __global__ void sleep_a_while() {
+          for (long long start = clock64(); clock64() - start < 40000000;) {}
+        }""",
+        "sleep_a_while",
+    )
+    zeros = {
+        "torch": lambda n: torch.zeros(n, device="cuda"),
+        "cupy": lambda n: cupy.zeros(n, "f4"),
+    }
+    sleep = {
+        "torch": lambda: torch.cuda._sleep(40_000_000),
+        "cupy": lambda: sleep_in_cupy((1,), (1,), ()),
+    }
+    with contextlib.ExitStack() as streams:
+        if "cupy" in on_side_stream:
+            streams.enter_context(cupy.cuda.Stream(non_blocking=True))
+        if "torch" in on_side_stream:
+            streams.enter_context(torch.cuda.stream(torch.cuda.Stream()))
+        for *kinds, busy in itertools.product(zeros, zeros, [*zeros, None], zeros):
+            x, weights = zeros[kinds[0]](64), zeros[kinds[1]](1)
+            out = zeros[kinds[2]](64) if kinds[2] else None
+            torch.cuda.synchronize()
+            # One framework's stream is still busy, with its writes to come, when the call is made.
+            sleep[busy]()
+            x += 2
+            weights += 3
+            if out is not None:
+                out += 100
+            result = bkma.correlate1d(x, weights, out=out)
+            # Nor may the call see what either framework writes after it.
+            x += 1
+            weights += 1
+            assert result.tolist() == [6] * 64, (kinds, busy)
+
+
+def test_cupys_managed_memory_and_integer_weights_serve():
+    cupy = pytest.importorskip("cupy")
+    x = cupy.ndarray(4, "f4", cupy.cuda.malloc_managed(16))
+    x.fill(2)
+    assert bkma.correlate1d(x, cupy.asarray([1, 2]), out=x).tolist() == [6] * 4
 
 
 def test_a_captured_call_replayed_three_times_equals_three_calls():
@@ -72,6 +122,16 @@ def test_a_broken_bound_on_the_device_is_reported_by_a_later_call():
     bkma.shift(x, torch.full((2, 1), 9.0, device="cuda"), max_shift=1)
     torch.cuda.synchronize()
     with pytest.raises(ValueError, match="max_shift"):
+        bkma.cumsum(x)
+
+
+def test_a_broken_bound_is_reported_to_the_thread_that_broke_it():
+    x = torch.ones(2, 50, device="cuda")
+    bkma.shift(x, torch.full((2, 1), 9.0, device="cuda"), max_shift=1)
+    torch.cuda.synchronize()
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(lambda: bkma.cumsum(x)[0, -1].item()).result() == 50
+    with pytest.raises(ValueError, match="in an earlier one"):
         bkma.cumsum(x)
 
 

@@ -1,0 +1,82 @@
+"""Which PyTorch tensors can be read and written as plain memory, unseen by PyTorch."""
+
+import sys
+from typing import Any
+
+
+def check_tensor(name: str, tensor: Any) -> None:
+    torch = sys.modules["torch"]
+    if recorder := _recorder(torch):
+        raise TypeError(
+            f"{name} is being traced by {recorder}, which cannot see bkma's work; "
+            "call bkma outside it"
+        )
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError(
+            f"{name} requires a gradient, which bkma does not compute; "
+            f"pass {name}.detach(), or call under torch.no_grad()"
+        )
+    if cause := _why_not_plain(torch, tensor):
+        raise TypeError(f"{name} is not a plain strided tensor with its values in memory: {cause}")
+    _check_no_tangent(torch, name, tensor)
+
+
+def check_listed_tensors(name: str, given: Any) -> None:
+    """For a tensor that is read as a number, or is in a list: that keeps only its values."""
+    torch = sys.modules.get("torch")
+    if torch is None or not (_in_forward_mode(torch) or _recorder(torch)):
+        return
+    if isinstance(given, torch.Tensor):
+        check_tensor(name, given)
+    elif isinstance(given, list | tuple):
+        for each in given:
+            check_listed_tensors(name, each)
+
+
+def _recorder(torch: Any) -> str | None:
+    """Modes that only look on, such as a counter of operations, do no harm."""
+    if torch.jit.is_tracing():
+        return "torch.jit.trace"
+    state = torch._C
+    after_dispatch = state._len_torch_dispatch_stack() and any(
+        map(state._get_dispatch_mode, state._TorchDispatchModeKey.__members__.values())
+    )
+    before_dispatch = (
+        state._len_torch_function_stack()
+        and state._dispatch_tls_is_dispatch_key_included(state.DispatchKey.PreDispatch)
+    )
+    return "make_fx, torch.export or FakeTensorMode" if after_dispatch or before_dispatch else None
+
+
+def _why_not_plain(torch: Any, tensor: Any) -> str | None:
+    if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        return f"it is a {type(tensor).__name__}"
+    if tensor.layout != torch.strided or tensor.is_nested:
+        return "it is sparse or nested"
+    if tensor.is_neg():
+        return "its sign is yet to be applied; call resolve_neg()"
+    try:
+        # A tensor with no storage counts its offset from address zero.
+        has_memory = tensor.data_ptr() != tensor.storage_offset() * tensor.element_size()
+    except RuntimeError:
+        has_memory = False
+    if has_memory or (tensor.numel() == 0 and not tensor.is_meta):
+        return None
+    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+        return "it is inside torch.func's functionalize, vmap, grad or jvp; call bkma outside it"
+    return "it has no memory, as on the meta device or after its storage was freed"
+
+
+def _in_forward_mode(torch: Any) -> bool:
+    return bool(torch.autograd.forward_ad._current_level >= 0)
+
+
+def _check_no_tangent(torch: Any, name: str, tensor: Any) -> None:
+    if (
+        _in_forward_mode(torch)
+        and torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None
+    ):
+        raise ValueError(
+            f"{name} is a forward-mode dual, whose tangent bkma does not compute; "
+            f"pass unpack_dual({name}).primal"
+        )
