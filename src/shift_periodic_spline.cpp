@@ -9,8 +9,8 @@ template <class T>
 void add_periodic_spline_shift(recipe& passes, const line_set<T>& lines,
                                const shift_terms<T>& terms) {
   const std::vector<double> poles = spline_poles(terms.degree);
-  const periodic_pole_sweep<T> first{{static_cast<T>(poles.front())}};
-  const periodic_pole_sweep<T> second{{static_cast<T>(poles.back())}};
+  const periodic_pole_sweep<T> first{pole_sweep<T>(static_cast<T>(poles.front()))};
+  const periodic_pole_sweep<T> second{pole_sweep<T>(static_cast<T>(poles.back()))};
   if (terms.degree == 3) {
     add_interpolation<3, spline_weights>(passes, lines, terms, sweep_step(first, forward),
                                          sweep_step(first, backward));

@@ -19,14 +19,11 @@ inline std::vector<double> spline_poles(int order) {
 }
 
 template <class T>
-struct pole_sweep {
-  BKMA_FN T start() const { return 0; }
+struct pole_sweep : affine_algebra<T> {
+  BKMA_FN explicit pole_sweep(T pole) : z(pole) {}
+
   BKMA_FN T step(T& y, T x, index /*i*/) const { return y = z * y + (1 - z) * x; }
   BKMA_FN affine<T> summarise(T x, index /*i*/) const { return {z, (1 - z) * x}; }
-  BKMA_FN T advance(T y, affine<T> piece) const { return piece.scale * y + piece.shift; }
-  BKMA_FN affine<T> combine(affine<T> first, affine<T> second) const {
-    return {first.scale * second.scale, advance(first.shift, second)};
-  }
 
   T z;
 };

@@ -61,6 +61,8 @@ struct float16 {
 #endif
   }
 
+  BKMA_DETAIL_INLINE explicit operator double() const { return static_cast<float>(*this); }
+
   std::uint16_t bits;
 };
 
@@ -82,6 +84,8 @@ struct bfloat16 {
   BKMA_DETAIL_INLINE explicit operator float() const {
     return detail::same_bits<float>(std::uint32_t{bits} << 16U);
   }
+
+  BKMA_DETAIL_INLINE explicit operator double() const { return static_cast<float>(*this); }
 
   std::uint16_t bits;
 };

@@ -13,7 +13,7 @@ inline bool sweeps_serially(const request& job) {
   const step_needs& step = job.steps[0];
   if (step.kind != pattern::sweep) return false;
   return step.summary_bytes == 0 ||
-         (step.summary_bytes > tuned::light_summary_bytes && !step.closed &&
+         (!tuned::combines_cheaply(step.summary_bytes, step.state_bytes) && !step.closed &&
           job.sizes.lines() >= tuned::serial_lines_per_unit * job.limits.units);
 }
 

@@ -57,8 +57,11 @@ inline constexpr index scan_radix = 16;
 inline constexpr index register_window_bytes = 96;
 /// Points whose weighted sums a thread makes together. More would spill from 64 registers.
 inline constexpr int block_points = 8;
-/// A summary larger than this costs more to combine than a thread for each line loses.
-inline constexpr index light_summary_bytes = 16;
+/// Whether summaries cost less to combine than a thread for each line loses. The cost follows the
+/// state, of which a summary is a map.
+constexpr bool combines_cheaply(index summary_bytes, index state_bytes) {
+  return summary_bytes <= (state_bytes <= 8 ? 24 : 16);
+}
 /// Lines for each unit that keep it busy with one thread each.
 inline constexpr index serial_lines_per_unit = 256;
 /// Terms in a row that a member scans alone. Odd, so that neighbours start in different banks.

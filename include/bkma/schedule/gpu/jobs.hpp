@@ -109,7 +109,8 @@ class gpu_job : public job {
     using kernel = streamed_sweep_kernel<first_step>;
     segment_table<typename first_step::state> entering;
     if constexpr (first_step::combines &&
-                  sizeof(typename first_step::summary) > tuned::light_summary_bytes &&
+                  !tuned::combines_cheaply(sizeof(typename first_step::summary),
+                                           sizeof(typename first_step::state)) &&
                   !first_step::closed) {
       if (summary().lanes == 1 && summary().segments == 1) {
         return launch(streamed_sweep_kernel<first_step, false>{lines_, plan_.tile, work(), {}, {}},
