@@ -21,22 +21,6 @@ struct carry_words {
 /// Past this, a copy that waits is quicker than the launches.
 constexpr index most_carried_bytes = 64 * tuning::kib;
 
-void upload(const queue& on, void* to, const void* from, index bytes) {
-  if (!on.limits().gpu || bytes > most_carried_bytes) {
-    device_of(on).copy(to, from, bytes, transfer::to_device);
-    return device_of(on).synchronize();
-  }
-  const index words = bytes / 4;
-  for (index done = 0; done < words; done += carry_words::capacity) {
-    carry_words batch{static_cast<std::uint32_t*>(to) + done,
-                      lesser(words - done, index{carry_words::capacity}),
-                      {}};
-    std::memcpy(batch.words, static_cast<const std::byte*>(from) + 4 * done,
-                static_cast<std::size_t>(4 * batch.count));
-    for_each(on, items(1), batch);
-  }
-}
-
 template <class From, class To>
 struct convert_run {
   static constexpr index run_length = 128;
@@ -46,7 +30,7 @@ struct convert_run {
     team.loop(lesser(count - first, index{run_length}), [&](index k) {
       index line = first + k;
       const index i = length.take_digit(line);
-      to[line][i] = static_cast<To>(static_cast<accumulator_t<From>>(from[line][i]));
+      to[line][i] = static_cast<To>(from[line][i]);
     });
   }
 
@@ -64,6 +48,22 @@ line_table<V> rows_of(const view<V>& array) {
 
 }  // namespace
 
+void recipe::upload(void* to, const void* from, index bytes) const {
+  if (!on().limits().gpu || bytes > most_carried_bytes) {
+    device_of(on()).copy(to, from, bytes, transfer::to_device);
+    return device_of(on()).synchronize();
+  }
+  const index words = bytes / 4;
+  for (index done = 0; done < words; done += carry_words::capacity) {
+    carry_words batch{static_cast<std::uint32_t*>(to) + done,
+                      lesser(words - done, index{carry_words::capacity}),
+                      {}};
+    std::memcpy(batch.words, static_cast<const std::byte*>(from) + 4 * done,
+                static_cast<std::size_t>(4 * batch.count));
+    for_each(on(), items(1), batch);
+  }
+}
+
 template <class V>
 void recipe::convert(const coefficients::any_view& from, const view<V>& to) {
   if (to.size() == 0) return;
@@ -79,13 +79,8 @@ void recipe::convert(const coefficients::any_view& from, const view<V>& to) {
 
 template <class V>
 view<const V> recipe::read(const std::string& name, const coefficients& given) {
-  if (const std::vector<double>* host = given.on_host()) {
-    const view<V> copy = table<V>(given.shape());
-    const std::vector<V> values(host->begin(), host->end());
-    if (copy.data() != nullptr)
-      upload(on(), copy.data(), values.data(), copy.size() * index{sizeof(V)});
-    return copy;
-  }
+  if (const std::vector<double>* host = given.on_host())
+    return {upload_table(std::vector<V>(host->begin(), host->end())), given.shape()};
   return std::visit(
       [&]<class From>(const view<const From>& source) -> view<const V> {
         declare(name, source);

@@ -44,6 +44,13 @@ index recipe::item_bytes(index wanted) const {
   return on().limits().gpu ? lesser(wanted, on().limits().on_chip_bytes_per_group * 7 / 8) : wanted;
 }
 
+recipe::line_shares recipe::share_lines(index lines, index widest) const {
+  const index units = on().limits().units;
+  const auto width =
+      clamped<index>(lesser(widest, divide_up(lines, units)), 1, tuning::gpu::team_threads);
+  return {width, lesser(divide_up(lines, width), 4 * units)};
+}
+
 void* recipe::allocate(index bytes) {
   table_bytes_ += bytes;
   if (table_bytes_ > call_.options.scratch_budget) {

@@ -28,6 +28,15 @@ class recipe {
     return {static_cast<V*>(allocate(checked_size(shape, sizeof(V)) * index{sizeof(V)})), shape};
   }
 
+  /// A table that holds a copy of the values, whose size is a multiple of four bytes.
+  template <class V>
+  const V* upload_table(const std::vector<V>& values) {
+    static_assert(sizeof(V) % 4 == 0);
+    V* copy = table<V>({std::ssize(values)}).data();
+    if (copy != nullptr) upload(copy, values.data(), std::ssize(values) * index{sizeof(V)});
+    return copy;
+  }
+
   /// Has an argument checked with the lines, before any pass runs.
   template <class V>
   void declare(const std::string& name, const view<V>& array) {
@@ -49,6 +58,16 @@ class recipe {
                                             for_each_step(op, operands...))
                           .work);
   }
+
+  struct line_shares {
+    /// The lines that an item takes at a time, one for each member.
+    index width;
+    index items;
+  };
+
+  /// For a pass in which a member walks a whole line. The items are few, so that the pass costs
+  /// little in a run that turns out not to need it.
+  line_shares share_lines(index lines, index widest) const;
 
   /// A trip through the array.
   template <class T, class... Steps>
@@ -73,6 +92,7 @@ class recipe {
 
  private:
   void* allocate(index bytes);
+  void upload(void* to, const void* from, index bytes) const;
   void add(std::unique_ptr<job> trip);
   index budget() const {
     return lesser(call_.options.scratch_budget - table_bytes_, scratch_limit_);

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arguments import integer, real
-from ._frameworks import NumPy, framework_of
+from ._frameworks import Jax, NumPy, framework_of
 from ._native import Buffer, Coefficients, Progress
 from ._tensors import check_listed_tensors
 
@@ -76,28 +76,30 @@ class Call:
         self._on_card: list[tuple[NumPy, Any]] = []
         self.input = self._buffer(name, self._x, self._framework)
 
-    def coefficients(self, name: str, given: Any) -> Coefficients:
+    def coefficients(self, name: str, given: Any, *, for_planning: bool = False) -> Coefficients:
+        """`for_planning` copies an array on the CPU, so that the library may look at its values."""
         array, framework = as_array(name, given)
         if framework.dtype(array) not in ALL_FLOATS:
             array = _as_floats(name, array, framework)
         buffer = self._buffer(name, array, framework)
-        if buffer.device == self.input.device and framework_of(given):
+        copies = for_planning and buffer.device is None
+        if buffer.device == self.input.device and framework_of(given) and not copies:
             return buffer.viewed()
         small = not framework_of(given) or math.prod(buffer.shape) <= MOST_HOST_COEFFICIENTS
         if buffer.device is not None or not small:
             raise ValueError(self._apart(name, buffer))
         return buffer.copied()
 
-    def new(self, shape: Sequence[int]) -> tuple[Any, Buffer]:
+    def new(self, shape: Sequence[int], of_doubles: bool = False) -> tuple[Any, Buffer]:
         """An array of the caller's kind, for `result` to return once it is written."""
         if not self._framework.has_streams:
-            return None, self.input.empty(shape)
-        array = self._framework.empty(self._x, shape)
+            return None, self.input.empty(shape, of_doubles)
+        array = self._framework.empty(self._x, shape, of_doubles)
         return array, self._buffer("out", array, self._framework)
 
     @staticmethod
-    def result(array: Any, buffer: Buffer) -> Any:
-        return buffer.to_jax() if array is None else array
+    def result(array: Any, buffer: Buffer, of_doubles: bool = False) -> Any:
+        return Jax.adopt(buffer, of_doubles) if array is None else array
 
     def run(self, step: "_Step", axis: int, shape: Sequence[int] | None = None) -> Any:
         """`shape` is the result's, if that is not the input's."""

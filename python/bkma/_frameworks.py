@@ -53,8 +53,8 @@ class NumPy:
     def empty_like(self, array: Any) -> Any:
         return np.empty_like(array, subok=False)
 
-    def empty(self, like: Any, shape: Sequence[int]) -> Any:
-        return np.empty(shape, like.dtype)
+    def empty(self, like: Any, shape: Sequence[int], of_doubles: bool = False) -> Any:
+        return np.empty(shape, float if of_doubles else like.dtype)
 
 
 class PyTorch(NumPy):
@@ -83,8 +83,8 @@ class PyTorch(NumPy):
     def empty_like(self, array: Any) -> Any:
         return sys.modules["torch"].empty_like(array)
 
-    def empty(self, like: Any, shape: Sequence[int]) -> Any:
-        return like.new_empty(shape)
+    def empty(self, like: Any, shape: Sequence[int], of_doubles: bool = False) -> Any:
+        return like.new_empty(shape, dtype=sys.modules["torch"].float64 if of_doubles else None)
 
 
 class CuPy(NumPy):
@@ -111,9 +111,9 @@ class CuPy(NumPy):
         with OnCard(array.device.id):
             return sys.modules["cupy"].empty_like(array)
 
-    def empty(self, like: Any, shape: Sequence[int]) -> Any:
+    def empty(self, like: Any, shape: Sequence[int], of_doubles: bool = False) -> Any:
         with OnCard(like.device.id):
-            return sys.modules["cupy"].empty(shape, like.dtype)
+            return sys.modules["cupy"].empty(shape, float if of_doubles else like.dtype)
 
 
 class Jax(NumPy):
@@ -129,6 +129,16 @@ class Jax(NumPy):
 
     def why_unwritable(self, array: Any) -> str | None:
         return "is a JAX array, which is immutable"
+
+    @staticmethod
+    def adopt(buffer: Buffer, of_doubles: bool) -> Any:
+        """By default JAX would round FP64 values to FP32 as it takes them."""
+        if not of_doubles:
+            return buffer.to_jax()
+        jax = sys.modules["jax"]
+        # JAX 0.8 moved this function.
+        with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True):
+            return buffer.to_jax()
 
 
 _FRAMEWORKS = [

@@ -10,7 +10,10 @@ from ._arguments import NDIMAGE_MODES, Array, integer, one_of, real
 from ._call import FULL_FLOATS, Call, as_array
 from ._native import Boundary, Interpolation, Mode
 
-_SHIFT_MODES = {mode: NDIMAGE_MODES[mode] for mode in ("grid-wrap", "nearest", "grid-constant")}
+# SciPy's "constant" mirrors the line, and then fills the points that come from outside it. Its
+# "wrap" has a period of one point less than the line's length, which bkma does not offer.
+_SHIFT_MODES = NDIMAGE_MODES | {"constant": Mode.mirror}
+del _SHIFT_MODES["wrap"]
 # SciPy's prefilter has three boundaries, and gives each other mode the closest of them.
 _FILTER_MODES = dict.fromkeys(NDIMAGE_MODES, Mode.mirror) | {
     "reflect": Mode.reflect,
@@ -36,7 +39,12 @@ def shift(
 
     `by` is a number, or broadcasts against `x`; with length 1 on the axis it is one shift for each
     line. A "spline" has degree 3 or 5, and matches scipy.ndimage.shift on each line. "lagrange"
-    has degree 1, 3, 5 or 7. `mode` is "grid-wrap", "nearest", or "grid-constant" for `cval`.
+    has degree 1, 3, 5 or 7.
+
+    `mode` says what lies beyond the line, as in SciPy: "grid-wrap", "nearest", "reflect" (or
+    "grid-mirror"), "mirror", "constant" or "grid-constant". With "constant", a point whose source
+    is beyond the end points gets `cval`, and no other point depends on it. "grid-constant"
+    interpolates between the line and `cval`, unless that is not finite; then it is "constant".
 
     `max_shift` promises that no finite shift is larger, which saves long lines time and memory. A
     broken promise is a ValueError; for shifts on a GPU it comes from a later call. `out` may be
@@ -53,6 +61,7 @@ def shift(
         integer("degree", degree),
         Boundary(one_of("mode", mode, _SHIFT_MODES), real("cval", cval)),
         most,
+        real("cval", cval) if mode == "constant" else None,
     )
     return cast(Array, call.run(step, axis))
 

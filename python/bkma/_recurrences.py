@@ -25,9 +25,10 @@ def solve_tridiagonal(
     Each coefficient is a number, a vector along the axis, or an array that broadcasts against
     `rhs`, and is left unchanged. Unless `periodic`, ``lower[0]`` and ``upper[-1]`` are ignored.
 
-    No rows are exchanged, which suits matrices that are diagonally dominant or positive definite.
-    A line with a zero pivot becomes NaN. With `check`, the call waits for its work and then raises
-    numpy.linalg.LinAlgError, a ValueError, naming that line. `out` may be `rhs`.
+    Matrices that are diagonally dominant or positive definite are fastest. Others are solved with
+    row exchanges where they need them. A line whose matrix is singular becomes NaN. With `check`,
+    the call waits for its work and then raises numpy.linalg.LinAlgError, a ValueError, naming that
+    line. `out` may be `rhs`.
     """
     call = Call(rhs, out, FULL_FLOATS, "rhs")
     step = _native.SolveTridiagonal(
@@ -68,12 +69,15 @@ def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None
 
     `sos` has a row ``(b0, b1, b2, 1, a1, a2)`` for each section. `zi` holds the states that enter:
     for each section, the shape of `x` with 2 on the axis. Given `zi`, the result is ``(y, zf)``.
-    The work is done in the dtype of `x`, and `out` may be `x`.
+    `out` may be `x`.
+
+    `y` has the dtype of `x`. A float32 `x` is filtered in float64 if the filter is too sharp for
+    float32, or if `sos` is on a GPU, where it cannot be examined. `zf` is then float64 too.
     """
     call = Call(x, out, FULL_FLOATS)
     rows, _ = as_array("sos", sos)
     rows = rows[None] if rows.ndim == 1 else rows
-    sections = call.coefficients("sos", rows)
+    sections = call.coefficients("sos", rows, for_planning=True)
     visible = isinstance(rows, np.ndarray) or call.input.device is None
     if visible and sections.shape[1:] == [6] and not (rows[:, 3] == 1).all():
         raise ValueError("sos[:, 3] must be all ones; divide each row by that entry")
@@ -81,6 +85,7 @@ def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None
         return call.run(_native.Sosfilt(sections, None), axis)
     entering = call.coefficients("zi", zi)
     step = _native.Sosfilt(sections, entering)
-    zf, leaving = call.new(entering.shape)
+    of_doubles = step.filters_floats_in_double()
+    zf, leaving = call.new(entering.shape, of_doubles)
     step.leave_states_in(leaving)
-    return call.run(step, axis), call.result(zf, leaving)
+    return call.run(step, axis), call.result(zf, leaving, of_doubles)

@@ -38,8 +38,9 @@ buffer::buffer(const nb::ndarray<nb::ro>& array, bool as_bfloat16, device_number
   note_caller();
 }
 
-buffer buffer::empty(const std::vector<index>& shape) const {
-  const auto item = static_cast<index>(owner_.itemsize());
+buffer buffer::empty(const std::vector<index>& shape, bool of_doubles) const {
+  const nb::dlpack::dtype type = of_doubles ? nb::dtype<double>() : owner_.dtype();
+  const index item = type.bits / 8;
   const index bytes = std::max<index>(1, detail::checked_size(dims(shape), item)) * item;
   using memory = std::shared_ptr<void>;
   auto held = std::make_unique<memory>(detail::device_of(queue_on(device(), 0)).allocate(bytes));
@@ -47,7 +48,7 @@ buffer buffer::empty(const std::vector<index>& shape) const {
   const nb::capsule owner(held.release(),
                           [](void* unused) noexcept { delete static_cast<memory*>(unused); });
   const std::vector<std::size_t> extents(shape.begin(), shape.end());
-  return {nb::ndarray<nb::ro>(data, extents.size(), extents.data(), owner, nullptr, owner_.dtype(),
+  return {nb::ndarray<nb::ro>(data, extents.size(), extents.data(), owner, nullptr, type,
                               owner_.device_type(), owner_.device_id()),
           false, managed_on_};
 }

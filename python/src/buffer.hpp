@@ -22,7 +22,7 @@ class buffer {
   buffer(const nanobind::ndarray<nanobind::ro>& array, bool as_bfloat16, device_number managed_on);
 
   /// New memory of this one's type and device, for a framework whose own arrays cannot be written.
-  buffer empty(const std::vector<index>& shape) const;
+  buffer empty(const std::vector<index>& shape, bool of_doubles) const;
   nanobind::ndarray<nanobind::jax> to_jax() const;
 
   const any_view& values() const { return values_; }

@@ -152,13 +152,16 @@ void add_steps(nb::module_& native) {
       .def("output_shape", [](const conv1d& self, const std::vector<index>& input) {
         return to_list(self.output_shape(dims(input)));
       });
-  add_step<shift, coefficients, interpolation, int, outside, double>(native, "Shift");
+  add_step<shift, coefficients, interpolation, int, outside, double, std::optional<double>>(
+      native, "Shift");
   add_step<spline_filter1d, int, boundary_mode>(native, "SplineFilter1d");
   add_step<solve_tridiagonal, coefficients, coefficients, coefficients, bool, bool>(
       native, "SolveTridiagonal");
   add_step<cumsum, bool>(native, "Cumsum");
   add_step<linear_recurrence, coefficients, bool>(native, "LinearRecurrence");
   add_step<sosfilt, coefficients, optional>(native, "Sosfilt")
+      .def("filters_floats_in_double",
+           [](const sosfilt& self) { return detail::filters_floats_in_double(self.sos); })
       .def("leave_states_in", [](sosfilt& self, const buffer& zf) {
         std::visit(
             [&]<class T>(const view<T>& states) {

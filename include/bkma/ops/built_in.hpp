@@ -66,10 +66,12 @@ struct shift {
   interpolation method = interpolation::spline;
   /// 3 or 5 for a spline; 1, 3, 5 or 7 for Lagrange.
   int degree = 3;
-  /// Periodic, nearest or constant.
+  /// What the interpolation finds beyond the line's ends.
   boundary<double> outside = periodic;
   /// A promise that no finite shift is larger. It lets lines of any length stream.
   double max_shift = std::numeric_limits<double>::infinity();
+  /// If given, the value of each point whose source `i - by` lies beyond the line's end points.
+  std::optional<double> fill = std::nullopt;
 };
 
 /// Replaces values by the coefficients of the B-spline that passes through them.
@@ -83,8 +85,8 @@ struct spline_filter1d {
   boundary_mode outside = mirror;
 };
 
-/// Solves lower[i] x[i - 1] + diag[i] x[i] + upper[i] x[i + 1] = old[i], with no row exchanges.
-/// A line with a zero pivot becomes NaN.
+/// Solves lower[i] x[i - 1] + diag[i] x[i] + upper[i] x[i + 1] = old[i], exchanging rows where
+/// that is needed. A line whose matrix is singular has a zero pivot, and becomes NaN.
 struct solve_tridiagonal {
   using is_step = void;
   static constexpr bool takes_halves = false;
@@ -128,8 +130,16 @@ struct sosfilt {
   coefficients sos;
   /// The states that enter: for each section, the array's shape with 2 on the axis.
   std::optional<coefficients> zi = std::nullopt;
-  /// Gets the states that leave. It has that shape, and the lines' type.
+  /// Gets the states that leave. It has that shape, and is FP64 or of the lines' type. FP64 makes
+  /// the work FP64, and lets a sharp filter go on in the next call with no loss.
   std::variant<std::monostate, view<double>, view<float>> zf = std::monostate{};
 };
+
+namespace detail {
+
+/// Whether `sosfilt` works in FP64 on FP32 lines, so that its states need that type too.
+bool filters_floats_in_double(const coefficients& sos);
+
+}  // namespace detail
 
 }  // namespace bkma
