@@ -2,7 +2,7 @@
 // is a few neighbouring lines.
 #pragma once
 
-#include "tridiagonal.hpp"
+#include "pivoted_elimination.hpp"
 
 namespace bkma::detail {
 
@@ -54,23 +54,17 @@ template <class T, bool Bordered>
 struct line_systems {
   using row = unit_row<T, Bordered ? 2 : 1>;
 
-  /// An item's first phase. Returns how many lines it has.
-  BKMA_FN index open(auto& team, index item) const {
-    const index count = lesser(width, lines - item * width);
-    if (!failed.empty()) team.loop(count, [&](index k) { failed[item * width + k][0] = 0; });
-    return count;
+  static constexpr int band = Bordered ? 2 : 1;
+
+  BKMA_FN index lines_of(index item) const { return lesser(width, lines - item * width); }
+
+  /// An unsafe pivot's inverse is NaN, which the elimination carries to the line's last row.
+  BKMA_FN T inverse_pivot(T diagonal, T taken) const {
+    return 1 / (diagonal - taken) + (pivots.is_unsafe(diagonal, taken) ? not_a_number<T>() : 0);
   }
 
-  /// A lost pivot's inverse is NaN, which the elimination then spreads over the whole line.
-  BKMA_FN T inverse_pivot(T diagonal, T taken, bool& lost) const {
-    const bool this_one = pivots.is_lost(diagonal, taken);
-    lost |= this_one;
-    return 1 / (diagonal - taken) + (this_one ? not_a_number<T>() : 0);
-  }
-
-  BKMA_FN void report(index line, bool lost) const {
-    if (lost && !failed.empty()) failed[line][0] = 1;
-  }
+  /// Takes the row that was eliminated last. Its terms do not depend on the right-hand side.
+  BKMA_FN static bool met_unsafe_pivot(const row& last) { return std::isnan(last.after); }
 
   /// A term that reaches outside the inner rows.
   BKMA_FN void take_corner(T& corner, [[maybe_unused]] row& own, T& diagonal) const {
@@ -79,15 +73,42 @@ struct line_systems {
     corner = 0;
   }
 
-  /// Writes and returns the border's unknown, from the last and first inner rows once those are
-  /// solved.
-  BKMA_FN T solve_border(index line, const row& last, const row& first) const {
+  struct border_unknown {
+    T value;
+    bool unsafe;
+  };
+
+  /// From the last and first inner rows, once those are solved.
+  BKMA_FN border_unknown solve_border(index line, const row& last, const row& first) const {
     row own =
         between(row{lower[line][inner], upper[line][inner], {right[line][inner]}}, last, first);
-    bool lost = false;
-    const T inverse = inverse_pivot(diag[line][inner], 0 - own.right[1], lost);
-    report(line, lost);
-    return solution[line][inner] = own.right[0] * inverse;
+    const T diagonal = diag[line][inner];
+    // Two large terms may cancel.
+    const bool unsafe = pivots.is_unsafe(diagonal, 0 - own.right[1]) ||
+                        pivots.swamps(diagonal, own.before * last.right[1]);
+    return {own.right[0] / (diagonal + own.right[1]), unsafe};
+  }
+
+  /// A line's last phase. If it is `unsafe`, its right-hand side is intact, and it is solved here
+  /// with row exchanges. `spare(j, m)` gives 2 `band` values of scratch for each inner row.
+  template <class Spare>
+  BKMA_FN void finish_line(index line, bool unsafe, const Spare& spare) const {
+    bool singular = false;
+    if (unsafe) {
+      pivoted_elimination<T, band> matrix(lower[line], diag[line], upper[line],
+                                          Bordered || own_neighbour, pivots);
+      const auto step_at = [&](index j) {
+        elimination_step<T, band> step = matrix.next(j);
+        BKMA_UNROLL
+        for (int m = 0; m < 2 * band; ++m) {
+          if (within(j - band, inner)) spare(j - band, m) = step.after[m];
+        }
+        return step;
+      };
+      solve_by_steps<band>(right[line], solution[line], step_at, spare);
+      singular = matrix.singular();
+    }
+    if (!failed.empty()) failed[line][0] = singular ? 1 : 0;
   }
 
   line_table<const T> lower;

@@ -15,6 +15,7 @@ inline constexpr int piece_rows = 8;
 template <class T, bool Bordered>
 struct partitioned_solve {
   using row = typename line_systems<T, Bordered>::row;
+  using border = typename line_systems<T, Bordered>::border_unknown;
   static constexpr int registers = 128;
   static constexpr int joint = piece_rows - 1;
 
@@ -30,15 +31,16 @@ struct partitioned_solve {
     index first_line;
   };
 
-  BKMA_FN void operator()(auto& team, index item, span<row> rows, span<T> borders) const {
+  BKMA_FN void operator()(auto& team, index item, span<row> rows, span<border> borders) const {
     item_rows held{rows, pieces, systems.width, item * systems.width};
-    const index count = systems.open(team, item);
+    const index count = systems.lines_of(item);
     team.loop(pieces, count, [&](index piece, index k) { solve_piece(held, piece, k); });
     team.loop(pieces, count, [&](index piece, index k) { join(held, piece, k); });
     int level = 0;
     for (; pieces >> level > 1; ++level)
       team.loop(pieces >> (level + 1), count,
                 [&](index kept, index k) { reduce(held, level, kept, k); });
+    const index root = (index{1} << level) - 1;
     while (--level >= 0) {
       team.loop(((pieces >> level) + 1) / 2, count,
                 [&](index solved, index k) { substitute(held, level, solved, k); });
@@ -50,7 +52,18 @@ struct partitioned_solve {
             held.first_line + k, solved_row(held, last, pieces - 1, k), solved_row(held, 0, 0, k));
       });
     }
-    team.loop(pieces, count, [&](index piece, index k) { write_piece(held, borders, piece, k); });
+    const auto unsafe = [&](index k) {
+      return systems.met_unsafe_pivot(held.at(joint, root, k)) || (Bordered && borders[k].unsafe);
+    };
+    team.loop(pieces, count, [&](index piece, index k) {
+      if (!unsafe(k)) write_piece(held, borders, piece, k);
+    });
+    team.loop(count, [&](index k) {
+      systems.finish_line(held.first_line + k, unsafe(k), [&](index j, int m) -> T& {
+        row& own = rows[j * held.width + k];
+        return m == 0 ? own.before : (m == 1 ? own.after : own.right[Bordered ? m - 2 : 0]);
+      });
+    });
   }
 
   /// Rows past the line's end say that their unknown is zero.
@@ -79,24 +92,20 @@ struct partitioned_solve {
       }
     }
 
-    bool lost = false;
     BKMA_UNROLL
     for (int j = 0; j < piece_rows; ++j) {
       const T taken = j > 0 ? rows[j].eliminate_before(rows[j > 0 ? j - 1 : 0]) : 0;
-      rows[j] = rows[j].scaled(systems.inverse_pivot(diagonals[j], taken, lost));
+      rows[j] = rows[j].scaled(systems.inverse_pivot(diagonals[j], taken));
     }
     BKMA_UNROLL
     for (int j = joint - 2; j >= 0; --j) rows[j].before -= rows[j].eliminate_after(rows[j + 1]);
     BKMA_UNROLL
     for (int j = 0; j < piece_rows; ++j) held.at(j, piece, k) = rows[j];
-    systems.report(line, lost);
   }
 
   BKMA_FN void keep_joint(const item_rows& held, index piece, index k, const row& own,
                           T taken) const {
-    bool lost = false;
-    held.at(joint, piece, k) = own.scaled(systems.inverse_pivot(T{1}, taken, lost));
-    systems.report(held.first_line + k, lost);
+    held.at(joint, piece, k) = own.scaled(systems.inverse_pivot(T{1}, taken));
   }
 
   // A missing neighbour has a factor of zero, so any row that is not being written stands in.
@@ -132,21 +141,22 @@ struct partitioned_solve {
                    held.at(joint, piece, k));
   }
 
-  BKMA_FN void write_piece(const item_rows& held, [[maybe_unused]] span<T> borders, index piece,
-                           index k) const {
+  BKMA_FN void write_piece(const item_rows& held, [[maybe_unused]] span<border> borders,
+                           index piece, index k) const {
     span<T> solution = systems.solution[held.first_line + k];
     T values[piece_rows];
     BKMA_UNROLL
     for (int j = 0; j < piece_rows; ++j) {
       row own = solved_row(held, j, piece, k);
       values[j] = own.right[0];
-      if constexpr (Bordered) values[j] -= own.right[1] * borders[k];
+      if constexpr (Bordered) values[j] -= own.right[1] * borders[k].value;
     }
     BKMA_UNROLL
     for (int j = 0; j < piece_rows; ++j) {
       const index i = piece * piece_rows + j;
       if (i < systems.inner) solution[i] = values[j];
     }
+    if (Bordered && piece == 0) solution[systems.inner] = borders[k].value;
   }
 
   line_systems<T, Bordered> systems;

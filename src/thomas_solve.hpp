@@ -35,17 +35,14 @@ struct thomas_solve {
     index count;
   };
 
-  BKMA_FN void operator()(auto& team, index item, span<T> values, span<T> losses) const {
-    const index count = systems.open(team, item);
+  BKMA_FN void operator()(auto& team, index item, span<T> values, span<bool> unsafe) const {
+    const index count = systems.lines_of(item);
     const index first = item * systems.width;
     const index n = systems.inner;
     item_rows held{&values[0], values.size() / planes, count};
     stage(team, held, first);
-    team.loop(count, [&](index k) { losses[k] = 0; });
     const auto divide = [&](index i, index k, const row& next, T taken) {
-      bool lost = false;
-      held.set(i, k, next.scaled(systems.inverse_pivot(held.at(diagonal, i, k), taken, lost)));
-      losses[k] += lost ? T{1} : T{0};
+      held.set(i, k, next.scaled(systems.inverse_pivot(held.at(diagonal, i, k), taken)));
     };
     team.loop(count, [&](index k) { divide(0, k, held.get(0, k), 0); });
     for (index i = 1; i < n; ++i) {
@@ -62,20 +59,33 @@ struct thomas_solve {
         held.set(i, k, solved);
       });
     }
-    team.loop(count, [&](index k) { systems.report(first + k, losses[k] > 0); });
+    team.loop(count, [&](index k) { unsafe[k] = systems.met_unsafe_pivot(held.get(n - 1, k)); });
     if constexpr (Bordered) {
       // The diagonal's plane is free by now.
       team.loop(count, [&](index k) {
-        held.at(diagonal, 0, k) =
-            systems.solve_border(first + k, held.get(n - 1, k), held.get(0, k));
+        auto last = systems.solve_border(first + k, held.get(n - 1, k), held.get(0, k));
+        held.at(diagonal, 0, k) = last.value;
+        unsafe[k] = unsafe[k] || last.unsafe;
+        if (!unsafe[k]) systems.solution[first + k][n] = last.value;
       });
       team.loop(n, count, [&](index i, index k) {
         held.at(right, i, k) -= held.at(border, i, k) * held.at(diagonal, 0, k);
       });
     }
+    // An unsafe line keeps its right-hand side, which may lie where its solution goes.
+    if (team.sum(count, [&](index k) { return index{unsafe[k]}; }) > 0) {
+      team.loop(n, count, [&](index i, index k) {
+        if (unsafe[k]) held.at(right, i, k) = systems.right[first + k][i];
+      });
+    }
     team.copy(
         count, n, [&](index k) { return systems.solution[first + k]; },
         [&](index k) { return span<const T>(&held.at(right, 0, k), n, count); });
+    team.loop(count, [&](index k) {
+      systems.finish_line(first + k, unsafe[k], [&](index j, int m) -> T& {
+        return held.at(static_cast<term>(m), j, k);
+      });
+    });
   }
 
   BKMA_FN void stage(auto& team, const item_rows& held, index first_line) const {

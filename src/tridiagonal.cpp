@@ -32,7 +32,7 @@ void report_zero_pivot(device& on, const view<std::int32_t>& failed, int axis) {
   }
   fail(error_kind::zero_pivot, "zero pivot in line [", place,
        "], which is now NaN, as is any other that has one; ",
-       "its matrix is singular, or needs the row exchanges that this solver does not make");
+       "its matrix is singular, or too near to it for this element type");
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ void add_partitioned(recipe& passes, const line_set<T>& lines, line_systems<T, B
   passes.add(
       items(divide_up(systems.lines, width)),
       for_each_step(op{systems, pieces}, scratch<typename op::row>(width * pieces * piece_rows),
-                    scratch<T>(Bordered ? width : 0)));
+                    scratch<typename op::border>(Bordered ? width : 0)));
 }
 
 template <class T, bool Bordered>
@@ -46,7 +46,7 @@ void add_thomas(recipe& passes, const line_set<T>& lines, line_systems<T, Border
   const index plane = width * systems.inner + 8;
   passes.limit_slots(width * line_bytes, lines);
   passes.add(items(divide_up(systems.lines, width)),
-             for_each_step(op{systems}, scratch<T>(op::planes * plane), scratch<T>(width)));
+             for_each_step(op{systems}, scratch<T>(op::planes * plane), scratch<bool>(width)));
 }
 
 template <bool Bordered, class T>

@@ -1,6 +1,6 @@
 // The Thomas algorithm for lines with one matrix: it is factorised once, and each line is two
-// sweeps.
-#include "tridiagonal.hpp"
+// sweeps. If the matrix needs row exchanges, the sweeps change nothing, and a last pass solves.
+#include "pivoted_elimination.hpp"
 
 #include <bkma/ops/recurrence.hpp>
 #include <bkma/pattern/sweep.hpp>
@@ -25,10 +25,15 @@ struct factors {
   T* backward;
   /// The solution for the border's column; then the last row's lower, upper and inverse pivot.
   T* border;
+  /// Whether the matrix needs row exchanges.
+  bool* exchanges;
 };
 
 template <class T>
 struct factorise {
+  /// The sweeps multiply their factors over pieces of a line. Past this, that may overflow.
+  static constexpr T most_gain = 0x1p60;
+
   struct row {
     T lower;
     T diag;
@@ -41,7 +46,7 @@ struct factorise {
   struct piece {
     T entering;
     T leaving;
-    bool lost;
+    bool unsafe;
   };
 
   BKMA_FN void operator()(auto& team, index /*item*/, span<row> rows, span<piece> pieces) const {
@@ -64,22 +69,44 @@ struct factorise {
       pieces[k] = pass<true>(rows, first, lesser(first + pivots_in_piece, inner), guess);
     });
     const index doubts = team.sum(count, [&](index k) {
-      return index{pieces[k].lost || (k > 0 && pieces[k].entering != pieces[k - 1].leaving)};
+      return index{pieces[k].unsafe || (k > 0 && pieces[k].entering != pieces[k - 1].leaving)};
     });
+    team.once([&] { *tables.exchanges = doubts > 0 && pass<true>(rows, 0, inner, 0).unsafe; });
+    const index gaining = team.sum(inner - 1, [&](index i) { return index{gain_at(rows, i) > 1}; });
     team.once([&] {
-      bool lost = doubts > 0 && pass<true>(rows, 0, inner, 0).lost;
-      if (bordered) lost = solve_border(rows, inner) || lost;
-      if (lost) rows[0].inverse_pivot = not_a_number<T>();
-      *failed = lost ? 1 : 0;
+      *failed = 0;
+      *tables.exchanges = *tables.exchanges || (gaining > 0 && gains_too_much(rows, inner)) ||
+                          (bordered && !solve_border(rows, inner));
     });
+    const bool idle = *tables.exchanges;
     team.loop(n, [&](index i) {
       // The border's right-hand side passes through both sweeps.
-      row own = i < inner ? rows[i] : row{0, 1, 0, 0};
-      tables.forward[i] = {i > 0 ? 0 - own.lower * rows[i - 1].inverse_pivot : 0,
+      row own = i < inner && !idle ? rows[i] : row{0, 1, 0, 0};
+      tables.forward[i] = {i > 0 && !idle ? 0 - own.lower * rows[i - 1].inverse_pivot : 0,
                            own.inverse_pivot};
       tables.backward[i] = 0 - own.upper * own.inverse_pivot;
       if (bordered && i < inner) tables.border[i] = own.border;
     });
+    if (bordered && idle) team.loop(3, [&](index k) { tables.border[inner + k] = k < 2 ? 0 : 1; });
+  }
+
+  /// The larger of the factors that the two sweeps have between rows i and i + 1.
+  BKMA_FN static T gain_at(span<row> rows, index i) {
+    return greater<T>(std::fabs(rows[i + 1].lower), std::fabs(rows[i].upper)) *
+           std::fabs(rows[i].inverse_pivot);
+  }
+
+  /// Whether a sweep's factors over any run of rows multiply to more than `most_gain`.
+  BKMA_FN static bool gains_too_much(span<row> rows, index inner) {
+    T down = 1;
+    T up = 1;
+    T most = 1;
+    for (index i = 0; i + 1 < inner; ++i) {
+      down = greater<T>(1, down * std::fabs(rows[i + 1].lower * rows[i].inverse_pivot));
+      up = greater<T>(1, up * std::fabs(rows[i].upper * rows[i].inverse_pivot));
+      most = greater(most, greater(down, up));
+    }
+    return most > most_gain;
   }
 
   /// Each pivot waits for the one before, so nothing else is on that chain: not even its load.
@@ -93,7 +120,7 @@ struct factorise {
       const T below = next.lower;
       const T next_diagonal = next.diag;
       const T next_above = next.upper;
-      found.lost |= pivots.is_lost(diagonal, found.leaving);
+      found.unsafe |= pivots.is_unsafe(diagonal, found.leaving);
       const T inverse = 1 / (diagonal - found.leaving);
       if constexpr (Stores) rows[i].inverse_pivot = inverse;
       // In this order, no product of two coefficients can overflow.
@@ -104,6 +131,7 @@ struct factorise {
     return found;
   }
 
+  /// False if the last pivot is unsafe.
   BKMA_FN bool solve_border(span<row> rows, index inner) const {
     T z = 0;
     for (index i = 0; i < inner; ++i)
@@ -115,7 +143,7 @@ struct factorise {
     tables.border[inner] = last.lower;
     tables.border[inner + 1] = last.upper;
     tables.border[inner + 2] = 1 / (last.diag - taken);
-    return pivots.is_lost(last.diag, taken);
+    return !pivots.is_unsafe(last.diag, taken) && !pivots.swamps(last.diag, last.upper * z);
   }
 
   span<const T> lower;
@@ -129,14 +157,8 @@ struct factorise {
 
 /// The state is not yet divided by its pivot, so that a summary reads one factor and not two.
 template <class T>
-struct eliminate {
-  BKMA_FN T start() const { return 0; }
+struct eliminate : affine_algebra<T> {
   BKMA_FN affine<T> summarise(T x, index i) const { return {rows[i].from_previous, x}; }
-  BKMA_FN T advance(T y, const affine<T>& piece) const { return piece.scale * y + piece.shift; }
-
-  BKMA_FN affine<T> combine(const affine<T>& first, const affine<T>& second) const {
-    return {second.scale * first.scale, advance(first.shift, second)};
-  }
 
   BKMA_FN T step(T& y, T x, index i) const {
     elimination<T> row = rows[i];
@@ -145,13 +167,14 @@ struct eliminate {
   }
 
   const elimination<T>* rows;
-  /// This one, and the way back's.
+  /// Of the tables of both sweeps.
   index table_bytes;
 };
 
 template <class T>
-struct substitute {
-  BKMA_FN affine<T> operator()(T y, index i) const { return {from_next[i], y}; }
+struct substitute : affine_algebra<T> {
+  BKMA_FN affine<T> summarise(T y, index i) const { return {from_next[i], y}; }
+  BKMA_FN T step(T& x, T y, index i) const { return x = from_next[i] * x + y; }
 
   const T* from_next;
 };
@@ -168,6 +191,64 @@ struct add_border {
   const T* border;
 };
 
+/// Both of these do nothing unless the matrix needs row exchanges.
+template <class T, int Band>
+struct factorise_with_exchanges {
+  BKMA_FN void operator()(auto& team, index /*item*/) const {
+    if (!*exchanges) return;
+    team.once([&] {
+      pivoted_elimination<T, Band> matrix = given;
+      for (index j = 0; j < count; ++j) steps[j] = matrix.next(j);
+      *failed = matrix.singular() ? 1 : 0;
+    });
+  }
+
+  pivoted_elimination<T, Band> given;
+  const bool* exchanges;
+  elimination_step<T, Band>* steps;
+  index count;
+  std::int32_t* failed;
+};
+
+template <class T, int Band>
+struct solve_with_exchanges {
+  BKMA_FN void operator()(auto& team, index item) const {
+    if (!*exchanges) return;
+    for (index first = item * shares.width; first < count; first += shares.items * shares.width) {
+      team.loop(lesser(shares.width, count - first), [&](index k) {
+        span<T> x = lines[first + k];
+        solve_by_steps<Band>(
+            span<const T>(&x[0], x.size(), x.stride()), x, [&](index j) { return steps[j]; },
+            [&](index j, int m) { return steps[j + Band].after[m]; });
+      });
+    }
+  }
+
+  const bool* exchanges;
+  const elimination_step<T, Band>* steps;
+  line_table<T> lines;
+  index count;
+  recipe::line_shares shares;
+};
+
+template <int Band, class T>
+void add_exchanging_passes(recipe& passes, const line_set<T>& lines, const factorise<T>& matrix) {
+  const index n = matrix.diag.size();
+  const index count = lines.output().size() / n;
+  const bool* exchanges = matrix.tables.exchanges;
+  auto* steps = passes.table<elimination_step<T, Band>>({n + Band}).data();
+  passes.prepare(1, factorise_with_exchanges<T, Band>{
+                        {matrix.lower, matrix.diag, matrix.upper, matrix.periodic, matrix.pivots},
+                        exchanges,
+                        steps,
+                        n + Band,
+                        matrix.failed});
+  const recipe::line_shares shares = passes.share_lines(count, count);
+  passes.prepare(shares.items,
+                 solve_with_exchanges<T, Band>{
+                     exchanges, steps, {lines.output(), lines.axis()}, count, shares});
+}
+
 }  // namespace
 
 template <class T>
@@ -178,20 +259,28 @@ void add_shared_solve(
   const index n = lines.input().shape()[axis];
   const bool bordered = terms.periodic && n > 1;
   const factors<T> tables{passes.table<elimination<T>>({n}).data(), passes.table<T>({n}).data(),
-                          passes.table<T>({bordered ? n + 2 : 0}).data()};
+                          passes.table<T>({bordered ? n + 2 : 0}).data(),
+                          passes.table<bool>({1}).data()};
   const auto first_line = [&](const view<const T>& array) {
     return span<const T>(array.data(), n, array.strides()[axis]);
   };
-  passes.prepare(
-      1,
-      factorise<T>{first_line(terms.lower), first_line(terms.diag), first_line(terms.upper),
-                   terms.periodic, pivot_test<T>(n), tables, failed},
-      scratch<typename factorise<T>::row>(n),
-      scratch<typename factorise<T>::piece>(divide_up(n, pivots_in_piece)));
-  const auto down = sweep_step(eliminate<T>{tables.forward, 3 * n * index{sizeof(T)}}, forward);
-  const auto up = sweep_step(recurrence<T>(substitute<T>{tables.backward}), backward);
-  if (bordered) return passes.add(lines, down, up, for_each_step(add_border<T>{tables.border}));
+  const factorise<T> matrix{first_line(terms.lower),
+                            first_line(terms.diag),
+                            first_line(terms.upper),
+                            terms.periodic,
+                            pivot_test<T>(n),
+                            tables,
+                            failed};
+  passes.prepare(1, matrix, scratch<typename factorise<T>::row>(n),
+                 scratch<typename factorise<T>::piece>(divide_up(n, pivots_in_piece)));
+  const auto down = sweep_step(eliminate<T>{{}, tables.forward, 3 * n * index{sizeof(T)}}, forward);
+  const auto up = sweep_step(substitute<T>{{}, tables.backward}, backward);
+  if (bordered) {
+    passes.add(lines, down, up, for_each_step(add_border<T>{tables.border}));
+    return add_exchanging_passes<2>(passes, lines, matrix);
+  }
   passes.add(lines, down, up);
+  add_exchanging_passes<1>(passes, lines, matrix);
 }
 
 template void add_shared_solve(recipe&, const line_set<double>&, const tridiagonal_terms<double>&,

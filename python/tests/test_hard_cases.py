@@ -121,7 +121,7 @@ def test_tiny_systems_are_solved(place):
 
 
 def test_a_zero_pivot_is_never_quiet_garbage(place):
-    matrix = [0, 1], [0, 0], [1, 0]
+    matrix = [0, 2], [1, 6], [3, 0]
     with pytest.raises(ValueError, match=r"zero pivot in line \[:\]"):
         bkma.solve_tridiagonal(*matrix, place.put([2.0, 3]))
     assert np.isnan(host(bkma.solve_tridiagonal(*matrix, place.put([2.0, 3]), check=False))).all()
