@@ -27,7 +27,7 @@ add_library(bkma STATIC)
 add_library(bkma::bkma ALIAS bkma)
 bkma_add_kernels(bkma
   coefficients.cpp conv1d.cpp conv1d_half.cpp correlate1d.cpp cumsum.cpp fir.cpp library_queue.cpp linear_recurrence.cpp
-  recipe.cpp shift.cpp shift_lagrange.cpp shift_padded_spline.cpp shift_periodic_spline.cpp sosfilt.cpp
+  recipe.cpp shift.cpp shift_lagrange.cpp shift_periodic_spline.cpp shift_staged.cpp sosfilt.cpp
   spline_filter.cpp tridiagonal.cpp tridiagonal_per_line.cpp tridiagonal_shared.cpp)
 set_target_properties(bkma PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(bkma PUBLIC bkma_core PRIVATE $<BUILD_INTERFACE:bkma_warnings>)

@@ -13,9 +13,46 @@ template <class T>
 struct shift_terms {
   /// Of the array's shape.
   view<const T> by;
+  /// What rounding the shifts to T left out, where that matters. Otherwise its lines are empty.
+  view<const T> rests;
   int degree;
   index reach;
   boundary<T> outside;
+  std::optional<T> fill;
+};
+
+template <class T>
+BKMA_FN T rest_at(span<const T> rests, index i) {
+  return rests.size() > 0 ? rests[i] : 0;
+}
+
+/// `shift_per_line` and `shift_per_point`, for shifts that may have rests.
+template <class T, int Degree, template <class, int> class Weights>
+struct fine_shift_per_line {
+  static constexpr index width = Degree + 1;
+  index reach;
+
+  BKMA_FN auto prepare(line_info line, T shift, span<const T> rests) const {
+    return shift_stencil<T, Degree, Weights>(shift, rest_at(rests, 0), line.size());
+  }
+};
+
+template <class T, int Degree, template <class, int> class Weights>
+struct fine_shift_per_point {
+  static constexpr index width = Degree + 1;
+  index reach;
+
+  struct on_line {
+    BKMA_FN auto at(index i, T shift) const {
+      return shift_stencil<T, Degree, Weights>(shift, rest_at(rests, i), length);
+    }
+    index length;
+    span<const T> rests;
+  };
+
+  BKMA_FN on_line prepare(line_info line, span<const T> rests) const {
+    return {line.size(), rests};
+  }
 };
 
 template <class T>
@@ -24,21 +61,26 @@ template <class T>
 void add_periodic_spline_shift(recipe& passes, const line_set<T>& lines,
                                const shift_terms<T>& terms);
 template <class T>
-void add_padded_spline_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms);
+void add_staged_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms,
+                      interpolation method);
 
 /// One trip: the steps `before`, and then the interpolation.
 template <int Degree, template <class, int> class Weights, class T, class... Steps>
 void add_interpolation(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms,
                        const Steps&... before) {
   const view<const T> by = unrepeated(terms.by);
-  if (by.shape()[lines.axis()] == 1) {
-    passes.add(
-        lines, before...,
-        map_step(shift_per_line<T, Degree, Weights>{terms.reach}, terms.outside, per_line(by)));
+  const bool one_a_line = by.shape()[lines.axis()] == 1;
+  const auto add = [&](const auto& op, const auto&... operands) {
+    passes.add(lines, before..., map_step(op, terms.outside, operands...));
+  };
+  if constexpr (std::is_same_v<T, double>) {
+    if (one_a_line) return add(shift_per_line<T, Degree, Weights>{terms.reach}, per_line(by));
+    add(shift_per_point<T, Degree, Weights>{terms.reach}, per_point(by));
   } else {
-    passes.add(
-        lines, before...,
-        map_step(shift_per_point<T, Degree, Weights>{terms.reach}, terms.outside, per_point(by)));
+    const auto rests = whole_line(terms.rests);
+    if (one_a_line)
+      return add(fine_shift_per_line<T, Degree, Weights>{terms.reach}, per_line(by), rests);
+    add(fine_shift_per_point<T, Degree, Weights>{terms.reach}, per_point(by), rests);
   }
 }
 

@@ -4,7 +4,13 @@ import pytest
 from scipy import ndimage
 from support import by_line, cases, check, one_a_line
 
-MODES = ["grid-wrap", "nearest", "grid-constant"]
+MODES = ["grid-wrap", "nearest", "grid-constant", "constant", "mirror", "reflect"]
+
+
+def exact_for_scipy(line, mode):
+    """SciPy's "reflect" is inexact on short lines. A longer piece of the same signal is not."""
+    is_short = mode == "reflect" and len(line) < 30
+    return np.pad(line, (0, 40 * len(line)), "symmetric") if is_short else line
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -21,7 +27,9 @@ def test_a_spline_shift_of_each_line_matches_scipy(place, mode):
         )
         degree = int(random.choice([3, 5]))
         expected = by_line(
-            lambda line, by: ndimage.shift(line, by[0], order=degree, mode=mode, cval=2.5),
+            lambda line, by: ndimage.shift(
+                exact_for_scipy(line, mode), by[0], order=degree, mode=mode, cval=2.5
+            )[: len(line)],
             axis,
             x,
             by,
@@ -43,7 +51,11 @@ def test_a_spline_shift_of_each_point_matches_scipy(place, mode):
         degree = int(random.choice([3, 5]))
         expected = by_line(
             lambda line, by: ndimage.map_coordinates(
-                line, [np.arange(len(line)) - by], order=degree, mode=mode, cval=2.5
+                exact_for_scipy(line, mode),
+                [np.arange(len(line)) - by],
+                order=degree,
+                mode=mode,
+                cval=2.5,
             ),
             axis,
             x,
@@ -57,6 +69,26 @@ def test_a_spline_shift_of_each_point_matches_scipy(place, mode):
             lambda x, out: bkma.shift(x, given, axis, degree=degree, mode=mode, cval=2.5, out=out),
             expected,
         )
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_linear_shift_matches_scipy(place, mode):
+    for random, x, axis in cases(30):
+        most = float(random.choice([6, 3 * x.shape[axis] + 70]))
+        shape = [x.shape, one_a_line(x.shape, axis)][random.integers(2)]
+        by = np.trunc(64 * random.uniform(-most, most, shape)) / 64
+        expected = by_line(
+            lambda line, by: ndimage.map_coordinates(
+                line, [np.arange(len(line)) - by], order=1, mode=mode, cval=2.5
+            ),
+            axis,
+            x,
+            by,
+        )
+        given = place.coefficients(random, by)
+        how = {"method": "lagrange", "degree": 1, "mode": mode, "cval": 2.5}
+        how["max_shift"] = [None, most][random.integers(2)]
+        check(place, random, x, lambda x, out: bkma.shift(x, given, axis, out=out, **how), expected)
 
 
 @pytest.mark.parametrize("degree", [1, 3, 5, 7])

@@ -103,7 +103,6 @@ TEST_P(lagrange_shift_test, bad_options_are_refused) {
   refuses("1, 3, 5 or 7", {.by = 0.0, .method = lagrange, .degree = 4});
   refuses("max_shift", {.by = 0.0, .max_shift = -1});
   refuses("max_shift", {.by = 0.0, .max_shift = NAN});
-  refuses("periodic, nearest or constant", {.by = 0.0, .outside = bkma::mirror});
 }
 
 BKMA_LIBRARY_SUITE(spline_test);

@@ -46,10 +46,12 @@ struct lagrange_weights {
 
 }  // namespace detail
 
-/// The reach of shifts that are at most `max_shift` cells in size.
+/// The reach of shifts that are at most `max_shift` cells in size, before or after they are
+/// rounded to FP32.
 inline index lagrange_reach(int degree, double max_shift) {
   if (!(max_shift >= 0)) detail::refuse("max_shift is ", max_shift, ", but must be 0 or more");
-  return max_shift < 0x1p39 ? static_cast<index>(max_shift) + (degree + 1) / 2 : unbounded;
+  return max_shift < 0x1p39 ? static_cast<index>(max_shift * (1 + 0x1p-23)) + (degree + 1) / 2
+                            : unbounded;
 }
 
 /// Takes `per_line(shifts)`.

@@ -34,8 +34,18 @@ struct shift_stencil {
            (Degree - 1) / 2;
   }
 
-  BKMA_DETAIL_INLINE shift_stencil(T shift, index length) : offset(offset_of(shift, length)) {
-    Weights<T, Degree>::set(weights, foot_of(shift) - std::floor(foot_of(shift)));
+  BKMA_DETAIL_INLINE shift_stencil(T shift, index length) : shift_stencil(shift, T(0), length) {}
+
+  /// For a shift with more digits than T has: `rest` is what rounding it to `shift` left out.
+  BKMA_DETAIL_INLINE shift_stencil(T shift, T rest, index length)
+      : offset(offset_of(shift, length)) {
+    T fraction = foot_of(shift) - std::floor(foot_of(shift));
+    if (rest != 0) {
+      const T carried = std::floor(fraction - rest);
+      fraction = fraction - rest - carried;
+      offset += static_cast<int>(carried);
+    }
+    Weights<T, Degree>::set(weights, fraction);
   }
 
   template <class Window>
