@@ -141,7 +141,8 @@ struct convolve_channels {
           halos != nullptr
               ? halos[((first_line + row) * layer.segments + segment) * layer.halo() + k]
               : line<T>(input[first_line + row], outside)[i];
-      staged[row * layer.pitch + i - start] = static_cast<Real>(value);
+      const bool padded = outside.mode == boundary_mode::constant && !within(i, layer.length);
+      staged[row * layer.pitch + i - start] = padded ? padding : static_cast<Real>(value);
     });
   }
 
@@ -198,6 +199,8 @@ struct convolve_channels {
   line_table<T> output;
   index channel_stride;
   boundary<T> outside;
+  /// The constant of `outside`, before it was rounded to T.
+  Real padding;
   const block_weights<Real, Block>* packed;
   /// Null unless other items overwrite what this one reads.
   const T* halos;

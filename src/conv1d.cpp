@@ -24,9 +24,14 @@ dims conv1d::output_shape(const dims& input) const {
     refuse("groups is ", groups, ", which does not divide the input's ", channels, " channels");
   if (sizes.rank() != 3 || sizes[0] % groups != 0 || sizes[1] != channels / groups ||
       sizes[1] < 1 || sizes[2] < 1) {
+    const bool suits_other_groups = sizes.rank() == 3 && sizes[1] > 0 && channels >= sizes[1] &&
+                                    channels % sizes[1] == 0 && sizes[1] != channels / groups &&
+                                    sizes[0] % (channels / sizes[1]) == 0;
     refuse("weight has shape ", to_string(sizes), ", but for an input of shape ", to_string(input),
-           " it must be (a multiple of ", groups, ", ", channels / groups,
-           ", taps), with one or more input channels and taps");
+           " and groups=", groups, " it must be (a multiple of ", groups, ", ", channels / groups,
+           ", taps), with one or more input channels and taps",
+           suits_other_groups ? detail::concat("; this weight suits groups=", channels / sizes[1])
+                              : "");
   }
   if (bias && bias->shape() != dims{sizes[0]}) {
     refuse("bias has shape ", to_string(bias->shape()), ", but weight has ", sizes[0],

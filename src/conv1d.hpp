@@ -3,6 +3,7 @@
 
 #include "channel_convolution.hpp"
 #include "reshape.hpp"
+#include "sparse_convolution.hpp"
 
 namespace bkma::detail {
 
@@ -85,6 +86,7 @@ void add_layer(recipe& passes, const line_set<T>& lines, const conv1d& step,
                                                        {lines.output(), 2},
                                                        lines.output().strides()[1],
                                                        outside,
+                                                       static_cast<Real>(step.outside.value),
                                                        packed.data(),
                                                        halos,
                                                        step.activation,
@@ -92,6 +94,47 @@ void add_layer(recipe& passes, const line_set<T>& lines, const conv1d& step,
                                                        layer.blocks,
                                                        layer.groups},
                            scratch<Real>(staged)));
+}
+
+/// `add_layer` stages every point that its windows span, padding and all. This tells where a
+/// dilation or a stride makes that far more than the line has.
+inline bool spans_too_much(const conv1d& step, index length, index output_length) {
+  constexpr index always_affordable = 8192;
+  const index halo = capped_product(step.weight.shape()[2] - 1, step.dilation - 1);
+  const index strides =
+      output_length > 1 ? capped_product(strip_overhang + output_length, step.stride - 1) : 0;
+  return halo + strides > greater(4 * length, always_affordable);
+}
+
+template <class T>
+void add_sparse_layer(recipe& passes, const line_set<T>& lines, const conv1d& step,
+                      const view<const accumulator_t<T>>& weight,
+                      const std::optional<view<const accumulator_t<T>>>& bias) {
+  using Real = accumulator_t<T>;
+  const dims& shape = lines.output().shape();
+  const index outputs = shape[1] / step.groups;
+  // In place, an item must read all of its lines before it writes any.
+  const index chunk =
+      lines.in_place() ? shape[2] : lesser(shape[2], divide_up(layer_item_points, outputs));
+  const index segments = divide_up(shape[2], chunk);
+  passes.limit_slots(outputs * chunk * index{sizeof(T)}, lines);
+  passes.add(items(shape[0] * step.groups * segments),
+             for_each_step(convolve_sparsely<T>{.input = {lines.input(), 2},
+                                                .output = {lines.output(), 2},
+                                                .weights = {weight, 2},
+                                                .bias = bias ? line_table(*bias, 0)
+                                                             : line_table<const Real>(),
+                                                .outside = boundary_for<Real>(step.outside),
+                                                .activation = step.activation,
+                                                .groups = step.groups,
+                                                .inputs = weight.shape()[1],
+                                                .outputs = outputs,
+                                                .stride = step.stride,
+                                                .dilation = step.dilation,
+                                                .pad_before = step.pad_before,
+                                                .chunk = chunk,
+                                                .segments = segments},
+                           scratch<T>(outputs * chunk)));
 }
 
 template <class T>
@@ -121,9 +164,11 @@ void add_passes(recipe& passes, const line_set<T>& given, const conv1d& step) {
       to[2] <= from[2]) {
     constexpr int channels_second[] = {1, 0, 2};
     if (bias) bias = along(*bias, 1, 3);
-    add_fir(passes, all,
-            {permuted(weight, channels_second), -step.pad_before, bias, step.activation},
-            step.outside);
+    add_fir<T, Real>(passes, all,
+                     {permuted(weight, channels_second), -step.pad_before, bias, step.activation},
+                     step.outside);
+  } else if (spans_too_much(step, from[2], to[2])) {
+    add_sparse_layer(passes, all, step, weight, bias);
   } else if (passes.on().limits().registers_per_unit > 0 &&
              (outputs > 16 || round_up(outputs, 4) % 8 == 0)) {
     // Only a card has the registers for so many sums of a long strip.

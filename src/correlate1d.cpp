@@ -1,4 +1,5 @@
 #include "fir.hpp"
+#include "precision.hpp"
 #include "reshape.hpp"
 
 namespace bkma::detail {
@@ -16,15 +17,18 @@ void add_correlation(recipe& passes, const line_set<T>& lines, const coefficient
     refuse("origin is ", origin, ", but for ", width, " weights it must be from ", -(width / 2),
            " to ", (width - 1) / 2);
   }
-  auto weights = passes.read<accumulator_t<T>>("weights", given);
-  index offset = -(width / 2) - origin;
-  if (reversed) {
+  const index offset = reversed ? 1 - width + width / 2 + origin : -(width / 2) - origin;
+  const bool needs_double =
+      is_long_for_float<T>(static_cast<double>(width)) || is_beyond_float(given) ||
+      (outside.mode == boundary_mode::constant && is_beyond_float(outside.value));
+  in_working_type<T>(passes, needs_double, [&]<class Real>(Real) {
+    view<const Real> weights = passes.read<Real>("weights", given);
     const index stride = weights.strides()[0];
-    if (weights.data() != nullptr)
+    if (reversed && weights.data() != nullptr)
       weights = {weights.data() + (width - 1) * stride, {width}, {-stride}};
-    offset = 1 - width - offset;
-  }
-  add_fir(passes, lines, {along(weights, lines.axis(), lines.input().rank()), offset}, outside);
+    add_fir<T, Real>(passes, lines, {along(weights, lines.axis(), lines.input().rank()), offset},
+                     outside);
+  });
 }
 
 }  // namespace

@@ -25,8 +25,9 @@ struct fir_terms {
   bkma::activation activation = bkma::activation::none;
 };
 
-template <class T>
-void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<accumulator_t<T>>& terms,
+/// Sums in Real, which is `accumulator_t<T>`, or FP64 if there is no activation.
+template <class T, class Real>
+void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<Real>& terms,
              const boundary<double>& outside);
 
 }  // namespace bkma::detail

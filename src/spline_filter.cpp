@@ -17,13 +17,13 @@ void add_passes(recipe& passes, const line_set<T>& lines, const spline_filter1d&
   const index length = lines.input().shape()[lines.axis()];
   if (step.order < 2 || length == 1) {
     const auto one = along(passes.read<T>("one", {1}), lines.axis(), lines.input().rank());
-    return add_fir(passes, lines, {one, 0}, nearest);
+    return add_fir<T, T>(passes, lines, {one, 0}, nearest);
   }
   line_set<T> next = lines;
   for (const double pole : spline_poles(step.order)) {
     const auto z = static_cast<T>(pole);
     if (step.outside == periodic) {
-      const periodic_pole_sweep<T> op{{z}};
+      const periodic_pole_sweep<T> op{pole_sweep<T>(z)};
       passes.add(next, sweep_step(op, forward), sweep_step(op, backward));
     } else {
       passes.add(next, sweep_step(turning_pole_sweep<T>{z, step.outside, length - 1}, forward),
