@@ -1,4 +1,6 @@
 // Every rank runs every test.
+#include "../../apps/common/launcher.hpp"
+
 #include <bkma/mpi/distributed_array.hpp>
 
 #include <gtest/gtest.h>
@@ -48,6 +50,11 @@ bool holds_its_places(numbers& array) {
   bkma::array<double> dense(own_queue(), array.local().shape());
   bkma::copy(own_queue(), array.local(), dense);
   return dense.to_vector() == places_of(array);
+}
+
+// Under another MPI's launcher each process is alone, and the other tests would prove little.
+TEST(distributed_array_test, the_launched_processes_are_one_world) {
+  EXPECT_NO_THROW(apps::refuse_separate_worlds(world().ranks));
 }
 
 TEST(distributed_array_test, values_keep_their_places_through_every_switch) {

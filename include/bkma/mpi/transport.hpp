@@ -55,11 +55,15 @@ inline bool reaches_memory_of(const queue& on) {
 #ifdef MPIX_ROCM_AWARE_SUPPORT
   if (hip) return MPIX_Query_rocm_support() != 0;
 #endif
+  // MPICH and its relatives. Intel MPI and MPICH 3.4 know of CUDA, but not of HIP.
+  [[maybe_unused]] int supported = 0;
 #ifdef MPIX_GPU_SUPPORT_CUDA
-  if (int aware = 0; cuda || hip) {
-    MPIX_GPU_query_support(cuda ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &aware);
-    return aware != 0;
-  }
+  if (cuda && MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported) == MPI_SUCCESS)
+    return supported != 0;
+#endif
+#ifdef MPIX_GPU_SUPPORT_HIP
+  if (hip && MPIX_GPU_query_support(MPIX_GPU_SUPPORT_HIP, &supported) == MPI_SUCCESS)
+    return supported != 0;
 #endif
   return on.backend() == backend::cpu;
 }
