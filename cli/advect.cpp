@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace bkma::cli {
 namespace {
 
@@ -21,6 +23,8 @@ void advect(const advect_flags& flags) {
   const queue on = flags.open_queue(!problem.gpu ? "auto" : (*problem.gpu ? "gpu" : "cpu"));
 
   const advection_result result = solve_advection(on, problem);
+  if (!std::isfinite(result.mean_abs_error))
+    detail::refuse("the exact solution overflows; check dt and the ranges of x and v");
   const auto size = static_cast<double>(detail::checked_size(problem.shape, sizeof(double)));
   const double gb_per_s = 2e-9 * size * sizeof(double) / result.seconds_a_step;
   const double share = result.seconds_a_copy / result.seconds_a_step;

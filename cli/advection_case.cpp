@@ -1,5 +1,6 @@
 #include "advection_case.hpp"
 
+#include "../apps/common/text.hpp"
 #include "numbers.hpp"
 
 #include <fmt/format.h>
@@ -12,7 +13,13 @@
 namespace bkma::cli {
 namespace {
 
+using apps::lower_case;
+
 constexpr std::size_t largest_file_bytes = std::size_t{1} << 20U;
+/// CLI11's time and memory grow with the square of a line's length, and no valid file is near
+/// these.
+constexpr std::size_t longest_line = 200;
+constexpr int most_lines = 100;
 
 struct key {
   std::string section;
@@ -20,12 +27,6 @@ struct key {
   /// Null for the mini-app's tuning keys, whose work the planner does.
   std::function<void(const std::string& name, const std::string& value)> read;
 };
-
-std::string lower_case(std::string text) {
-  for (char& letter : text)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
 
 bool parse_switch(const std::string& name, const std::string& value) {
   const std::string word = lower_case(value);
@@ -96,16 +97,32 @@ std::string read_text(const std::string& path) {
   // Editors on Windows start a file with a byte order mark, and end its lines with carriage
   // returns.
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  std::ranges::replace(text, '\r', '\n');
+  for (std::size_t k = 0; k < text.size(); ++k) {
+    if (text[k] == '\r') text[k] = text[k + 1] == '\n' ? ' ' : '\n';
+  }
   return text;
 }
 
-/// CLI11 takes a comment after a value only if it starts with '#', and none after a section's name.
-std::stringstream without_comments(const std::string& text) {
+/// The lines that hold more than a comment. CLI11 takes a comment after a value only if it starts
+/// with '#', and none after a section's name.
+std::stringstream filled_lines(const std::string& text) {
   std::istringstream lines(text);
   std::stringstream kept;
-  for (std::string line; std::getline(lines, line);)
-    kept << line.substr(0, line.find_first_of("#;")) << '\n';
+  int number = 0;
+  int filled = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    line = trimmed(line.substr(0, line.find_first_of("#;")));
+    if (line.empty()) continue;
+    if (line.size() > longest_line)
+      detail::refuse("line ", number, " has more than ", longest_line, " characters");
+    if (++filled > most_lines)
+      detail::refuse("has more than ", most_lines, " keys and sections; give each once");
+    // CLI11 would pass over a short line, and take the lines after an open bracket for a list.
+    if (line.size() < 3 || (line.find('[') != std::string::npos && !line.ends_with(']')))
+      detail::refuse("line ", number, " is '", line, "', but must be KEY = VALUE or [SECTION]");
+    kept << line << '\n';
+  }
   return kept;
 }
 
@@ -114,7 +131,7 @@ advection_case parse_case(const std::string& text) {
   const std::vector<key> keys = keys_of(problem);
   std::set<std::string> seen;
   std::vector<std::string> tuning;
-  std::stringstream lines = without_comments(text);
+  std::stringstream lines = filled_lines(text);
   for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(lines)) {
     if (item.name == "++" || item.name == "--") continue;  // CLI11's marks around a section
     const key& found = find_key(keys, item);

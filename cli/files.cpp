@@ -1,34 +1,31 @@
 #include "files.hpp"
 
+#include "../apps/common/whole_file.hpp"
 #include "child.hpp"
 
 #include <cstdlib>
-#include <fstream>
 
 namespace bkma::cli {
-namespace {
-
-[[noreturn]] void cannot_write(const std::filesystem::path& file) {
-  throw std::system_error(errno, std::generic_category(), "cannot write '" + file.string() + "'");
-}
-
-}  // namespace
 
 void check_writable(const std::filesystem::path& file) {
-  std::error_code unknown;
-  const bool existed = exists(symlink_status(file, unknown));
-  if (!std::ofstream(file, std::ios::app)) cannot_write(file);
-  if (!existed) remove(file);
+  // Closing a pipe would tell its reader that the output has ended.
+  if (std::error_code unknown; is_fifo(file, unknown)) return;
+  const apps::whole_file trial(file, "'");
 }
 
 void write_file(const std::filesystem::path& file, std::string_view text) {
-  if (!(std::ofstream(file) << text << std::flush)) cannot_write(file);
+  apps::whole_file output(file, "'");
+  output.write(text);
+  output.commit();
 }
 
 temporary_folder::temporary_folder() {
   const std::filesystem::path parent = environment_variable("TMPDIR").value_or("");
   std::string name = absolute((parent.empty() ? "/tmp" : parent) / "bkma-XXXXXX");
-  if (mkdtemp(name.data()) == nullptr) cannot_write(name);
+  if (mkdtemp(name.data()) == nullptr) {
+    const std::string cause = apps::last_error().code().message();
+    apps::fail("cannot write '{}': {}", name, cause);
+  }
   path_ = name;
 }
 

@@ -9,6 +9,7 @@ namespace bkma::cli {
 /// Finds out before long work whether its result can be saved, and changes nothing.
 void check_writable(const std::filesystem::path& file);
 
+/// Whole or not at all.
 void write_file(const std::filesystem::path& file, std::string_view text);
 
 /// A private folder that goes when this does.

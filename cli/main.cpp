@@ -1,3 +1,4 @@
+#include "../apps/common/file_system.hpp"
 #include "command.hpp"
 
 #include <CLI/Config.hpp>
@@ -7,13 +8,23 @@
 
 namespace {
 
+bool watches(int argc, char** argv) { return argc >= 2 && std::string_view(argv[1]) == "watch"; }
+
 /// Where `watch`'s program starts. CLI11 never sees it, as it would split and unquote its
 /// arguments.
 int end_of_options(int argc, char** argv) {
-  if (argc < 2 || std::string_view(argv[1]) != "watch") return argc;
+  if (!watches(argc, argv)) return argc;
   int end = 2;
   while (end < argc && argv[end][0] == '-' && std::string_view(argv[end]) != "--") ++end;
   return end;
+}
+
+/// Gives the exit status.
+int run_subcommand(CLI::App& app, int argc, char** argv) {
+  CLI11_PARSE(app, argc, argv);
+  if (!app.get_subcommands().empty()) return 0;
+  std::cerr << app.help();
+  return 1;
 }
 
 }  // namespace
@@ -30,12 +41,11 @@ int main(int argc, char** argv) try {
   bkma::cli::add_advect(app);
   bkma::cli::add_bench(app);
   app.require_subcommand(0, 1);
-  CLI11_PARSE(app, options, argv);
-  if (std::fflush(stdout) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot write the result");
-  if (!app.get_subcommands().empty()) return 0;
-  std::cerr << app.help();
-  return 1;
+  // A watched program must get its signals as the caller left them.
+  if (!watches(argc, argv)) apps::report_size_limit_as_error();
+  const int status = run_subcommand(app, options, argv);
+  apps::finish_standard_output();
+  return status;
 } catch (const std::exception& failure) {
   std::cerr << "bkma: error: " << failure.what() << '\n';
   return 1;

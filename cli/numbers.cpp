@@ -12,8 +12,8 @@ template <class Number>
 Number parse(const std::string& what, const std::string& text, const char* wanted) {
   Number value{};
   const char* last = text.data() + text.size();
-  const auto [end, status] =
-      std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), last, value);
+  const bool plus = text.starts_with('+') && !text.starts_with("+-");
+  const auto [end, status] = std::from_chars(text.data() + (plus ? 1 : 0), last, value);
   if (status == std::errc::result_out_of_range)
     detail::refuse(what, " is ", text, ", which overflows");
   if (status != std::errc{} || end != last || !std::isfinite(value)) {

@@ -1,3 +1,4 @@
+#include "../apps/common/file_system.hpp"
 #include "child.hpp"
 #include "command.hpp"
 #include "files.hpp"
@@ -44,15 +45,25 @@ variables hooks_for(const std::filesystem::path& log) {
   return hooks;
 }
 
+/// The libraries inside the program cannot tell of a record that they failed to write.
+bool has_room(const std::filesystem::path& log) {
+  // More than the rest of the file's last block.
+  constexpr std::size_t trial_bytes = 65536;
+  return !(std::ofstream(log, std::ios::app) << std::string(trial_bytes, '\n') << std::flush)
+              .fail();
+}
+
 watched_run run_watched(const arguments& program) {
   const temporary_folder folder;
   const std::filesystem::path log = folder.path() / "log";
-  write_file(log, "");
+  if (!std::ofstream(log))
+    throw std::system_error(apps::last_error().code(), "cannot write " + log.string());
   const variables hooks = hooks_for(log);
   const auto start = std::chrono::steady_clock::now();
   const ending end = run_in_foreground(program, hooks);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
 
+  apps::report_size_limit_as_error();
   std::stringstream lines;
   lines << std::ifstream(log).rdbuf();
   if (const auto outer_log = environment_variable(watch::log_variable))
@@ -63,6 +74,9 @@ watched_run run_watched(const arguments& program) {
                  : "it loaded CUDA, but this bkma was built with no CUPTI; install libcupti-dev "
                    "and build it again");
   if (end.left_processes) seen.blind_spots.emplace_back("it left processes running");
+  if (!has_room(log))
+    seen.blind_spots.emplace_back(
+        "the temporary folder is full, so records may be lost; set TMPDIR");
   return {end, time.count(), seen};
 }
 
@@ -127,11 +141,11 @@ int watch_program(const watch_flags& flags, const arguments& program) try {
       flags.as_json
           ? "\n" + json_text(json_of(run, found)) + "\n"
           : text_of(run, found) + (unmet ? "--require-gpu fails, as no kernel was seen.\n" : "");
-  // The program's status matters more than a report that has nowhere to go.
+  // Nobody wants a report whose stream is closed, but one that a full disk has cut is a failure.
   std::signal(SIGPIPE, SIG_IGN);
-  std::fputs(report.c_str(), stderr);
+  const bool cut = std::fputs(report.c_str(), stderr) < 0 && errno != EPIPE && errno != EBADF;
   if (run.interrupted) end_by_interrupt();
-  return run.status == 0 && unmet ? 1 : run.status;
+  return run.status == 0 && (unmet || cut) ? 1 : run.status;
 } catch (const cannot_start& failure) {
   tell_user(fmt::format("bkma: error: {}", failure.what()));
   return failure.code() == std::errc::no_such_file_or_directory ? 127 : 126;

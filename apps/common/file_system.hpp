@@ -7,12 +7,17 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
 #include <system_error>
 
 namespace apps {
 
 inline std::system_error last_error() { return {errno, std::generic_category()}; }
+
+/// A write past `ulimit -f` then fails, as on a full disk, and does not kill the process. Children
+/// inherit this.
+inline void report_size_limit_as_error() { std::signal(SIGXFSZ, SIG_IGN); }
 
 /// Locks an open file or folder until it is closed. False only if another process holds the lock.
 /// Any other failure means that the file system has no locks, which is no reason to stop.

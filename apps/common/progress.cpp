@@ -34,9 +34,12 @@ void progress_bar::show(std::int64_t step) {
   constexpr std::int64_t width = 30;
   const double left =
       elapsed * static_cast<double>(last_step_ - step) / static_cast<double>(step - first_step_);
-  fmt::print(stderr, "{}[{:.<{}}] {} {} of {}, {} so far, {} left{}", on_terminal_ ? "\r" : "",
-             std::string(static_cast<std::size_t>(width * step / last_step_), '#'), width, unit_,
-             step, last_step_, as_clock(elapsed), as_clock(left), on_terminal_ ? " " : "\n");
+  const std::string line = fmt::format(
+      "{}[{:.<{}}] {} {} of {}, {} so far, {} left{}", on_terminal_ ? "\r" : "",
+      std::string(static_cast<std::size_t>(width * step / last_step_), '#'), width, unit_, step,
+      last_step_, as_clock(elapsed), as_clock(left), on_terminal_ ? " " : "\n");
+  // Unlike fmt::print, this does not end a long run because its log cannot be written.
+  std::fputs(line.c_str(), stderr);
 }
 
 }  // namespace apps

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <csignal>
 #include <optional>
 #include <random>
 #include <tuple>
@@ -21,10 +20,10 @@ namespace apps {
 class whole_file {
  public:
   /// Changes nothing under `name`, so it can be made before long work, to find out early that the
-  /// output cannot be written.
-  explicit whole_file(std::filesystem::path name) : name_(std::move(name)) {
-    // A limit on the size of files then fails a write, as a full disk does, and kills nothing.
-    std::signal(SIGXFSZ, SIG_IGN);
+  /// output cannot be written. Messages put the name between two of `quote`.
+  explicit whole_file(std::filesystem::path name, const std::string& quote = "")
+      : name_(std::move(name)), shown_name_(quote + name_.string() + quote) {
+    report_size_limit_as_error();
     const std::optional<std::filesystem::path> target = replaceable_target();
     if (target) open_draft(*target);
     if (draft_.empty()) open_directly();
@@ -61,14 +60,14 @@ class whole_file {
     copy_file(draft_, target_, std::filesystem::copy_options::overwrite_existing);
     holds_cut_text_ = false;
   } catch (const std::system_error& cause) {
-    fail("cannot write {}: {}", name_.string(), cause.code().message());
+    fail("cannot write {}: {}", shown_name_, cause.code().message());
   }
 
  private:
   void check(bool succeeded) const {
     if (succeeded) return;
     const std::string cause = last_error().code().message();
-    fail("cannot write {}: {}", name_.string(), cause);
+    fail("cannot write {}: {}", shown_name_, cause);
   }
 
   /// The plain file, there or not yet there, that the name's links lead to.
@@ -118,6 +117,7 @@ class whole_file {
   }
 
   std::filesystem::path name_;
+  std::string shown_name_;
   /// Both are empty when the output is written directly.
   std::filesystem::path draft_;
   std::filesystem::path target_;

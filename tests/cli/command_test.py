@@ -1,9 +1,12 @@
 """The bkma command, run as a user runs it. Usage: command_test.py PATH_TO_BKMA [TEST...]."""
 
+import random
+import re
+import subprocess
 import unittest
 from pathlib import Path
 
-from user import UserOfBkma, bkma
+from user import BKMA, UserOfBkma, bkma
 
 SAMPLE = Path(__file__).parents[2] / "data" / "advection.ini"
 SMALL = (
@@ -70,6 +73,12 @@ class CommandTest(UserOfBkma):
             ("0.002", "nan", "finite"),
             ("false", "maybe", "true or false"),
             ("dt = 0.002", "minRealX = 1", "maxRealX must be greater"),
+            ("0.002", "+-0.002", "dt is '+-0.002'"),
+            ("dt = 0.002", "dt", "line 6 is 'dt'"),
+            ("gpu", "seq_size0 = [1\ngpu", "line 8 is 'seq_size0 = [1'"),
+            ("dt = 0.002", "minRealX = 1e308\nmaxRealX = 1.1e308", "overflows"),
+            ("problem", "a." * 400000, "line 1 has more than 200 characters"),
+            ("[problem]\n", "[a.b.c]\n[d.e.f]\n" * 60000, "more than 100 keys and sections"),
             (SMALL, "", "no keys"),
             (SMALL, "#" * 2**20 + "\n", "1 MiB"),
         ):
@@ -77,6 +86,42 @@ class CommandTest(UserOfBkma):
                 self.refuses(words, "advect", self.file(SMALL.replace(old, new)))
         self.refuses("UTF-8", "advect", self.file(SMALL, "utf-16"))
         self.refuses("missing.ini", "advect", "missing.ini")
+
+    def test_a_damaged_file_is_refused_or_read_as_it_stands(self):
+        dice = random.Random(1)
+        strays = [*"[]=.,'\"#;-+e09 \t\r\n\xff", "", "1e308", "nan", "[problem]\n", "dt = 1\n"]
+        accepted = 0
+        for _ in range(150):
+            text = SMALL
+            for _ in range(dice.randint(1, 2)):
+                at = dice.randrange(len(text))
+                text = text[:at] + dice.choice(strays) + text[at + dice.choice((0, 0, 1, 4)) :]
+            path = self.file(text, "latin-1")
+            result = subprocess.run(
+                [BKMA, "advect", path, "--shape", "2,8,1", "--steps", "1", "--device", "cpu:1"],
+                capture_output=True,
+                encoding="latin-1",
+                timeout=60,
+            )
+            if result.returncode != 0:
+                self.assertEqual(result.returncode, 1, text)
+                self.assertRegex(result.stderr, r"\Abkma: error: .+\n\Z", text)
+                continue
+            accepted += 1
+            given = re.search(r"(?:^|[\r\n])\s*dt\s*=([^#;\r\n]*)", text)
+            dt = float(given[1].strip(" \t'\"")) if given else 0.001
+            self.assertEqual(float(re.search(r"steps of (\S+)", result.stdout)[1]), dt, text)
+        self.assertTrue(10 < accepted < 100, accepted)
+
+    def test_a_full_standard_output_is_an_error(self):
+        small = ["advect", "--shape", "2,8,1"]
+        for arguments in (small, [*small, "--json"], ["--version"], ["plan", "--help"]):
+            with self.subTest(arguments), open("/dev/full", "w") as full:
+                result = subprocess.run(
+                    [BKMA, *arguments], stdout=full, stderr=subprocess.PIPE, text=True
+                )
+                self.assertEqual(result.returncode, 1)
+                self.assertRegex(result.stderr, r"\Abkma: error: cannot write to standard.*\n\Z")
 
     def test_bad_arguments_name_the_cause(self):
         for command in ("advect", "plan"):

@@ -1,6 +1,7 @@
 """bkma watch, as a user runs it. Usage: watch_test.py PATH_TO_BKMA [TEST...]."""
 
 import json
+import resource
 import shutil
 import signal
 import subprocess
@@ -38,6 +39,18 @@ class WatchTest(UserOfBkma):
             child.stdout.readline()
             child.send_signal(signal.SIGTERM)
         self.assertEqual(child.returncode, 5)
+
+    def test_a_full_disk_is_never_taken_for_an_idle_program(self):
+        result = subprocess.run(
+            [BKMA, "watch", "--json", "true"],
+            capture_output=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        )
+        report = json.loads(result.stderr)
+        self.assertEqual(report["verdict"], "cannot_observe")
+        self.assertIn("temporary folder is full", report["blind_spots"][0])
+        with open("/dev/full", "w") as full:
+            self.assertEqual(subprocess.run([BKMA, "watch", "true"], stderr=full).returncode, 1)
 
     def test_a_program_that_cannot_start_is_named(self):
         for program, status in (("no-such-program", 127), (self.file("text"), 126)):
