@@ -12,9 +12,14 @@ struct fitted_wave {
   double frequency;
   /// The part of the wanted window that the run reached.
   time_window window;
+  /// The field is no sum of separate waves, so this is a line through the logarithm of its peaks.
+  bool of_envelope = false;
+  /// No one rate describes the window well.
+  bool poor = false;
 };
 
-/// The fastest-growing of the waves that make up the field's mode. Empty for too few steps.
+/// The fastest-growing of the waves that make up the field's mode, or else the rate of the mode's
+/// envelope. Empty for too few steps.
 std::optional<fitted_wave> fit_wave(const history& samples, double dt, time_window wanted);
 
 }  // namespace vlasov

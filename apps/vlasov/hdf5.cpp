@@ -4,8 +4,20 @@
 
 #include <hdf5_hl.h>
 
+#include <cstdlib>
+
 namespace vlasov::hdf5 {
 namespace {
+
+/// HDF5 describes a failed system call over several lines, with its buffer's address and much else.
+/// The error number is all that a user needs.
+std::string in_one_line(const std::string& reason) {
+  constexpr std::string_view label = "errno = ";
+  const std::size_t at = reason.rfind(label);
+  if (at == std::string::npos) return "HDF5: " + reason.substr(0, reason.find('\n'));
+  const auto number = static_cast<int>(std::strtol(&reason[at + label.size()], nullptr, 10));
+  return std::generic_category().message(number);
+}
 
 template <class Status>
 Status check(Status status) {
@@ -16,7 +28,7 @@ Status check(Status status) {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, keep, &innermost);
-  fail("HDF5: {}", innermost);
+  fail("{}", in_one_line(innermost));
 }
 
 handle file_access() {
@@ -59,6 +71,11 @@ handle single_value(hid_t owner, const char* name) {
 }
 
 }  // namespace
+
+void turn_off_locks() {
+  // Unlike H5Pset_file_locking, every HDF5 from 1.10.1 on has this, and nothing overrides it.
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);  // NOLINT(concurrency-mt-unsafe): see the header.
+}
 
 handle::handle(hid_t id) : id_(check(id)) {}
 

@@ -14,6 +14,10 @@ namespace vlasov::hdf5 {
 
 using bkma::index;
 
+/// HDF5 refuses a file that it cannot lock, and many clusters' file systems have no locks. None is
+/// needed, as a file never changes once it has its name. Call it before any other thread starts.
+void turn_off_locks();
+
 /// Owns an identifier. Throws HDF5's reason if it is not a valid one.
 class handle {
  public:

@@ -83,6 +83,20 @@ void job::open_checkpoint(fs::path path) {
   asked_.output = asked_.output.value_or(path.has_parent_path() ? path.parent_path() : ".");
   std::error_code absent;
   continues_ = fs::equivalent(path, *asked_.output / file_names::checkpoint, absent);
+  asked_.restart = path;
+}
+
+output_request job::output_in(const fs::path& folder) const {
+  using enum earlier_output;
+  output_request wanted{folder, continues_ ? continue_it : (asked_.overwrite ? remove : refuse)};
+  if (asked_.restart && !continues_) wanted.inputs.push_back(*asked_.restart);
+  if (asked_.case_name && !is_preset(*asked_.case_name)) {
+    std::error_code absent;
+    wanted.keeps_case_file =
+        continues_ && fs::equivalent(*asked_.case_name, folder / file_names::case_file, absent);
+    if (!wanted.keeps_case_file) wanted.inputs.emplace_back(*asked_.case_name);
+  }
+  return wanted;
 }
 
 outcome job::run(const processes& all) {
@@ -93,11 +107,7 @@ outcome job::run(const processes& all) {
   checkpoint_.reset();
 
   std::optional<recorder> files;
-  if (asked_.output) {
-    using enum earlier_output;
-    files.emplace(*asked_.output, continues_ ? continue_it : (asked_.overwrite ? remove : refuse),
-                  run_, all, state);
-  }
+  if (asked_.output) files.emplace(output_in(*asked_.output), run_, all, state);
   const index steps = run_.steps - state.step();
   const double seconds = run_to_end(state, run_, all, files);
 

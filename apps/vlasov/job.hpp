@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fit.hpp"
+#include "output_folder.hpp"
 #include "processes.hpp"
 #include "run_files.hpp"
 
@@ -39,6 +40,7 @@ class job {
 
  private:
   void open_checkpoint(std::filesystem::path path);
+  output_request output_in(const std::filesystem::path& folder) const;
 
   request asked_;
   std::optional<checkpoint> checkpoint_;

@@ -1,3 +1,4 @@
+#include "../common/file_system.hpp"
 #include "job.hpp"
 #include "report.hpp"
 #include "settings.hpp"
@@ -76,10 +77,12 @@ void run_command(int argc, char** argv, const processes& all) {
 }  // namespace vlasov
 
 int main(int argc, char** argv) try {
+  apps::report_size_limit_as_error();
+  vlasov::hdf5::turn_off_locks();
   const std::unique_ptr<vlasov::processes> all = vlasov::join_processes();
   try {
     vlasov::run_command(argc, argv, *all);
-    if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+    apps::finish_standard_output();
     return 0;
   } catch (const std::exception& failure) {
     all->report_failure(failure.what());

@@ -1,22 +1,21 @@
 #include "output_folder.hpp"
 
+#include "../common/file_system.hpp"
 #include "failure.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <fstream>
-#include <vector>
 
 namespace vlasov {
 namespace {
 
 namespace fs = std::filesystem;
+using apps::last_error;
 
 constexpr const char* unfinished = ".bkma-vlasov.partial";
-
-std::system_error last_error() { return {errno, std::generic_category()}; }
 
 bool is_ours(const std::string& name) {
   for (const char* each : {file_names::case_file, file_names::checkpoint, file_names::series,
@@ -33,6 +32,13 @@ fs::path made(const fs::path& folder) {
   return folder;
 }
 
+/// Some network file systems cannot tell, or say that they have no size at all.
+double free_bytes(const fs::path& folder) {
+  std::error_code unknown;
+  const fs::space_info disk = fs::space(folder, unknown);
+  return unknown || disk.capacity == 0 ? HUGE_VAL : static_cast<double>(disk.available);
+}
+
 }  // namespace
 
 std::string file_names::snapshot(std::int64_t step) {
@@ -46,24 +52,16 @@ output_folder::descriptor::descriptor(const fs::path& path, int flags)
 
 output_folder::descriptor::~descriptor() { close(number_); }
 
-void output_folder::descriptor::flush() const {
-  if (fsync(number_) != 0) throw last_error();
-}
-
-// Some clusters' file systems have no locks, and that is no reason to stop.
-bool output_folder::descriptor::lock() const {
-  return flock(number_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-}
-
-output_folder::output_folder(const fs::path& path, earlier_output earlier, double bytes) try
-    : path_(path), folder_(made(path_), O_RDONLY | O_DIRECTORY) {
-  if (!folder_.lock()) fail("another run is writing to {}", path_.string());
+output_folder::output_folder(const output_request& wanted, double bytes) try
+    : path_(wanted.folder), folder_(made(path_), O_RDONLY | O_DIRECTORY) {
+  if (!apps::try_lock(folder_.number())) fail("another run is writing to {}", path_.string());
   std::vector<fs::path> old_files;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-    if (earlier != earlier_output::continue_it && is_ours(entry.path().filename()))
-      old_files.push_back(entry);
+    if (!is_ours(entry.path().filename())) continue;
+    for (const fs::path& input : wanted.inputs) apps::refuse_input_as_output(entry, input);
+    if (wanted.earlier != earlier_output::continue_it) old_files.push_back(entry);
   }
-  if (earlier == earlier_output::refuse && !old_files.empty()) {
+  if (wanted.earlier == earlier_output::refuse && !old_files.empty()) {
     fail("{} exists; give {}--overwrite to replace that run, or another folder",
          old_files[0].string(),
          fs::exists(path_ / file_names::checkpoint) ? "--restart to go on from its checkpoint.h5, "
@@ -71,7 +69,7 @@ output_folder::output_folder(const fs::path& path, earlier_output earlier, doubl
   }
   const descriptor trial(path_ / unfinished, O_WRONLY | O_CREAT);
   fs::remove(path_ / unfinished);
-  auto room = static_cast<double>(fs::space(path_).available);
+  double room = free_bytes(path_);
   for (const fs::path& file : old_files) room += static_cast<double>(fs::file_size(file));
   if (bytes > room) {
     fail(
@@ -81,15 +79,15 @@ output_folder::output_folder(const fs::path& path, earlier_output earlier, doubl
   }
   for (const fs::path& file : old_files) fs::remove(file);
 } catch (const std::system_error& cause) {
-  fail("cannot write to the folder '{}': {}", path.string(), cause.code().message());
+  fail("cannot write to the folder '{}': {}", wanted.folder.string(), cause.code().message());
 }
 
 void output_folder::publish(const std::string& name,
                             const std::function<void(const fs::path&)>& fill) const try {
   fill(path_ / unfinished);
-  descriptor(path_ / unfinished, O_RDONLY).flush();
+  apps::flush_to_disk(descriptor(path_ / unfinished, O_RDONLY).number());
   fs::rename(path_ / unfinished, path_ / name);
-  folder_.flush();
+  apps::flush_to_disk(folder_.number());
 } catch (const std::exception& cause) {
   std::error_code already_gone;
   fs::remove(path_ / unfinished, already_gone);
@@ -98,7 +96,11 @@ void output_folder::publish(const std::string& name,
 
 void output_folder::publish_text(const std::string& name, const std::string& text) const {
   publish(name, [&](const fs::path& path) {
-    if (!(std::ofstream(path) << text << std::flush)) throw last_error();
+    std::ofstream file(path);
+    file << text;
+    // A network file system may report a full disk only when the file is closed.
+    if (file) file.close();
+    if (!file) throw last_error();
   });
 }
 

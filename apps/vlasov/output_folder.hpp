@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <vector>
 
 namespace vlasov {
 
@@ -21,11 +22,20 @@ std::string snapshot(std::int64_t step);
 /// What to do about the files of an earlier run.
 enum class earlier_output : std::uint8_t { refuse, remove, continue_it };
 
+struct output_request {
+  std::filesystem::path folder;
+  earlier_output earlier;
+  /// Files that the run has read, and must neither remove nor replace.
+  std::vector<std::filesystem::path> inputs;
+  /// The run goes on from the folder's own case file, which then stays as the user has it.
+  bool keeps_case_file = false;
+};
+
 class output_folder {
  public:
-  /// Makes the folder, and refuses one that is in use, cannot be written or has less room than
-  /// this.
-  output_folder(const std::filesystem::path& path, earlier_output earlier, double bytes);
+  /// Makes the folder. Refuses one that is in use, cannot be written, has less room than `bytes`,
+  /// or has an input under the name of an output.
+  output_folder(const output_request& wanted, double bytes);
 
   /// `fill` writes the path that it is given. That file takes the name once it is on the disk.
   void publish(const std::string& name,
@@ -40,9 +50,7 @@ class output_folder {
     descriptor& operator=(const descriptor&) = delete;
     ~descriptor();
 
-    void flush() const;
-    /// False if another process has it. It ends with this process, however that ends.
-    bool lock() const;
+    int number() const { return number_; }
 
    private:
     int number_;

@@ -60,7 +60,9 @@ class lone_process : public processes {
 std::unique_ptr<processes> join_processes() {
   if (!apps::launched_with_others()) return std::make_unique<lone_process>();
 #ifdef BKMA_VLASOV_WITH_MPI
-  return join_mpi_ranks();
+  std::unique_ptr<processes> all = join_mpi_ranks();
+  apps::refuse_separate_worlds(all->count());
+  return all;
 #else
   fail("this program was built without MPI; run one process, or build it with BKMA_MPI=ON");
 #endif

@@ -27,12 +27,12 @@ void publish_hdf5(const output_folder& folder, const std::string& name,
 
 }  // namespace
 
-recorder::recorder(const std::filesystem::path& folder, earlier_output earlier,
-                   const plasma_case& run, const processes& all, simulation& state)
+recorder::recorder(const output_request& wanted, const plasma_case& run, const processes& all,
+                   simulation& state)
     : run_(run), state_(state) {
   if (all.leads()) {
-    folder_.emplace(folder, earlier, bytes_to_write(run, state.step(), earlier));
-    folder_->publish_text(file_names::case_file, run.text);
+    folder_.emplace(wanted, bytes_to_write(run, state.step(), wanted.earlier));
+    if (!wanted.keeps_case_file) folder_->publish_text(file_names::case_file, run.text);
   }
   all.meet();
 }

@@ -10,8 +10,8 @@ namespace vlasov {
 /// Every process has one and makes the same calls, and the leader writes.
 class recorder {
  public:
-  recorder(const std::filesystem::path& folder, earlier_output earlier, const plasma_case& run,
-           const processes& all, simulation& state);
+  recorder(const output_request& wanted, const plasma_case& run, const processes& all,
+           simulation& state);
 
   /// The next step after the present one that has something to write.
   index next_due() const;

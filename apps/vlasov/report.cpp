@@ -39,6 +39,12 @@ void warn_of_doubts(const plasma_case& run, const outcome& found) {
     warn(fmt::format("the run ends at time {:g}, and the fit needs {:g} to be trusted",
                      run.time_at(run.steps), run.fit_window.to));
   }
+  if (found.fit && found.fit->poor) {
+    warn(fmt::format(
+        "the fit is poor, as the field has no one clear rate from time {:.3g} to {:.3g}; choose a "
+        "fit_window with several periods, in which field.svg is straight",
+        found.fit->window.from, found.fit->window.to));
+  }
   const double rate = run.theory.imag();
   if (found.fit && std::abs(found.fit->rate - rate) > 0.05 * std::abs(rate) + 1e-4) {
     warn(
@@ -68,6 +74,8 @@ json as_facts(const job& work, const outcome& found, const processes& all) {
           {"rate", fit ? json(fit->rate) : json()},
           {"frequency", fit ? json(fit->frequency) : json()},
           {"fit_window", fit ? json{fit->window.from, fit->window.to} : json()},
+          {"fit_method", fit ? json(fit->of_envelope ? "envelope" : "matrix_pencil") : json()},
+          {"fit_is_poor", fit ? json(fit->poor) : json()},
           {"theory_rate", run.theory.imag()},
           {"theory_frequency", run.theory.real()},
           {"field_energy", found.samples.back().field_energy},
@@ -89,8 +97,9 @@ void print_words(const job& work, const outcome& found, const processes& all) {
   fmt::print("Case:      k = {:g} on a grid of {}, {} steps of {:g}\n", run.k,
              fmt::join(run.grid(), " x "), run.steps, run.dt);
   if (found.fit) {
-    fmt::print("Fit:       rate {:.6f}, frequency {:.6f}, from time {:.3g} to {:.3g}\n",
-               found.fit->rate, found.fit->frequency, found.fit->window.from, found.fit->window.to);
+    fmt::print("Fit:       rate {:.6f}, frequency {:.6f}, from time {:.3g} to {:.3g}{}\n",
+               found.fit->rate, found.fit->frequency, found.fit->window.from, found.fit->window.to,
+               found.fit->of_envelope ? ", of the envelope" : "");
   } else {
     fmt::print("Fit:       none, as there are too few steps\n");
   }

@@ -1,10 +1,10 @@
 #include "settings.hpp"
 
 #include "../common/text.hpp"
+#include "../common/yaml.hpp"
 #include "failure.hpp"
 
 #include <fmt/format.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <fstream>
@@ -42,6 +42,19 @@ double number_in(const std::string& name, const std::string& text, range allowed
     fail("{} is '{}', but must be a number from {} to {}", name, text, allowed.least, allowed.most);
   }
   return value;
+}
+
+YAML::Node only_document_in(const std::string& yaml) try {
+  std::vector<YAML::Node> filled;
+  std::ranges::copy_if(apps::load_yaml(yaml), std::back_inserter(filled),
+                       [](const YAML::Node& document) { return !document.IsNull(); });
+  if (filled.size() > 1) {
+    fail("line {}: a second document starts here, but a file holds one case",
+         filled[1].Mark().line + 1);
+  }
+  return filled.empty() ? YAML::Node() : filled[0];
+} catch (const YAML::Exception& problem) {
+  fail("line {}: {}", problem.mark.line + 1, problem.msg);
 }
 
 std::string scalar_of(const YAML::Node& node, const std::string& name) {
@@ -96,7 +109,7 @@ std::vector<population> populations_in(const YAML::Node& list) {
 std::span<const key> keys() { return all_keys; }
 
 settings settings::parse(const std::string& yaml, const std::string& origin) try {
-  const YAML::Node root = YAML::Load(yaml);
+  const YAML::Node root = only_document_in(yaml);
   std::vector<std::string> known;
   for (const key& each : all_keys) known.emplace_back(each.name);
   known.insert(known.end(), {"preset", "populations"});
@@ -110,15 +123,17 @@ settings settings::parse(const std::string& yaml, const std::string& origin) try
       found.values_[name] = {scalar_of(node, name)};
     }
   }
-  if (yaml.find("\n---", static_cast<std::size_t>(root.Mark().pos) + 3) != std::string::npos)
-    fail("'---' starts a second document, but a file holds one case");
   return found;
 } catch (const std::runtime_error& problem) {
   fail("{}: {}", origin, problem.what());
 }
 
+bool is_preset(const std::string& name) {
+  return std::ranges::find(presets, lower_case(name)) != std::end(presets);
+}
+
 settings settings::named(const std::string& preset_or_file) {
-  if (std::ranges::find(presets, lower_case(preset_or_file)) != std::end(presets)) {
+  if (is_preset(preset_or_file)) {
     settings preset;
     preset.set("preset", preset_or_file);
     return preset;

@@ -56,4 +56,6 @@ class settings {
 
 inline constexpr const char* presets[] = {"landau", "two-stream", "bump-on-tail"};
 
+bool is_preset(const std::string& name);
+
 }  // namespace vlasov

@@ -1,8 +1,10 @@
 """bkma-vlasov as its users run it. BKMA_VLASOV names the program, if it is not in build/bin."""
 
+import errno
 import json
 import os
 import random
+import re
 import resource
 import shutil
 import signal
@@ -160,17 +162,94 @@ def test_a_kill_at_any_moment_leaves_a_checkpoint_to_go_on_from(tmp_path):
     assert_same(tmp_path / "checkpoint.h5", tmp_path / "whole/checkpoint.h5")
 
 
-def test_a_failed_write_keeps_the_last_checkpoint(tmp_path):
-    def small_disk():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2**18, 2**18))
+def disk_of(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
+
+def test_a_failed_write_keeps_the_last_checkpoint(tmp_path):
     facts("landau", "--steps", 2, "--device", "cpu", "--output", tmp_path)
     before = contents(tmp_path)
-    said = refusal("--restart", tmp_path, "--steps", 4, "--device", "cpu", preexec_fn=small_disk)
+    said = refusal(
+        "--restart", tmp_path, "--steps", 4, "--device", "cpu", preexec_fn=disk_of(2**18)
+    )
     assert "cannot write" in said and "too large" in said
     assert contents(tmp_path).keys() == before.keys()
     assert contents(tmp_path)["checkpoint.h5"] == before["checkpoint.h5"]
+
+
+def test_a_full_disk_gives_one_line_and_no_cut_file(tmp_path):
+    case = [*SMALL[1], "--steps", 1, "--device", "cpu", "--output"]
+    facts(*case, tmp_path / "whole")
+    sizes = {name: len(data) for name, data in contents(tmp_path / "whole").items()}
+    for room in {0, 500, 5000, *(size - 1 for size in sizes.values())}:
+        folder = tmp_path / str(room)
+        said = refusal(*case, folder, preexec_fn=disk_of(room))
+        (line,) = (line for line in said.splitlines() if not line.startswith("["))
+        assert re.fullmatch(rf"bkma-vlasov: error: cannot write {folder}/\S+: File too large", line)
+        assert all(len(data) == sizes[name] for name, data in contents(folder).items())
+
+
+@pytest.mark.parametrize("flag", ["--json", "--dump-config", "--help", "--version"])
+def test_a_full_standard_output_is_an_error(flag):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            command([*SMALL[1], "--steps", 1, flag]), stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert done.returncode == 1 and "cannot write to standard output" in done.stderr
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Gives the environment in which the file system fails with these error numbers."""
+    library = tmp_path_factory.mktemp("cluster") / "cluster.so"
+    source = HERE / "cluster_file_system.cpp"
+    subprocess.run(["c++", "-shared", "-fPIC", source, "-o", library], check=True)
+    return lambda **numbers: (
+        os.environ | {"LD_PRELOAD": str(library)} | {k: str(v) for k, v in numbers.items()}
+    )
+
+
+@pytest.mark.parametrize("number", [524, errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_a_file_system_needs_no_locks_flushes_or_known_size(tmp_path, cluster, number):
+    flush = errno.EINVAL if number == errno.ENOLCK else number
+    lacking = cluster(FLOCK_ERROR=number, FSYNC_ERROR=flush) | {"HDF5_USE_FILE_LOCKING": "TRUE"}
+    for arguments in ([*SMALL[1], "--steps", 2], ["--restart", "--steps", 4]):
+        done = run(*arguments, "--output", tmp_path, env=lacking)
+        assert done.returncode == 0, done.stderr
+    assert len(arrays(tmp_path / "checkpoint.h5")["time"]) == 5
+
+
+def test_a_flush_that_loses_data_is_an_error(tmp_path, cluster):
+    said = refusal(*SMALL[1], "--output", tmp_path, env=cluster(FSYNC_ERROR=errno.EDQUOT))
+    assert "quota exceeded" in said
+    assert not contents(tmp_path)
+
+
+def test_an_input_is_never_overwritten(tmp_path):
+    folder = tmp_path / "out"
+    facts(*SMALL[1], "--steps", 2, "--output", folder)
+    case = folder / "resolved.yaml"
+    case.write_text(case.read_text() + "# my note\n")
+    (tmp_path / "link.yaml").symlink_to(case)
+    shutil.copy(folder / "checkpoint.h5", folder / "snapshot_0000009.h5")
+    before = contents(folder)
+    for source in ([case], [tmp_path / "link.yaml"], ["--restart", folder / "snapshot_0000009.h5"]):
+        assert "would destroy the input" in refusal(*source, "--output", folder, "--overwrite")
+    assert contents(folder) == before
+    assert facts(case, "--steps", 4, "--output", folder, "--restart")["steps"] == 4
+    assert case.read_bytes() == before["resolved.yaml"]
+
+
+@pytest.mark.parametrize(
+    "launcher", [{"SLURM_STEP_NUM_TASKS": "4"}, {"PMI_SIZE": "2"}, {"PMI_RANK": "1"}]
+)
+def test_processes_that_mpi_does_not_join_are_an_error(tmp_path, launcher):
+    case = [*SMALL[1], "--steps", 1, "--output", tmp_path]
+    said = refusal(*case, env=os.environ | launcher)
+    assert "each would do the whole job" in said
+    assert not contents(tmp_path)
+    name, value = re.search(r"`env (\w+)=(\w+)`", said).groups()
+    assert run(*case, env=os.environ | launcher | {name: value}).returncode == 0
 
 
 def test_damage_to_a_checkpoint_is_refused_or_does_no_harm(tmp_path):
@@ -230,6 +309,10 @@ def test_a_doubtful_fit_has_a_warning():
     assert "warning" not in run("landau", "--amplitude", 0.01).stderr
     assert "linear theory has -0.153" in run("landau", "--grid", 16).stderr
     assert "to be trusted" in run("landau", "--steps", 100).stderr
+    both_phases = run("landau", "--amplitude", 0.5, "--fit-window", "0,40", "--json")
+    assert "the fit is poor" in both_phases.stderr
+    found = json.loads(both_phases.stdout)
+    assert (found["fit_method"], found["fit_is_poor"]) == ("envelope", True)
 
 
 def test_output_is_replaced_only_when_asked(tmp_path):
@@ -271,6 +354,7 @@ def test_a_dumped_case_reads_back_however_it_is_saved(tmp_path, preset):
         ("k: 0.5\nstepz: 3", "line 2: unknown key 'stepz'"),
         ("k: 0.5\nK: 0.4", "line 2: k is given twice"),
         ("k: 0.5\n---\nk: 0.4", "second document"),
+        ('{"k": 0.4},', "line 1: a stray comma"),
         ("k:0.5", "a space after the colon"),
         ("", "expected entries"),
         ("k: [", "line 1"),

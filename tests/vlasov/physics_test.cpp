@@ -93,5 +93,41 @@ TEST(vlasov_test, the_fit_finds_the_fastest_of_several_waves) {
   EXPECT_FALSE(fit_wave({samples.begin(), samples.begin() + 5}, 0.05, {5, 20}));
 }
 
+// Papers on strong Landau damping give -0.28 to -0.29, and then 0.08 to 0.085.
+TEST(vlasov_test, strong_landau_damping_has_its_two_rates) {
+  const finished_run done("{amplitude: 0.5, grid: [128, 512], v_max: 8, dt: 0.05, steps: 800}");
+  const auto fit = [&](time_window window) {
+    return fit_wave(done.state.samples(), 0.05, window).value_or(fitted_wave{});
+  };
+  EXPECT_NEAR(fit({0, 12}).rate, -0.29, 0.01);
+  EXPECT_NEAR(fit({20, 40}).rate, 0.082, 0.004);
+  EXPECT_FALSE(fit({20, 40}).poor);
+  EXPECT_TRUE(fit({0, 40}).poor);
+}
+
+// A weak nonlinear term, which the pencil takes for a slower wave beside the real one.
+TEST(vlasov_test, a_late_window_still_has_the_rate_of_a_weak_wave) {
+  const fitted_wave found =
+      finished_run("{amplitude: 0.01, grid: [64, 512], fit_window: [20, 40]}").wave();
+  EXPECT_NEAR(found.rate, -0.1534, 0.003);
+  EXPECT_NEAR(found.frequency, 1.4157, 0.01);
+  EXPECT_FALSE(found.poor);
+}
+
+TEST(vlasov_test, a_wave_whose_frequency_drifts_has_the_rate_of_its_envelope) {
+  for (const bool travels : {false, true}) {
+    history samples;
+    for (int step = 0; step <= 800; ++step) {
+      const double time = 0.05 * step;
+      const auto mode = std::exp(std::complex(-0.1 * time, (1.2 + 0.005 * time) * time));
+      samples.push_back({.mode_real = mode.real(), .mode_imag = travels ? mode.imag() : 0});
+    }
+    const fitted_wave found = fit_wave(samples, 0.05, {0, 40}).value_or(fitted_wave{});
+    EXPECT_NEAR(found.rate, -0.1, 0.001) << travels;
+    EXPECT_NEAR(found.frequency, 1.4, 0.02) << travels;
+    EXPECT_TRUE(found.of_envelope && !found.poor) << travels;
+  }
+}
+
 }  // namespace
 }  // namespace vlasov
