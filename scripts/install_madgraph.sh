@@ -6,7 +6,32 @@ if (($# != 1)) || [[ $1 == -* ]]; then
   exit 2
 fi
 prefix=$(realpath -m "$1")
-[[ ! -x $prefix/bin/mg5_aMC ]] || exit 0
+
+# The package's own command takes the first python3 on the path, which may lack its modules. This
+# one runs under both sh and Python, and puts the installed Python first, also for what it starts.
+write_launcher() {
+  cat >"$prefix/bin/mg5_aMC.part" <<'END'
+#!/bin/sh
+""":"
+exec "$(dirname "$(realpath "$0")")/python" "$0" "$@"
+"""
+import os
+import sys
+
+programs = os.path.dirname(os.path.realpath(__file__))
+python = os.path.join(programs, "python")
+os.environ["PATH"] = programs + os.pathsep + os.environ.get("PATH", os.defpath)
+os.execv(python, [python, os.path.join(programs, "../MG5_aMC/bin/mg5_aMC"), *sys.argv[1:]])
+END
+  chmod +x "$prefix/bin/mg5_aMC.part"
+  mv "$prefix/bin/mg5_aMC.part" "$prefix/bin/mg5_aMC"
+}
+
+if [[ -x $prefix/bin/mg5_aMC ]]; then
+  # A link is the package's own command.
+  if [[ -L $prefix/bin/mg5_aMC && -x $prefix/bin/python && -d $prefix/MG5_aMC ]]; then write_launcher; fi
+  exit 0
+fi
 if [[ -n $(ls -A "$prefix" 2>/dev/null) ]]; then
   echo "$prefix is not empty. Name a new folder for MadGraph." >&2
   exit 1
@@ -23,3 +48,4 @@ micromamba install -y -q -p "$prefix" "$address"
 
 # It would otherwise look for a newer version whenever it starts.
 echo 'auto_update = 0' >>"$prefix/MG5_aMC/input/mg5_configuration.txt"
+write_launcher

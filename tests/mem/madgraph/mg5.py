@@ -16,7 +16,7 @@ def run_madgraph(commands: list[str], folder: Path, past_errors: bool = False) -
     # An error ends a script, but not what is typed.
     script = [] if past_errors else ["commands.mg5"]
     return subprocess.run(
-        [programs / "python", programs / "mg5_aMC", "-m", "bkma", *script],
+        [programs / "mg5_aMC", "-m", "bkma", *script],
         cwd=folder,
         env=os.environ | {"PYTHONPATH": str(ROOT / "apps/mem/madgraph")},
         input=text if past_errors else "",

@@ -51,6 +51,16 @@ def test_a_shipped_process_is_what_the_plugin_generates(tmp_path: Path) -> None:
         assert (tmp_path / "out" / name).read_bytes() == (PROCESSES / name).read_bytes(), log
 
 
+def test_the_documented_command_runs_whichever_python3_is_on_the_path(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    (tmp_path / "python3").symlink_to("/bin/false")
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    # What MadGraph starts, such as its event generator, needs the same Python.
+    log = run_madgraph(["shell python3 -m six && touch found_six"], tmp_path)
+    assert (tmp_path / "found_six").exists(), log
+
+
 def test_every_kind_of_vertex_agrees_with_madgraph(tmp_path: Path) -> None:
     assert_agreement(generate(VARIETY, tmp_path), VARIETY, tmp_path)
 
