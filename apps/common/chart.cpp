@@ -1,6 +1,7 @@
 #include "chart.hpp"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
@@ -16,11 +17,25 @@ constexpr double axes_height = 380;
 constexpr double axes_bottom = axes_top + axes_height;
 constexpr int shades = 63;
 
+/// A label may be a file's name, and so hold any bytes. Those that XML forbids become U+FFFD.
 std::string escaped(const std::string& text) {
+  using nlohmann::json;
+  const std::string replacement = "\uFFFD";
+  // A round trip through JSON replaces what is not UTF-8.
+  const auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
+                         .get<std::string>();
   std::string safe;
-  for (const char letter : text)
-    safe += letter == '<' || letter == '>' || letter == '&' ? fmt::format("&#{};", int{letter})
-                                                            : std::string{letter};
+  for (const char letter : valid) {
+    if (letter == '<' || letter == '>' || letter == '&') {
+      safe += fmt::format("&#{};", int{letter});
+    } else if (static_cast<unsigned char>(letter) < ' ') {
+      safe += replacement;
+    } else {
+      safe += letter;
+    }
+    if (safe.ends_with("\uFFFE") || safe.ends_with("\uFFFF"))
+      safe.replace(safe.size() - replacement.size(), replacement.size(), replacement);
+  }
   return safe;
 }
 

@@ -31,9 +31,11 @@ configure_file(files/default_configuration.cpp.in default_configuration.cpp @ONL
 add_library(bkma_mem STATIC
   ../common/chart.cpp ../common/progress.cpp ${CMAKE_CURRENT_BINARY_DIR}/default_configuration.cpp
   files/configuration.cpp files/event_file.cpp files/lhco.cpp files/lhe.cpp files/pdf_set.cpp files/text_file.cpp
-  files/weights_file.cpp plots.cpp simulation/detector.cpp simulation/generator.cpp simulation/observation.cpp
-  weighing.cpp workers.cpp)
-target_link_libraries(bkma_mem PUBLIC bkma_mem_kernels fmt::fmt-header-only ZLIB::ZLIB PRIVATE bkma_warnings ${yaml})
+  files/weights_file.cpp files/xml_scanner.cpp plots.cpp simulation/detector.cpp simulation/generator.cpp
+  simulation/observation.cpp weighing.cpp workers.cpp)
+target_link_libraries(bkma_mem
+  PUBLIC bkma_mem_kernels fmt::fmt-header-only ZLIB::ZLIB
+  PRIVATE bkma_warnings nlohmann_json::nlohmann_json ${yaml})
 
 add_executable(bkma-mem commands.cpp main.cpp)
 target_compile_definitions(bkma-mem PRIVATE BKMA_VERSION="${PROJECT_VERSION}")

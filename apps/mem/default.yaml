@@ -29,6 +29,14 @@ cuts:
   tau: {pt: 20, eta: 2.3}
   jet: {pt: 25, eta: 2.4}
 
+# Detector simulations fill two columns of an LHCO file differently. Each entry is a number, or any.
+lhco:
+  btag_mask: any   # a b jet's btag has one of these bits; with any, it is above 0
+  # A muon's had/em column is ptiso.etrat: 12.15 means 12 GeV of tracks around the muon, and 15% of
+  # its pt in the calorimeter around it. A muon above either limit is left out.
+  muon_ptiso: any
+  muon_etrat: any
+
 # A true momentum p is measured in the core or, with the chance tail_share, in the tail. Each is
 # a Gaussian with the mean response * p and the variance noise^2 + stochastic^2 * p + (constant * p)^2.
 # These are round numbers of the size that LHC detectors have. Fit your own.

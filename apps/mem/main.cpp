@@ -1,3 +1,4 @@
+#include "../common/file_system.hpp"
 #include "commands.hpp"
 
 #include <CLI/App.hpp>
@@ -103,7 +104,6 @@ int run_command(int argc, char** argv, const ranks& all) {
   if (*generate) generate_command(given);
   if (*plot) plot_command(given);
   if (*config) std::fputs(default_configuration, stdout);
-  if (std::fflush(stdout) != 0) fail("cannot write to standard output");
   return 0;
 }
 
@@ -118,7 +118,9 @@ int report(const std::exception& failure) {
 int main(int argc, char** argv) try {
   const std::unique_ptr<bkma::mem::ranks> all = bkma::mem::join_ranks();
   try {
-    return bkma::mem::run_command(argc, argv, *all);
+    const int status = bkma::mem::run_command(argc, argv, *all);
+    apps::finish_standard_output();
+    return status;
   } catch (const std::exception& failure) {
     bkma::mem::report(failure);
     all->abandon();

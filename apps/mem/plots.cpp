@@ -55,7 +55,11 @@ sample::sample(const std::string& weights_path) : name(std::filesystem::path(wei
     shares_from[k - 1] = shares_from[k] + events[k - 1].generator_weight;
   const double total = shares_from.front();
   if (total <= 0) fail("the sum of generator_weight in {} is not above zero", weights_path);
-  for (double& share : shares_from) share /= total;
+  for (double& share : shares_from) {
+    share /= total;
+    if (std::abs(share) > 1e12)
+      fail("the values of generator_weight in {} cancel, so no share can be drawn", weights_path);
+  }
 }
 
 double roc_area(const sample& signal, const sample& background) {

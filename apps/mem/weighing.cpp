@@ -1,23 +1,28 @@
 #include "weighing.hpp"
 
+#include "../common/file_system.hpp"
 #include "../common/progress.hpp"
 #include "files/pdf_set.hpp"
 
 #include <deque>
+#include <iostream>
 #include <thread>
 
 namespace bkma::mem {
 namespace {
 
-/// For the progress bar. A fault in the file is left for the run to meet, after the rows before it.
-std::int64_t count_events(const weighing& asked, const model& given) {
-  event_file events(asked.events, given, {});
+/// Counts the events for the progress bar, and prints the file's warnings before the long work. A
+/// fault in the file is left for the run to meet, after the rows before it.
+std::int64_t survey_events(const weighing& asked, const configuration& settings) {
+  event_file events(asked.events, settings, {});
   std::int64_t count = 0;
   try {
     while (count < asked.most_events && events.next()) ++count;
   } catch (const std::runtime_error&) {
     if (count == 0) throw;
   }
+  for (const std::string& warning : events.warnings())
+    std::cerr << "bkma-mem: warning: " + warning + "\n";
   return count;
 }
 
@@ -48,6 +53,7 @@ class dealer {
         progress.show(output_.rows().read);
       }
     }
+    output_.finish();
     if (fault_) std::rethrow_exception(fault_);
     found_.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -135,14 +141,13 @@ class dealer {
 
 outcome weigh(const weighing& asked, const configuration& settings, const ranks& all,
               const queue& on) {
-  event_file events(asked.events, settings.values, asked.smear_seed);
-  const std::int64_t count = count_events(asked, settings.values);
+  event_file events(asked.events, settings, asked.smear_seed);
+  const std::int64_t count = survey_events(asked, settings);
   const pdf_set pdf(settings.pdf, settings.values.scale);
+  apps::refuse_input_as_output(asked.output, pdf.path());
   std::vector<std::unique_ptr<worker>> workers =
       all.hire(on, settings.values, pdf.tabulate(settings.values));
 
-  if (std::error_code absent; std::filesystem::equivalent(asked.events, asked.output, absent))
-    fail("the output would replace the events");
   std::uint32_t checksum = checksum_with(settings.checksum, pdf.checksum());
   if (asked.smear_seed) checksum = checksum_with(checksum, *asked.smear_seed);
   weights_file output(asked.output, checksum, asked.overwrite);

@@ -1,7 +1,7 @@
 if(NOT TARGET bkma_mem)
   return()
 endif()
-add_executable(bkma-test-mem app_physics_test.cpp)
+add_executable(bkma-test-mem app_files_test.cpp app_physics_test.cpp)
 bkma_kernel_sources(app_physics_test.cpp)
 target_link_libraries(bkma-test-mem PRIVATE bkma_mem bkma_warnings GTest::gtest_main)
 target_compile_options(bkma-test-mem PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)

@@ -1,43 +1,22 @@
+#include "../support/mutations.hpp"
+#include "scratch_file.hpp"
+
 #include <processes/param_card.hpp>
-
-#include <gtest/gtest.h>
-
-#include <unistd.h>
-
-#include <cstdio>
-#include <functional>
 
 namespace {
 
+using bkma::mem::error_of;
 using bkma::mem::param_card;
-
-class card_file {
- public:
-  explicit card_file(const std::string& text) { std::ofstream(path) << text; }
-  card_file(const card_file&) = delete;
-  card_file& operator=(const card_file&) = delete;
-  ~card_file() { std::remove(path.c_str()); }
-
-  std::string path = testing::TempDir() + "param_card_" + std::to_string(getpid()) + ".dat";
-};
-
-std::string error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const std::runtime_error& error) {
-    return error.what();
-  }
-  return "no error";
-}
+using bkma::mem::scratch_file;
 
 TEST(param_card, reads_what_people_and_other_programs_write) {
-  const card_file file(
+  const scratch_file file(
       "\xEF\xBB\xBF# a comment\r\n\r\n"
       "Block SPINFO\r\n 1 SomeProgram\r\n"
       "bLoCk Mass Q= 91.2 # masses\r\n\t6\t1.725D+02#MT\r\n  25 +130\r\n"
       "BLOCK NMIX\r\n 1 2 -0.5\r\n"
       "decay 6 1.4d0\r\n 1.0 2 5 24 # a branching ratio\r\n"
-      "DECAY 25 4e-3");
+      "# a line that CR ends\rDECAY 25 4e-3");
   const auto card = param_card::read(file.path);
   EXPECT_EQ(card.get("mass", 6), 172.5);
   EXPECT_EQ(card.get("MASS", 25), 130);
@@ -62,15 +41,17 @@ TEST(param_card, names_the_file_the_line_and_the_cause) {
        ":2: expected BLOCK, DECAY or a branching ratio, but found 'BLOK'"},
       {"# nothing\n", ": there are no parameters in it"}};
   for (const auto& [text, message] : cases) {
-    const card_file file(text);
+    const scratch_file file(text);
     EXPECT_EQ(error_of([&] { param_card::read(file.path); }), file.path + message);
   }
   EXPECT_EQ(error_of([] { param_card::read("absent.dat"); }),
             "absent.dat: cannot open this param_card");
+  EXPECT_EQ(error_of([] { param_card::read("/dev/zero"); }),
+            "/dev/zero: this is not plain text, or it is UTF-16");
 }
 
 TEST(param_card, takes_no_default_for_what_a_file_lacks) {
-  const card_file file("BLOCK MASS\n6 173\n");
+  const scratch_file file("BLOCK MASS\n6 173\n");
   EXPECT_EQ(error_of([&] { param_card::read(file.path).get("mass", 25); }),
             file.path + ": there is no entry mass 25");
 }
@@ -82,6 +63,18 @@ TEST(param_card, sets_only_finite_values_of_entries_that_it_has) {
   EXPECT_THROW(card.set("mass", 24, 80), std::runtime_error);
   EXPECT_THROW(card.set("mass", 25, std::nan("")), std::runtime_error);
   EXPECT_EQ(card.get("mass", 25), 130);
+}
+
+TEST(param_card, gives_finite_values_or_an_error_when_it_is_damaged) {
+  bkma::test::text_mutator mutate(1, {"BLOCK ", "DECAY "});
+  bkma::mem::expect_both_outcomes([&] {
+    const std::string text = mutate("BLOCK MASS\n 6 1.73d2 # MT\nDECAY 6 1.5\n 1.0 2 5 24\n");
+    return error_of([&] {
+      const auto card = param_card::read(scratch_file(text).path);
+      EXPECT_TRUE(std::isfinite(card.get("mass", 6))) << text;
+      EXPECT_GE(card.get("decay", 6), 0) << text;
+    });
+  });
 }
 
 }  // namespace

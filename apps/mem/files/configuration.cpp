@@ -1,11 +1,12 @@
 #include "configuration.hpp"
 
 #include "../../common/text.hpp"
+#include "../../common/yaml.hpp"
 #include "text_file.hpp"
 
 #include <fmt/format.h>
-#include <yaml-cpp/yaml.h>
 
+#include <fstream>
 #include <map>
 
 namespace bkma::mem {
@@ -26,8 +27,10 @@ class entry_table {
     if (!std::filesystem::is_regular_file(path)) fail("{} is not a file", path);
     if (std::filesystem::file_size(path) > 65536)
       fail("{}: a configuration has at most 64 KiB", path);
+    std::ifstream file(path, std::ios::binary);
+    if (!file) fail("cannot read {}: {}", path, std::generic_category().message(errno));
     std::map<std::string, entry> found;
-    for (const YAML::Node& document : YAML::LoadAllFromFile(path)) {
+    for (const YAML::Node& document : apps::load_yaml({std::istreambuf_iterator<char>(file), {}})) {
       if (!document.IsMap() && !document.IsNull())
         fail("{}: expected entries such as 'scale: 200', with a space after the colon", path);
       add(document, "", path, found);
@@ -36,8 +39,8 @@ class entry_table {
     for (const auto& [key, given] : found) set(key, given);
   } catch (const YAML::Exception& problem) {
     fail(
-        "{}, line {}: {}. YAML needs plain spaces to indent and after a colon, and LF or CRLF line "
-        "ends",
+        "{}, line {}: {}. Expected YAML such as 'scale: 200', with plain spaces to indent and "
+        "after a colon",
         path, problem.mark.line + 1, problem.msg);
   }
 
@@ -62,6 +65,15 @@ class entry_table {
     return value;
   }
 
+  /// A number, or nothing for the word `any`. That leaves the checksum as it is, so that tables of
+  /// weights from before such an entry existed still resume.
+  std::optional<double> number_or_any(const std::string& key, double least, double most,
+                                      bool whole = false) {
+    if (apps::lower_case(text(key)) == "any") return {};
+    for (const char letter : key) checksum = checksum_with(checksum, letter);
+    return number(key, least, most, whole);
+  }
+
   std::uint32_t checksum = 0;
 
  private:
@@ -70,8 +82,8 @@ class entry_table {
     for (const auto& pair : map) {
       const std::string key = prefix + apps::lower_case(pair.first.Scalar());
       const std::string origin = fmt::format("{}, line {}", path, pair.first.Mark().line + 1);
-      // An alias can nest a mapping in itself.
-      if (pair.second.IsMap() && key.size() < 100 && found.size() < 1000) {
+      // Each entry gets a copy of its prefix, which must therefore stay short.
+      if (pair.second.IsMap() && key.size() < 100) {
         add(pair.second, key + ".", path, found);
       } else if (!pair.second.IsScalar()) {
         fail("{}: {} needs a plain value", origin, key);
@@ -162,6 +174,9 @@ configuration::configuration(const std::string& file, const std::vector<std::str
   }
   values = model_of(given);
   check_thresholds(values);
+  lhco = {given.number_or_any("lhco.btag_mask", 1, 4294967295, true),
+          given.number_or_any("lhco.muon_ptiso", 0, 1e6),
+          given.number_or_any("lhco.muon_etrat", 0, 1)};
   pdf = given.text("pdf");
   checksum = given.checksum;
 }

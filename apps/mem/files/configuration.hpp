@@ -1,6 +1,7 @@
 #pragma once
 
 #include "../physics/model.hpp"
+#include "lhco.hpp"
 
 #include <string>
 #include <vector>
@@ -16,8 +17,9 @@ struct configuration {
                          const std::vector<std::string>& entries = {});
 
   model values{};
+  lhco_settings lhco;
   std::string pdf;
-  /// Of `values`.
+  /// Of `values`, and of those entries of `lhco` that are set.
   std::uint32_t checksum = 0;
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "configuration.hpp"
 #include "lhco.hpp"
+#include "lhe.hpp"
 
 namespace bkma::mem {
 
@@ -18,21 +20,25 @@ struct record {
 /// An LHCO or LHE file, told apart by its first line.
 class event_file {
  public:
-  event_file(const std::filesystem::path& path, const model& given,
+  event_file(const std::filesystem::path& path, const configuration& settings,
              std::optional<std::uint64_t> smear_seed);
   event_file(const event_file&) = delete;
   event_file& operator=(const event_file&) = delete;
   ~event_file() = default;
 
   std::optional<record> next();
+  /// About the part of the file that has been read.
+  std::vector<std::string> warnings() const;
 
  private:
-  std::optional<observation> next_observation();
+  record record_of(const observation& seen, std::int64_t number, std::uint32_t checksum,
+                   std::uint32_t key);
 
   text_file file_;
   model model_;
   std::optional<std::uint64_t> smear_seed_;
   std::optional<lhco_reader> lhco_;
+  std::optional<lhe_reader> lhe_;
   std::int64_t count_ = 0;
   bool ended_ = false;
 };

@@ -1,5 +1,5 @@
-// The LHC Olympics format: a row that opens each event, a row for each object, and last a row for
-// the missing momentum.
+// The LHC Olympics format: a row that opens each event, and then, in any order, a row for each
+// object and one for the missing momentum.
 #pragma once
 
 #include "../simulation/observation.hpp"
@@ -9,24 +9,48 @@
 
 namespace bkma::mem {
 
+/// How to read the columns that detector simulations fill differently. default.yaml explains them.
+struct lhco_settings {
+  std::optional<double> btag_mask;
+  std::optional<double> muon_ptiso;
+  std::optional<double> muon_etrat;
+};
+
+struct lhco_event {
+  /// What the file calls it.
+  std::int64_t number;
+  observation seen;
+  /// Of its numbers, with the rows in the order of their labels and the missing momentum last.
+  std::uint32_t key;
+  /// The same, unless the missing momentum is last in the file. Then it follows the file's order,
+  /// as stored tables of weights expect.
+  std::uint32_t checksum;
+};
+
 class lhco_reader {
  public:
   /// The file is at its first line.
-  explicit lhco_reader(text_file& file) : file_(file) {}
+  lhco_reader(text_file& file, const lhco_settings& settings) : file_(file), settings_(settings) {}
 
-  std::optional<observation> next();
-  /// What the file calls the last event.
-  std::int64_t number() const { return number_; }
+  std::optional<lhco_event> next();
+  /// About the part of the file that has been read.
+  std::vector<std::string> warnings() const;
 
  private:
-  std::vector<std::string> next_row();
-  /// Returns whether the row was the missing momentum.
-  bool add_row(const std::vector<std::string>& row, observation& seen);
+  using row = std::vector<double>;
+
+  std::vector<std::string> next_words();
+  row read_row(const std::vector<std::string>& words);
+  std::vector<row> read_rows(std::int64_t number);
+  void note_doubts(const row& values);
+  void add_object(const row& values, observation& seen) const;
 
   text_file& file_;
+  lhco_settings settings_;
   bool line_is_unread_ = true;
   std::size_t columns_ = 0;
-  std::int64_t number_ = 0;
+  std::string btag_warning_;
+  std::string muon_warning_;
 };
 
 inline constexpr const char* lhco_heading =

@@ -47,9 +47,20 @@ double hermite(const std::vector<double>& knots, const std::vector<double>& valu
   return std::lerp(values[i], values[i + 1], t) + step * t * (1 - t) * bend / 2;
 }
 
+/// Moves to the next line that is neither blank nor a comment, if there is one.
+bool advance_to_content(text_file& file) {
+  while (file.advance())
+    if (!file.line().starts_with('#')) return true;
+  return false;
+}
+
 std::vector<std::string> next_words(text_file& file) {
-  if (!file.advance()) file.refuse("the grid is truncated");
+  if (!advance_to_content(file)) file.refuse("the grid is truncated");
   return file.words();
+}
+
+bool ends_block(const std::vector<std::string>& words) {
+  return words.size() == 1 && words[0] == "---";
 }
 
 std::vector<double> logarithms_of_knots(text_file& file, double most) {
@@ -64,14 +75,14 @@ std::vector<double> logarithms_of_knots(text_file& file, double most) {
 }  // namespace
 
 pdf_set::pdf_set(const std::string& name, double scale) : path_(member_file(name)) {
-  text_file file(path_);
-  while (file.line() != "---") {
+  text_file file(path_, "A PDF set is read from an LHAPDF6 member file, such as NAME_0000.dat");
+  while (!ends_block(file.words())) {
     if (!file.advance()) file.refuse("there is no '---', so this is not an LHAPDF6 member file");
     if (file.line().starts_with("format:") && file.line().find("lhagrid1") == std::string::npos)
       file.refuse("only the format lhagrid1 can be read");
   }
   // Each block covers a range of scales. At a quark's threshold the upper one holds.
-  while (file.advance()) {
+  while (advance_to_content(file)) {
     const std::vector<double> log_x = logarithms_of_knots(file, 1);
     next_words(file);
     const std::vector<double> log_q = logarithms_of_knots(file, 1e30);
@@ -85,13 +96,12 @@ pdf_set::pdf_set(const std::string& name, double scale) : path_(member_file(name
         if (row.size() != partons.size())
           file.refuse("expected {} values, and found {}", partons.size(), row.size());
         for (std::size_t k = 0; k < row.size(); ++k)
-          along_q[k].push_back(file.number(row[k], -1e300, 1e300));
+          along_q[k].push_back(file.number(row[k], -1e100, 1e100));
       }
       for (std::size_t k = 0; k < values.size(); ++k)
         values[k].push_back(hermite(log_q, along_q[k], std::log(scale)));
     }
-    if (next_words(file) != std::vector<std::string>{"---"})
-      file.refuse("expected '---' after the grid");
+    if (!ends_block(next_words(file))) file.refuse("expected '---' after the grid");
     if (std::log(scale) < log_q.front() || std::log(scale) > log_q.back()) continue;
     std::ranges::replace(partons, 0, 21);
     std::tie(log_x_, partons_, values_) = std::tie(log_x, partons, values);

@@ -18,6 +18,8 @@ class pdf_set {
   double operator()(int parton, double x) const;
   /// For every x that can make a top pair.
   tabulated_pdf tabulate(const model& given) const;
+  /// The member's file.
+  const std::filesystem::path& path() const { return path_; }
   std::uint32_t checksum() const { return checksum_; }
 
  private:

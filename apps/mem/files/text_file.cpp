@@ -11,7 +11,13 @@
 
 namespace bkma::mem {
 
-text_file::text_file(std::filesystem::path path) : path_(std::move(path)), file_(nullptr, gzclose) {
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream all(text);
+  return {std::istream_iterator<std::string>(all), {}};
+}
+
+text_file::text_file(std::filesystem::path path, const char* formats)
+    : path_(std::move(path)), formats_(formats), file_(nullptr, gzclose) {
   // Events are read twice, which a pipe cannot be.
   if (!std::filesystem::is_regular_file(path_)) fail("{} is not a file", path_.string());
   file_.reset(gzopen(path_.c_str(), "rb"));
@@ -25,7 +31,11 @@ bool text_file::read_line() {
   for (int letter = 0; (letter = gzgetc(file_.get())) >= 0;) {
     if (std::exchange(after_return_, letter == '\r') && letter == '\n') continue;
     if (letter == '\n' || letter == '\r') return true;
-    if (letter == 0) refuse("this is not plain text, or it is UTF-16; save it as UTF-8");
+    if (letter == 0) {
+      if (line_.starts_with("\xFF\xFE") || line_.starts_with("\xFE\xFF"))
+        refuse("this is UTF-16; save it as UTF-8");
+      refuse_format("this is not plain text");
+    }
     if (line_.size() == longest) refuse("a line has at most 1 MiB");
     line_ += static_cast<char>(letter);
   }
@@ -47,27 +57,32 @@ bool text_file::advance() {
 }
 
 std::vector<std::string> text_file::words() const {
-  std::istringstream all(line_.substr(0, line_.find('#')));
-  return {std::istream_iterator<std::string>(all), {}};
+  return words_of(line_.substr(0, line_.find('#')));
 }
 
-double text_file::number(std::string word, double least, double most) {
+std::string text_file::place(std::int64_t line) const {
+  return fmt::format("{}, line {}", path_.string(), line > 0 ? line : line_number_);
+}
+
+double text_file::number(std::string word, double least, double most, std::int64_t line) {
   const std::string shown = word.substr(0, 40);
   // Fortran writes exponents so.
   std::ranges::replace(word, 'd', 'e');
   const char* end = word.data() + word.size();
+  const bool has_plus = word.starts_with('+') && !word.starts_with("+-");
   double value = 0;
-  const auto parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
+  const auto parsed = std::from_chars(word.data() + (has_plus ? 1 : 0), end, value);
   if (parsed.ec != std::errc{} || parsed.ptr != end || !std::isfinite(value))
-    refuse("'{}' is not a number", shown);
-  if (value < least || value > most) refuse("{} is not from {} to {}", shown, least, most);
+    refuse_at(line, "'{}' is not a number", shown);
+  if (value < least || value > most) refuse_at(line, "{} is not from {} to {}", shown, least, most);
   checksum_ = checksum_with(checksum_, value + 0.0);
   return value;
 }
 
-std::int64_t text_file::whole(const std::string& word, double least, double most) {
-  const double value = number(word, least, most);
-  if (value != std::floor(value)) refuse("{} is not a whole number", value);
+std::int64_t text_file::whole(const std::string& word, double least, double most,
+                              std::int64_t line) {
+  const double value = number(word, least, most, line);
+  if (value != std::floor(value)) refuse_at(line, "{} is not a whole number", value);
   return static_cast<std::int64_t>(value);
 }
 

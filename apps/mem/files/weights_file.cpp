@@ -1,11 +1,16 @@
 #include "weights_file.hpp"
 
-#include <sys/file.h>
+#include "../../common/file_system.hpp"
+
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <fstream>
 #include <sstream>
+#include <tuple>
+#include <utility>
 
 namespace bkma::mem {
 namespace {
@@ -28,21 +33,28 @@ std::vector<std::string> fields_of(std::string row) {
 }  // namespace
 
 weights_file::weights_file(std::filesystem::path path, std::uint32_t settings, bool overwrite)
-    : path_(std::move(path)),
-      settings_(settings),
-      overwrite_(overwrite),
-      file_(nullptr, std::fclose) {
+    : path_(std::move(path)), settings_(settings), overwrite_(overwrite) {
   if (std::filesystem::exists(path_) && !std::filesystem::is_regular_file(path_))
     fail("{} is not a plain file, which the output must be", path_.string());
-  file_.reset(std::fopen(path_.c_str(), "a"));
-  if (!file_) fail_to_write();
-  // Some clusters' file systems have no locks, which is no reason to stop.
-  if (flock(fileno(file_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+  // A limit on the size of files then fails a write, as a full disk does, and kills nothing.
+  std::signal(SIGXFSZ, SIG_IGN);
+  descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail_to_write(errno);
+  if (!apps::try_lock(descriptor_)) {
+    close(descriptor_);
     fail("another run is writing {}", path_.string());
+  }
 }
 
-void weights_file::fail_to_write() const {
-  fail("cannot write {}: {}", path_.string(), std::generic_category().message(errno));
+weights_file::~weights_file() {
+  // It is empty if not even its heading could be written.
+  if (std::error_code ignored; file_size(path_, ignored) == 0)
+    remove(canonical(path_, ignored), ignored);
+  close(descriptor_);
+}
+
+void weights_file::fail_to_write(int error_number) const {
+  fail("cannot write {}: {}", path_.string(), std::generic_category().message(error_number));
 }
 
 std::uint32_t weights_file::fingerprint(const record& source) const {
@@ -56,6 +68,7 @@ void weights_file::resume(event_file& events, std::int64_t most) {
     fail("{} exists, and {}. Name another output, or pass --overwrite", path_.string(), why);
   };
   std::ifstream earlier(path_, std::ios::binary);
+  if (!overwrite_ && !earlier) refuse("cannot be read");
   std::array<char, 1024> row{};
   const auto whole_row = [&] { return earlier.getline(row.data(), row.size()).good(); };
   std::streamoff kept = 0;
@@ -80,22 +93,22 @@ void weights_file::resume(event_file& events, std::int64_t most) {
     }
     if (!earlier.eof()) refuse(fmt::format("its line {} is not a row of weights", rows_.read + 2));
   }
-  if (ftruncate(fileno(file_.get()), kept) != 0) fail_to_write();
-  if (kept == 0) std::fputs((heading + "\n").c_str(), file_.get());
+  length_ = kept;
+  // The heading goes first, so that a file is not emptied where nothing can be written.
+  if (kept == 0) unwritten_ = heading + "\n";
   flush();
+  if (ftruncate(descriptor_, length_) != 0) fail_to_write(errno);
 }
 
-void weights_file::write_row(const record& source, const std::string& figures,
-                             const std::string& reason) {
-  const std::string row =
-      fmt::format("{},{},{},{},{},{}\n", source.place, source.number, source.generator_weight,
-                  figures, reason, fingerprint(source));
-  if (std::fputs(row.c_str(), file_.get()) < 0) fail_to_write();
+void weights_file::add_row(const record& source, const std::string& figures,
+                           const std::string& reason) {
+  unwritten_ += fmt::format("{},{},{},{},{},{}\n", source.place, source.number,
+                            source.generator_weight, figures, reason, fingerprint(source));
   ++rows_.read;
 }
 
 std::string weights_file::add_skipped(const record& source, const std::string& reason) {
-  write_row(source, std::string(2 * hypotheses.size(), ','), reason);
+  add_row(source, std::string(2 * hypotheses.size(), ','), reason);
   return reason;
 }
 
@@ -108,17 +121,39 @@ std::string weights_file::add(const record& source, const event_weights& found) 
   }
   if (!std::isfinite(total)) return add_skipped(source, "an integrand was not finite");
   if (total == 0) return add_skipped(source, "no hypothesis can give these momenta");
-  write_row(source, figures + fmt::format("{:.9g}", found[tth].value / total), "");
+  add_row(source, figures + fmt::format("{:.9g}", found[tth].value / total), "");
   ++rows_.weighted;
   return "";
 }
 
 void weights_file::flush() {
-  if (std::fflush(file_.get()) != 0) fail_to_write();
+  const std::string rows = std::exchange(unwritten_, {});
+  for (std::string_view rest = rows; !rest.empty();) {
+    const std::size_t done = rows.size() - rest.size();
+    const ssize_t written =
+        pwrite(descriptor_, rest.data(), rest.size(), length_ + static_cast<off_t>(done));
+    if (written < 0) {
+      const int cause = errno;
+      if (done > 0) {
+        length_ += static_cast<off_t>(rows.rfind('\n', done - 1) + 1);
+        std::ignore = ftruncate(descriptor_, length_);
+      }
+      fail_to_write(cause);
+    }
+    rest.remove_prefix(static_cast<std::size_t>(written));
+  }
+  length_ += std::ssize(rows);
+}
+
+void weights_file::finish() try {
+  flush();
+  apps::flush_to_disk(descriptor_);
+} catch (const std::system_error& cause) {
+  fail_to_write(cause.code().value());
 }
 
 std::vector<rated_event> read_likelihood_ratios(const std::filesystem::path& path) {
-  text_file file(path);
+  text_file file(path, "A plot is drawn from the CSV tables of weights that bkma-mem writes");
   file.advance();
   const std::vector<std::string> names = fields_of(file.line());
   const auto column_of = [&](const std::string& name) {

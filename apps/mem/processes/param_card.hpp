@@ -30,8 +30,7 @@ class param_card {
 
   /// Holds only what the file gives: a missing entry is an error when it is asked for.
   static param_card read(const std::string& path) {
-    std::ifstream file(path);
-    if (!file) throw std::runtime_error(path + ": cannot open this param_card");
+    std::istringstream file(text_of(path));
     param_card card;
     card.source_ = path;
     card.values_.clear();
@@ -45,7 +44,6 @@ class param_card {
         throw std::runtime_error(path + ":" + std::to_string(number) + ": " + cause.what());
       }
     }
-    if (file.bad()) throw std::runtime_error(path + ": cannot read this param_card");
     if (card.values_.empty()) throw std::runtime_error(path + ": there are no parameters in it");
     return card;
   }
@@ -76,6 +74,22 @@ class param_card {
 
  private:
   using entry = std::pair<std::string, int>;
+
+  /// With every line ended by LF.
+  static std::string text_of(const std::string& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) throw std::runtime_error(path + ": cannot open this param_card");
+    std::string text;
+    for (char letter = 0; file.get(letter);) {
+      if (letter == '\0')
+        throw std::runtime_error(path + ": this is not plain text, or it is UTF-16");
+      if (text.size() == std::size_t{16} << 20U)
+        throw std::runtime_error(path + ": a param_card has at most 16 MiB");
+      text += letter == '\r' && file.peek() != '\n' ? '\n' : letter;
+    }
+    if (file.bad()) throw std::runtime_error(path + ": cannot read this param_card");
+    return text;
+  }
 
   static std::string describe(const entry& which) {
     return which.first + " " + std::to_string(which.second);
