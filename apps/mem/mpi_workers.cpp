@@ -1,3 +1,4 @@
+#include "../common/launcher.hpp"
 #include "workers.hpp"
 
 #include <bkma/mpi/communicator.hpp>
@@ -89,6 +90,7 @@ class mpi_world : public ranks {
     MPI_Finalize();
   }
 
+  int count() const { return place_.ranks; }
   bool leads() const final { return place_.rank == leader; }
 
   queue open_queue(const std::string& device) const override {
@@ -122,6 +124,10 @@ class mpi_world : public ranks {
 
 }  // namespace
 
-std::unique_ptr<ranks> join_mpi() { return std::make_unique<mpi_world>(); }
+std::unique_ptr<ranks> join_mpi() {
+  auto world = std::make_unique<mpi_world>();
+  apps::refuse_separate_worlds(world->count());
+  return world;
+}
 
 }  // namespace bkma::mem

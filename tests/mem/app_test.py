@@ -203,6 +203,12 @@ def test_any_number_of_ranks_gives_the_same_file(whole_run, ranks):
     assert refusal("absent", "--output", "w.csv", ranks=ranks).count("absent is not a file") == 1
 
 
+def test_processes_that_mpi_does_not_join_are_an_error(monkeypatch):
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
+    assert "each would do the whole job" in refusal(LHE, "--output", "w.csv")
+    assert not Path("w.csv").exists()
+
+
 def test_a_run_goes_on_from_wherever_it_stopped(whole_run):
     arguments = [LHE, "--smear", 1, "--output", "w.csv", *QUICK]
     assert facts(*arguments, "--max-events", 5)["events_read"] == len(rows()) == 5
@@ -257,7 +263,9 @@ def test_an_option_before_a_subcommand_is_not_dropped():
 def test_a_configuration_changes_only_what_it_names():
     Path("all.yaml").write_text(run("config").stdout)
     assert weigh(EVENT, "--config", "all.yaml", *QUICK) == (plain := weigh(EVENT, *QUICK))
-    Path("one.yaml").write_bytes(b"Branching:\r\n\r\n  HIGGS_to_taus: 0.1254 # twice\r\n")
+    Path("one.yaml").write_bytes(
+        b"Branching:\r\n\r\n  HIGGS_to_taus: 0.1254 # twice\r\nmasses:\r\n"
+    )
     changed = weigh(EVENT, "--config", "one.yaml", *QUICK)[0]
     assert float(changed["weight_tth"]) / float(plain[0]["weight_tth"]) == pytest.approx(2, 1e-5)
     assert changed["weight_ttz_ll"] == plain[0]["weight_ttz_ll"]

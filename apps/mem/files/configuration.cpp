@@ -77,11 +77,18 @@ class entry_table {
   std::uint32_t checksum = 0;
 
  private:
-  static void add(const YAML::Node& map, const std::string& prefix, const std::string& path,
-                  std::map<std::string, entry>& found) {
+  bool is_section(const std::string& key) const {
+    const auto next = all_.lower_bound(key + ".");
+    return next != all_.end() && next->first.starts_with(key + ".");
+  }
+
+  void add(const YAML::Node& map, const std::string& prefix, const std::string& path,
+           std::map<std::string, entry>& found) const {
     for (const auto& pair : map) {
       const std::string key = prefix + apps::lower_case(pair.first.Scalar());
       const std::string origin = fmt::format("{}, line {}", path, pair.first.Mark().line + 1);
+      // Such as `masses:`, with all its entries commented out.
+      if (pair.second.IsNull() && is_section(key)) continue;
       // Each entry gets a copy of its prefix, which must therefore stay short.
       if (pair.second.IsMap() && key.size() < 100) {
         add(pair.second, key + ".", path, found);
