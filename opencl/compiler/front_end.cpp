@@ -109,6 +109,14 @@ void apply_options(llvm::Module& module, const build_options& options) {
   }
 }
 
+/// clang's own words for a later feature, such as an undeclared name, do not give the cause.
+void explain_language(const std::string& asked) {
+  llvm::errs() << "note: the options ask for " << asked
+               << ", but the device has OpenCL C 1.2. A program builds only if it uses nothing "
+                  "that came later, such as the generic address space, global variables outside "
+                  "__constant, C11 atomics, work-group and sub-group functions, pipes or blocks.\n";
+}
+
 }  // namespace
 
 std::unique_ptr<llvm::Module> compile_source(llvm::LLVMContext& context, const request& asked,
@@ -128,7 +136,10 @@ std::unique_ptr<llvm::Module> compile_source(llvm::LLVMContext& context, const r
   compiler.createDiagnostics();
   compiler.createFileManager(files_for(file, asked));
   constant_as_global action(&context);
-  if (!compiler.ExecuteAction(action)) throw already_reported();
+  if (!compiler.ExecuteAction(action)) {
+    if (!options.later_language.empty()) explain_language(options.later_language);
+    throw already_reported();
+  }
   std::unique_ptr<llvm::Module> module = action.takeModule();
   apply_options(*module, options);
   return module;

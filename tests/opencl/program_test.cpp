@@ -37,12 +37,52 @@ TEST_F(opencl, options_reach_the_compiler_and_unknown_ones_do_not) {
   EXPECT_EQ(program.getInfo<CL_PROGRAM_KERNEL_NAMES>(), "first");
   EXPECT_TRUE(mentions(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device), "warning: mind"));
   EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, program.build("-DBODY= -Werror"));
-  for (const char* options : {"-load x.so", "-cl-std=CL2.0", "-D", "-create-library"})
+  for (const char* options : {"-load x.so", "-cl-std=CLC++", "-cl-std=CL1.5",
+                              "-cl-std=", "-cl-nv-arch -w", "-Wp,-x", "-D", "-create-library"})
     EXPECT_CODE(CL_INVALID_BUILD_OPTIONS, program.build(options)) << options;
   program.build("-DBODY= -w");
   EXPECT_EQ(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device), "");
   const cl::Kernel attached(program, "NAME");
   EXPECT_CODE(CL_INVALID_OPERATION, program.build("-DBODY="));
+}
+
+TEST_F(opencl, the_options_of_common_hosts_leave_the_code_as_it_is) {
+  const auto binary_with = [&](const char* options) {
+    return built(twice, options).getInfo<CL_PROGRAM_BINARIES>().at(0);
+  };
+  const bytes plain = binary_with("");
+  // With no options, this constructor passes -cl-std=CL2.0.
+  EXPECT_EQ(cl::Program(context, twice, true).getInfo<CL_PROGRAM_BINARIES>().at(0), plain);
+  for (const char* options :
+       {"-cl-std=CL3.0 -Werror -cl-uniform-work-group-size -cl-no-subgroup-ifp",
+        "-cl-std=CL1.0 -cl-std=cl2.0 -O3 -Wall -Wno-unused-variable",
+        "-cl-nv-cstd=CL1.2 -cl-nv-arch sm_35 -nv-line-info"})
+    EXPECT_EQ(binary_with(options), plain) << options;
+  EXPECT_EQ(binary_with("-O0"), binary_with("-cl-opt-disable"));
+}
+
+TEST_F(opencl, a_later_language_builds_only_what_uses_none_of_its_features) {
+  const char* guarded =
+      "#if __OPENCL_C_VERSION__ >= 200\nkernel void later() {}\n#else\nkernel void plain() "
+      "{}\n#endif";
+  const cl::Program fallen_back = built(guarded, "-cl-std=CL2.0");
+  EXPECT_EQ(fallen_back.getInfo<CL_PROGRAM_KERNEL_NAMES>(), "plain");
+  EXPECT_EQ(fallen_back.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device), "");
+  for (const char* source :
+       {"void set(int* at) { *at = 1; }\nkernel void k(global int* a) { set(a); }",
+        "kernel void k(global int* a) { *(int*)a = 1; }",
+        "int count;\nkernel void k() { ++count; }",
+        "kernel void k(global int* a) { static global int count; *a = ++count; }",
+        "kernel void k(global atomic_int* a) { atomic_fetch_add(a, 1); }",
+        "kernel void k(global int* a) { *a = work_group_reduce_add(*a); }",
+        "kernel void k(read_only pipe int from) {}",
+        "kernel void k(global int* a) { *a = ^{ return 1; }(); }"}) {
+    const cl::Program program(context, source);
+    EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, program.build("-cl-std=CL2.0")) << source;
+    const std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
+    EXPECT_TRUE(mentions(log, "program.cl:1:")) << log;
+    EXPECT_TRUE(mentions(log, "ask for CL2.0, but the device has OpenCL C 1.2")) << log;
+  }
 }
 
 TEST_F(opencl, builds_do_not_depend_on_how_the_program_treats_its_children) {
