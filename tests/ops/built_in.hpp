@@ -4,9 +4,16 @@
 #include "../support/operator_references.hpp"
 #include "../support/references.hpp"
 
+#ifdef BKMA_TEST_EMULATED_OPERATORS
+#define BKMA_LIBRARY_DEVICES "cpu", "emulated_roomy", "emulated_wave64"
+#else
+#define BKMA_LIBRARY_DEVICES "cpu", "library_device"
+#endif
+
 class on_library_device : public on_device {
  protected:
   bkma::queue open() const override {
+    if (GetParam().starts_with("emulated")) return on_device::open();
     return bkma::library_queue(GetParam() == "cpu" ? "cpu" : BKMA_TEST_LIBRARY_DEVICE);
   }
 
@@ -37,5 +44,5 @@ class on_library_device : public on_device {
 
 #define BKMA_LIBRARY_SUITE(name)                                                     \
   class name : public on_library_device {}; /* NOLINT(bugprone-macro-parentheses) */ \
-  INSTANTIATE_TEST_SUITE_P(on, name, testing::Values("cpu", "library_device"),       \
+  INSTANTIATE_TEST_SUITE_P(on, name, testing::Values(BKMA_LIBRARY_DEVICES),          \
                            [](const auto& each) { return each.param; })

@@ -37,7 +37,7 @@ class lagrange_shift_test : public on_library_device {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(on, lagrange_shift_test, testing::Values("cpu", "library_device"),
+INSTANTIATE_TEST_SUITE_P(on, lagrange_shift_test, testing::Values(BKMA_LIBRARY_DEVICES),
                          [](const auto& each) { return each.param; });
 
 TEST_P(lagrange_shift_test, doubles_match_the_formula) { check_every_degree<double>(); }

@@ -77,7 +77,7 @@ struct launcher {
 
   static bool has_gpu() { return false; }
   static std::shared_ptr<bkma::detail::device> open_gpu(std::optional<int> /*process*/) {
-    bkma::detail::fail(bkma::error_kind::device, "the emulator is opened with its limits");
+    bkma::detail::fail(bkma::error_kind::device, "no CUDA device: the emulator needs its limits");
   }
   static std::shared_ptr<bkma::detail::device> open(const bkma::detail::device_name& name) {
     return open_gpu(name.process);

@@ -48,10 +48,26 @@
 #define BKMA_DETAIL_MAY_HOLD_BARRIERS
 #endif
 
+// Where a `__host__ __device__` function calls host code, nvcc only warns, and drops the call from
+// the kernel. In a `__device__` function that is an error, so BKMA_FN is one in the device's pass.
+// Lambdas and bkma's calls of an operator must have both marks, and raise the warnings to errors.
+// The rest of a user's file is left alone: libraries such as Eigen draw these warnings harmlessly.
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+#define BKMA_DETAIL_OPERATOR_SPACE __device__
+#define BKMA_DETAIL_NO_HOST_CALLS _Pragma("nv_diag_error 20011, 20013, 20014, 20015")
+#define BKMA_DETAIL_BEGIN_OPERATOR_CALLS _Pragma("nv_diagnostic push") BKMA_DETAIL_NO_HOST_CALLS
+#define BKMA_DETAIL_END_OPERATOR_CALLS _Pragma("nv_diagnostic pop")
+#else
+#define BKMA_DETAIL_OPERATOR_SPACE BKMA_DETAIL_ANYWHERE
+#define BKMA_DETAIL_NO_HOST_CALLS
+#define BKMA_DETAIL_BEGIN_OPERATOR_CALLS
+#define BKMA_DETAIL_END_OPERATOR_CALLS
+#endif
+
 /// Marks a function that an operator runs, on whichever device.
-#define BKMA_FN BKMA_DETAIL_ANYWHERE BKMA_DETAIL_MAY_HOLD_BARRIERS inline
+#define BKMA_FN BKMA_DETAIL_OPERATOR_SPACE BKMA_DETAIL_MAY_HOLD_BARRIERS inline
 /// Opens a lambda that every compiler takes as an operator. Its parameters cannot be `auto`.
-#define BKMA_LAMBDA [=] BKMA_DETAIL_ANYWHERE
+#define BKMA_LAMBDA [=] BKMA_DETAIL_NO_HOST_CALLS BKMA_DETAIL_ANYWHERE
 
 // Not for the host: GCC's `flatten` stops at the calls in a function that was forced inline.
 #if defined(__NVCC__) && defined(__CUDA_ARCH__)

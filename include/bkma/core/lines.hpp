@@ -52,24 +52,44 @@ class line_set {
   int axis_;
 };
 
+namespace detail {
+
+/// Lines that keep their temporary arrays. They can be run, but no plan takes them.
+template <class T>
+struct temporary_lines : line_set<T> {
+  std::shared_ptr<const void> input_owner;
+  std::shared_ptr<const void> output_owner;
+};
+
+template <bool Temporary, class Input, class T>
+auto lines_between(const held_view<Input>& input, const held_view<T>& output, int axis) {
+  static_assert(!std::is_const_v<T>,
+                "a read-only array cannot be updated; use lines(input, output, axis)");
+  static_assert(std::is_same_v<const Input, const T>,
+                "the input and the output must have the same element type");
+  const line_set<T> all(input.array, output.array, axis);
+  if constexpr (Temporary) {
+    return temporary_lines<T>{all, input.owner, output.owner};
+  } else {
+    return all;
+  }
+}
+
+}  // namespace detail
+
 /// Lines that are read from `input` and written to `output`. A negative axis counts from the end.
 template <class Input, class Output>
 auto lines(Input&& input, Output&& output, int axis) {
-  using element = typename decltype(view_of(output))::element_type;
-  using input_element = typename decltype(view_of(input))::element_type;
-  static_assert(!std::is_const_v<element>,
-                "a read-only array cannot be updated; use lines(input, output, axis)");
-  static_assert(std::is_same_v<const input_element, const element>,
-                "the input and the output must have the same element type");
-  return line_set<element>(view_of(std::forward<Input>(input)),
-                           view_of(std::forward<Output>(output)), axis);
+  return detail::lines_between < detail::temporary_array<Input> ||
+         detail::temporary_array < Output >> (detail::hold(std::forward<Input>(input)),
+                                              detail::hold(std::forward<Output>(output)), axis);
 }
 
 /// Lines that are updated in place.
 template <class Array>
 auto lines(Array&& array, int axis) {
-  const auto seen = view_of(std::forward<Array>(array));
-  return lines(seen, seen, axis);
+  const auto seen = detail::hold(std::forward<Array>(array));
+  return detail::lines_between<detail::temporary_array<Array>>(seen, seen, axis);
 }
 
 }  // namespace bkma

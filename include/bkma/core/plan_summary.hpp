@@ -13,7 +13,7 @@ struct plan_summary {
   /// Why, as a clause.
   std::string reason;
   /// The array as (slabs, length, columns).
-  dims folded_shape;
+  dims folded_shape = {};  // NOLINT(readability-redundant-member-init): quiets -Wextra.
   index columns = 1;
   index slabs = 1;
   index lanes = 1;

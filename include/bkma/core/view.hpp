@@ -1,8 +1,8 @@
 #pragma once
 
-#include <bkma/core/dims.hpp>
+#include <bkma/core/foreign_arrays.hpp>
 
-#include <iterator>
+#include <memory>
 #include <type_traits>
 
 namespace bkma {
@@ -51,45 +51,52 @@ class view {
   memory_kind memory_;
 };
 
-namespace detail {
-
-template <class Array>
-concept has_extents_and_strides = requires(Array& array) {
-  array.rank();
-  array.extent(0);
-  array.stride(0);
-};
-
-template <class T, class Array>
-view<T> view_with_strides_of(T* data, const Array& array) {
-  dims shape;
-  dims strides;
-  for (std::size_t axis = 0; axis < static_cast<std::size_t>(array.rank()); ++axis) {
-    shape.push_back(static_cast<index>(array.extent(axis)));
-    strides.push_back(static_cast<index>(array.stride(axis)));
-  }
-  return {data, shape, strides};
-}
-
-}  // namespace detail
-
-/// Views a bkma::array, an mdspan, a Kokkos::View, or a contiguous range such as std::vector.
+/// Views a bkma::array, an mdspan, a Kokkos::View, an Eigen matrix, block, map or tensor, or a
+/// contiguous range such as std::vector.
 template <class Array>
 auto view_of(Array&& array) {
-  static_assert(
-      std::is_lvalue_reference_v<Array> ||
-          std::is_trivially_destructible_v<std::remove_cvref_t<Array>> ||
-          detail::has_extents_and_strides<Array>,
-      "this array is a temporary, and its memory would be gone before the work runs; name it");
-  if constexpr (requires { array.memory(), array.strides(); }) {
+  using plain = std::remove_cvref_t<Array>;
+  constexpr detail::array_fault fault = detail::fault_of_array<plain>();
+  if constexpr (fault != detail::array_fault::none) {
+    detail::report_array_fault<plain, fault>();
+    return view<double>(nullptr, {});
+  } else if constexpr (!std::is_lvalue_reference_v<Array> && !detail::may_be_temporary<plain>) {
+    detail::report_temporary<plain>();
+    return view_of(array);
+  } else if constexpr (detail::has_bkma_layout<Array>) {
     return view(array.data(), array.shape(), array.strides(), array.memory());
-  } else if constexpr (!detail::has_extents_and_strides<Array>) {
-    return view(std::data(array), {static_cast<index>(std::size(array))});
-  } else if constexpr (requires { array.data_handle(); }) {
-    return detail::view_with_strides_of(array.data_handle(), array);
   } else {
-    return detail::view_with_strides_of(array.data(), array);
+    const auto found = detail::place_elements(array);
+    return view(found.data, found.shape, found.strides);
   }
 }
 
+namespace detail {
+
+/// A view, and the temporary that it looks at if there is one.
+template <class T>
+struct held_view {
+  view<T> array;
+  std::shared_ptr<const void> owner;
+};
+
+/// Moves a temporary that owns its elements to where lines and steps can keep it.
+template <class Array>
+auto hold(Array&& array) {
+  using element = typename decltype(view_of(array))::element_type;
+  using owner_type = std::remove_reference_t<Array>;
+  if constexpr (temporary_array<Array> && may_be_temporary<owner_type> &&
+                std::is_move_constructible_v<owner_type>) {
+    const auto owner = std::make_shared<owner_type>(std::forward<Array>(array));
+    return held_view<element>{view_of(*owner), owner};
+  } else {
+    return held_view<element>{view_of(std::forward<Array>(array)), nullptr};
+  }
+}
+
+/// An operand or a step that keeps a temporary array.
+template <class Argument>
+concept holds_temporary = Argument::holds_temporary;
+
+}  // namespace detail
 }  // namespace bkma

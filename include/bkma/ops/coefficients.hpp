@@ -32,9 +32,12 @@ class coefficients {
 
   /// An array on the queue's device. A plan refers to its memory, and reads it in each run.
   template <class Array>
-    requires(detail::has_extents_and_strides<Array> || requires(Array array) { array.strides(); })
+    requires(detail::strided_array<Array> || requires(Array array) { array.strides(); })
   coefficients(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload): constrained.
-      : values_(readable(view_of(std::forward<Array>(array)))) {}
+      : values_(readable(view_of(std::forward<Array>(array)))) {
+    if constexpr (detail::temporary_array<Array> && !detail::has_extents_and_strides<Array>)
+      detail::report_temporary<std::remove_cvref_t<Array>>();
+  }
 
   /// Null for an array on the device.
   const std::vector<double>* on_host() const { return host_.get(); }

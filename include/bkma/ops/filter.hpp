@@ -39,6 +39,7 @@ struct centred_stencil {
 
 template <int Width, class MakeTaps>
 struct filter_per_line {
+  using short_form_of = MakeTaps;
   static constexpr index width = Width;
 
   template <class... Operands>

@@ -104,6 +104,7 @@ struct affine_recurrence : std::conditional_t<std::is_floating_point_v<T>,
   }
 
   MapAt map_at;
+  using short_form_of = MapAt;
 };
 
 }  // namespace detail

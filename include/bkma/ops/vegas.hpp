@@ -24,8 +24,9 @@ inline void check(const vegas_options& options, const view<vegas_result>& result
 /// The memory of as many integrals as keep a device busy. It is released in the queue's order.
 class workspace {
  public:
-  workspace(const queue& on, index items, int dimensions, const vegas_options& options)
-      : on_(on), wave_{.options = options, .dimensions = dimensions} {
+  workspace(const queue& on, index items, int dimensions, const vegas_options& options) : on_(on) {
+    wave_.options = options;
+    wave_.dimensions = dimensions;
     wave_.slice_points =
         round_up(divide_up(options.points, tuned::most_slices), tuned::round_points);
     wave_.slices = divide_up(options.points, wave_.slice_points);
@@ -53,7 +54,7 @@ class workspace {
   }
 
   queue on_;
-  wave wave_;
+  wave wave_{};
   index items_;
   std::vector<std::shared_ptr<void>> memory_;
 };

@@ -9,12 +9,19 @@ namespace detail {
 template <class Op, class... Operands>
 struct for_each_description {
   using is_step = void;
+  static constexpr bool holds_temporary = (detail::holds_temporary<Operands> || ...);
 
   template <class T>
   auto bind(operand_binder& binder) const {
-    auto bound = binder.bind<Operands::kind...>(operands);
-    return team_work<T, Op, decltype(bound)>{op, bound, binder.take_scratch_bytes(),
-                                             binder.take_longest_scratch()};
+    auto given = binder.bind<Operands::kind...>(operands);
+    constexpr auto fault =
+        protocol::for_each_fault<T, Op, cpu::solo_team<16>>(decltype(protocol::for_line(given)){});
+    if constexpr (fault != protocol::fault::none) {
+      return protocol::refused_work<T, Op, fault>();
+    } else {
+      return team_work<T, Op, decltype(given)>{op, given, binder.take_scratch_bytes(),
+                                               binder.take_longest_scratch()};
+    }
   }
 
   Op op;

@@ -87,7 +87,7 @@ planned_call plan_steps(const queue& on, const line_set<T>& lines, const plan_op
   const view<T>& output = lines.output();
   using last_work = decltype((steps.template bind<T>(std::declval<operand_binder&>()), ...));
   lines.check_shapes(sizeof...(Steps) == 1 && last_work::kind == pattern::map);
-  planned_call call{.arguments = footprints_of(lines)};
+  planned_call call{nullptr, footprints_of(lines)};
 
   const folding folded(input.shape(), lines.axis(), input.strides(), output.strides(),
                        on.limits().gpu ? column_rule::interleaved : column_rule::nearest);

@@ -9,6 +9,7 @@ namespace detail {
 template <class Op, class Boundary, class... Operands>
 struct map_description {
   using is_step = void;
+  static constexpr bool holds_temporary = (detail::holds_temporary<Operands> || ...);
   static_assert((!operand_binder::is_any<role::scratch, role::line_output>(Operands::kind) && ...),
                 "a map takes per_line, whole_line, per_point and point_output operands");
 
@@ -17,8 +18,14 @@ struct map_description {
     static_assert(
         std::is_constructible_v<boundary<T>, Boundary>,
         "a map's boundary is bkma::periodic, nearest, reflect, mirror or constant(value)");
-    const auto program = bind_program(binder, op, operands);
-    return map_work<T, std::remove_const_t<decltype(program)>>{program, outside};
+    using given = decltype(operands);
+    constexpr auto fault = protocol::map_fault<T, Op>(prepare_types<given>{}, point_types<given>{});
+    if constexpr (fault != protocol::fault::none) {
+      return protocol::refused_work<T, Op, fault>();
+    } else {
+      const auto program = bind_program(binder, op, operands);
+      return map_work<T, std::remove_const_t<decltype(program)>>{program, outside};
+    }
   }
 
   Op op;

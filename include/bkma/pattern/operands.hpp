@@ -3,7 +3,7 @@
 #pragma once
 
 #include <bkma/core/overlap.hpp>
-#include <bkma/schedule/operand.hpp>
+#include <bkma/pattern/protocol/check.hpp>
 
 #include <tuple>
 
@@ -22,17 +22,33 @@ struct scratch_argument {
   index count;
 };
 
+template <class T, role Role>
+struct temporary_argument : array_argument<T, Role> {
+  static constexpr bool holds_temporary = true;
+  std::shared_ptr<const void> owner;
+};
+
+template <class T, role Role, class Array>
+auto argument_of(Array&& array) {
+  if constexpr (temporary_array<Array>) {
+    const auto held = hold(std::forward<Array>(array));
+    return temporary_argument<T, Role>{{held.array}, held.owner};
+  } else {
+    return array_argument<T, Role>{view_of(std::forward<Array>(array))};
+  }
+}
+
 template <role Role, class Array>
 auto input_argument(Array&& array) {
   using element = const typename decltype(view_of(array))::element_type;
-  return array_argument<element, Role>{view_of(std::forward<Array>(array))};
+  return argument_of<element, Role>(std::forward<Array>(array));
 }
 
 template <role Role, class Array>
 auto output_argument(Array&& array) {
   using element = typename decltype(view_of(array))::element_type;
   static_assert(!std::is_const_v<element>, "an output operand must be writable");
-  return array_argument<element, Role>{view_of(std::forward<Array>(array))};
+  return argument_of<element, Role>(std::forward<Array>(array));
 }
 
 /// Checks the operands of one call against its lines, and keeps their footprints.
@@ -133,6 +149,19 @@ auto bind_program(operand_binder& binder, const Op& op, const std::tuple<Argumen
   auto for_points = binder.bind<role::point_value, role::point_output>(arguments);
   return program<Op, decltype(for_lines), decltype(for_points)>{op, for_lines, for_points};
 }
+
+/// The types of the operands that have these roles, once they are bound.
+template <class Arguments, role... Roles>
+using bound = decltype(std::declval<operand_binder&>().bind<Roles...>(std::declval<Arguments>()));
+
+/// What a map's or a sweep's `prepare` is given, and what its functions are for each point.
+template <class Arguments>
+using prepare_types = decltype(protocol::for_line(
+    std::declval<bound<Arguments, role::line_value, role::whole_line>>()));
+
+template <class Arguments>
+using point_types = decltype(protocol::for_point(
+    std::declval<bound<Arguments, role::point_value, role::point_output>>()));
 
 template <class Argument>
 concept operand_argument = std::is_same_v<decltype(Argument::kind), const role>;

@@ -71,6 +71,13 @@ planned_call plan_call(const call_context& call, const line_set<T>& lines, const
   }
 }
 
+template <bool Temporary, class... Culprits>
+auto refuse_temporaries() {
+  static_assert(!Temporary,
+                "a plan refers to its arrays' memory, which a temporary's would not outlast; name "
+                "the array, or use bkma::run");
+}
+
 }  // namespace detail
 
 inline namespace BKMA_DETAIL_ABI {
@@ -79,11 +86,24 @@ inline namespace BKMA_DETAIL_ABI {
 template <class T, any_step... Steps>
 plan make_plan(const queue& on, const line_set<T>& lines, const plan_options& options,
                const Steps&... steps) {
+  detail::refuse_temporaries<(detail::holds_temporary<Steps> || ...), Steps...>();
   return {on, detail::plan_call<detail::toolchain>({on, options, false}, lines, steps...)};
 }
 
 template <class T, any_step... Steps>
 plan make_plan(const queue& on, const line_set<T>& lines, const Steps&... steps) {
+  return make_plan(on, lines, plan_options{}, steps...);
+}
+
+template <class T, any_step... Steps>
+plan make_plan(const queue& on, const detail::temporary_lines<T>& lines,
+               const plan_options& options, const Steps&... steps) {
+  detail::refuse_temporaries<true, T>();
+  return make_plan(on, static_cast<const line_set<T>&>(lines), options, steps...);
+}
+
+template <class T, any_step... Steps>
+plan make_plan(const queue& on, const detail::temporary_lines<T>& lines, const Steps&... steps) {
   return make_plan(on, lines, plan_options{}, steps...);
 }
 
@@ -97,7 +117,7 @@ plan_summary preview(const queue& on, const line_set<T>& lines, const plan_optio
 /// Plans the steps and runs them once.
 template <class T, any_step... Steps>
 void run(const queue& on, const line_set<T>& lines, const Steps&... steps) {
-  make_plan(on, lines, steps...).run();
+  plan(on, detail::plan_call<detail::toolchain>({on, {}, false}, lines, steps...)).run();
 }
 
 }  // namespace BKMA_DETAIL_ABI

@@ -19,14 +19,23 @@ namespace detail {
 template <class Op, direction Way, class... Operands>
 struct sweep_description {
   using is_step = void;
+  static constexpr bool holds_temporary = (detail::holds_temporary<Operands> || ...);
   static_assert(((Operands::kind != role::scratch) && ...), "only for_each takes scratch");
 
   template <class T>
   auto bind(operand_binder& binder) const {
-    auto program = bind_program(binder, op, operands);
-    auto results = binder.bind<role::line_output>(operands);
-    return sweep_work<T, decltype(program), decltype(results), Way == direction::backward>{program,
-                                                                                           results};
+    using given = decltype(operands);
+    using results_type = bound<given, role::line_output>;
+    using result_types = decltype(protocol::for_line(std::declval<results_type>()));
+    constexpr auto fault =
+        protocol::sweep_fault<T, Op>(prepare_types<given>{}, point_types<given>{}, result_types{});
+    if constexpr (fault != protocol::fault::none) {
+      return protocol::refused_work<T, Op, fault>();
+    } else {
+      auto program = bind_program(binder, op, operands);
+      return sweep_work<T, decltype(program), results_type, Way == direction::backward>{
+          program, binder.bind<role::line_output>(operands)};
+    }
   }
 
   Op op;

@@ -14,11 +14,17 @@ concept calls = requires(const Op& op, Arguments... arguments) { op(arguments...
 template <class Op, class... Arguments>
 concept prepares = requires(const Op& op, Arguments... arguments) { op.prepare(arguments...); };
 
-template <class Op, class... Arguments>
-concept specialises = requires(const Op& op, Arguments... arguments) { op.at(arguments...); };
-
 template <class Op>
 concept names_width = requires(Op op) { op.width; };
+
+template <class Op>
+concept names_reach = requires(Op op) { op.reach; };
+
+template <class Op>
+concept has_offset = requires(const Op& op) { index{op.offset}; };
+
+template <class Op>
+concept names_table_bytes = requires(Op op) { op.table_bytes; };
 
 template <class Op>
 concept has_constant_width = std::is_pointer_v<decltype(&Op::width)> &&
@@ -28,33 +34,16 @@ template <class Op>
 concept has_constant_reach = std::is_pointer_v<decltype(&Op::reach)> &&
                              requires { typename std::integral_constant<index, Op::reach>; };
 
-// A function that is there but cannot be called must be an error, not a quiet default.
 template <class Op>
-concept names_close = requires { &std::remove_cvref_t<Op>::close; };
-
-template <class Op>
-concept names_combine = requires { &std::remove_cvref_t<Op>::combine; };
-
-template <class Op>
-concept names_summarise = requires { &std::remove_cvref_t<Op>::summarise; };
-
-template <class Op>
-concept names_advance = requires { &std::remove_cvref_t<Op>::advance; };
-
-template <class Op>
-concept names_finish = requires { &std::remove_cvref_t<Op>::finish; };
-
-template <class Op>
-concept names_extend = requires { &std::remove_cvref_t<Op>::extend; };
-
-template <class Op>
-concept names_prepare = requires { &Op::prepare; };
-
-template <class Op, class... Arguments>
-concept steps = requires(const Op& op, Arguments... arguments) { op.step(arguments...); };
+concept has_constant_registers = std::is_pointer_v<decltype(&Op::registers)> && requires {
+  typename std::integral_constant<index, Op::registers>;
+};
 
 template <class Op, class... Arguments>
 concept summarises = requires(const Op& op, Arguments... arguments) { op.summarise(arguments...); };
+
+template <class Op, class... Arguments>
+concept extends = requires(const Op& op, Arguments... arguments) { op.extend(arguments...); };
 
 template <class Op>
 concept weighs = requires(const Op& op) { op.weight(index{0}); };
@@ -67,5 +56,11 @@ concept finishes = requires(const Op& op, Arguments... arguments) { op.finish(ar
 
 template <class Op, class State, class Summary>
 concept advances = requires(const Op& op, State state, Summary piece) { op.advance(state, piece); };
+
+template <class Op, class Summary>
+concept combines_pieces = requires(const Op& op, Summary piece) { op.combine(piece, piece); };
+
+template <class Op, class Summary>
+concept closes = requires(const Op& op, Summary whole) { op.close(whole); };
 
 }  // namespace bkma::detail

@@ -5,19 +5,14 @@
 #include <bkma/core/planner/tuning.hpp>
 #include <bkma/schedule/operand.hpp>
 
+BKMA_DETAIL_BEGIN_OPERATOR_CALLS
 namespace bkma::detail {
 
 template <class Op, class Operands>
 struct point_operator {
   template <class Old>
   BKMA_DETAIL_INLINE auto operator()(const Old& old, index i) const {
-    return operands.unpack([&](const auto&... each) {
-      static_assert(
-          calls<Op, Old, index, decltype(each.get())...>,
-          "a map operator is `T operator()(auto old, bkma::index i, ...) const`, with one "
-          "more parameter for each per_point and point_output operand");
-      return op(old, i, each.get()...);
-    });
+    return operands.unpack([&](const auto&... each) { return op(old, i, each.get()...); });
   }
 
   Op op;
@@ -48,7 +43,6 @@ struct weighted_sum {
     if constexpr (finishes<Op, sum_type>) {
       return static_cast<T>(op.finish(sum));
     } else {
-      static_assert(!names_finish<Op>, "a map's `finish` is const, and takes the sum");
       return static_cast<T>(sum);
     }
   }
@@ -76,19 +70,12 @@ struct map_work {
 
   static constexpr pattern kind = pattern::map;
   static constexpr bool has_width = names_width<op_type>;
-  static constexpr bool has_reach = requires(op_type op) { op.reach; };
-  static_assert(has_width || !names_width<decltype(line_type::op)>,
-                "`width` belongs in the operator itself, not in what its `prepare` returns");
+  static constexpr bool has_reach = names_reach<op_type>;
   static constexpr bool windowed = has_width || has_reach;
   /// The window lies at the same offset from every point of a line.
-  static constexpr bool fixed_offset =
-      !has_width || requires(line_type line) { index{line.op.offset}; };
+  static constexpr bool fixed_offset = !has_width || has_offset<decltype(line_type::op)>;
   /// The operator gives only weights, and the schedule sums the window in blocks.
   static constexpr bool weighted = weighs<decltype(line_type::op)>;
-  static_assert(!weighted ||
-                    (has_width && fixed_offset && decltype(line_type::point_operands)::empty()),
-                "an operator with a `weight` has a `width` and an `offset`, and no operand for "
-                "each point");
 
   BKMA_DETAIL_INLINE index reach() const {
     if constexpr (has_reach) {
@@ -115,13 +102,7 @@ struct map_work {
     } else if constexpr (fixed_offset) {
       return point_operator<const decltype(line_type::op)&, Operands>{line.op, operands};
     } else {
-      auto specialise = [&](const auto&... each) {
-        static_assert(specialises<decltype(line_type::op), index, decltype(each.get())...>,
-                      "an operator with a `width` needs a member `offset`, or else `at(bkma::index "
-                      "i, ...) const` "
-                      "that returns an operator with one");
-        return line.op.at(i, each.get()...);
-      };
+      auto specialise = [&](const auto&... each) { return line.op.at(i, each.get()...); };
       // Built where it will live: a CPU stalls on a wide copy of what it has just stored.
       return point_operator<decltype(operands.unpack(specialise)), tuple<>>{
           operands.unpack(specialise), {}};
@@ -263,3 +244,4 @@ class window_finder {
 };
 
 }  // namespace bkma::detail
+BKMA_DETAIL_END_OPERATOR_CALLS

@@ -5,6 +5,7 @@
 #include <bkma/core/tuple.hpp>
 #include <bkma/schedule/concepts.hpp>
 
+BKMA_DETAIL_BEGIN_OPERATOR_CALLS
 namespace bkma::detail {
 
 enum class role : std::uint8_t {
@@ -78,9 +79,6 @@ template <class Op, class LineIndices, class... LineOperands, class PointOperand
 struct program<Op, indexed_tuple<LineIndices, LineOperands...>, PointOperands> {
   static constexpr bool has_prepare =
       prepares<Op, line_info, decltype(std::declval<LineOperands>().on(0))...>;
-  static_assert(has_prepare || (sizeof...(LineOperands) == 0 && !names_prepare<Op>),
-                "the operator needs `prepare(bkma::line_info, ...) const`, with one more parameter "
-                "for each per_line and whole_line operand");
   /// All lines are prepared alike.
   static constexpr bool uniform = !has_prepare && PointOperands::empty();
 
@@ -109,3 +107,4 @@ using line_of =
     decltype(std::declval<const Program&>().prepare(std::declval<const batch<T>&>(), 0));
 
 }  // namespace bkma::detail
+BKMA_DETAIL_END_OPERATOR_CALLS

@@ -4,8 +4,7 @@
 #include <bkma/core/planner/request.hpp>
 #include <bkma/schedule/operand.hpp>
 
-#include <concepts>
-
+BKMA_DETAIL_BEGIN_OPERATOR_CALLS
 namespace bkma::detail {
 
 template <class T, class Program, class Results, bool Backward>
@@ -21,38 +20,26 @@ struct sweep_work {
     if constexpr (starts<op_type, line_info>) {
       return line.op.start(line_info(lines.numbering, lines.sizes.length, number));
     } else {
-      static_assert(starts<op_type>, "a sweep operator needs `State start() const`");
       return line.op.start();
     }
   }
 
   using state = decltype(start(std::declval<line_type>(), std::declval<batch<T>>(), 0));
-  static_assert(std::semiregular<state>, "a sweep's State must be default-constructible");
 
   static constexpr pattern kind = pattern::sweep;
 
   BKMA_DETAIL_INLINE static T step(const line_type& line, state& carried, const T& x, index i,
                                    const operands_type& operands) {
-    return operands.unpack([&](const auto&... each) -> T {
-      static_assert(steps<op_type, state&, T, index, decltype(each.get())...>,
-                    "a sweep operator needs `T step(State&, T x, bkma::index i, ...) const`, with "
-                    "one more parameter for each per_point and point_output operand");
-      return line.op.step(carried, x, i, each.get()...);
-    });
+    return operands.unpack(
+        [&](const auto&... each) -> T { return line.op.step(carried, x, i, each.get()...); });
   }
 
   template <class... Operands>
   BKMA_DETAIL_INLINE static auto summarise_point(const line_type& line, const T& x, index i,
                                                  Operands&... operands) {
-    constexpr bool own_summary = summarises<op_type, T, index, Operands&...>;
-    static_assert(own_summary || !names_summarise<op_type>,
-                  "`summarise` is const, and takes what `step` does after the state");
-    if constexpr (own_summary) {
+    if constexpr (summarises<op_type, const T&, index, Operands&...>) {
       return line.op.summarise(x, i, operands...);
     } else if constexpr (!starts<op_type>) {
-      static_assert(
-          !names_combine<op_type>,
-          "an operator whose `start` takes a line_info needs `summarise` beside `combine`");
       return state{};
     } else {
       state alone = line.op.start();
@@ -70,24 +57,23 @@ struct sweep_work {
   using summary = decltype(summarise(std::declval<line_type>(), std::declval<T>(), 0,
                                      std::declval<operands_type>()));
 
-  static constexpr bool combines =
-      requires(line_type line, summary piece) { line.op.combine(piece, piece); };
-  static constexpr bool closed = requires(line_type line, summary whole) { line.op.close(whole); };
-  static_assert(combines || !names_combine<op_type>,
-                "`combine` is `Summary combine(Summary, Summary) const`");
-  static_assert(closed || !names_close<op_type>, "`close` is `State close(Summary) const`");
-  static_assert(advances<op_type, state, summary> || !names_advance<op_type>,
-                "`advance` is `State advance(State, Summary) const`");
-  static_assert(combines || !closed, "a sweep operator with `close` also needs `combine`");
+  static constexpr bool combines = combines_pieces<op_type, summary>;
+  static constexpr bool closed = closes<op_type, summary>;
+
+  template <class... Operands>
+  BKMA_DETAIL_INLINE static void extend_piece(const line_type& line, summary& piece, const T& x,
+                                              index i, Operands&... operands) {
+    if constexpr (extends<op_type, summary&, const T&, index, Operands&...>) {
+      line.op.extend(piece, x, i, operands...);
+    } else {
+      piece = line.op.combine(piece, summarise_point(line, x, i, operands...));
+    }
+  }
 
   /// Adds a point to the end of a piece.
   BKMA_DETAIL_INLINE static void extend(const line_type& line, summary& piece, const T& x, index i,
                                         const operands_type& operands) {
-    if constexpr (names_extend<op_type>) {
-      operands.unpack([&](const auto&... each) { line.op.extend(piece, x, i, each.get()...); });
-    } else {
-      piece = line.op.combine(piece, summarise(line, x, i, operands));
-    }
+    operands.unpack([&](const auto&... each) { extend_piece(line, piece, x, i, each.get()...); });
   }
 
   BKMA_DETAIL_INLINE static state advance(const line_type& line, const state& before,
@@ -95,9 +81,6 @@ struct sweep_work {
     if constexpr (advances<op_type, state, summary>) {
       return line.op.advance(before, piece);
     } else {
-      static_assert(
-          std::is_same_v<state, summary>,
-          "a sweep operator with `summarise` also needs `State advance(State, Summary) const`");
       return line.op.combine(before, piece);
     }
   }
@@ -137,7 +120,7 @@ struct sweep_work {
   }
 
   index table_bytes() const {
-    if constexpr (requires { program.op.table_bytes; }) {
+    if constexpr (names_table_bytes<decltype(Program::op)>) {
       return program.op.table_bytes;
     } else {
       return 0;
@@ -159,3 +142,4 @@ struct sweep_work {
 };
 
 }  // namespace bkma::detail
+BKMA_DETAIL_END_OPERATOR_CALLS

@@ -4,6 +4,7 @@
 #include <bkma/core/planner/request.hpp>
 #include <bkma/schedule/operand.hpp>
 
+BKMA_DETAIL_BEGIN_OPERATOR_CALLS
 namespace bkma::detail {
 
 /// The element type of a batch whose items are bare numbers, not lines.
@@ -15,7 +16,7 @@ struct team_work {
   static constexpr pattern kind = pattern::for_each;
 
   static constexpr index registers() {
-    if constexpr (requires { Op::registers; }) {
+    if constexpr (has_constant_registers<Op>) {
       return Op::registers;
     } else {
       return 256;
@@ -36,10 +37,6 @@ struct team_work {
   BKMA_DETAIL_INLINE void call(Team& team, const Item& item, index number,
                                std::byte* scratch) const {
     operands.unpack([&](const auto&... each) BKMA_DETAIL_MAY_HOLD_BARRIERS {
-      static_assert(
-          calls<Op, Team&, Item, decltype(each.on(0))...>,
-          "a for_each operator is `void operator()(auto& team, Item, ...) const`: Item is a "
-          "bkma::span or a bkma::index, and each operand adds a parameter");
       op(team, item, each.on(number, scratch)...);
     });
   }
@@ -55,3 +52,4 @@ struct team_work {
 };
 
 }  // namespace bkma::detail
+BKMA_DETAIL_END_OPERATOR_CALLS

@@ -161,7 +161,8 @@ inline bool stages_between_sweeps(const request& job, index columns) {
 }
 
 inline plan sized_plan(const request& job, index columns, index threads, bool segmented) {
-  plan result{.column_tiles = divide_up(job.sizes.columns, columns)};
+  plan result;
+  result.column_tiles = divide_up(job.sizes.columns, columns);
   plan_summary& summary = result.summary;
   for (const step_needs& step : job.steps) {
     result.steps.push_back(lay_out_step(job, step, columns));

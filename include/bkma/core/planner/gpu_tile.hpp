@@ -59,7 +59,7 @@ struct tile_layout {
 
 struct plan {
   plan_summary summary;
-  tile_layout tile;
+  tile_layout tile = {};
   /// Spilled: how many slots there are, and the size of each.
   index slots = 0;
   index slot_bytes = 0;
