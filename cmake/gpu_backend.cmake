@@ -5,20 +5,7 @@
 #   bkma_link_flags    for whatever links them
 
 include(CheckCXXSourceCompiles)
-
-# The architectures of this machine's NVIDIA cards, as in 90.
-function(bkma_nvidia_architectures result)
-  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                  OUTPUT_VARIABLE cards RESULT_VARIABLE no_cards ERROR_QUIET)
-  string(REPLACE "." "" cards "${cards}")
-  string(REGEX MATCHALL "[0-9]+" cards "${cards}")
-  list(REMOVE_DUPLICATES cards)
-  if(no_cards OR NOT cards)
-    # With no card to look at: the first with asynchronous copies. Later ones compile its PTX.
-    set(cards 80)
-  endif()
-  set(${result} ${cards} PARENT_SCOPE)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/nvidia_cards.cmake)
 
 # Stops with the remedy unless `source` builds with the back end's flags.
 function(bkma_require_builds name source remedy)

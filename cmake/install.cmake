@@ -28,3 +28,19 @@ write_basic_package_version_file(bkma-config-version.cmake COMPATIBILITY AnyNewe
 install(FILES ${PROJECT_BINARY_DIR}/bkma-config.cmake ${PROJECT_BINARY_DIR}/bkma-config-version.cmake
               cmake/kernel_sources.cmake
         DESTINATION ${package_dir})
+
+# For builds without CMake. Its paths start from its own folder, so that the prefix can be moved.
+file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(RELATIVE_PATH pc_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+set(pc_threads "")
+if(bkma_WITH_OPENMP)
+  set(pc_threads ${OpenMP_CXX_FLAGS})
+endif()
+set(pc_libs ${pc_threads} ${bkma_link_flags})
+if(bkma_BACKEND STREQUAL "cuda")
+  list(APPEND pc_libs -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -ldl -lrt -lpthread)
+endif()
+list(JOIN pc_libs " " pc_libs)
+string(JOIN " " pc_cflags ${pc_threads} ${bkma_every_flags})
+configure_file(cmake/bkma.pc.in bkma.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/bkma.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
