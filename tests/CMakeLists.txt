@@ -63,6 +63,9 @@ if(BKMA_TEST_EMULATED_OPERATORS)
   gtest_discover_tests(bkma-test-operators-emulated TEST_PREFIX emulated. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 endif()
 
+add_subdirectory(backend)
+include(released.cmake)
+
 if(BKMA_TEST_GPU)
   add_subdirectory(gpu)
 endif()

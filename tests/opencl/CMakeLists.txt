@@ -38,3 +38,15 @@ add_test(NAME opencl.command COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOU
 cmake_path(REPLACE_FILENAME BKMA_NVCC ptxas OUTPUT_VARIABLE ptxas)
 set_tests_properties(opencl.command PROPERTIES ENVIRONMENT
   "BKMA_OPENCL=$<TARGET_FILE:bkma-opencl>;FAKE_CUDA=$<TARGET_FILE_DIR:bkma_fake_cuda>;CLANG=${BKMA_CLANG};PTXAS=${ptxas}")
+
+# The released programs, which find the command on the PATH. Kernels do nothing on the stand-in.
+cmake_path(SET released NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../released/opencl)
+set(binaries $<TARGET_FILE:bkma-opencl> run -- ${Python3_EXECUTABLE} -B ${released}/binaries_test.py)
+add_test(NAME released.opencl_flags COMMAND Python3::Interpreter -B ${released}/flags_test.py)
+add_test(NAME released.opencl_binaries COMMAND ${binaries} Opening)
+set_tests_properties(released.opencl_flags released.opencl_binaries PROPERTIES
+  ENVIRONMENT "${cache};LD_LIBRARY_PATH=$<TARGET_FILE_DIR:bkma_fake_cuda>;FAKE_CUDA_CARDS=90"
+  ENVIRONMENT_MODIFICATION PATH=path_list_prepend:$<TARGET_FILE_DIR:bkma-opencl>)
+add_test(NAME released.opencl_binaries_on_gpu COMMAND ${binaries})
+set_tests_properties(released.opencl_binaries_on_gpu PROPERTIES
+  ENVIRONMENT ${cache} SKIP_REGULAR_EXPRESSION "there is no CUDA device")
