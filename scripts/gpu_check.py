@@ -20,8 +20,13 @@ ALONE_SHARE = 1 / 6
 # Compared with a reference on random shapes, these reach every schedule's shared memory.
 SAMPLE = "*match*reference*:*pieces_combine*:*patterns_compose*"
 NOT_ON_CPU = "-*/cpu"
-# The closing lines of GoogleTest, pytest and unittest.
-PASSED = re.compile(r"^\[  PASSED  \] (\d+) test|\b(\d+) passed\b.* in \d|^Ran (\d+) test", re.M)
+RELEASED_FOR_PYTEST = ["python/released_package_test.py", "commands/released_bkma_test.py"]
+# The closing lines of GoogleTest, pytest, unittest and the programs of tests/released.
+PASSED = re.compile(
+    r"^\[  PASSED  \] (\d+) test|\b(\d+) passed\b.* in \d|^Ran (\d+) test"
+    r"|^0 of (\d+) checks failed",
+    re.M,
+)
 SKIPPED = re.compile(r"^\[  SKIPPED \] (\d+) test|\b(\d+) skipped\b.* in \d|\(skipped=(\d+)", re.M)
 
 
@@ -86,17 +91,33 @@ def command_parts(folder: Path) -> list[Part]:
     ]
 
 
-def python_parts(folder: Path) -> list[Part]:
+def released_parts(folder: Path, device: str) -> list[Part]:
+    # The generated process reads its files from where it is started.
+    in_place = ["env", "--chdir=tests/released/stored/process"]
+    return [
+        Part(program.name.removeprefix("bkma-"), [*in_place, str(program), device])
+        for program in sorted(folder.glob("bin/bkma-released-*"))
+    ]
+
+
+def python_parts(folder: Path, device: str) -> list[Part]:
     if not any(folder.glob("python/bkma/_native*.so")):
         return [Part("pytest", [], lacks="the Python package was not packed")]
     if not importlib.util.find_spec("pytest"):
         return [Part("pytest", [], lacks=f"{sys.executable} has no pytest")]
     places = filter(None, [str(folder / "python"), os.environ.get("PYTHONPATH")])
-    environment = {"PYTHONPATH": os.pathsep.join(places), "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    environment = {
+        "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "PYTHONPATH": os.pathsep.join(places),
+        "RELEASED_DEVICE": device,
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    }
     pytest = [sys.executable, "-m", "pytest", "-q", "-rfEs", "-p", "no:cacheprovider"]
+    files = sorted(folder.glob("python/tests/test_*.py"))
+    files += [folder / "tests/released" / name for name in RELEASED_FOR_PYTEST]
     return [
         Part(f"pytest {file.name}", [*pytest, str(file)], environment, file.name == "test_gpu.py")
-        for file in sorted(folder.glob("python/tests/test_*.py"))
+        for file in files
     ]
 
 
@@ -166,11 +187,13 @@ def main() -> int:
     arguments = parser.parse_args()
     deadline = time.monotonic() + arguments.seconds
     folder = arguments.folder.resolve()
-    parts = compiled_parts() + command_parts(folder) + python_parts(folder)
+    device = card_of(folder)
+    parts = compiled_parts() + released_parts(folder, device)
+    parts += command_parts(folder) + python_parts(folder, device)
     parts = [part for part in parts if arguments.only in part.name]
     if not parts:
         parser.error(f"no part has '{arguments.only}' in its name")
-    print(f"Running {len(parts)} parts on {card_of(folder)}.", flush=True)
+    print(f"Running {len(parts)} parts on {device}.", flush=True)
     logs = arguments.logs or Path(tempfile.mkdtemp(prefix="bkma-gpu-check-"))
     logs.mkdir(parents=True, exist_ok=True)
 

@@ -15,6 +15,8 @@ class GpuCheckTest(WithStandIns):
         self.stand_in("build/bin/bkma", """echo '{"device": "cuda"}'""")
         self.stand_in("build/bin/bkma-test-gpu", PASSES)
         self.stand_in("build/bin/bkma-test-operators", PASSES)
+        for name in "back_end", "built_in", "generated_process", "patterns":
+            self.stand_in(f"build/bin/bkma-released-{name}-gpu", "echo 0 of 5 checks failed on $1")
         self.assertEqual(self.pack("packed")[0], 0)
         for topic in "command", "doctor", "roofline", "watch":
             self.command_test(topic, "Ran 2 tests in 1s\n\nOK")
@@ -33,9 +35,10 @@ class GpuCheckTest(WithStandIns):
         status, output = self.check()
         self.assertEqual(status, 0, output)
         self.assertRegex(output, "passed +racecheck of operators 2 of 2 .* 3 tests")
+        self.assertRegex(output, "passed +released-patterns-gpu .* 5 tests")
         self.assertRegex(output, "skipped +bkma doctor .* 1 of 2 tests")
         self.assertRegex(output, "skipped +pytest .* was not packed")
-        self.assertTrue(output.endswith("16 passed, 0 failed, 2 skipped\n"), output)
+        self.assertTrue(output.endswith("20 passed, 0 failed, 2 skipped\n"), output)
 
     def test_each_way_to_fail_gives_a_status(self):
         for program, body, part, words in (
