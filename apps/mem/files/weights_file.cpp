@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <fstream>
 #include <sstream>
 #include <tuple>
@@ -36,8 +35,7 @@ weights_file::weights_file(std::filesystem::path path, std::uint32_t settings, b
     : path_(std::move(path)), settings_(settings), overwrite_(overwrite) {
   if (std::filesystem::exists(path_) && !std::filesystem::is_regular_file(path_))
     fail("{} is not a plain file, which the output must be", path_.string());
-  // A limit on the size of files then fails a write, as a full disk does, and kills nothing.
-  std::signal(SIGXFSZ, SIG_IGN);
+  apps::report_size_limit_as_error();
   descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail_to_write(errno);
   if (!apps::try_lock(descriptor_)) {
