@@ -35,6 +35,7 @@ TEST(foreign_arrays_test, eigen_gives_its_shape_and_strides) {
 
 TEST(foreign_arrays_test, eigen_tensors_give_theirs) {
   Eigen::Tensor<float, 3> t(2, 3, 4);
+  t.setZero();
   expect_view(t, t.data(), {2, 3, 4}, {1, 2, 6});
   using by_rows = Eigen::Tensor<float, 3, Eigen::RowMajor>;
   expect_view(Eigen::TensorMap<by_rows>(t.data(), 2, 3, 4), t.data(), {2, 3, 4}, {12, 4, 1});

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "../physics/model.hpp"
-#include "lhco.hpp"
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,13 @@ namespace bkma::mem {
 
 /// The text of default.yaml.
 extern const char* const default_configuration;
+
+/// How to read the columns that detector simulations fill differently. default.yaml explains them.
+struct lhco_settings {
+  std::optional<double> btag_mask;
+  std::optional<double> muon_ptiso;
+  std::optional<double> muon_etrat;
+};
 
 struct configuration {
   /// The defaults, then the file if it is named, then entries such as `masses.higgs=130`.

@@ -3,18 +3,12 @@
 #pragma once
 
 #include "../simulation/observation.hpp"
+#include "configuration.hpp"
 #include "text_file.hpp"
 
 #include <optional>
 
 namespace bkma::mem {
-
-/// How to read the columns that detector simulations fill differently. default.yaml explains them.
-struct lhco_settings {
-  std::optional<double> btag_mask;
-  std::optional<double> muon_ptiso;
-  std::optional<double> muon_etrat;
-};
 
 struct lhco_event {
   /// What the file calls it.
