@@ -76,7 +76,8 @@ struct prepare_pair {
     // If the serial method is to follow, the lines pass through unchanged and no delays enter.
     const bool idle = method != nullptr && *method == cascade_method::serial;
     team.loop(2, [&](index k) {
-      pair.sections[k] = {.scale = 0};
+      // Without the type's name, nvcc 13.0 drops the designator from the host's code.
+      pair.sections[k] = section<T>{.scale = 0};
       if (2 * item + k < count && !idle) pair.sections[k] = sections[2 * item + k];
     });
     team.once([&] { pair.doublings[0] = transition<T>::of(pair.sections[0], pair.sections[1]); });

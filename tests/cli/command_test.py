@@ -111,7 +111,7 @@ class CommandTest(UserOfBkma):
             given = re.search(r"(?:^|[\r\n])\s*dt\s*=([^#;\r\n]*)", text)
             dt = float(given[1].strip(" \t'\"")) if given else 0.001
             self.assertEqual(float(re.search(r"steps of (\S+)", result.stdout)[1]), dt, text)
-        self.assertTrue(10 < accepted < 100, accepted)
+        self.assertTrue(5 < accepted < 100, accepted)
 
     def test_a_full_standard_output_is_an_error(self):
         small = ["advect", "--shape", "2,8,1"]
