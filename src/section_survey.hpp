@@ -81,7 +81,7 @@ struct survey_sections {
 
   BKMA_FN probe probe_number(index f) const {
     if (f < grid_points) {
-      const double square =
+      const auto square =
           same_bits<double>(static_cast<std::uint64_t>(1023 - grid_points / 2 + f) << 52U);
       return {(1 - square) / (1 + square), 2 * std::sqrt(square) / (1 + square), 1};
     }
@@ -100,8 +100,8 @@ struct survey_sections {
       const double peak = peak_of(team, probes, [](const probe& at) { return at.power; });
       const double factor = 1 / same_bits<double>(same_bits<std::uint64_t>(peak) >> 52U << 52U);
       scale *= factor;
-      if (!(greater(factor, scale) < 0x1p500 && lesser(factor, scale) > 0x1p-500))
-        return false;  // NOLINT(readability-simplify-boolean-expr): or NaN.
+      const bool measurable = greater(factor, scale) < 0x1p500 && lesser(factor, scale) > 0x1p-500;
+      if (!measurable) return false;
       team.loop(probes.size(), [&](index f) { probes[f].power *= factor * factor; });
       team.once([&] { levels[k] = {peak * factor, factor}; });
     }

@@ -136,7 +136,7 @@ class cascade_passes {
     if (zf_ && length() == 0)
       passes_.convert(zi_ ? *zi_ : broadcast("zi", passes_.read<Real>("zi", 0.0), zf_->shape()),
                       *zf_);
-    if (rounded_zf_) passes_.convert(view<const Real>(*zf_), *rounded_zf_);
+    if (zf_ && rounded_zf_) passes_.convert(view<const Real>(*zf_), *rounded_zf_);
   }
 
   recipe& passes_;

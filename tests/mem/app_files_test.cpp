@@ -91,7 +91,7 @@ std::vector<double> measurements(const event& of) {
 TEST(mem_files, lhco_rows_may_come_in_any_order) {
   const reading usual = read(lhco_text());
   std::vector<std::size_t> order{0, 1, 2, 3, 4, 5, 6};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   for (int trial = 0; trial < 40; ++trial) {
     std::ranges::shuffle(order, random);
     for (const bool relabel : {false, true}) {

@@ -1,5 +1,6 @@
 #include "xml_scanner.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -55,14 +56,13 @@ bool xml_scanner::open_section() {
   if (rest().front() != '<') return false;
   if (skip("<!entity")) file_.refuse("XML entities are not expanded; use `xmllint --noent` first");
   using ends = std::pair<std::string_view, std::string_view>;
-  for (const auto& [start, end] :
-       std::array<ends, 3>{{{"<!--", "-->"}, {"<?", "?>"}, {"<![cdata[", cdata_end}}}) {
-    if (!skip(start)) continue;
-    section_end_ = end;
+  const std::array<ends, 3> kinds{{{"<!--", "-->"}, {"<?", "?>"}, {"<![cdata[", cdata_end}}};
+  return std::ranges::any_of(kinds, [&](const ends& kind) {
+    if (!skip(kind.first)) return false;
+    section_end_ = kind.second;
     section_line_ = file_.line_number();
     return true;
-  }
-  return false;
+  });
 }
 
 /// XML writers spell some white space as a reference, such as `&#13;`.

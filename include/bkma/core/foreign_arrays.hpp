@@ -232,6 +232,7 @@ constexpr bool owns_elements() {
     using pointer = decltype(std::data(std::declval<Array&>()));
     using const_pointer = decltype(std::data(std::declval<const Array&>()));
     constexpr bool is_span = requires(pointer data, std::size_t size) { Array{data, size}; };
+    // NOLINTNEXTLINE(modernize-type-traits): for other types, tuple_size_v is a hard error.
     constexpr bool is_std_array = requires { std::tuple_size<Array>::value; };
     return is_std_array || (!std::is_same_v<pointer, const_pointer> && !is_span) ||
            std::is_same_v<Array, std::initializer_list<std::remove_cvref_t<decltype(*pointer{})>>>;

@@ -73,6 +73,7 @@ class gpu_job : public job {
   }
 
   template <class Launch>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes through it.
   void stream_map(unsigned* broken_reach, T* scratch, const Launch& launch) const {
     const halo_store<T> halos{summary().scratch_bytes > 0 ? scratch : nullptr,
                               static_cast<int>(work().reach()), work().outside};
@@ -89,6 +90,7 @@ class gpu_job : public job {
   }
 
   template <class Launch>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes through it.
   void spill_map(unsigned* broken_reach, T* scratch, const Launch& launch) const {
     const index tiles = lines_.sizes.slabs * plan_.tile.column_tiles.value();
     const index per_batch = plan_.slots > 0 ? plan_.slots : tiles;
