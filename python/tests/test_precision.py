@@ -148,6 +148,22 @@ def test_factors_may_multiply_past_the_range_while_the_state_does_not(place, dty
     np.testing.assert_array_equal(host(found), np.cumprod(a))
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", [(3000, 1), (3000, 40), (300000, 1)])
+@pytest.mark.parametrize("bits", [1, 5, 19])
+def test_a_state_may_cross_the_whole_range_and_return(place, dtype, shape, bits):
+    # The products pass through the subnormals, where these fractions would lose their digits.
+    top = np.finfo(dtype).maxexp - 30
+    swing = 2 * top // bits
+    fractions = np.resize([1.25, 0.8], shape[0])
+    a = (np.resize(np.repeat([0.5**bits, 2.0**bits], swing), shape[0]) * fractions).astype(dtype)
+    x = np.zeros(shape, dtype)
+    x[0] = 2.0**top
+    expected = np.cumprod([x[0, 0], *a[1:]], dtype="f8")
+    found = bkma.linear_recurrence(place.put(a[:, None]), place.put(x), 0)
+    np.testing.assert_allclose(host(found)[:, -1], expected, rtol=1e-4 if dtype == "f4" else 1e-10)
+
+
 def test_an_infinity_stays_one_under_small_factors(place):
     x = np.zeros(100000, "f4")
     x[0] = np.inf

@@ -53,6 +53,9 @@ inline constexpr index team_threads = 256;
 inline constexpr index solo_length = 32;
 /// Lanes whose pieces are combined one after the other, before their totals are.
 inline constexpr index scan_radix = 16;
+/// Points that a sweep's shortcut takes before its result is tested. So many factors of 0.1 still
+/// have a product in FP32's range.
+inline constexpr int shortcut_points = 32;
 /// The widest window that a thread holds in registers.
 inline constexpr index register_window_bytes = 96;
 /// Points whose weighted sums a thread makes together. More would spill from 64 registers.

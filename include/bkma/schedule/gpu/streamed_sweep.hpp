@@ -74,7 +74,7 @@ struct streamed_sweep_kernel {
         }
       } else {
         if (summarising) {
-          if (place.active)
+          if (place.active && place.lane == 0)
             so_far = k == 0 ? sweeper.whole() : prepared.op.combine(so_far, sweeper.whole());
           continue;
         }

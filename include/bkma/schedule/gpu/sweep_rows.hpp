@@ -4,7 +4,7 @@
 
 #include <bkma/backend/ptx.hpp>
 #include <bkma/schedule/gpu/map_points.hpp>
-#include <bkma/schedule/sweep_work.hpp>
+#include <bkma/schedule/gpu/sweep_steps.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -72,11 +72,15 @@ class row_sweeper {
   BKMA_DETAIL_GPU state sweep(state entering, const Writer& write) const {
     state mine = entering;
     if constexpr (InPieces) {
-      BKMA_DETAIL_NO_UNROLL
-      for (int run = 0; run < runs_; ++run) {
-        if (run == lane_ / radix) mine = entering;
-        entering = Work::advance(line_, entering, total(run));
-      }
+      entering = fold_quickly<Work>(line_, [&](const auto& steps) {
+        state carried = entering;
+        BKMA_DETAIL_NO_UNROLL
+        for (int run = 0; run < runs_; ++run) {
+          if (run == lane_ / radix) mine = carried;
+          carried = steps.advance(carried, total(run));
+        }
+        return carried;
+      });
       if (first_ < last_ && lane_ % radix != 0) mine = Work::advance(line_, mine, before_);
     }
     mine = sweep_piece(mine, write);
@@ -97,15 +101,38 @@ class row_sweeper {
   }
   BKMA_DETAIL_GPU summary total(int run) const { return totals_[run * lines_]; }
 
-  BKMA_DETAIL_GPU summary summarise_piece() const {
-    point head = load(first_);
-    summary piece = Work::summarise(line_, head.value, position_of(first_), head.operands);
+  template <class Steps>
+  BKMA_DETAIL_GPU void extend(const Steps& steps, summary& piece, int first, int last) const {
     load_then_use<batch>(
-        first_ + 1, last_, 1, [&](int k) { return load(k); },
-        [&](int k, const point& p) {
-          Work::extend(line_, piece, p.value, position_of(k), p.operands);
-        });
-    return piece;
+        first, last, 1, [&](int k) { return load(k); },
+        [&](int k, const point& p) { steps.extend(piece, p.value, position_of(k), p.operands); });
+  }
+
+  BKMA_DETAIL_GPU summary summarise_rows(int first, int last) const {
+    return fold_quickly<Work>(line_, [&](const auto& steps) {
+      point head = load(first);
+      summary piece = Work::summarise(line_, head.value, position_of(first), head.operands);
+      extend(steps, piece, first + 1, last);
+      return piece;
+    });
+  }
+
+  BKMA_DETAIL_GPU summary summarise_piece() const {
+    if constexpr (has_shortcut_for_blocks<summary>) {
+      shortcut_steps<Work> steps{{}, line_};
+      summary piece{};
+      BKMA_DETAIL_NO_UNROLL
+      for (int first = first_; first < last_; first += tuned::shortcut_points) {
+        const int last = lesser(first + tuned::shortcut_points, last_);
+        summary block = steps.nothing();
+        extend(steps, block, first, last);
+        if (!steps.is_right(block)) block = summarise_rows(first, last);
+        piece = first == first_ ? block : line_.op.combine(piece, block);
+      }
+      return piece;
+    } else {
+      return summarise_rows(first_, last_);
+    }
   }
 
   /// Lanes form runs of `radix`. Each lane gathers what precedes it in its run; the run's last
@@ -116,12 +143,15 @@ class row_sweeper {
     group.barrier();
     if (has_piece) {
       const int earlier = lane_ % radix;
-      before_ = mine[-earlier * lines_];
+      before_ = fold_quickly<Work>(line_, [&](const auto& steps) {
+        summary all = mine[-earlier * lines_];
 #if defined(__clang__) && BKMA_DETAIL_PTX_ARCH > 0
-      // With no count given, ptxas unrolls what clang has unrolled, and runs past the loop's end.
-      BKMA_DETAIL_UNROLL_TWICE
+        // With no count given, ptxas unrolls what clang has unrolled, and runs past the loop's end.
+        BKMA_DETAIL_UNROLL_TWICE
 #endif
-      for (int k = earlier - 1; k > 0; --k) before_ = line_.op.combine(before_, mine[-k * lines_]);
+        for (int k = earlier - 1; k > 0; --k) all = steps.combine(all, mine[-k * lines_]);
+        return all;
+      });
       if (earlier == radix - 1 || last_ == rows_) {
         totals_[lane_ / radix * lines_] = earlier == 0 ? *mine : line_.op.combine(before_, *mine);
       }

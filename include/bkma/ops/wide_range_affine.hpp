@@ -1,0 +1,100 @@
+// How affine maps compose, for any factors. Their product over a piece can overflow or underflow
+// although the state never does, as when 1.5 multiplies zeros, so it gets an exponent of its own
+// when it must.
+#pragma once
+
+#include <bkma/core/arithmetic.hpp>
+
+#include <cmath>
+#include <limits>
+
+namespace bkma::detail {
+
+template <class T>
+struct wide_range_affine_algebra {
+  struct shortcut;
+
+  /// The map from y to scale 2^exponent y + shift.
+  struct piece {
+    using detail_shortcut = shortcut;
+
+    T scale;
+    T shift;
+    int exponent = 0;
+  };
+
+  static constexpr T least_normal = std::numeric_limits<T>::min();
+  static constexpr int least_normal_exponent = std::numeric_limits<T>::min_exponent - 1;
+  static constexpr T largest = std::numeric_limits<T>::max();
+  /// A piece with a lower exponent leaves nothing of any finite state.
+  static constexpr int vanishing_exponent = 4 * least_normal_exponent;
+  /// Far past what any state survives, and far from overflowing an int.
+  static constexpr int largest_exponent = 1 << 28;
+
+  BKMA_FN T start() const { return T(0); }
+
+  BKMA_FN T advance(const T& y, const piece& run) const {
+    if (run.exponent == 0) return run.scale * y + run.shift;
+    if (run.exponent < vanishing_exponent && std::fabs(y) <= largest) return run.shift;
+    int exponent = run.exponent;
+    const T product = product_of_fractions(run.scale, y, exponent);
+    return std::ldexp(product, exponent) + run.shift;
+  }
+
+  BKMA_FN piece combine(const piece& first, const piece& second) const {
+    piece both{second.scale * first.scale, advance(first.shift, second), first.exponent};
+    const T size = std::fabs(both.scale);
+    if (size < least_normal || size > largest || second.exponent != 0) {
+      both.exponent += second.exponent;
+      // Factors under 1 come here again and again, and need only a multiplication.
+      const T lifted = first.scale * (1 / least_normal) * second.scale;
+      if (std::fabs(lifted) >= least_normal && std::fabs(lifted) <= 1) {
+        both.scale = lifted;
+        both.exponent += least_normal_exponent;
+      } else if (size < least_normal || size > largest) {
+        both.scale = product_of_fractions(first.scale, second.scale, both.exponent);
+      }
+      both.exponent = clamped(both.exponent, -largest_exponent, +largest_exponent);
+    }
+    return both;
+  }
+
+  /// The product of a and b without their exponents, which are added to `exponent`.
+  BKMA_FN static T product_of_fractions(T a, T b, int& exponent) {
+    int of_a = 0;
+    int of_b = 0;
+    const T product = std::frexp(a, &of_a) * std::frexp(b, &of_b);
+    // The exponent of an infinity or a NaN is unspecified.
+    if (std::fabs(product) < 1) exponent += of_a + of_b;
+    return product;
+  }
+
+  /// The same steps without branches, for products that stay in range. See sweep_steps.hpp.
+  struct shortcut {
+    /// In FP32, common factors such as 0.5 leave the range within a few hundred points.
+    static constexpr bool suits_long_runs = sizeof(T) > sizeof(float);
+    static constexpr T spoiled = std::numeric_limits<T>::quiet_NaN();
+
+    BKMA_FN static piece nothing() { return {1, 0}; }
+
+    BKMA_FN static T advance(const T& y, const piece& run) {
+      const T out_of_range = run.exponent < vanishing_exponent ? 0 : +spoiled;
+      return (run.exponent == 0 ? run.scale : out_of_range) * y + run.shift;
+    }
+
+    /// Here an exponent only marks that the product has left the range.
+    BKMA_FN static piece combine(const piece& first, const piece& second) {
+      const T scale = second.scale * first.scale;
+      const int underflows = std::fabs(scale) < least_normal ? 1 : 0;
+      return {scale, second.scale * first.shift + second.shift,
+              first.exponent | second.exponent | underflows};
+    }
+
+    BKMA_FN static bool is_right(const T& y) { return std::fabs(y) <= largest; }
+    BKMA_FN static bool is_right(const piece& run) {
+      return run.exponent == 0 && is_right(run.scale);
+    }
+  };
+};
+
+}  // namespace bkma::detail
