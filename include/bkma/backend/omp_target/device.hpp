@@ -22,24 +22,24 @@ inline bool host_can_read(const void* address) {
 /// OpenMP has no host memory that kernels can write, so these are copied to and fro.
 class offloaded_reach_flags final : public reach_flags {
  public:
-  offloaded_reach_flags(device& owner, std::shared_ptr<void> memory)
-      : reach_flags(std::move(memory)), owner_(owner) {
-    owner_.copy(words(), seen_, bytes, transfer::to_device);
+  offloaded_reach_flags(device& where, std::shared_ptr<void> memory)
+      : reach_flags(std::move(memory)), device_(where) {
+    device_.copy(words(), seen_, bytes, transfer::to_device);
   }
 
  protected:
   const unsigned* read() override {
-    owner_.copy(seen_, words(), bytes, transfer::to_host);
+    device_.copy(seen_, words(), bytes, transfer::to_host);
     return seen_;
   }
 
   void clear(std::size_t word) override {
     seen_[word] = 0;
-    owner_.copy(words() + word, seen_ + word, sizeof(unsigned), transfer::to_device);
+    device_.copy(words() + word, seen_ + word, sizeof(unsigned), transfer::to_device);
   }
 
  private:
-  device& owner_;
+  device& device_;
   unsigned seen_[count] = {};
 };
 
