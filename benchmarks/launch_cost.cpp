@@ -1,5 +1,5 @@
 // What a reused plan costs the host, beside a bare launch of an empty kernel. A latency row.
-#include "random_data.hpp"
+#include "measure/random_data.hpp"
 
 #include <bkma/bkma.hpp>
 

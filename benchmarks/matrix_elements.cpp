@@ -1,7 +1,7 @@
 // bkma-matrix-elements [DEVICE [REFERENCES]]: matrix elements a second, through bkma::for_each.
 // For a process that is not shipped, compile with `-include NAME.hpp -DBKMA_PROCESS=NAME`.
 #include "../tests/mem/point_batch.hpp"
-#include "timing.hpp"
+#include "measure/timing.hpp"
 
 #ifndef BKMA_PROCESS
 #include <processes/gg_ttg.hpp>

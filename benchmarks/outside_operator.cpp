@@ -1,7 +1,7 @@
 // Is a user's operator, built with plain -O2, as fast on the CPU as the same operator built in?
-#include "random_data.hpp"
-#include "table.hpp"
-#include "timing.hpp"
+#include "measure/random_data.hpp"
+#include "measure/table.hpp"
+#include "measure/timing.hpp"
 
 #include <bkma/bkma.hpp>
 

@@ -6,7 +6,7 @@
 //
 // Each input line is a row of the table, or part of the names of built-in operators' rows, and
 // lists of plan options. Every combination is measured.
-#include "operator_table.hpp"
+#include "measure/operator_table.hpp"
 
 #include <iomanip>
 #include <iostream>

@@ -1,8 +1,8 @@
 // bkma-vlasov-step DEVICE POINTS [spline|lagrange]: times a 2D2V step on POINTS^4, and its parts,
 // beside a copy of each process's share. It prints one line of JSON, and may start under mpirun.
+#include "measure/timing.hpp"
 #include "resolve.hpp"
 #include "simulation.hpp"
-#include "timing.hpp"
 
 #include <sys/resource.h>
 

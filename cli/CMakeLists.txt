@@ -27,15 +27,13 @@ configure_file(doctor/probe_sources.hpp.in probe_sources.hpp @ONLY)
 add_executable(bkma_cli
   advect.cpp advection_case.cpp bench.cpp child.cpp command.cpp files.cpp main.cpp numbers.cpp plan.cpp
   doctor.cpp doctor/drivers.cpp doctor/machine.cpp doctor/toolchains.cpp doctor/trials.cpp doctor/workshop.cpp
-  roofline.cpp roofline/operators.cpp roofline/picture.cpp ../apps/common/chart.cpp
+  roofline.cpp roofline/operators.cpp roofline/picture.cpp
   watch.cpp watch/activity.cpp)
 target_include_directories(bkma_cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(bkma_cli PROPERTIES OUTPUT_NAME bkma RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 bkma_host_only(bkma_cli)
 target_compile_definitions(bkma_cli PRIVATE BKMA_VERSION="${PROJECT_VERSION}")
-# fmt's headers alone, so that the installed command needs no library of it.
 target_link_libraries(bkma_cli PRIVATE
-  bkma_advection bkma_warnings CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
-  Threads::Threads ${CMAKE_DL_LIBS})
+  bkma_advection bkma_common bkma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 bkma_report("bkma command" ON "CLI11 ${CLI11_VERSION}")
 add_subdirectory(watch)

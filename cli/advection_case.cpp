@@ -1,6 +1,6 @@
 #include "advection_case.hpp"
 
-#include "../apps/common/text.hpp"
+#include "common/text.hpp"
 #include "numbers.hpp"
 
 #include <fmt/format.h>

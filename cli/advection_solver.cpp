@@ -1,6 +1,6 @@
 #include "advection_solver.hpp"
 
-#include "timing.hpp"
+#include "measure/timing.hpp"
 
 #include <bkma/bkma.hpp>
 

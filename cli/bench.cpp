@@ -1,5 +1,5 @@
 #include "command.hpp"
-#include "operator_table.hpp"
+#include "measure/operator_table.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

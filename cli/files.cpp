@@ -1,7 +1,7 @@
 #include "files.hpp"
 
-#include "../apps/common/whole_file.hpp"
 #include "child.hpp"
+#include "common/whole_file.hpp"
 
 #include <cstdlib>
 

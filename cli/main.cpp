@@ -1,5 +1,5 @@
-#include "../apps/common/file_system.hpp"
 #include "command.hpp"
+#include "common/file_system.hpp"
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>

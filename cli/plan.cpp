@@ -1,5 +1,5 @@
 #include "command.hpp"
-#include "hardware/profile.hpp"
+#include "measure/hardware/profile.hpp"
 #include "numbers.hpp"
 
 #include <bkma/ops/built_in.hpp>

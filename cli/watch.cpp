@@ -1,6 +1,6 @@
-#include "../apps/common/file_system.hpp"
 #include "child.hpp"
 #include "command.hpp"
+#include "common/file_system.hpp"
 #include "files.hpp"
 #include "watch/activity.hpp"
 #include "watch/log.hpp"

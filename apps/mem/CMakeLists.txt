@@ -29,12 +29,12 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS default.yaml)
 configure_file(files/default_configuration.cpp.in default_configuration.cpp @ONLY)
 
 add_library(bkma_mem STATIC
-  ../common/chart.cpp ../common/progress.cpp ${CMAKE_CURRENT_BINARY_DIR}/default_configuration.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/default_configuration.cpp
   files/configuration.cpp files/event_file.cpp files/lhco.cpp files/lhe.cpp files/pdf_set.cpp files/text_file.cpp
   files/weights_file.cpp files/xml_scanner.cpp plots.cpp simulation/detector.cpp simulation/generator.cpp
   simulation/observation.cpp weighing.cpp workers.cpp)
 target_link_libraries(bkma_mem
-  PUBLIC bkma_mem_kernels fmt::fmt-header-only ZLIB::ZLIB
+  PUBLIC bkma_mem_kernels bkma_common ZLIB::ZLIB
   PRIVATE bkma_warnings nlohmann_json::nlohmann_json ${yaml})
 
 add_executable(bkma-mem commands.cpp main.cpp)
@@ -45,7 +45,7 @@ bkma_host_only(bkma_mem bkma-mem)
 
 if(bkma_WITH_MPI)
   target_compile_definitions(bkma_mem PRIVATE BKMA_MEM_WITH_MPI)
-  target_link_libraries(bkma_mem_kernels PRIVATE bkma::mpi)
+  target_link_libraries(bkma_mem_kernels PRIVATE bkma::mpi bkma_common)
   bkma_report("bkma-mem" ON "with MPI")
 else()
   bkma_report("bkma-mem" ON "for one process")

@@ -1,6 +1,6 @@
 #include "commands.hpp"
 
-#include "../common/whole_file.hpp"
+#include "common/whole_file.hpp"
 #include "files/pdf_set.hpp"
 #include "plots.hpp"
 #include "simulation/generator.hpp"

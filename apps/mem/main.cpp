@@ -1,5 +1,5 @@
-#include "../common/file_system.hpp"
 #include "commands.hpp"
+#include "common/file_system.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

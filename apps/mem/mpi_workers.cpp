@@ -1,4 +1,4 @@
-#include "../common/launcher.hpp"
+#include "common/launcher.hpp"
 #include "workers.hpp"
 
 #include <bkma/mpi/communicator.hpp>

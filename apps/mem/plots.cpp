@@ -1,6 +1,6 @@
 #include "plots.hpp"
 
-#include "../common/chart.hpp"
+#include "common/chart.hpp"
 #include "files/weights_file.hpp"
 
 #include <algorithm>

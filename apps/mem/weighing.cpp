@@ -1,7 +1,7 @@
 #include "weighing.hpp"
 
-#include "../common/file_system.hpp"
-#include "../common/progress.hpp"
+#include "common/file_system.hpp"
+#include "common/progress.hpp"
 #include "files/pdf_set.hpp"
 
 #include <deque>

@@ -1,6 +1,6 @@
 #include "workers.hpp"
 
-#include "../common/launcher.hpp"
+#include "common/launcher.hpp"
 #include "failure.hpp"
 
 #include <future>

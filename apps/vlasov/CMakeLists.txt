@@ -31,12 +31,12 @@ bkma_add_kernels(bkma_vlasov_kernels ${sources})
 target_link_libraries(bkma_vlasov_kernels PUBLIC bkma::bkma PRIVATE bkma_warnings PkgConfig::FFTW)
 
 add_library(bkma_vlasov STATIC
-  ../common/chart.cpp ../common/progress.cpp envelope.cpp fit.cpp hdf5.cpp job.cpp linear_theory.cpp output_folder.cpp
-  plots.cpp processes.cpp recorder.cpp resolve.cpp run_files.cpp settings.cpp)
+  envelope.cpp fit.cpp hdf5.cpp job.cpp linear_theory.cpp output_folder.cpp plots.cpp processes.cpp
+  recorder.cpp resolve.cpp run_files.cpp settings.cpp)
 target_include_directories(bkma_vlasov PUBLIC .)
 target_include_directories(bkma_vlasov SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
 target_link_libraries(bkma_vlasov
-  PUBLIC bkma_vlasov_kernels fmt::fmt-header-only ${yaml}
+  PUBLIC bkma_vlasov_kernels bkma_common ${yaml}
   PRIVATE bkma_warnings Eigen3::Eigen ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES})
 
 add_executable(bkma-vlasov main.cpp report.cpp)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../common/failure.hpp"
+#include "common/failure.hpp"
 
 namespace vlasov {
 

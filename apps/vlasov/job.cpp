@@ -1,6 +1,6 @@
 #include "job.hpp"
 
-#include "../common/progress.hpp"
+#include "common/progress.hpp"
 #include "failure.hpp"
 #include "recorder.hpp"
 #include "resolve.hpp"

@@ -1,4 +1,4 @@
-#include "../common/file_system.hpp"
+#include "common/file_system.hpp"
 #include "job.hpp"
 #include "report.hpp"
 #include "settings.hpp"

@@ -1,6 +1,6 @@
 #include "output_folder.hpp"
 
-#include "../common/file_system.hpp"
+#include "common/file_system.hpp"
 #include "failure.hpp"
 
 #include <fcntl.h>

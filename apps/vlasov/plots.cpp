@@ -1,6 +1,6 @@
 #include "plots.hpp"
 
-#include "../common/chart.hpp"
+#include "common/chart.hpp"
 
 #include <fmt/core.h>
 

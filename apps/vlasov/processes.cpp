@@ -1,6 +1,6 @@
 #include "processes.hpp"
 
-#include "../common/launcher.hpp"
+#include "common/launcher.hpp"
 #include "failure.hpp"
 
 namespace vlasov {

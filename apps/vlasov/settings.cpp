@@ -1,7 +1,7 @@
 #include "settings.hpp"
 
-#include "../common/text.hpp"
-#include "../common/yaml.hpp"
+#include "common/text.hpp"
+#include "common/yaml.hpp"
 #include "failure.hpp"
 
 #include <fmt/format.h>

@@ -4,7 +4,7 @@
 //
 // Prints "model,task,axis,share of copy" for each axis of a cube.
 #include "../../examples/tridiagonal.hpp"
-#include "../measure.hpp"
+#include "measure/rig.hpp"
 #include "versions/tasks.hpp"
 
 #include <iostream>

@@ -1,6 +1,6 @@
 #include "operators.hpp"
 
-#include "operator_table.hpp"
+#include "measure/operator_table.hpp"
 
 #include <algorithm>
 

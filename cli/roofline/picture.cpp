@@ -1,6 +1,6 @@
 #include "picture.hpp"
 
-#include "../../apps/common/chart.hpp"
+#include "common/chart.hpp"
 
 #include <fmt/core.h>
 

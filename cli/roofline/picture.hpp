@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hardware/profile.hpp"
+#include "measure/hardware/profile.hpp"
 #include "operators.hpp"
 
 namespace bkma::cli {

@@ -1,5 +1,5 @@
 // Every rank runs every test.
-#include "../../apps/common/launcher.hpp"
+#include "../../common/launcher.hpp"
 
 #include <bkma/mpi/distributed_array.hpp>
 

@@ -1,7 +1,7 @@
 // What the tests of the compiled library share. A host compiler builds them.
 #pragma once
 
-#include "../support/operator_references.hpp"
+#include "../../measure/textbook.hpp"
 #include "../support/references.hpp"
 
 #ifdef BKMA_TEST_EMULATED_OPERATORS

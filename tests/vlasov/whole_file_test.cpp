@@ -1,5 +1,5 @@
 // The writer that bkma-mem and the bkma command share.
-#include "../../apps/common/whole_file.hpp"
+#include "common/whole_file.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/resource.h>

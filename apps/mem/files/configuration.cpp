@@ -1,7 +1,7 @@
 #include "configuration.hpp"
 
-#include "../../common/text.hpp"
-#include "../../common/yaml.hpp"
+#include "common/text.hpp"
+#include "common/yaml.hpp"
 #include "text_file.hpp"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #include "text_file.hpp"
 
-#include "../../common/text.hpp"
+#include "common/text.hpp"
 
 #include <algorithm>
 #include <charconv>

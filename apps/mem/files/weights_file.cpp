@@ -1,6 +1,6 @@
 #include "weights_file.hpp"
 
-#include "../../common/file_system.hpp"
+#include "common/file_system.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -6,7 +6,7 @@
 // - solve: a tridiagonal system with constant diagonals, given one over each pivot.
 #pragma once
 
-#include "../../contender.hpp"
+#include "measure/contender.hpp"
 
 #include <bkma/bkma.hpp>
 

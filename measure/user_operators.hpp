@@ -18,6 +18,24 @@ struct running_sum {
   BKMA_FN double combine(double first, double second) const { return first + second; }
 };
 
+/// The forward half of the Thomas algorithm, for a matrix with constant diagonals.
+struct elimination {
+  double lower;
+  const double* inverse_pivots;
+  BKMA_FN affine<double> operator()(double x, index i) const {
+    return {-lower * inverse_pivots[i], x * inverse_pivots[i]};
+  }
+};
+
+/// The backward half of the Thomas algorithm.
+struct substitution {
+  double upper;
+  const double* inverse_pivots;
+  BKMA_FN affine<double> operator()(double x, index i) const {
+    return {-upper * inverse_pivots[i], x};
+  }
+};
+
 struct normalise {
   BKMA_FN void operator()(auto& team, span<double> line) const {
     const double total = team.sum(line.size(), [&](index i) { return line[i]; });

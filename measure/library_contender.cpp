@@ -1,4 +1,3 @@
-#include "../examples/tridiagonal.hpp"
 #include "contender.hpp"
 #include "user_operators.hpp"
 
@@ -10,6 +9,15 @@ contender from_plan(const plan& planned, const std::shared_ptr<void>& kept_alive
           to_string(planned.summary().schedule)};
 }
 
+/// One over each pivot of the tridiagonal row's matrix.
+std::vector<double> inverse_pivots(index n) {
+  std::vector<double> inverses(static_cast<std::size_t>(n));
+  double previous = 0;
+  for (double& inverse : inverses)
+    previous = inverse = 1 / (main_diagonal - lower_diagonal * upper_diagonal * previous);
+  return inverses;
+}
+
 contender user_contender(const queue& on, work which, const line_set<double>& all,
                          const plan_options& options) {
   if (which == work::no_reach)
@@ -19,11 +27,12 @@ contender user_contender(const queue& on, work which, const line_set<double>& al
   if (which == work::normalise)
     return from_plan(make_plan(on, all, options, for_each_step(normalise{})));
   const index n = all.output().shape()[1];
-  const auto pivots = std::make_shared<array<double>>(
-      on, dims{n}, inverse_pivots(lower_diagonal, main_diagonal, upper_diagonal, n));
-  return from_plan(make_plan(on, all, options, eliminate(lower_diagonal, pivots->data()),
-                             substitute(upper_diagonal, pivots->data())),
-                   pivots);
+  const auto pivots = std::make_shared<array<double>>(on, dims{n}, inverse_pivots(n));
+  const auto eliminate = recurrence<double>(elimination{lower_diagonal, pivots->data()});
+  const auto substitute = recurrence<double>(substitution{upper_diagonal, pivots->data()});
+  return from_plan(
+      make_plan(on, all, options, sweep_step(eliminate, forward), sweep_step(substitute, backward)),
+      pivots);
 }
 
 }  // namespace

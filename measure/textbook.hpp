@@ -1,5 +1,5 @@
 // The built-in operators on one line, by textbook methods in extended precision. They share no code
-// with the library. The benchmarks check what they time against these too.
+// with the library. `bkma bench` checks what it times against them, and the tests use them too.
 #pragma once
 
 #include <bkma/core/boundary.hpp>

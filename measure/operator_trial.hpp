@@ -1,9 +1,9 @@
 // One built-in operator on random data, in place: checked, and then timed.
 #pragma once
 
-#include "../tests/support/operator_references.hpp"
-#include "measure.hpp"
 #include "random_data.hpp"
+#include "rig.hpp"
+#include "textbook.hpp"
 #include "timing.hpp"
 
 #include <bkma/ops/built_in.hpp>

@@ -3,8 +3,8 @@
 // - one group a line: a group or a CPU thread computes a line into scratch, and copies it back.
 #pragma once
 
-#include "../contender.hpp"
-#include "../timing.hpp"
+#include "measure/contender.hpp"
+#include "measure/timing.hpp"
 
 #include <bkma/backend/group_memory.hpp>
 #include <bkma/bkma.hpp>

@@ -1,7 +1,8 @@
 #include "chart.hpp"
 
+#include "utf8.hpp"
+
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
@@ -19,22 +20,19 @@ constexpr int shades = 63;
 
 /// A label may be a file's name, and so hold any bytes. Those that XML forbids become U+FFFD.
 std::string escaped(const std::string& text) {
-  using nlohmann::json;
-  const std::string replacement = "\uFFFD";
-  // A round trip through JSON replaces what is not UTF-8.
-  const auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
-                         .get<std::string>();
+  using apps::replacement_character;
   std::string safe;
-  for (const char letter : valid) {
+  for (const char letter : apps::valid_utf8(text)) {
     if (letter == '<' || letter == '>' || letter == '&') {
       safe += fmt::format("&#{};", int{letter});
     } else if (static_cast<unsigned char>(letter) < ' ') {
-      safe += replacement;
+      safe += replacement_character;
     } else {
       safe += letter;
     }
     if (safe.ends_with("\uFFFE") || safe.ends_with("\uFFFF"))
-      safe.replace(safe.size() - replacement.size(), replacement.size(), replacement);
+      safe.replace(safe.size() - replacement_character.size(), std::string::npos,
+                   replacement_character);
   }
   return safe;
 }

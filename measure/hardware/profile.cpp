@@ -1,7 +1,7 @@
 #include "profile.hpp"
 
-#include "../random_data.hpp"
-#include "../timing.hpp"
+#include "measure/random_data.hpp"
+#include "measure/timing.hpp"
 #include "probes.hpp"
 
 #include <bkma/backend/array.hpp>

@@ -1,4 +1,4 @@
-#include "measure.hpp"
+#include "rig.hpp"
 
 #include "expected.hpp"
 #include "timing.hpp"

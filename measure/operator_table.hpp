@@ -1,7 +1,7 @@
 // The rows of `bkma bench` that measure the built-in operators.
 #pragma once
 
-#include "measure.hpp"
+#include "rig.hpp"
 
 namespace bkma::bench {
 
