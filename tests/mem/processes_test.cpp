@@ -19,6 +19,10 @@
 
 #include <optional>
 
+#ifndef BKMA_DETAIL_NO_UNROLL
+#error "Headers that the first release's plugin wrote get this macro from <processes/process.hpp>."
+#endif
+
 namespace {
 
 using namespace bkma::mem;

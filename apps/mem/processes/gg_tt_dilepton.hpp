@@ -395,7 +395,7 @@ struct gg_tt_dilepton {
     const double v364 = v163*v356 + v162*v355;
     const double v365 = v163*v357 + v162*v358;
     const double v366 = v163*v358 - v162*v357;
-    BKMA_DETAIL_NO_UNROLL
+    BKMA_MEM_NO_UNROLL
     for (int round1 = 0; round1 < 2; ++round1) {
       const int spin5 = round1;
       const double v367 = spin5 == 0 ? -v86 : -v84;

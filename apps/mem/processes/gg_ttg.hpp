@@ -156,7 +156,7 @@ struct gg_ttg {
     const double v128 = k[2]*v126;
     const double v129 = v120 + v123;
     const double v130 = v120 - v123;
-    BKMA_DETAIL_NO_UNROLL
+    BKMA_MEM_NO_UNROLL
     for (int round1 = 0; round1 < 2; ++round1) {
       const int spin4 = round1;
       const double v131 = spin4 == 0 ? v53 : -v49;
@@ -196,7 +196,7 @@ struct gg_ttg {
       const double v165 = v128*v147 - v127*v146;
       const double v166 = v128*v144 + v127*v145;
       const double v167 = v128*v145 - v127*v144;
-      BKMA_DETAIL_NO_UNROLL
+      BKMA_MEM_NO_UNROLL
       for (int round2 = 0; round2 < 2; ++round2) {
         const int spin1 = round2;
         const double v168 = spin1 == 0 ? 1.0 : 0.0;
@@ -346,7 +346,7 @@ struct gg_ttg {
         const double v310 = v117*v302 - v116*v301;
         const double v311 = v117*v303 + v116*v304;
         const double v312 = v117*v304 - v116*v303;
-        BKMA_DETAIL_NO_UNROLL
+        BKMA_MEM_NO_UNROLL
         for (int round3 = 0; round3 < 2; ++round3) {
           const int spin0 = round3;
           const double v313 = spin0 == 0 ? 1.0 : 0.0;

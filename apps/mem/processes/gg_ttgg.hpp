@@ -290,7 +290,7 @@ struct gg_ttgg {
     const double v260 = k[2]*v258;
     const double v261 = v254 + v255;
     const double v262 = v254 - v255;
-    BKMA_DETAIL_NO_UNROLL
+    BKMA_MEM_NO_UNROLL
     for (int round1 = 0; round1 < 32; ++round1) {
       const int spin5 = round1 / 16 % 2;
       const int spin2 = round1 / 8 % 2;

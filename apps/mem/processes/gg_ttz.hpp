@@ -157,7 +157,7 @@ struct gg_ttz {
     const double v129 = v54*k[5];
     const double v130 = v52*k[5] - v55*k[5];
     const double v131 = v52*k[5] + v55*k[5];
-    BKMA_DETAIL_NO_UNROLL
+    BKMA_MEM_NO_UNROLL
     for (int round1 = 0; round1 < 2; ++round1) {
       const int spin2 = round1;
       const double v132 = spin2 == 0 ? v27 : 0.0;
