@@ -1,5 +1,6 @@
 #include "advection_solver.hpp"
 #include "command.hpp"
+#include "common/failure.hpp"
 #include "numbers.hpp"
 
 #include <fmt/core.h>
@@ -24,8 +25,8 @@ void advect(const advect_flags& flags) {
 
   const advection_result result = solve_advection(on, problem);
   if (!std::isfinite(result.mean_abs_error))
-    detail::refuse("the exact solution overflows; check dt and the ranges of x and v");
-  const auto size = static_cast<double>(detail::checked_size(problem.shape, sizeof(double)));
+    apps::fail("the exact solution overflows; check dt and the ranges of x and v");
+  const auto size = static_cast<double>(problem.shape[0] * problem.shape[1] * problem.shape[2]);
   const double gb_per_s = 2e-9 * size * sizeof(double) / result.seconds_a_step;
   const double share = result.seconds_a_copy / result.seconds_a_step;
   flags.report(on,

@@ -1,5 +1,6 @@
 #include "advection_case.hpp"
 
+#include "common/failure.hpp"
 #include "common/text.hpp"
 #include "numbers.hpp"
 
@@ -13,6 +14,7 @@
 namespace bkma::cli {
 namespace {
 
+using apps::fail;
 using apps::lower_case;
 
 constexpr std::size_t largest_file_bytes = std::size_t{1} << 20U;
@@ -32,7 +34,7 @@ bool parse_switch(const std::string& name, const std::string& value) {
   const std::string word = lower_case(value);
   if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
   if (word == "false" || word == "no" || word == "off" || word == "0") return false;
-  detail::refuse(name, " is '", value, "', but must be true or false");
+  fail("{} is '{}', but must be true or false", name, value);
 }
 
 std::vector<key> keys_of(advection_case& problem) {
@@ -74,26 +76,23 @@ const key& find_key(const std::vector<key>& keys, const CLI::ConfigItem& item) {
     if (each.section == section) known.push_back(each.name);
     if (lower_case(each.name) != lower_case(item.name)) continue;
     if (each.section == section) return each;
-    detail::refuse("key ", each.name, " belongs in section [", each.section, "], but is ",
-                   section.empty() ? "before any section" : "in [" + section + "]");
+    fail("key {} belongs in section [{}], but is {}", each.name, each.section,
+         section.empty() ? "before any section" : "in [" + section + "]");
   }
   if (known.empty()) {
-    detail::refuse("unknown key '", item.fullname(),
-                   "'; the sections are [problem], [impl], [optimization] and [io]");
+    fail("unknown key '{}'; the sections are [problem], [impl], [optimization] and [io]",
+         item.fullname());
   }
-  detail::refuse(fmt::format("unknown key '{}' in [{}], whose keys are {}", item.name, section,
-                             fmt::join(known, ", ")));
+  fail("unknown key '{}' in [{}], whose keys are {}", item.name, section, fmt::join(known, ", "));
 }
 
 std::string read_text(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path)) detail::refuse("cannot be opened as a file");
+  if (!file || std::filesystem::is_directory(path)) fail("cannot be opened as a file");
   std::string text(largest_file_bytes + 1, '\0');
   text.resize(static_cast<std::size_t>(file.read(text.data(), std::ssize(text)).gcount()));
-  if (text.size() > largest_file_bytes)
-    detail::refuse("is larger than 1 MiB, the limit for an input file");
-  if (text.find('\0') != std::string::npos)
-    detail::refuse("holds NUL bytes; save it as UTF-8 text");
+  if (text.size() > largest_file_bytes) fail("is larger than 1 MiB, the limit for an input file");
+  if (text.find('\0') != std::string::npos) fail("holds NUL bytes; save it as UTF-8 text");
   // Editors on Windows start a file with a byte order mark, and end its lines with carriage
   // returns.
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
@@ -115,12 +114,12 @@ std::stringstream filled_lines(const std::string& text) {
     line = trimmed(line.substr(0, line.find_first_of("#;")));
     if (line.empty()) continue;
     if (line.size() > longest_line)
-      detail::refuse("line ", number, " has more than ", longest_line, " characters");
+      fail("line {} has more than {} characters", number, longest_line);
     if (++filled > most_lines)
-      detail::refuse("has more than ", most_lines, " keys and sections; give each once");
+      fail("has more than {} keys and sections; give each once", most_lines);
     // CLI11 would pass over a short line, and take the lines after an open bracket for a list.
     if (line.size() < 3 || (line.find('[') != std::string::npos && !line.ends_with(']')))
-      detail::refuse("line ", number, " is '", line, "', but must be KEY = VALUE or [SECTION]");
+      fail("line {} is '{}', but must be KEY = VALUE or [SECTION]", number, line);
     kept << line << '\n';
   }
   return kept;
@@ -136,9 +135,8 @@ advection_case parse_case(const std::string& text) {
     if (item.name == "++" || item.name == "--") continue;  // CLI11's marks around a section
     const key& found = find_key(keys, item);
     if (item.inputs.size() > 1 || !seen.insert(found.name).second) {
-      detail::refuse(
-          found.name,
-          " has more than one value; give it once, with no comma or space in the number");
+      fail("{} has more than one value; give it once, with no comma or space in the number",
+           found.name);
     }
     if (found.read) {
       found.read(found.name, item.inputs.empty() ? "" : item.inputs[0]);
@@ -146,8 +144,8 @@ advection_case parse_case(const std::string& text) {
       tuning.push_back(found.name);
     }
   }
-  if (seen.empty()) detail::refuse("holds no keys");
-  if (!(problem.x_min < problem.x_max)) detail::refuse("maxRealX must be greater than minRealX");
+  if (seen.empty()) fail("holds no keys");
+  if (!(problem.x_min < problem.x_max)) fail("maxRealX must be greater than minRealX");
   if (!tuning.empty()) {
     problem.notes.push_back(fmt::format("tuning keys are not needed, as bkma plans for itself: {}",
                                         fmt::join(tuning, ", ")));
@@ -161,7 +159,7 @@ advection_case read_advection_case(const std::string& path) {
   try {
     return parse_case(read_text(path));
   } catch (const std::exception& cause) {
-    detail::refuse(path, ": ", cause.what());
+    fail("{}: {}", path, cause.what());
   }
 }
 

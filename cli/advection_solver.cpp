@@ -7,6 +7,7 @@
 #include <chrono>
 #include <numbers>
 #include <numeric>
+#include <stdexcept>
 
 namespace bkma::cli {
 namespace {
@@ -80,7 +81,7 @@ advection_result solve_advection(const queue& on, const advection_case& problem)
                                          static_cast<double>(n0);
     cells_a_step.push_back(v * problem.dt / wave.dx);
     if (!std::isfinite(cells_a_step.back() * wave.dx))
-      detail::refuse("the shift v dt / dx overflows; check dt and the ranges of x and v");
+      throw std::runtime_error("the shift v dt / dx overflows; check dt and the ranges of x and v");
     max_shift = std::max(max_shift, std::abs(cells_a_step.back()));
   }
   const array<double> shifts(on, {n0, 1, 1}, cells_a_step);

@@ -1,4 +1,5 @@
 #include "command.hpp"
+#include "common/failure.hpp"
 #include "measure/operator_table.hpp"
 
 #include <fmt/format.h>
@@ -40,7 +41,7 @@ void run_table(const bench_flags& flags) {
     rows.push_back({row.name, row.dtype, row.shape, [&on, row] { return row.measure(on, {}); }});
   for (const std::string& filter : flags.filters) {
     if (std::ranges::none_of(rows, [&](const named_row& row) { return matches(row, filter); }))
-      detail::refuse("no row's name contains '", filter, "'; try ", first_words(rows));
+      apps::fail("no row's name contains '{}'; try {}", filter, first_words(rows));
   }
   std::erase_if(rows, [&](const named_row& row) {
     const auto wanted = [&](const std::string& filter) { return matches(row, filter); };

@@ -1,6 +1,9 @@
 #include "command.hpp"
 
+#include "common/failure.hpp"
 #include "numbers.hpp"
+
+#include <bkma/core/view.hpp>
 
 #include <fmt/core.h>
 
@@ -36,20 +39,21 @@ CLI::App* add_subcommand(CLI::App& parent, const std::string& name, const std::s
                          common_flags& flags) {
   CLI::App* command = add_subcommand(parent, name, purpose, flags.as_json);
   command->add_option("--device", flags.device,
-                      detail::concat(detail::device_choices, "; auto by default"));
+                      "auto, gpu, cpu[:THREADS], cuda[:INDEX], hip[:INDEX], omp[:INDEX] or "
+                      "sycl[:gpu|:cpu|:INDEX]; auto by default");
   return command;
 }
 
 dims parse_shape(const std::string& text) {
   if (std::ranges::count(text, ',') != 2)
-    detail::refuse("--shape is '", text, "', but must be three sizes: n0,n1,n2");
+    apps::fail("--shape is '{}', but must be three sizes: n0,n1,n2", text);
   dims shape;
   std::istringstream sizes(text + ",");
   for (std::string size; std::getline(sizes, size, ',');) {
-    shape.push_back(parse_count(detail::concat("--shape's n", shape.rank()), trimmed(size)));
+    shape.push_back(parse_count(fmt::format("--shape's n{}", shape.rank()), trimmed(size)));
   }
-  detail::checked_size(shape, sizeof(double));
-  return shape;
+  // A view refuses a shape whose size overflows.
+  return view<double>(nullptr, shape).shape();
 }
 
 }  // namespace bkma::cli

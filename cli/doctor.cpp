@@ -1,4 +1,5 @@
 #include "command.hpp"
+#include "common/failure.hpp"
 #include "doctor/drivers.hpp"
 #include "doctor/trials.hpp"
 #include "numbers.hpp"
@@ -111,7 +112,7 @@ examination examine(double seconds) {
 /// Gives the exit status.
 int run_doctor(const doctor_flags& flags) {
   const double seconds = parse_real("--timeout", flags.timeout);
-  if (seconds <= 0) detail::refuse("--timeout is ", flags.timeout, ", but must be above 0");
+  if (seconds <= 0) apps::fail("--timeout is {}, but must be above 0", flags.timeout);
   const examination all = examine(seconds);
   const int signal = doctor::workshop::interruption();
   if (signal == SIGINT) end_by_interrupt();

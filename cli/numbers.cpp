@@ -1,6 +1,6 @@
 #include "numbers.hpp"
 
-#include <bkma/core/error.hpp>
+#include "common/failure.hpp"
 
 #include <charconv>
 #include <cmath>
@@ -14,10 +14,9 @@ Number parse(const std::string& what, const std::string& text, const char* wante
   const char* last = text.data() + text.size();
   const bool plus = text.starts_with('+') && !text.starts_with("+-");
   const auto [end, status] = std::from_chars(text.data() + (plus ? 1 : 0), last, value);
-  if (status == std::errc::result_out_of_range)
-    detail::refuse(what, " is ", text, ", which overflows");
+  if (status == std::errc::result_out_of_range) apps::fail("{} is {}, which overflows", what, text);
   if (status != std::errc{} || end != last || !std::isfinite(value)) {
-    detail::refuse(what, " is '", text, "', but must be ", wanted);
+    apps::fail("{} is '{}', but must be {}", what, text, wanted);
   }
   return value;
 }
@@ -32,7 +31,7 @@ std::string trimmed(const std::string& text) {
 
 index parse_count(const std::string& what, const std::string& text) {
   const auto count = parse<index>(what, text, "a positive whole number, such as 1024");
-  if (count < 1) detail::refuse(what, " is ", count, ", but must be positive");
+  if (count < 1) apps::fail("{} is {}, but must be positive", what, count);
   return count;
 }
 

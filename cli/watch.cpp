@@ -1,5 +1,6 @@
 #include "child.hpp"
 #include "command.hpp"
+#include "common/failure.hpp"
 #include "common/file_system.hpp"
 #include "files.hpp"
 #include "watch/activity.hpp"
@@ -30,9 +31,9 @@ variables hooks_for(const std::filesystem::path& log) {
           .lexically_normal();
   const std::string audit = libraries / "libbkma-audit.so";
   if (!std::filesystem::exists(audit))
-    detail::refuse(audit, " is missing; install bkma with `cmake --install`");
+    apps::fail("{} is missing; install bkma with `cmake --install`", audit);
   if (audit.find(':') != std::string::npos)
-    detail::refuse("the loader cannot take ", audit, ", as the path has a colon");
+    apps::fail("the loader cannot take {}, as the path has a colon", audit);
   // With an auditor, the loader has only this much room for the thread-local data of a program's
   // libraries.
   variables hooks{{"LD_AUDIT", audit}, {"GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384"}};
@@ -160,7 +161,7 @@ void add_watch(CLI::App& parent, const arguments& program) {
   command->footer("The program follows the options: bkma watch [OPTIONS] -- PROGRAM ARGS...");
   command->add_flag("--require-gpu", flags->require_gpu, "Fail unless a kernel was seen to run");
   command->callback([flags, program] {
-    if (program.empty()) detail::refuse("name a program: bkma watch -- PROGRAM ARGS...");
+    if (program.empty()) apps::fail("name a program: bkma watch -- PROGRAM ARGS...");
     exit_with(watch_program(*flags, program));
   });
 }
