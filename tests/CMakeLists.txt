@@ -90,6 +90,7 @@ endif()
 add_test(NAME scripts COMMAND Python3::Interpreter -B -m unittest discover -p *_test.py
   -s ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
 add_test(NAME docs COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
+add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
 if(TARGET bkma_cli)
   foreach(topic Command Doctor Roofline Watch)
     string(TOLOWER ${topic} name)
