@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(bkma VERSION 0.1.0 DESCRIPTION "Batched kernels with memory allocations" LANGUAGES CXX)
 
 set(BKMA_CUDA AUTO CACHE STRING "The CUDA back end: ON, OFF, or AUTO for ON if nvcc is found")
+option(BKMA_CUDA_NEEDS_CARD "BKMA_CUDA=AUTO means OFF while this machine has no NVIDIA card" OFF)
 option(BKMA_HIP "The HIP back end, in place of CUDA" OFF)
 option(BKMA_SYCL "The SYCL back end, in place of CUDA; the C++ compiler must be icpx or acpp" OFF)
 option(BKMA_OMP_TARGET "The OpenMP offload back end, in place of CUDA" OFF)

@@ -3,7 +3,16 @@
 set(bkma_cuda_found OFF)
 set(bkma_cuda_reason "BKMA_CUDA is ${BKMA_CUDA}")
 
-if(BKMA_CUDA)
+# Naming an architecture or a compiler asks for CUDA. A folder that has been configured for it has
+# both in its cache, and so keeps what it has built.
+set(bkma_cuda_wanted ${BKMA_CUDA})
+if(BKMA_CUDA STREQUAL "AUTO" AND BKMA_CUDA_NEEDS_CARD
+   AND NOT (DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS} OR CMAKE_CUDA_COMPILER))
+  bkma_has_nvidia_card(bkma_cuda_wanted)
+  set(bkma_cuda_reason "nvidia-smi finds no card: set BKMA_CUDA=ON to compile for one all the same")
+endif()
+
+if(bkma_cuda_wanted)
   include(CheckLanguage)
   if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
     find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)

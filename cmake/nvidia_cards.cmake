@@ -1,3 +1,13 @@
+# Sets `result` to whether this machine has an NVIDIA card with a working driver.
+function(bkma_has_nvidia_card result)
+  execute_process(COMMAND nvidia-smi -L OUTPUT_VARIABLE cards ERROR_QUIET)
+  if(cards MATCHES "(^|\n)GPU")
+    set(${result} ON PARENT_SCOPE)
+  else()
+    set(${result} OFF PARENT_SCOPE)
+  endif()
+endfunction()
+
 # The architectures of this machine's NVIDIA cards, as in 90.
 function(bkma_nvidia_architectures result)
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
