@@ -37,14 +37,16 @@ target_compile_options(bkma_warnings INTERFACE
 
 add_subdirectory(src)
 include(cmake/mpi.cmake)
-# It is built only for the command and the benchmarks, which link it.
-add_subdirectory(measure EXCLUDE_FROM_ALL)
 add_subdirectory(cli)
 add_subdirectory(apps/vlasov)
 add_subdirectory(apps/mem/processes)
 add_subdirectory(apps/mem)
 if(TARGET bkma_cli OR TARGET bkma-vlasov OR TARGET bkma-mem)
   add_subdirectory(common)
+endif()
+# Ninja starts files in the order of these folders, so the long ones of cli/ and measure/ compile side by side.
+if(TARGET bkma_cli OR BKMA_BUILD_BENCHMARKS)
+  add_subdirectory(measure)
 endif()
 if(BKMA_BUILD_PYTHON)
   add_subdirectory(python)

@@ -14,10 +14,6 @@ endforeach()
 
 find_package(Threads REQUIRED)
 
-add_library(bkma_advection OBJECT advection_solver.cpp)
-bkma_kernel_sources(advection_solver.cpp)
-target_link_libraries(bkma_advection PUBLIC bkma_bench PRIVATE bkma_warnings)
-
 foreach(model cuda openmp sycl)
   file(READ doctor/probes/${model}.cpp ${model}_probe)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS doctor/probes/${model}.cpp)
@@ -31,9 +27,17 @@ add_executable(bkma_cli
   watch.cpp watch/activity.cpp)
 target_include_directories(bkma_cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(bkma_cli PROPERTIES OUTPUT_NAME bkma RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-bkma_host_only(bkma_cli)
+bkma_host_only(bkma_cli UNOPTIMISED)
 target_compile_definitions(bkma_cli PRIVATE BKMA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bkma_cli PRIVATE
-  bkma_advection bkma_common bkma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  bkma_bench bkma_common bkma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+if(bkma_BACKEND STREQUAL "omp")
+  # clang takes kernels from a static library only for a card that one of the program's own files names, and the
+  # files above cannot be compiled for a card. So this file is the program's own, and not the library's.
+  add_library(bkma_advection OBJECT ${PROJECT_SOURCE_DIR}/measure/advection.cpp)
+  bkma_kernel_sources(${PROJECT_SOURCE_DIR}/measure/advection.cpp)
+  target_link_libraries(bkma_advection PRIVATE bkma_bench bkma_warnings)
+  target_link_libraries(bkma_cli PRIVATE bkma_advection)
+endif()
 bkma_report("bkma command" ON "CLI11 ${CLI11_VERSION}")
 add_subdirectory(watch)

@@ -1,4 +1,4 @@
-#include "advection_solver.hpp"
+#include "advection_case.hpp"
 #include "command.hpp"
 #include "common/failure.hpp"
 #include "numbers.hpp"
@@ -23,7 +23,7 @@ void advect(const advect_flags& flags) {
   for (const std::string& note : problem.notes) fmt::print(stderr, "note: {}\n", note);
   const queue on = flags.open_queue(!problem.gpu ? "auto" : (*problem.gpu ? "gpu" : "cpu"));
 
-  const advection_result result = solve_advection(on, problem);
+  const bench::advection_result result = bench::solve_advection(on, problem);
   if (!std::isfinite(result.mean_abs_error))
     apps::fail("the exact solution overflows; check dt and the ranges of x and v");
   const auto size = static_cast<double>(problem.shape[0] * problem.shape[1] * problem.shape[2]);

@@ -1,22 +1,14 @@
-// An advection problem, and the input files of the parallel-advection mini-app that describe one.
+// The input files of the parallel-advection mini-app, which describe an advection problem.
 #pragma once
 
-#include <bkma/core/dims.hpp>
+#include "measure/advection.hpp"
 
 #include <optional>
 #include <vector>
 
 namespace bkma::cli {
 
-struct advection_case {
-  /// Velocities, points along x, and a further batch.
-  dims shape{256, 1024, 64};
-  index steps = 50;
-  double dt = 0.001;
-  double x_min = 0;
-  double x_max = 1;
-  double v_min = -1;
-  double v_max = 1;
+struct advection_case : bench::advection_problem {
   std::optional<bool> gpu;
   /// About keys that were accepted and have no effect.
   std::vector<std::string> notes;

@@ -1,6 +1,12 @@
-# bkma_host_only(TARGET...) is for the commands' plumbing, which holds no kernels and no hot loops.
+# bkma_host_only(TARGET... [UNOPTIMISED]) is for the commands' plumbing, which holds no kernels and no hot
+# loops. UNOPTIMISED is for code that only reads options and words reports, whose speed nobody can notice.
 function(bkma_host_only)
-  foreach(target IN LISTS ARGN)
+  cmake_parse_arguments(PARSE_ARGV 0 given UNOPTIMISED "" "")
+  set(level -O1)
+  if(given_UNOPTIMISED)
+    set(level -O0)
+  endif()
+  foreach(target IN LISTS given_UNPARSED_ARGUMENTS)
     # clang can read neither CLI11 nor fmt as code for a card.
     set_target_properties(${target} PROPERTIES BKMA_HAS_NO_KERNELS ON)
     if(bkma_is_adaptivecpp)
@@ -13,7 +19,7 @@ function(bkma_host_only)
       set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     endif()
     if(CMAKE_BUILD_TYPE STREQUAL "Release")
-      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${level}>)
     endif()
   endforeach()
 endfunction()

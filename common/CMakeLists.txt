@@ -5,4 +5,4 @@ target_include_directories(bkma_common PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_features(bkma_common PUBLIC cxx_std_20)
 # fmt's headers alone, so that the installed programs need no library of it.
 target_link_libraries(bkma_common PUBLIC fmt::fmt-header-only PRIVATE bkma_warnings)
-bkma_host_only(bkma_common)
+bkma_host_only(bkma_common UNOPTIMISED)

@@ -1,6 +1,6 @@
-#include "advection_solver.hpp"
+#include "advection.hpp"
 
-#include "measure/timing.hpp"
+#include "timing.hpp"
 
 #include <bkma/bkma.hpp>
 
@@ -9,7 +9,7 @@
 #include <numeric>
 #include <stdexcept>
 
-namespace bkma::cli {
+namespace bkma::bench {
 namespace {
 
 /// The initial wave, moved along one line by `cells`.
@@ -58,17 +58,16 @@ struct sum_errors {
 double time_copy(const queue& on, array<double>& f) {
   const index bytes = f.size() * index{sizeof(double)};
   if (bytes > on.limits().memory_bytes / 4) {
-    return 2 * bench::median_seconds(on, [&] {
-             bench::plain_copy(on, f.data() + f.size() / 2, f.data(), bytes / 16 * 8);
-           });
+    return 2 * median_seconds(
+                   on, [&] { plain_copy(on, f.data() + f.size() / 2, f.data(), bytes / 16 * 8); });
   }
   array<double> twin(on, f.shape());
-  return bench::median_seconds(on, [&] { bench::plain_copy(on, twin.data(), f.data(), bytes); });
+  return median_seconds(on, [&] { plain_copy(on, twin.data(), f.data(), bytes); });
 }
 
 }  // namespace
 
-advection_result solve_advection(const queue& on, const advection_case& problem) {
+advection_result solve_advection(const queue& on, const advection_problem& problem) {
   array<double> f(on, problem.shape);
   const index n0 = problem.shape[0];
   const auto points = static_cast<double>(problem.shape[1]);
@@ -103,4 +102,4 @@ advection_result solve_advection(const queue& on, const advection_case& problem)
           elapsed.count() / steps, time_copy(on, f), advance.summary()};
 }
 
-}  // namespace bkma::cli
+}  // namespace bkma::bench
