@@ -20,16 +20,16 @@ bkma_print_report()
 class CardsTest(WithStandIns):
     def configure(self, release, cards, *options, variables=()):
         listing = "GPU 0: a card" if cards else "No devices were found"
-        self.stand_in(
-            "nvidia-smi", f"[ $1 = -L ] && echo '{listing}' || printf '%s\\n' {cards}"
-        )
+        self.stand_in("nvidia-smi", f"[ $1 = -L ] && echo '{listing}' || printf '%s\\n' {cards}")
         self.stand_in(
             "nvcc",
             f'[ "$1" = --version ] && echo "release {release}," || '
             f"printf 'compute_%s\\n' {KNOWN[release]}",
         )
         (self.folder / "script.cmake").write_text(SCRIPT)
-        status, output = self.call("env", *variables, "cmake", "-DBKMA_CUDA=AUTO", *options, "-P", "script.cmake")
+        status, output = self.call(
+            "env", *variables, "cmake", "-DBKMA_CUDA=AUTO", *options, "-P", "script.cmake"
+        )
         return status, " ".join(output.split())
 
     def test_a_card_gets_its_own_code_or_the_newest_earlier_ptx(self):
