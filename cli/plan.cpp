@@ -70,8 +70,8 @@ void explain_plan(const plan_flags& flags) {
   const index bytes = f.size() * index{sizeof(double)};
   detail::check_fits_memory(bytes, detail::device_of(on));
 
-  const auto work = detail::plan_built_in({on, {}, true}, lines(f, 1), step).work;
-  const plan_summary& plan = work->summary();
+  const auto work = detail::plan_call<detail::toolchain>(on, lines(f, 1), {}, true, step);
+  const plan_summary& plan = work->summary;
   explanation said{
       {{"shape", std::vector(shape.begin(), shape.end())},
        {"array_bytes", bytes},

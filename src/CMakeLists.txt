@@ -26,9 +26,13 @@ target_link_options(bkma_core INTERFACE ${bkma_link_flags})
 add_library(bkma STATIC)
 add_library(bkma::bkma ALIAS bkma)
 bkma_add_kernels(bkma
-  coefficients.cpp conv1d.cpp conv1d_half.cpp correlate1d.cpp cumsum.cpp fir.cpp library_queue.cpp linear_recurrence.cpp
-  recipe.cpp shift.cpp shift_lagrange.cpp shift_periodic_spline.cpp shift_staged.cpp sosfilt.cpp
-  spline_filter.cpp tridiagonal.cpp tridiagonal_per_line.cpp tridiagonal_shared.cpp)
+  common/coefficients.cpp common/library_queue.cpp
+  convolution/conv1d.cpp convolution/conv1d_half.cpp convolution/correlate1d.cpp convolution/fir.cpp
+  iir/sosfilt.cpp
+  interpolation/shift.cpp interpolation/shift_lagrange.cpp interpolation/shift_spline.cpp interpolation/shift_staged.cpp
+  interpolation/spline_filter.cpp
+  scan/cumsum.cpp scan/linear_recurrence.cpp
+  tridiagonal/tridiagonal.cpp tridiagonal/tridiagonal_per_line.cpp tridiagonal/tridiagonal_shared.cpp)
 set_target_properties(bkma PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(bkma PUBLIC bkma_core PRIVATE $<BUILD_INTERFACE:bkma_warnings>)
 # AdaptiveCpp compiles every kernel for the host too, where clang warns of loops that it cannot unroll.

@@ -19,17 +19,8 @@ plans plan_streaming(const bkma::queue& on, const plasma_case& run,
                      const bkma::view<double>& columns, block held);
 
 /// df/dt - E df/dv = 0. Nothing lies beyond the last velocities, so what crosses the edge is lost.
-class acceleration {
- public:
-  acceleration(const bkma::queue& on, const plasma_case& run);
-
-  /// `cells` has two shifts for each row: along vx and along vy. The plans need this object.
-  plans plan(const bkma::view<double>& rows, const bkma::view<const double>& cells) const;
-
- private:
-  bkma::queue queue_;
-  const plasma_case& run_;
-  bkma::array<double> inverse_pivots_;
-};
+/// `cells` has two shifts for each row: along vx and along vy.
+plans plan_acceleration(const bkma::queue& on, const plasma_case& run,
+                        const bkma::view<double>& rows, const bkma::view<const double>& cells);
 
 }  // namespace vlasov

@@ -47,9 +47,8 @@ simulation::simulation(const bkma::queue& on, const plasma_case& run, const proc
       stage_(on, stage_shape(run, all)),
       recent_(on, {steps_in_flight}),
       field_(on, run, all),
-      acceleration_(on, run),
       streaming_plans_(plan_streaming(on, run, f_->columns(), all.own_block(run.velocities()))),
-      acceleration_plans_(acceleration_.plan(f_->rows(), field_.shifts_for(0))) {}
+      acceleration_plans_(plan_acceleration(on, run, f_->rows(), field_.shifts_for(0))) {}
 
 void simulation::start() {
   set_initial_state(queue_, run_, f_->rows(), own_);
@@ -148,8 +147,8 @@ void simulation::send_rows(double accelerated_for, const row_sink& sink) {
   for_stages(own_, [&](block part) {
     bkma::copy(queue_, own_rows(part), staged_rows(part));
     if (accelerated_for != 0)
-      run_all(
-          acceleration_.plan(staged_rows(part), {shifts.data() + 2 * part.first, {part.count, 2}}));
+      run_all(plan_acceleration(queue_, run_, staged_rows(part),
+                                {shifts.data() + 2 * part.first, {part.count, 2}}));
     stage_.copy_to(on_host);
     all_.leads() ? deliver(own_, part) : all_.send_to_leader(on_host);
   });

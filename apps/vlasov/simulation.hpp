@@ -57,7 +57,6 @@ class simulation {
   bkma::array<double> stage_;
   bkma::array<sample> recent_;
   electric_field field_;
-  acceleration acceleration_;
   plans streaming_plans_;
   plans acceleration_plans_;
   history history_;

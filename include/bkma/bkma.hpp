@@ -1,9 +1,9 @@
 // Batched kernels with memory allocations: the whole public interface.
 #pragma once
 
-#include <bkma/backend/array.hpp>
-#include <bkma/backend/logistic.hpp>
+#include <bkma/array.hpp>
 #include <bkma/core/line_table.hpp>
+#include <bkma/logistic.hpp>
 #include <bkma/ops/built_in.hpp>
 #include <bkma/ops/copy.hpp>
 #include <bkma/ops/filter.hpp>
@@ -12,6 +12,7 @@
 #include <bkma/ops/vegas.hpp>
 #include <bkma/pattern/for_each.hpp>
 #include <bkma/pattern/map.hpp>
+#include <bkma/pattern/reduce.hpp>
 #include <bkma/pattern/sweep.hpp>
 
 #if defined(BKMA_DETAIL_CUDA)

@@ -38,8 +38,8 @@ std::vector<contender> baseline_contenders(const queue& on, const row& which,
   if (which.work == work::copy) {
 #ifndef BKMA_BENCH_CPU_ONLY
     if (on.limits().gpu) {
-      return copy_kernels(on, reinterpret_cast<wide_piece*>(arrays.values),
-                          reinterpret_cast<const wide_piece*>(arrays.spare),
+      return copy_kernels(on, reinterpret_cast<wide_value*>(arrays.values),
+                          reinterpret_cast<const wide_value*>(arrays.spare),
                           detail::checked_size(which.shape, sizeof(double)) / 2);
     }
 #endif

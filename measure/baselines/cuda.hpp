@@ -33,7 +33,7 @@ __global__ void copy_words(Word* to, const Word* from, index count) {
   if (k < count) to[k] = from[k];
 }
 
-inline std::vector<contender> copy_kernels(const queue& on, wide_piece* to, const wide_piece* from,
+inline std::vector<contender> copy_kernels(const queue& on, wide_value* to, const wide_value* from,
                                            index count) {
   const runtime::stream stream =
       detail::cuda::stream_device_of<runtime>(detail::device_of(on)).stream();

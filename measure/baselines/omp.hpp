@@ -26,8 +26,8 @@ void target_loop(const queue& on, int teams, index count, const Body& body) {
 
 struct copy_word {
   void operator()(index k) const { to[k] = from[k]; }
-  wide_piece* to;
-  const wide_piece* from;
+  wide_value* to;
+  const wide_value* from;
 };
 
 template <class Problem>
@@ -38,7 +38,7 @@ struct compute_point {
   Problem job;
 };
 
-inline std::vector<contender> copy_kernels(const queue& on, wide_piece* to, const wide_piece* from,
+inline std::vector<contender> copy_kernels(const queue& on, wide_value* to, const wide_value* from,
                                            index count) {
   std::vector<contender> settings;
   for (const int teams : team_counts(on))

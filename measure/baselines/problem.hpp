@@ -6,8 +6,8 @@
 #include "measure/contender.hpp"
 #include "measure/timing.hpp"
 
-#include <bkma/backend/group_memory.hpp>
 #include <bkma/bkma.hpp>
+#include <bkma/kernel/gpu/group_memory.hpp>
 
 namespace bkma::bench {
 
@@ -99,6 +99,6 @@ inline std::vector<unsigned> group_sizes(method how, unsigned n1) {
 }
 
 /// The widest access that a thread can make.
-using wide_piece = detail::group_memory::wide_piece;
+using wide_value = detail::group_memory::wide_value;
 
 }  // namespace bkma::bench

@@ -22,7 +22,7 @@ contender command(const queue& on, const Describe& describe) {
 
 /// Each thread has `Each` loads in flight.
 template <int Each>
-contender copy_kernel(const queue& on, wide_piece* to, const wide_piece* from, std::size_t count,
+contender copy_kernel(const queue& on, wide_value* to, const wide_value* from, std::size_t count,
                       std::size_t threads) {
   const std::size_t groups = count / Each / threads;
   return command(on, [=](sycl::handler& handler) {
@@ -35,7 +35,7 @@ contender copy_kernel(const queue& on, wide_piece* to, const wide_piece* from, s
   });
 }
 
-inline std::vector<contender> copy_kernels(const queue& on, wide_piece* to, const wide_piece* from,
+inline std::vector<contender> copy_kernels(const queue& on, wide_value* to, const wide_value* from,
                                            index count) {
   const auto words = static_cast<std::size_t>(count);
   std::vector<contender> settings;

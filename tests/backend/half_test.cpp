@@ -1,4 +1,4 @@
-#include <bkma/backend/logistic.hpp>
+#include <bkma/logistic.hpp>
 
 #include <gtest/gtest.h>
 

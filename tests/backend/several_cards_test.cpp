@@ -2,7 +2,7 @@
 // CUDA 12 and later, cudaSetDevice makes one, and so does any call that needs one and finds none.
 #include "../../python/src/devices.hpp"
 
-#include <bkma/backend/array.hpp>
+#include <bkma/array.hpp>
 #include <bkma/backend/cuda/queue.hpp>
 
 #include <gtest/gtest.h>

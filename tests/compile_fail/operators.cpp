@@ -443,7 +443,7 @@ void use(registers_not_static op) { bkma::for_each(on, all, op); }
 /// Checks a step as a call does, without the time that its schedules take to compile.
 template <class Step>
 using work_of = decltype(std::declval<Step>().template bind<double>(
-    std::declval<bkma::detail::operand_binder&>()));
+    std::declval<bkma::detail::trip_binder&>()));
 
 void accept(const auto& step) { static_assert(sizeof(work_of<decltype(step)>) > 0); }
 

@@ -1,4 +1,4 @@
-#include <bkma/core/occupancy.hpp>
+#include <bkma/runtime/occupancy.hpp>
 
 #include <gtest/gtest.h>
 

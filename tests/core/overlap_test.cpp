@@ -31,6 +31,10 @@ std::multiset<index> bytes_of(const footprint& array) {
   return bytes;
 }
 
+bool overlap(const footprint& a, const footprint& b) {
+  return bkma::detail::overlap(a, b, b.address() - a.address());
+}
+
 TEST(overlap_test, agrees_with_listing_every_byte) {
   generator random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::vector<double> memory(256);

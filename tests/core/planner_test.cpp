@@ -50,8 +50,8 @@ class planner_test : public testing::TestWithParam<std::pair<const char*, bkma::
     const auto summary_of = [](const auto& planned) {
       return planned ? std::optional(planned->summary) : std::nullopt;
     };
-    return limits().gpu ? summary_of(bkma::detail::gpu::make_plan(job))
-                        : summary_of(bkma::detail::cpu::make_plan(job));
+    return limits().gpu ? summary_of(bkma::detail::gpu::choose_sizing(job))
+                        : summary_of(bkma::detail::cpu::choose_sizing(job));
   }
 
   static bkma::plan_summary plan_one(const bkma::dims& shape, const step_needs& step,

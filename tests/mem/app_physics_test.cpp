@@ -5,7 +5,7 @@
 #include "../../apps/mem/physics/phase_space.hpp"
 #include "../../apps/mem/physics/production.hpp"
 
-#include <bkma/backend/array.hpp>
+#include <bkma/array.hpp>
 
 #include <gtest/gtest.h>
 

@@ -34,7 +34,7 @@ namespace bkma::detail::ptx {
 
 /// An address as the instructions for on-chip memory take it.
 BKMA_DETAIL_GPU unsigned on_chip_address(void* address) {
-#if defined(__NVCC__)
+#if defined(BKMA_DETAIL_NVCC)
   return static_cast<unsigned>(__cvta_generic_to_shared(address));
 #elif defined(__clang__)
   return static_cast<unsigned>(

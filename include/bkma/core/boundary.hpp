@@ -3,10 +3,6 @@
 
 #include <bkma/core/arithmetic.hpp>
 
-#include <array>
-#include <bit>
-#include <type_traits>
-
 namespace bkma {
 
 enum class boundary_mode : std::uint8_t { periodic, nearest, constant, reflect, mirror };
@@ -31,11 +27,20 @@ constexpr constant_boundary<Value> constant(Value value) {
   return {value};
 }
 
+namespace detail {
+
+template <std::size_t Count>
+struct zero_bytes {
+  unsigned char bytes[Count] = {};
+};
+
+}  // namespace detail
+
 /// Any of these, for lines of T.
 template <class T>
 struct boundary {
   boundary(boundary_mode how)
-      : mode(how), value(std::bit_cast<T>(std::array<std::byte, sizeof(T)>{})) {}
+      : mode(how), value(__builtin_bit_cast(T, detail::zero_bytes<sizeof(T)>{})) {}
 
   template <class Value>
   boundary(const constant_boundary<Value>& outside)

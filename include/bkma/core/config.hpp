@@ -1,8 +1,7 @@
 // The index type and the macros that let one source compile for every device.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <bkma/core/standard.hpp>
 
 // The back end that this file's compiler builds kernels for. SYCL goes first, because AdaptiveCpp
 // compiles it as CUDA or HIP. OpenMP has no macro that tells offloading from threads, so the build
@@ -15,6 +14,11 @@
 #define BKMA_DETAIL_CUDA
 #elif defined(BKMA_OMP_TARGET)
 #define BKMA_DETAIL_OMP_TARGET
+#endif
+
+// NVIDIA's own compiler, ahead of time or at run time.
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+#define BKMA_DETAIL_NVCC
 #endif
 
 // Most compilers read a file once for the host, and once more for each kind of device. For CUDA and
@@ -52,7 +56,7 @@
 // the kernel. In a `__device__` function that is an error, so BKMA_FN is one in the device's pass.
 // Lambdas and bkma's calls of an operator must have both marks, and raise the warnings to errors.
 // The rest of a user's file is left alone: libraries such as Eigen draw these warnings harmlessly.
-#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+#if defined(BKMA_DETAIL_NVCC) && defined(__CUDA_ARCH__)
 #define BKMA_DETAIL_OPERATOR_SPACE __device__
 #define BKMA_DETAIL_NO_HOST_CALLS _Pragma("nv_diag_error 20011, 20013, 20014, 20015")
 #define BKMA_DETAIL_BEGIN_OPERATOR_CALLS _Pragma("nv_diagnostic push") BKMA_DETAIL_NO_HOST_CALLS
@@ -70,7 +74,7 @@
 #define BKMA_LAMBDA [=] BKMA_DETAIL_NO_HOST_CALLS BKMA_DETAIL_ANYWHERE
 
 // Not for the host: GCC's `flatten` stops at the calls in a function that was forced inline.
-#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+#if defined(BKMA_DETAIL_NVCC) && defined(__CUDA_ARCH__)
 #define BKMA_DETAIL_FORCE_INLINE __forceinline__
 #elif defined(BKMA_DETAIL_DEVICE_PASS) || defined(BKMA_DETAIL_OMP_TARGET)
 #define BKMA_DETAIL_FORCE_INLINE __attribute__((always_inline)) inline
@@ -82,8 +86,14 @@
 #define BKMA_DETAIL_GPU BKMA_DETAIL_DEVICE BKMA_DETAIL_FORCE_INLINE
 #define BKMA_DETAIL_COLD BKMA_DETAIL_ANYWHERE __attribute__((noinline)) inline
 
+#ifdef __CUDACC_RTC__
+#define BKMA_DETAIL_MEMCPY memcpy
+#else
+#define BKMA_DETAIL_MEMCPY __builtin_memcpy
+#endif
+
 // For a template that is given host-only callables by the CPU and device-only ones by the GPU.
-#ifdef __NVCC__
+#ifdef BKMA_DETAIL_NVCC
 #define BKMA_DETAIL_ANY_CALLER _Pragma("nv_exec_check_disable")
 #else
 #define BKMA_DETAIL_ANY_CALLER

@@ -35,7 +35,7 @@ class dims {
   int rank_ = 0;
 };
 
-inline std::string to_string(const dims& values) {
+BKMA_DETAIL_RARE std::string to_string(const dims& values) {
   std::string text;
   for (const index value : values) text += detail::concat(text.empty() ? "" : ", ", value);
   return "(" + text + ")";
@@ -47,7 +47,7 @@ namespace detail {
 inline constexpr index max_array_bytes = index{1} << 58;
 
 /// The number of elements. Refuses a negative extent, and a size whose bytes would overflow.
-inline index checked_size(const dims& shape, index element_bytes) {
+BKMA_DETAIL_RARE index checked_size(const dims& shape, index element_bytes) {
   index size = 1;
   bool empty = false;
   for (const index extent : shape) {
@@ -61,7 +61,7 @@ inline index checked_size(const dims& shape, index element_bytes) {
   return empty ? 0 : size;
 }
 
-inline void check_strides(const dims& shape, const dims& strides, index element_bytes) {
+BKMA_DETAIL_RARE void check_strides(const dims& shape, const dims& strides, index element_bytes) {
   if (strides.rank() != shape.rank()) {
     refuse("shape ", to_string(shape), " and strides ", to_string(strides), " differ in rank");
   }

@@ -5,6 +5,9 @@
 #include <string>
 #include <type_traits>
 
+// For host code that runs once for each plan, or less. Compilers spend little time on it.
+#define BKMA_DETAIL_RARE __attribute__((cold, noinline)) inline
+
 namespace bkma {
 
 enum class error_kind : std::uint8_t {
@@ -28,28 +31,59 @@ class error : public std::runtime_error {
 
 namespace detail {
 
-template <class... Parts>
-std::string concat(const Parts&... parts) {
-  std::string text;
-  const auto append = [&text]<class Part>(const Part& part) {
-    if constexpr (std::is_arithmetic_v<Part>) {
-      text += std::to_string(part);
-    } else {
-      text += part;
-    }
-  };
-  (append(parts), ...);
-  return text;
+/// A word or a number of a message. Messages are put together out of line, because a template for
+/// each would be a large share of the time that a file takes to compile.
+class message_part {
+ public:
+  message_part(const char* text) : text_(text) {}
+  message_part(std::string_view text) : text_(text) {}
+  message_part(const std::string& text) : text_(text) {}
+  message_part(double number) : kind_(kind::real), real_(number) {}
+
+  template <class Integer>
+    requires std::is_integral_v<Integer>
+  message_part(Integer number)
+      : kind_(kind::integer), integer_(static_cast<std::int64_t>(number)) {}
+
+  void append_to(std::string& message) const {
+    if (kind_ == kind::integer) message += std::to_string(integer_);
+    if (kind_ == kind::real) message += std::to_string(real_);
+    message += text_;
+  }
+
+ private:
+  enum class kind : std::uint8_t { text, integer, real };
+
+  kind kind_ = kind::text;
+  std::string_view text_;
+  std::int64_t integer_ = 0;
+  double real_ = 0;
+};
+
+BKMA_DETAIL_RARE std::string join(std::initializer_list<message_part> parts) {
+  std::string message;
+  for (const message_part& part : parts) part.append_to(message);
+  return message;
+}
+
+[[noreturn]] BKMA_DETAIL_RARE void throw_error(error_kind kind,
+                                               std::initializer_list<message_part> parts) {
+  throw error(kind, join(parts));
 }
 
 template <class... Parts>
-[[noreturn]] __attribute__((cold, noinline)) void fail(error_kind kind, const Parts&... parts) {
-  throw error(kind, concat(parts...));
+std::string concat(const Parts&... parts) {
+  return join({parts...});
+}
+
+template <class... Parts>
+[[noreturn]] void fail(error_kind kind, const Parts&... parts) {
+  throw_error(kind, {parts...});
 }
 
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
-  fail(error_kind::invalid_argument, parts...);
+  throw_error(error_kind::invalid_argument, {parts...});
 }
 
 }  // namespace detail

@@ -2,62 +2,12 @@
 // of the output's memory, slab by slab, so that neighbours in number are neighbours in memory.
 #pragma once
 
-#include <bkma/core/arithmetic.hpp>
+#include <bkma/core/batch.hpp>
 #include <bkma/core/dims.hpp>
 
-#include <algorithm>
 #include <cstdlib>
-#include <vector>
 
 namespace bkma::detail {
-
-struct geometry {
-  index slabs = 0;
-  index length = 0;
-  index columns = 0;
-
-  BKMA_DETAIL_INLINE index lines() const { return slabs * columns; }
-};
-
-/// Turns the number of a line or slab into an element offset. Dense axes cost one multiplication.
-struct locator {
-  BKMA_DETAIL_INLINE index operator()(index number) const {
-    index offset = 0;
-    BKMA_DETAIL_NO_UNROLL
-    for (int k = 0; k < inner_rank; ++k)
-      offset += inner_extents[k].take_digit(number) * inner_strides[k];
-    return offset + number * outer_stride;
-  }
-
-  index outer_stride = 0;
-  int inner_rank = 0;
-  divisor inner_extents[max_rank - 2] = {};
-  index inner_strides[max_rank - 2] = {};
-};
-
-struct folded_strides {
-  locator slab;
-  index point = 0;
-  index column = 0;
-};
-
-template <class T>
-struct folded_array {
-  BKMA_DETAIL_INLINE T* line(index slab, index column) const {
-    return data + strides.slab(slab) + column * strides.column;
-  }
-
-  T* data;
-  folded_strides strides;
-};
-
-/// What it takes to recover a line's coordinates from its number.
-struct line_numbering {
-  int rank = 0;
-  int axis = 0;
-  index extents[max_rank] = {};
-  index divisors[max_rank] = {};
-};
 
 /// Which axes may become the columns.
 enum class column_rule : std::uint8_t {
@@ -72,16 +22,20 @@ class folding {
       : shape_(shape), axis_(axis) {
     for (int other = shape.rank() - 1; other >= 0; --other) {
       if (other == axis || shape[other] == 1) continue;
-      const auto distance = [&](int a) { return std::abs(output_strides[a]); };
-      order_.insert(std::ranges::upper_bound(order_, distance(other), {}, distance), other);
+      std::size_t place = axes_++;
+      for (; place > 0 &&
+             std::abs(output_strides[order_[place - 1]]) > std::abs(output_strides[other]);
+           --place)
+        order_[place] = order_[place - 1];
+      order_[place] = other;
     }
-    if (order_.empty()) return;
+    if (axes_ == 0) return;
     if (rule == column_rule::interleaved && shape[axis] > 1 &&
         std::abs(output_strides[order_[0]]) > std::abs(output_strides[axis])) {
       return;
     }
     column_axes_ = 1;
-    while (column_axes_ < order_.size() && continues(input_strides, column_axes_) &&
+    while (column_axes_ < axes_ && continues(input_strides, column_axes_) &&
            continues(output_strides, column_axes_)) {
       ++column_axes_;
     }
@@ -89,7 +43,7 @@ class folding {
 
   geometry sizes() const {
     geometry folded{1, shape_[axis_], 1};
-    for (std::size_t k = 0; k < order_.size(); ++k) {
+    for (std::size_t k = 0; k < axes_; ++k) {
       (k < column_axes_ ? folded.columns : folded.slabs) *= shape_[order_[k]];
     }
     return folded;
@@ -107,12 +61,14 @@ class folding {
 
   line_numbering numbering() const {
     line_numbering result{.rank = shape_.rank(), .axis = axis_};
-    std::ranges::copy(shape_, result.extents);
-    std::ranges::fill(result.divisors, 1);
+    for (int axis = 0; axis < shape_.rank(); ++axis) {
+      result.extents[axis] = shape_[axis];
+      result.divisors[axis] = 1;
+    }
     index lines_inside = 1;
-    for (const int axis : order_) {
-      result.divisors[axis] = lines_inside;
-      lines_inside *= shape_[axis];
+    for (std::size_t k = 0; k < axes_; ++k) {
+      result.divisors[order_[k]] = lines_inside;
+      lines_inside *= shape_[order_[k]];
     }
     return result;
   }
@@ -125,13 +81,13 @@ class folding {
   locator locate_from(std::size_t first, const dims& strides) const {
     locator result;
     index extent = 1;
-    for (std::size_t k = first; k < order_.size(); ++k) {
+    for (std::size_t k = first; k < axes_; ++k) {
       if (k > first && continues(strides, k)) {
         extent *= shape_[order_[k]];
         continue;
       }
       if (k > first) {
-        result.inner_extents[result.inner_rank] = std::max<index>(extent, 1);
+        result.inner_extents[result.inner_rank] = greater<index>(extent, 1);
         result.inner_strides[result.inner_rank++] = result.outer_stride;
       }
       extent = shape_[order_[k]];
@@ -142,20 +98,10 @@ class folding {
 
   dims shape_;
   int axis_;
-  std::vector<int> order_;  // the other axes longer than 1, by rising stride
+  /// The other axes that are longer than 1, by rising stride.
+  int order_[max_rank] = {};
+  std::size_t axes_ = 0;
   std::size_t column_axes_ = 0;
-};
-
-/// The lines of one call, as every schedule sees them.
-template <class T>
-struct batch {
-  geometry sizes;
-  folded_array<const T> input;
-  folded_array<T> output;
-  line_numbering numbering;
-  bool in_place;
-  /// Points in each line of the output: `sizes.length`, or fewer for a map.
-  index output_length;
 };
 
 }  // namespace bkma::detail

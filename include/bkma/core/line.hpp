@@ -1,8 +1,8 @@
 // The lines that operators are handed.
 #pragma once
 
+#include <bkma/core/batch.hpp>
 #include <bkma/core/boundary.hpp>
-#include <bkma/core/fold.hpp>
 
 namespace bkma {
 
@@ -43,6 +43,9 @@ class line {
   }
 
   BKMA_DETAIL_INLINE index size() const { return values_.size(); }
+
+  /// The points of the line itself.
+  BKMA_DETAIL_INLINE const span<const T>& values() const { return values_; }
 
  private:
   span<const T> values_;

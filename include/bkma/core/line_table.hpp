@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bkma/core/fold.hpp>
 #include <bkma/core/line.hpp>
 #include <bkma/core/view.hpp>
 

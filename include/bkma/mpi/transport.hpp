@@ -1,7 +1,7 @@
 // How a device's memory reaches MPI.
 #pragma once
 
-#include <bkma/backend/array.hpp>
+#include <bkma/array.hpp>
 #include <bkma/mpi/communicator.hpp>
 
 #ifdef OPEN_MPI

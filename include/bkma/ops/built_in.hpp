@@ -1,19 +1,68 @@
 // The operators of the compiled library, bkma::bkma. Each is a step for `run`, `make_plan` and
-// `preview`. docs/operators.md has their rules.
+// `preview`, alone or beside other steps. docs/operators.md has their rules.
 #pragma once
 
-#include <bkma/core/boundary.hpp>
 #include <bkma/ops/coefficients.hpp>
+#include <bkma/ops/steps/fir.hpp>
+#include <bkma/ops/steps/scans.hpp>
+#include <bkma/ops/steps/section_pairs.hpp>
+#include <bkma/ops/steps/shift.hpp>
+#include <bkma/ops/steps/spline_filter.hpp>
+#include <bkma/ops/steps/tridiagonal.hpp>
+#include <bkma/pattern/recipe.hpp>
 
 #include <limits>
 #include <optional>
 
+// Makes a struct a composite step whose recipe is in the compiled library.
+#define BKMA_DETAIL_BUILT_IN(step_types, halves)                \
+  using is_step = void;                                         \
+  template <class T>                                            \
+  using steps = step_types<T>;                                  \
+  template <class T>                                            \
+  void add_to(recipe& passes, const line_set<T>& lines) const { \
+    detail::add_passes(passes, lines, *this);                   \
+  }                                                             \
+  static constexpr bool takes_halves = halves
+
 namespace bkma {
+
+struct correlate1d;
+struct convolve1d;
+struct conv1d;
+struct shift;
+struct spline_filter1d;
+struct solve_tridiagonal;
+struct cumsum;
+struct linear_recurrence;
+struct sosfilt;
+
+namespace detail {
+
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const correlate1d& step);
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const convolve1d& step);
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const conv1d& step);
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const shift& step);
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const spline_filter1d& step);
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagonal& step);
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const cumsum& step);
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const linear_recurrence& step);
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const sosfilt& step);
+
+}  // namespace detail
 
 /// new[i] is the sum of weights[k] old[i + k - width / 2 - origin].
 struct correlate1d {
-  using is_step = void;
-  static constexpr bool takes_halves = true;
+  BKMA_DETAIL_BUILT_IN(detail::correlation_steps, true);
 
   coefficients weights;
   boundary<double> outside = reflect;
@@ -22,20 +71,16 @@ struct correlate1d {
 
 /// The same with the weights reversed, as in scipy.ndimage.
 struct convolve1d {
-  using is_step = void;
-  static constexpr bool takes_halves = true;
+  BKMA_DETAIL_BUILT_IN(detail::correlation_steps, true);
 
   coefficients weights;
   boundary<double> outside = reflect;
   index origin = 0;
 };
 
-enum class activation : std::uint8_t { none, relu, silu };
-
 /// A convolution layer, along the last axis of ([batch,] channels, length).
 struct conv1d {
-  using is_step = void;
-  static constexpr bool takes_halves = true;
+  BKMA_DETAIL_BUILT_IN(detail::depthwise_steps, true);
 
   /// The shape that the output must have. Throws if the input does not suit the layer.
   dims output_shape(const dims& input) const;
@@ -58,8 +103,7 @@ enum class interpolation : std::uint8_t { spline, lagrange };
 
 /// new[i] = old(i - by), in cells.
 struct shift {
-  using is_step = void;
-  static constexpr bool takes_halves = false;
+  BKMA_DETAIL_BUILT_IN(detail::shift_steps, false);
 
   /// Broadcasts against the array. An extent of 1 on the axis gives one shift to each line.
   coefficients by;
@@ -72,12 +116,13 @@ struct shift {
   double max_shift = std::numeric_limits<double>::infinity();
   /// If given, the value of each point whose source `i - by` lies beyond the line's end points.
   std::optional<double> fill = std::nullopt;
+  /// If false, the lines already hold a spline's coefficients, as from `spline_filter1d`.
+  bool prefilter = true;
 };
 
 /// Replaces values by the coefficients of the B-spline that passes through them.
 struct spline_filter1d {
-  using is_step = void;
-  static constexpr bool takes_halves = false;
+  BKMA_DETAIL_BUILT_IN(detail::spline_filter_steps, false);
 
   /// 0 to 5.
   int order = 3;
@@ -88,8 +133,7 @@ struct spline_filter1d {
 /// Solves lower[i] x[i - 1] + diag[i] x[i] + upper[i] x[i + 1] = old[i], exchanging rows where
 /// that is needed. A line whose matrix is singular has a zero pivot, and becomes NaN.
 struct solve_tridiagonal {
-  using is_step = void;
-  static constexpr bool takes_halves = false;
+  BKMA_DETAIL_BUILT_IN(detail::tridiagonal_steps, false);
 
   /// Each is a number, a vector along the axis, or an array that broadcasts against the lines'.
   coefficients lower;
@@ -105,16 +149,14 @@ struct solve_tridiagonal {
 
 /// new[i] is the sum of the old values up to i, or from i on.
 struct cumsum {
-  using is_step = void;
-  static constexpr bool takes_halves = true;
+  BKMA_DETAIL_BUILT_IN(detail::cumsum_steps, true);
 
   bool reverse = false;
 };
 
 /// new[i] = a[i] new[i - 1] + old[i], or the same from new[i + 1].
 struct linear_recurrence {
-  using is_step = void;
-  static constexpr bool takes_halves = true;
+  BKMA_DETAIL_BUILT_IN(detail::linear_recurrence_steps, true);
 
   /// Broadcasts against the array.
   coefficients a;
@@ -123,8 +165,7 @@ struct linear_recurrence {
 
 /// A cascade of second-order sections, as in scipy.signal.
 struct sosfilt {
-  using is_step = void;
-  static constexpr bool takes_halves = false;
+  BKMA_DETAIL_BUILT_IN(detail::sosfilt_steps, false);
 
   /// A row (b0, b1, b2, a0, a1, a2) for each section.
   coefficients sos;
@@ -143,3 +184,5 @@ bool filters_floats_in_double(const coefficients& sos);
 }  // namespace detail
 
 }  // namespace bkma
+
+#undef BKMA_DETAIL_BUILT_IN

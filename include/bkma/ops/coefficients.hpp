@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bkma/backend/half.hpp>
 #include <bkma/core/view.hpp>
+#include <bkma/float16.hpp>
 
 #include <memory>
 #include <variant>

@@ -3,19 +3,6 @@
 #include <bkma/pattern/map.hpp>
 
 namespace bkma {
-namespace detail {
-
-struct unchanged {
-  static constexpr index reach = 0;
-
-  template <class Old>
-  BKMA_FN auto operator()(const Old& old, index i) const {
-    return old[i];
-  }
-};
-
-}  // namespace detail
-
 inline namespace BKMA_DETAIL_ABI {
 
 /// Copies between two arrays on the queue's device, of one shape and any strides.

@@ -3,40 +3,9 @@
 
 #include <bkma/ops/wide_range_affine.hpp>
 
-#include <type_traits>
-
 namespace bkma {
 
-/// The map from y to scale y + shift.
-template <class T>
-struct affine {
-  T scale;
-  T shift;
-};
-
-#ifdef BKMA_DETAIL_HIP
-// hipcc takes an unmarked guide to be the host's alone.
-template <class T>
-__host__ __device__ affine(T, T) -> affine<T>;
-#else
-template <class T>
-affine(T, T) -> affine<T>;
-#endif
-
 namespace detail {
-
-/// How affine maps compose, for sweeps whose factors cannot multiply out of the range of T.
-template <class T>
-struct affine_algebra {
-  using piece = affine<T>;
-
-  BKMA_FN T start() const { return T(0); }
-  BKMA_FN T advance(const T& y, const piece& run) const { return run.scale * y + run.shift; }
-
-  BKMA_FN piece combine(const piece& first, const piece& second) const {
-    return {second.scale * first.scale, advance(first.shift, second)};
-  }
-};
 
 template <class T, class MapAt>
 struct affine_recurrence : std::conditional_t<std::is_floating_point_v<T>,

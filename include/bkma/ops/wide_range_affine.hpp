@@ -4,6 +4,7 @@
 #pragma once
 
 #include <bkma/core/arithmetic.hpp>
+#include <bkma/ops/affine.hpp>
 
 #include <cmath>
 #include <limits>
@@ -17,6 +18,9 @@ struct wide_range_affine_algebra {
   /// The map from y to scale 2^exponent y + shift.
   struct piece {
     using detail_shortcut = shortcut;
+
+    /// The whole map, if the exponent is 0.
+    BKMA_FN affine<T> plain() const { return {scale, shift}; }
 
     T scale;
     T shift;
@@ -34,7 +38,7 @@ struct wide_range_affine_algebra {
   BKMA_FN T start() const { return T(0); }
 
   BKMA_FN T advance(const T& y, const piece& run) const {
-    if (run.exponent == 0) return run.scale * y + run.shift;
+    if (run.exponent == 0) return run.plain()(y);
     if (run.exponent < vanishing_exponent && std::fabs(y) <= largest) return run.shift;
     int exponent = run.exponent;
     const T product = product_of_fractions(run.scale, y, exponent);
@@ -84,10 +88,9 @@ struct wide_range_affine_algebra {
 
     /// Here an exponent only marks that the product has left the range.
     BKMA_FN static piece combine(const piece& first, const piece& second) {
-      const T scale = second.scale * first.scale;
-      const int underflows = std::fabs(scale) < least_normal ? 1 : 0;
-      return {scale, second.scale * first.shift + second.shift,
-              first.exponent | second.exponent | underflows};
+      affine<T> both = compose(first.plain(), second.plain());
+      const int underflows = std::fabs(both.scale) < least_normal ? 1 : 0;
+      return {both.scale, both.shift, first.exponent | second.exponent | underflows};
     }
 
     BKMA_FN static bool is_right(const T& y) { return std::fabs(y) <= largest; }

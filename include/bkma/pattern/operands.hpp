@@ -1,25 +1,41 @@
-// Arrays and scratch that go with an operator. Inputs broadcast, and none that is written
-// may overlap another argument.
+// Arrays and scratch that go with an operator. Inputs broadcast, and none that is written may
+// overlap another argument. An "argument" here is an operand as the caller gives it; binding it to
+// the lines makes the operand that kernels carry.
 #pragma once
 
-#include <bkma/core/overlap.hpp>
-#include <bkma/pattern/protocol/check.hpp>
-
-#include <tuple>
+#include <bkma/runtime/trip_binder.hpp>
 
 namespace bkma {
+
+/// One temporary value for each point, which a step of a call writes and its later steps read. It
+/// stays on chip with the lines. Give it to `point_output`, and then to `per_point`, `neighbours`
+/// or `point_update`. Copies name the same values.
+template <class T>
+class point_scratch {
+  static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T> &&
+                    alignof(T) <= detail::plane_alignment,
+                "a point_scratch holds trivially copyable values, aligned to 16 bytes at most");
+
+ public:
+  const std::shared_ptr<const void>& identity() const { return identity_; }
+
+ private:
+  std::shared_ptr<const void> identity_ = std::make_shared<char>();
+};
+
 namespace detail {
 
 template <class T, role Role>
 struct array_argument {
+  using element = T;
   static constexpr role kind = Role;
-  view<T> array;
-};
 
-template <class T>
-struct scratch_argument {
-  static constexpr role kind = role::scratch;
-  index count;
+  array_operand<T, Role> bind(trip_binder& binder) const {
+    const operand_layout layout = binder.bind_array({"", array}, Role);
+    return {array.data(), layout.lines, layout.stride, layout.length};
+  }
+
+  view<T> array;
 };
 
 template <class T, role Role>
@@ -28,174 +44,139 @@ struct temporary_argument : array_argument<T, Role> {
   std::shared_ptr<const void> owner;
 };
 
-template <class T, role Role, class Array>
-auto argument_of(Array&& array) {
-  if constexpr (temporary_array<Array>) {
-    const auto held = hold(std::forward<Array>(array));
-    return temporary_argument<T, Role>{{held.array}, held.owner};
-  } else {
-    return array_argument<T, Role>{view_of(std::forward<Array>(array))};
-  }
-}
+template <class T>
+struct scratch_argument {
+  static constexpr role kind = role::scratch;
 
-template <role Role, class Array>
-auto input_argument(Array&& array) {
-  using element = const typename decltype(view_of(array))::element_type;
-  return argument_of<element, Role>(std::forward<Array>(array));
-}
-
-template <role Role, class Array>
-auto output_argument(Array&& array) {
-  using element = typename decltype(view_of(array))::element_type;
-  static_assert(!std::is_const_v<element>, "an output operand must be writable");
-  return argument_of<element, Role>(std::forward<Array>(array));
-}
-
-/// Checks the operands of one call against its lines, and keeps their footprints.
-class operand_binder {
- public:
-  operand_binder(const dims& shape, int axis, const folding& folded,
-                 std::vector<footprint>& arguments)
-      : shape_(shape), axis_(axis), folded_(folded), arguments_(arguments) {}
-
-  template <class T, role Role>
-  operand<T, Role> operator()(const array_argument<T, Role>& argument) {
-    arguments_.emplace_back(concat("operand ", ++count_), argument.array);
-    const auto [strides, length] = broadcast(arguments_.back(), Role);
-    return {argument.array.data(), folded_.locate_lines(strides), strides[axis_], length};
+  scratch_operand<T> bind(trip_binder& binder) const {
+    static_assert(alignof(T) <= trip_binder::scratch_alignment,
+                  "scratch is aligned to 16 bytes at most");
+    return {binder.bind_scratch(count, sizeof(T)), count};
   }
 
-  template <class T>
-  operand<T, role::scratch> operator()(const scratch_argument<T>& argument) {
-    static_assert(alignof(T) <= scratch_alignment, "scratch is aligned to 16 bytes at most");
-    ++count_;
-    const index at = scratch_bytes_;
-    scratch_bytes_ +=
-        round_up(checked_size({argument.count}, sizeof(T)) * index{sizeof(T)}, scratch_alignment);
-    longest_scratch_ = std::max(longest_scratch_, argument.count);
-    return {nullptr, {}, at, argument.count};
-  }
-
-  /// Binds, in order, the arguments that have one of these roles.
-  template <role... Roles, class... Arguments>
-  auto bind(const std::tuple<Arguments...>& arguments) {
-    const auto pick = [this]<class Argument>(const Argument& argument) {
-      if constexpr (is_any<Roles...>(Argument::kind)) {
-        return std::tuple((*this)(argument));
-      } else {
-        return std::tuple();
-      }
-    };
-    // A braced list is evaluated from left to right.
-    const auto picked = std::apply(
-        [&](const auto&... each) { return std::tuple<decltype(pick(each))...>{pick(each)...}; },
-        arguments);
-    return std::apply(
-        [](const auto&... each) { return tuple_of(each...); },
-        std::apply([](const auto&... each) { return std::tuple_cat(each...); }, picked));
-  }
-
-  template <role... Roles>
-  static constexpr bool is_any(role kind) {
-    return ((kind == Roles) || ...);
-  }
-
-  /// These two describe the scratch bound since the last call of the first.
-  index take_scratch_bytes() { return std::exchange(scratch_bytes_, 0); }
-  index take_longest_scratch() { return std::exchange(longest_scratch_, 0); }
-
- private:
-  static constexpr index scratch_alignment = 16;
-
-  /// The operand's stride along each axis of the lines' array, and its length along the lines.
-  std::pair<dims, index> broadcast(const footprint& array, role kind) const {
-    const bool one_a_line = kind == role::line_value || kind == role::line_output;
-    const bool skips_axis = one_a_line && array.shape.rank() < shape_.rank();
-    dims strides = shape_;
-    index length = 1;
-    bool fits = true;
-    int own = array.shape.rank();
-    for (int axis = shape_.rank() - 1; axis >= 0; --axis) {
-      const bool present = own > 0 && (!skips_axis || axis != axis_);
-      const index extent = present ? array.shape[--own] : 1;
-      const index full = axis == axis_ && one_a_line
-                             ? 1
-                             : (axis == axis_ && kind == role::whole_line ? extent : shape_[axis]);
-      fits = fits && (extent == full || (extent == 1 && !array.written));
-      strides[axis] = extent == 1 ? 0 : array.strides[own];
-      if (axis == axis_) length = full;
-    }
-    if (!fits || own > 0) {
-      refuse(array.name, " has shape ", to_string(array.shape), ", which does not ",
-             array.written ? "match" : "broadcast to",
-             one_a_line ? " one value for each line" : " the lines", " along axis ", axis_,
-             " of shape ", to_string(shape_));
-    }
-    return {strides, length};
-  }
-
-  const dims& shape_;
-  int axis_;
-  const folding& folded_;
-  std::vector<footprint>& arguments_;
-  int count_ = 0;
-  index scratch_bytes_ = 0;
-  index longest_scratch_ = 0;
+  index count;
 };
 
-template <class Op, class... Arguments>
-auto bind_program(operand_binder& binder, const Op& op, const std::tuple<Arguments...>& arguments) {
-  auto for_lines = binder.bind<role::line_value, role::whole_line>(arguments);
-  auto for_points = binder.bind<role::point_value, role::point_output>(arguments);
-  return program<Op, decltype(for_lines), decltype(for_points)>{op, for_lines, for_points};
+template <class T, role Role>
+struct plane_argument {
+  using element = T;
+  static constexpr role kind = Role;
+  static constexpr bool uses_plane = true;
+
+  plane_operand<T> bind(trip_binder& binder) const {
+    return {binder.bind_plane(identity.get(), sizeof(T), Role), binder.shape()[binder.axis()]};
+  }
+
+  std::shared_ptr<const void> identity;
+};
+
+/// These two wrap an array or a plane.
+template <class Values>
+struct update_argument : Values {
+  auto bind(trip_binder& binder) const {
+    using operand = update_operand<typename Values::element, decltype(Values::bind(binder))>;
+    return operand{Values::bind(binder)};
+  }
+};
+
+template <class Values>
+struct neighbours_argument : Values {
+  using value = std::remove_const_t<typename Values::element>;
+
+  auto bind(trip_binder& binder) const {
+    return neighbours_operand<value, decltype(Values::bind(binder))>{Values::bind(binder), outside};
+  }
+
+  boundary<value> outside;
+};
+
+template <class Array>
+struct scratch_element {};
+
+template <class T>
+struct scratch_element<point_scratch<T>> : std::type_identity<T> {};
+
+template <class Array>
+concept is_point_scratch = requires { typename scratch_element<std::remove_cvref_t<Array>>::type; };
+
+constexpr bool is_output(role kind) {
+  return kind == role::line_output || kind == role::point_output || kind == role::point_update;
 }
 
-/// The types of the operands that have these roles, once they are bound.
-template <class Arguments, role... Roles>
-using bound = decltype(std::declval<operand_binder&>().bind<Roles...>(std::declval<Arguments>()));
-
-/// What a map's or a sweep's `prepare` is given, and what its functions are for each point.
-template <class Arguments>
-using prepare_types = decltype(protocol::for_line(
-    std::declval<bound<Arguments, role::line_value, role::whole_line>>()));
-
-template <class Arguments>
-using point_types = decltype(protocol::for_point(
-    std::declval<bound<Arguments, role::point_value, role::point_output>>()));
+template <role Role, class Array>
+auto argument_of(Array&& array) {
+  if constexpr (is_point_scratch<Array>) {
+    static_assert(Role >= role::point_value,
+                  "a point_scratch has a value for each point, not for each line");
+    using stored = typename scratch_element<std::remove_cvref_t<Array>>::type;
+    return plane_argument<std::conditional_t<is_output(Role), stored, const stored>, Role>{
+        array.identity()};
+  } else {
+    using stored = typename decltype(view_of(array))::element_type;
+    static_assert(!is_output(Role) || !std::is_const_v<stored>,
+                  "an output operand must be writable");
+    using T = std::conditional_t<is_output(Role), stored, const stored>;
+    if constexpr (temporary_array<Array>) {
+      const auto held = hold(std::forward<Array>(array));
+      return temporary_argument<T, Role>{{held.array}, held.owner};
+    } else {
+      return array_argument<T, Role>{view_of(std::forward<Array>(array))};
+    }
+  }
+}
 
 template <class Argument>
 concept operand_argument = std::is_same_v<decltype(Argument::kind), const role>;
+
+template <class Argument>
+concept uses_plane = Argument::uses_plane;
 
 }  // namespace detail
 
 /// One value for each line. Its shape is the array's without the axis, or with 1 in its place.
 template <class Array>
 auto per_line(Array&& values) {
-  return detail::input_argument<detail::role::line_value>(std::forward<Array>(values));
+  return detail::argument_of<detail::role::line_value>(std::forward<Array>(values));
 }
 
 /// One value for each point.
 template <class Array>
 auto per_point(Array&& values) {
-  return detail::input_argument<detail::role::point_value>(std::forward<Array>(values));
+  return detail::argument_of<detail::role::point_value>(std::forward<Array>(values));
+}
+
+/// One value for each point, which the operator can read at any point of the line. It is given a
+/// `bkma::line`, for which the boundary `outside` answers beyond the line's ends.
+template <class Array, class Boundary>
+auto neighbours(Array&& values, const Boundary& outside) {
+  using argument = decltype(per_point(std::forward<Array>(values)));
+  return detail::neighbours_argument<argument>{per_point(std::forward<Array>(values)), outside};
 }
 
 /// A line of its own length for each line, such as a filter's taps.
 template <class Array>
 auto whole_line(Array&& values) {
-  return detail::input_argument<detail::role::whole_line>(std::forward<Array>(values));
+  return detail::argument_of<detail::role::whole_line>(std::forward<Array>(values));
 }
 
 /// One result for each line.
 template <class Array>
 auto line_output(Array&& results) {
-  return detail::output_argument<detail::role::line_output>(std::forward<Array>(results));
+  return detail::argument_of<detail::role::line_output>(std::forward<Array>(results));
 }
 
-/// One more result for each point.
+/// One more result for each point. The operator must not read it.
 template <class Array>
 auto point_output(Array&& results) {
-  return detail::output_argument<detail::role::point_output>(std::forward<Array>(results));
+  return detail::argument_of<detail::role::point_output>(std::forward<Array>(results));
+}
+
+/// A value for each point that the operator reads and changes, as in `out += ...`. Each point is
+/// changed exactly once.
+template <class Array>
+auto point_update(Array&& values) {
+  auto plain = detail::argument_of<detail::role::point_update>(std::forward<Array>(values));
+  return detail::update_argument<decltype(plain)>{plain};
 }
 
 /// `count` uninitialised elements for each item of a for_each, wherever they fit best.

@@ -1,74 +1,76 @@
 // Steps over the same lines, planned once and run as often as wanted.
 #pragma once
 
-#include <bkma/backend/half.hpp>
-#include <bkma/pattern/make_job.hpp>
+#include <bkma/float16.hpp>
+#include <bkma/pattern/recipe.hpp>
 
 namespace bkma {
+
+class plan;
+
+namespace detail {
+
+const planned_call& call_of(const plan& planned);
+
+}  // namespace detail
 
 /// Work that has been checked and planned, with its scratch. It refers to its arrays' memory, not
 /// their values. Copies share the scratch, so run them from one thread at a time.
 class plan {
  public:
-  plan(bkma::queue on, detail::planned_call call)
-      : queue_(std::move(on)), job_(std::move(call.work)) {
-    detail::check_arguments(queue_, call.arguments);
-    job_->load(detail::device_of(queue_));
-    if (job_->scratch_bytes() > 0)
-      scratch_ = detail::device_of(queue_).allocate_scratch(job_->scratch_bytes());
+  BKMA_DETAIL_RARE plan(bkma::queue on, const std::shared_ptr<detail::planned_call>& call)
+      : queue_(std::move(on)), call_(call) {
+    call->start(detail::device_of(queue_));
   }
 
   /// Adds the work to the queue. On a GPU this neither allocates nor blocks, and a graph can
   /// capture it.
-  void run() const {
-    job_->run(detail::device_of(queue_), static_cast<std::byte*>(scratch_.get()));
+  void run() const { call_->run(detail::device_of(queue_)); }
+
+  /// The same on other arrays, with the element types, shapes and strides that the plan was made
+  /// for. They are checked first. `arrays` are those of all the steps' operands, in order, or else
+  /// none, which keeps the planned ones. The plan itself does not change.
+  template <class T, class Input, class Output, class... Arrays>
+  void run(const line_set<T, Input, Output>& lines, Arrays&&... arrays) const {
+    call_->run_on(detail::device_of(queue_), {lines, true},
+                  {detail::footprint("", view_of(arrays))...});
   }
 
-  const plan_summary& summary() const { return job_->summary(); }
+  const plan_summary& summary() const { return call_->summary; }
   const bkma::queue& queue() const { return queue_; }
 
  private:
-  bkma::queue queue_;
-  std::shared_ptr<const detail::job> job_;
-  std::shared_ptr<void> scratch_;
-};
+  friend const detail::planned_call& detail::call_of(const plan& planned);
 
-/// What `map_step`, `sweep_step` and `for_each_step` return, or a built-in operator.
-template <class Step>
-concept any_step = requires { typename Step::is_step; };
+  bkma::queue queue_;
+  std::shared_ptr<const detail::planned_call> call_;
+};
 
 namespace detail {
 
-/// What a call says beside its lines and steps.
-struct call_context {
-  const queue& on;
-  const plan_options& options;
-  /// Nothing may be allocated, or put on the queue.
-  bool preview;
-};
+inline const planned_call& call_of(const plan& planned) { return *planned.call_; }
 
-/// Its kernels are in the compiled library, so any compiler can use it on any of that one's
-/// devices.
+/// The lines come first: one entry if they are updated in place, else the output and the input.
+inline const std::vector<footprint>& arguments_of(const plan& planned) {
+  return call_of(planned).arguments.footprints();
+}
+
+/// Takes an address for each of `arguments_of`, for a caller that has compared the layouts itself.
+inline void run_at(const plan& planned, address_list addresses) {
+  call_of(planned).run_at(device_of(planned.queue()), addresses);
+}
+
 template <class Step>
-concept built_in = requires { Step::takes_halves; };
+concept is_reduce = is_plain<Step> && Step::reduces;
 
-template <class T, class Step>
-planned_call plan_built_in(const call_context& call, const line_set<T>& lines, const Step& step);
-
-template <class Toolchain, class T, class... Steps>
-planned_call plan_call(const call_context& call, const line_set<T>& lines, const Steps&... steps) {
-  static_assert(sizeof...(Steps) > 0, "give at least one step");
-  if constexpr ((built_in<Steps> || ...)) {
-    static_assert(sizeof...(Steps) == 1,
-                  "a built-in operator runs alone; compose the operators of bkma/ops instead");
-    constexpr bool full = std::is_same_v<T, float> || std::is_same_v<T, double>;
-    static_assert(full || (!std::is_same_v<T, accumulator_t<T>> && (Steps::takes_halves && ...)),
-                  "a built-in operator takes float and double; convolutions and scans also take "
-                  "bkma::float16 and bkma::bfloat16");
-    return plan_built_in(call, lines, steps...);
-  } else {
-    return plan_steps<Toolchain>(call.on, lines, call.options, steps...);
-  }
+/// No address is looked at yet. In a preview, nothing is allocated or put on the queue either.
+template <class Toolchain, class T, class Input, class Output, class... Steps>
+__attribute__((cold)) std::shared_ptr<planned_call> plan_call(
+    const queue& on, const line_set<T, Input, Output>& lines, const plan_options& options,
+    bool preview, const Steps&... steps) {
+  call_builder call(on, {lines, !(is_reduce<Steps> && ...)}, options, preview);
+  recipe(call).add<Toolchain>(lines, steps...);
+  return call.finish();
 }
 
 template <bool Temporary, class... Culprits>
@@ -83,41 +85,42 @@ auto refuse_temporaries() {
 inline namespace BKMA_DETAIL_ABI {
 
 /// Plans the steps to run in order on each line: in one trip through memory if a line fits on chip.
-template <class T, any_step... Steps>
-plan make_plan(const queue& on, const line_set<T>& lines, const plan_options& options,
-               const Steps&... steps) {
+template <class T, class Input, class Output, any_step... Steps>
+plan make_plan(const queue& on, const line_set<T, Input, Output>& lines,
+               const plan_options& options, const Steps&... steps) {
   detail::refuse_temporaries<(detail::holds_temporary<Steps> || ...), Steps...>();
-  return {on, detail::plan_call<detail::toolchain>({on, options, false}, lines, steps...)};
+  return {on, detail::plan_call<detail::toolchain>(on, lines, options, false, steps...)};
 }
 
-template <class T, any_step... Steps>
-plan make_plan(const queue& on, const line_set<T>& lines, const Steps&... steps) {
+template <class T, class Input, class Output, any_step... Steps>
+plan make_plan(const queue& on, const line_set<T, Input, Output>& lines, const Steps&... steps) {
   return make_plan(on, lines, plan_options{}, steps...);
 }
 
-template <class T, any_step... Steps>
-plan make_plan(const queue& on, const detail::temporary_lines<T>& lines,
+template <class T, class Input, class Output, any_step... Steps>
+plan make_plan(const queue& on, const detail::temporary_lines<T, Input, Output>& lines,
                const plan_options& options, const Steps&... steps) {
   detail::refuse_temporaries<true, T>();
-  return make_plan(on, static_cast<const line_set<T>&>(lines), options, steps...);
+  return make_plan(on, static_cast<const line_set<T, Input, Output>&>(lines), options, steps...);
 }
 
-template <class T, any_step... Steps>
-plan make_plan(const queue& on, const detail::temporary_lines<T>& lines, const Steps&... steps) {
+template <class T, class Input, class Output, any_step... Steps>
+plan make_plan(const queue& on, const detail::temporary_lines<T, Input, Output>& lines,
+               const Steps&... steps) {
   return make_plan(on, lines, plan_options{}, steps...);
 }
 
 /// What `make_plan` would choose. Allocates nothing and reads no array, so pointers may be null.
-template <class T, any_step... Steps>
-plan_summary preview(const queue& on, const line_set<T>& lines, const plan_options& options,
-                     const Steps&... steps) {
-  return detail::plan_call<detail::toolchain>({on, options, true}, lines, steps...).work->summary();
+template <class T, class Input, class Output, any_step... Steps>
+plan_summary preview(const queue& on, const line_set<T, Input, Output>& lines,
+                     const plan_options& options, const Steps&... steps) {
+  return detail::plan_call<detail::toolchain>(on, lines, options, true, steps...)->summary;
 }
 
 /// Plans the steps and runs them once.
-template <class T, any_step... Steps>
-void run(const queue& on, const line_set<T>& lines, const Steps&... steps) {
-  plan(on, detail::plan_call<detail::toolchain>({on, {}, false}, lines, steps...)).run();
+template <class T, class Input, class Output, any_step... Steps>
+void run(const queue& on, const line_set<T, Input, Output>& lines, const Steps&... steps) {
+  plan(on, detail::plan_call<detail::toolchain>(on, lines, {}, false, steps...)).run();
 }
 
 }  // namespace BKMA_DETAIL_ABI

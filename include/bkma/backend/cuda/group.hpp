@@ -1,7 +1,14 @@
-// The `group` interface on CUDA and HIP: all that a GPU schedule may ask of the hardware.
+// `thread_group` on CUDA and HIP, and the entry point of every kernel there.
 #pragma once
 
-#include <bkma/backend/group_memory.hpp>
+#include <bkma/kernel/gpu/group_memory.hpp>
+
+// Without it, taking the address of a kernel's argument copies the argument to each thread's stack.
+#if defined(BKMA_DETAIL_NVCC) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700)
+#define BKMA_DETAIL_GRID_CONSTANT __grid_constant__
+#else
+#define BKMA_DETAIL_GRID_CONSTANT
+#endif
 
 namespace bkma::detail::cuda {
 
@@ -37,7 +44,6 @@ class group : public group_memory {
   BKMA_DETAIL_GPU int subgroup_size() const { return 32; }
   BKMA_DETAIL_GPU void subgroup_barrier() const { __syncwarp(); }
 
-  /// The value that lane `source` of this sub-group passed. All its lanes must call.
   template <class T>
   BKMA_DETAIL_GPU T shuffle(T value, int source) const {
     return by_words(value, [source](unsigned word) { return __shfl_sync(~0U, word, source); });
@@ -47,5 +53,11 @@ class group : public group_memory {
  private:
   index first_id_;
 };
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::max_threads)
+    bkma_kernel(const BKMA_DETAIL_GRID_CONSTANT Kernel kernel, index first_group) {
+  kernel(group(first_group));
+}
 
 }  // namespace bkma::detail::cuda

@@ -4,22 +4,9 @@
 #include <bkma/backend/cuda/device.hpp>
 #include <bkma/backend/cuda/group.hpp>
 #include <bkma/backend/device_name.hpp>
-#include <bkma/core/occupancy.hpp>
-
-// Without it, taking the address of a kernel's argument copies the argument to each thread's stack.
-#if defined(__NVCC__) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700)
-#define BKMA_DETAIL_GRID_CONSTANT __grid_constant__
-#else
-#define BKMA_DETAIL_GRID_CONSTANT
-#endif
+#include <bkma/runtime/occupancy.hpp>
 
 namespace bkma::detail::cuda {
-
-template <class Kernel>
-__global__ void __launch_bounds__(Kernel::max_threads)
-    bkma_kernel(const BKMA_DETAIL_GRID_CONSTANT Kernel kernel, index first_group) {
-  kernel(group(first_group));
-}
 
 template <class Runtime>
 struct launcher {

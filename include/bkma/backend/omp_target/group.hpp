@@ -1,8 +1,8 @@
-// The `group` interface inside an OpenMP team. OpenMP has no sub-groups, and under GCC no barrier
+// `thread_group` inside an OpenMP team. OpenMP has no sub-groups, and under GCC no barrier
 // for the lanes of a warp, so on NVIDIA cards these are PTX.
 #pragma once
 
-#include <bkma/backend/group_memory.hpp>
+#include <bkma/kernel/gpu/group_memory.hpp>
 
 namespace bkma::detail::omp_target {
 

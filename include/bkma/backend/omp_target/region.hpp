@@ -2,7 +2,7 @@
 #pragma once
 
 #include <bkma/backend/omp_target/group.hpp>
-#include <bkma/core/planner/tuning.hpp>
+#include <bkma/kernel/tuning.hpp>
 
 #include <omp.h>
 

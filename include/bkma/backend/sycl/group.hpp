@@ -1,7 +1,7 @@
-// The `group` interface on SYCL.
+// `thread_group` on SYCL.
 #pragma once
 
-#include <bkma/backend/group_memory.hpp>
+#include <bkma/kernel/gpu/group_memory.hpp>
 
 #include <sycl/sycl.hpp>
 

@@ -1,7 +1,7 @@
 // How many groups a SYCL device takes in one launch.
 #pragma once
 
-#include <bkma/core/planner/tuning.hpp>
+#include <bkma/kernel/tuning.hpp>
 
 #include <sycl/sycl.hpp>
 

@@ -25,13 +25,13 @@ struct bkma_kernel {
     kernel(group(item, first_group, reinterpret_cast<std::byte*>(&on_chip[0])));
   }
 
-  struct alignas(64) piece {
+  struct alignas(64) aligned_block {
     std::byte bytes[64];
   };
 
   Kernel kernel;
   index first_group;
-  sycl::local_accessor<piece, 1> on_chip;
+  sycl::local_accessor<aligned_block, 1> on_chip;
 };
 
 }  // namespace
@@ -99,10 +99,11 @@ struct launcher {
                      index threads, index on_chip_bytes) {
     using entry = bkma_kernel<Kernel>;
     const auto size = [](index count) { return sycl::range<1>(static_cast<std::size_t>(count)); };
-    const index pieces = divide_up(greater<index>(on_chip_bytes, 1), sizeof(typename entry::piece));
+    const index blocks =
+        divide_up(greater<index>(on_chip_bytes, 1), sizeof(typename entry::aligned_block));
     as_sycl(on).submit("launch a kernel", [&](sycl::handler& command) {
       command.parallel_for(sycl::nd_range<1>(size(groups * threads), size(threads)),
-                           entry{kernel, first_group, {size(pieces), command}});
+                           entry{kernel, first_group, {size(blocks), command}});
     });
   }
 

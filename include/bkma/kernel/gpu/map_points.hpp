@@ -1,0 +1,214 @@
+// The inner loop of a map whose old values are on chip.
+#pragma once
+
+#include <bkma/kernel/gpu/weighted_blocks.hpp>
+
+namespace bkma::detail::gpu {
+
+/// Stands in for a `window_finder` in a chunk, whose margins hold the whole reach.
+struct window_in_place {
+  BKMA_DETAIL_GPU static int lowest_short() { return INT32_MIN; }
+  BKMA_DETAIL_GPU static int highest_short() { return INT32_MAX; }
+  BKMA_DETAIL_GPU static int shorten(index offset) { return static_cast<int>(offset); }
+  BKMA_DETAIL_GPU static int start(int position) { return position; }
+};
+
+/// One line's rows on chip. Row 0 is point `origin` of the line.
+template <class T>
+struct chip_line {
+  BKMA_DETAIL_GPU T& operator[](int row) const { return rows[row * pitch]; }
+
+  T* rows;
+  int pitch;
+  index origin;
+};
+
+/// Asks for the operands `ahead` points after i.
+template <class Group, class Line>
+BKMA_DETAIL_GPU void prefetch_operands(const Group& group, const Line& line, index i, int ahead) {
+  [[maybe_unused]] auto prefetch = [&](const auto& points) {
+    group.prefetch(&points[i], ahead * points.stride() * index{sizeof(points[i])});
+  };
+  line.point_operands.unpack([&](const auto&... each) { (prefetch(points_of(each)), ...); });
+}
+
+/// Operands are read straight from device memory, as the results are stored. Asking for them early
+/// keeps many in flight without holding registers or on-chip memory.
+template <class Group, class Line>
+BKMA_DETAIL_GPU auto stream_operands(const Group& group, const Line& line, index origin, int row,
+                                     int rows_left, const tile_layout& tile) {
+  const int ahead = tuned::operands_ahead * tile.lanes;
+  if (row < rows_left - ahead) prefetch_operands(group, line, origin + row, ahead);
+  return line.operands_at(origin + row);
+}
+
+/// Where a line's new values go: to an array or a plane of `Stored`.
+template <class T, class Stored, class Stride>
+struct line_writer {
+  using stored = Stored;
+
+  BKMA_DETAIL_GPU void operator()(int row, const T& value) const {
+    rows[row * stride] = convert<Stored>(value);
+  }
+
+  template <class Group>
+  BKMA_DETAIL_GPU void pair(const Group& group, int row, int gap, const T& first,
+                            const T& second) const {
+    if constexpr (wide_count(sizeof(Stored)) > 1) {
+      if (aligned_pairs)
+        return group.store_pair(rows + row, convert<Stored>(first), convert<Stored>(second));
+    }
+    (*this)(row, first);
+    (*this)(row + gap, second);
+  }
+
+  Stored* rows;
+  Stride stride;
+  bool aligned_pairs;
+};
+
+/// One lane's share of mapping a line whose operator reads windows. `finder_for(width)` gives what
+/// finds the windows on chip. A point whose window breaks the reach keeps its old value.
+template <class Group, class Work, class FinderFor, class Writer>
+struct window_mapper {
+  using T = typename Work::element;
+
+  /// Maps rows `first` to `last`, and returns whether a window broke the reach.
+  BKMA_DETAIL_GPU bool map(int first, int last) const {
+    unsigned strayed = 0;
+    if constexpr (!Work::fixed_offset) {
+      map_at_own_offsets(first, last, strayed);
+    } else if (!work.keeps_reach(work.offset(line))) {
+      BKMA_DETAIL_NO_UNROLL
+      for (int row = first + lane; row < last; row += tile.lanes) write(row, old[row]);
+      return true;
+    } else if constexpr (Work::weighted) {
+      sum_weighted(first, last);
+    } else {
+      if (tile.paired) {
+        map_pairs(first, last, strayed);
+        if (first >= last || (last - first) % 2 == 0) return strayed != 0;
+        first = last - 1;
+      }
+      map_singly(first, last, strayed);
+    }
+    return strayed != 0;
+  }
+
+  /// Whole blocks of points first, and then the few rows on both sides of them.
+  BKMA_DETAIL_GPU void sum_weighted(int first, int last) const {
+    const T* windows = &old[static_cast<int>(work.offset(line))];
+    weighted_blocks<Group, T, typename Writer::stored, const decltype(line.op)&> blocks(
+        group, {line.op}, width());
+    auto done =
+        blocks.sum(windows, old.pitch, write.rows, write.stride, first, last, lane, tile.lanes);
+    unsigned never_strays = 0;
+    BKMA_DETAIL_NO_UNROLL
+    for (int next = first + lane; next < last - done.count; next += tile.lanes) {
+      const int row = next < done.first ? next : next + done.count;
+      write(row, value_of(point_at(row, tuple<>{}), row, windows + row * old.pitch, never_strays));
+    }
+  }
+
+  /// Two neighbouring points at a time, which share most of their loads. An odd last row is left.
+  BKMA_DETAIL_GPU void map_pairs(int first, int last, unsigned& strayed) const {
+    auto finder = finder_for(width() + 1);
+    const int offset = finder.shorten(work.offset(line));
+    BKMA_DETAIL_UNROLL_TWICE
+    for (int row = first + 2 * lane; row + 1 < last; row += 2 * tile.lanes) {
+      work.template evaluate_block<2>(
+          line, &old[finder.start(row + offset)], old.pitch, old.origin + row, length, strayed,
+          [&](const T& one, const T& two) { write.pair(group, row, 1, one, two); });
+    }
+  }
+
+  BKMA_DETAIL_GPU void map_singly(int first, int last, unsigned& strayed) const {
+    auto finder = finder_for(width());
+    const int offset = finder.shorten(work.offset(line));
+    BKMA_DETAIL_UNROLL_TWICE
+    for (int row = first + lane; row < last; row += tile.lanes) {
+      write(row, value_of(point_at(row, operands_at(row)), row, &old[finder.start(row + offset)],
+                          strayed));
+    }
+  }
+
+  /// Each point's offset follows from its operands, so those of four points are loaded together.
+  BKMA_DETAIL_GPU void map_at_own_offsets(int first, int last, unsigned& strayed) const {
+    auto finder = finder_for(width());
+    // One comparison passes the offsets that keep the reach and need no shortening.
+    const int most = work.reach() == unbounded
+                         ? INT32_MAX
+                         : static_cast<int>(lesser<index>(work.reach(), INT32_MAX));
+    const int low = greater(-most, finder.lowest_short());
+    const int count = greater(0, lesser(most - width() + 1, finder.highest_short()) - low + 1);
+    auto value_at = [&](int row, const auto& operands) -> T {
+      auto point = point_at(row, operands);
+      const index offset = work.offset(point);
+      auto shortened = static_cast<int>(offset);
+      if (!within(offset - low, count)) {
+        if (!work.keeps_reach(offset)) {
+          strayed = 1;
+          return old[row];
+        }
+        shortened = finder.shorten(offset);
+      }
+      return value_of(point, row, &old[finder.start(row + shortened)], strayed);
+    };
+    // A thread's points come in twos, which are neighbours only if they can be stored at once.
+    const int gap = write.aligned_pairs ? 1 : tile.lanes;
+    const int step = 2 * tile.lanes;
+    int row = first + (write.aligned_pairs ? 2 * lane : lane);
+    const int ahead = tuned::operands_ahead * tile.lanes;
+    // Counted in 64 bits as well, so that the operands' addresses advance by additions.
+    index i = old.origin + row;
+    BKMA_DETAIL_NO_UNROLL
+    for (; row + step + gap < last; row += 2 * step, i += 2 * step) {
+      const index points[] = {i, i + gap, i + step, i + step + gap};
+      if (row + ahead < rows_left()) {
+        for (const index point : points) prefetch_operands(group, line, point, ahead);
+      }
+      auto a = line.operands_at(points[0]);
+      auto b = line.operands_at(points[1]);
+      auto c = line.operands_at(points[2]);
+      auto d = line.operands_at(points[3]);
+      write.pair(group, row, gap, value_at(row, a), value_at(row + gap, b));
+      write.pair(group, row + step, gap, value_at(row + step, c), value_at(row + step + gap, d));
+    }
+    BKMA_DETAIL_NO_UNROLL
+    for (int next = gap; row < last; row += next, next = step - next)
+      write(row, value_at(row, operands_at(row)));
+  }
+
+  BKMA_DETAIL_GPU int width() const { return static_cast<int>(work.width()); }
+
+  BKMA_DETAIL_GPU int rows_left() const {
+    return static_cast<int>(lesser<index>(length - old.origin, INT32_MAX));
+  }
+
+  BKMA_DETAIL_GPU auto operands_at(int row) const {
+    return stream_operands(group, line, old.origin, row, rows_left(), tile);
+  }
+
+  template <class Operands>
+  BKMA_DETAIL_GPU auto point_at(int row, const Operands& operands) const {
+    return Work::at(line, old.origin + row, operands);
+  }
+
+  template <class Point>
+  BKMA_DETAIL_GPU T value_of(const Point& point, int row, const T* window,
+                             unsigned& strayed) const {
+    return work.evaluate(point, window, old.pitch, old.origin + row, length, strayed);
+  }
+
+  const Group& group;
+  const Work& work;
+  const typename Work::line_type& line;
+  const tile_layout& tile;
+  chip_line<T> old;
+  index length;
+  int lane;
+  FinderFor finder_for;
+  Writer write;
+};
+
+}  // namespace bkma::detail::gpu

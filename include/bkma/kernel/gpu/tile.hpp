@@ -1,0 +1,113 @@
+// Where a group's tile lies in the array, and which thread takes which line.
+#pragma once
+
+#include <bkma/core/line.hpp>
+#include <bkma/kernel/gpu/arguments.hpp>
+#include <bkma/kernel/gpu/group.hpp>
+
+namespace bkma::detail::gpu {
+
+struct tile_origin {
+  index slab;
+  index column;
+  index segment;
+  /// The segment's points.
+  index begin;
+  index end;
+  /// How many of the tile's are inside the array.
+  int slabs;
+  int columns;
+};
+
+BKMA_DETAIL_GPU tile_origin origin_at(index slab, index column, index segment,
+                                      const tile_layout& tile, const geometry& sizes) {
+  const index begin = segment * tile.segment_length;
+  return {slab,
+          column,
+          segment,
+          begin,
+          lesser(begin + tile.segment_length, sizes.length),
+          static_cast<int>(lesser<index>(tile.slabs, sizes.slabs - slab)),
+          static_cast<int>(lesser<index>(tile.columns, sizes.columns - column))};
+}
+
+/// Groups run in the order of memory, so that those in flight together touch the same pages.
+BKMA_DETAIL_GPU tile_origin origin_of(index id, const tile_layout& tile, const geometry& sizes,
+                                      bool segmented = true) {
+  const index column = tile.column_tiles.take_digit(id) * tile.columns;
+  const index segment = segmented ? tile.segments.take_digit(id) : 0;
+  return origin_at(id * tile.slabs, column, segment, tile, sizes);
+}
+
+/// A thread's place in a tile. One past the array's edge is not active, and names a valid line.
+struct seat {
+  bool active;
+  int lane;
+  int tile_slab;
+  int tile_column;
+  /// Elements from the start of the tile to the line's first row.
+  int offset;
+  index slab;
+  index column;
+  index line;
+};
+
+BKMA_DETAIL_GPU seat seat_at(int tile_slab, int lane, int tile_column, const tile_layout& tile,
+                             const tile_origin& origin, const geometry& sizes) {
+  const bool active = tile_slab < origin.slabs && lane < tile.lanes && tile_column < origin.columns;
+  const index slab = origin.slab + (active ? tile_slab : 0);
+  const index column = origin.column + (active ? tile_column : 0);
+  return {active,
+          lane,
+          tile_slab,
+          tile_column,
+          tile_slab * tile.slab_pitch + tile_column,
+          slab,
+          column,
+          slab * sizes.columns + column};
+}
+
+/// Columns run fastest, then lanes, so that a sub-group's accesses to the array are adjacent.
+BKMA_DETAIL_GPU seat seat_of(int thread, const tile_layout& tile, const tile_origin& origin,
+                             const geometry& sizes) {
+  const int row = tile.by_columns.quotient(thread);
+  const int tile_slab = tile.by_lanes.quotient(row);
+  return seat_at(tile_slab, row - tile_slab * tile.lanes, thread - row * tile.columns, tile, origin,
+                 sizes);
+}
+
+/// Lines run fastest, so that a sub-group is at the same few points of many lines, and what its
+/// threads look up by position is one load.
+BKMA_DETAIL_GPU seat seat_across_lines(int thread, const tile_layout& tile,
+                                       const tile_origin& origin, const geometry& sizes) {
+  const int lane = tile.by_lines.quotient(thread);
+  const int tile_line = thread - lane * tile.slabs * tile.columns;
+  const int tile_slab = tile.by_columns.quotient(tile_line);
+  return seat_at(tile_slab, lane, tile_line - tile_slab * tile.columns, tile, origin, sizes);
+}
+
+template <class T>
+BKMA_DETAIL_GPU span<T> line_in(const folded_array& array, const seat& place,
+                                const geometry& sizes) {
+  return {array.line<T>(place.slab, place.column), sizes.length, array.strides.point};
+}
+
+template <class I, class Load, class Use, int... K>
+BKMA_DETAIL_GPU void load_all_then_use(I i, I step, const Load& load, const Use& use,
+                                       std::integer_sequence<int, K...> /*batch*/) {
+  const decltype(load(i)) loaded[] = {load(i + K * step)...};
+  (use(i + K * step, loaded[K]), ...);
+}
+
+/// use(i, load(i)) for i = first, first + step, ... below last. A GPU issues in order, so a batch
+/// of loads goes out before the first use, or each would wait out the whole latency of memory.
+template <int Batch = 4, class I, class Load, class Use>
+BKMA_DETAIL_GPU void load_then_use(I first, I last, I step, const Load& load, const Use& use) {
+  BKMA_DETAIL_NO_UNROLL
+  for (; first + (Batch - 1) * step < last; first += Batch * step) {
+    load_all_then_use(first, step, load, use, std::make_integer_sequence<int, Batch>{});
+  }
+  if constexpr (Batch > 1) load_then_use<(Batch > 4 ? 4 : 1)>(first, last, step, load, use);
+}
+
+}  // namespace bkma::detail::gpu

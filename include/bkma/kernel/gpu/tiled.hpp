@@ -1,0 +1,190 @@
+// The tiled schedule: a group brings whole lines on chip, runs every step on them, and stores them.
+#pragma once
+
+#include <bkma/kernel/choice.hpp>
+#include <bkma/kernel/gpu/sweep_rows.hpp>
+#include <bkma/kernel/gpu/team.hpp>
+
+namespace bkma::detail::gpu {
+
+template <class Types, class... Steps>
+struct tiled_kernel : kernel_arguments {
+  using T = typename Types::working;
+  using Output = typename Types::output;
+  static constexpr int max_threads = tuned::most_threads;
+
+  template <thread_group Group>
+  BKMA_DETAIL_GPU void operator()(const Group& group) const {
+    using loader = row_copier<typename Types::input, T>;
+    tile_origin origin = origin_of(group.id(), tile, lines.sizes, false);
+    seat place = seat_of(group.thread(), tile, origin, lines.sizes);
+    T* plane = point_zero(group, 0);
+    loader(lines.input, tile.wide_input, group.thread(), tile, origin)
+        .start_load(group, plane, 0, length());
+    group.commit_copies();
+    if (tile.tiles_ahead > 0) {
+      tile_origin later = origin_of(group.id() + tile.tiles_ahead, tile, lines.sizes, false);
+      loader(lines.input, tile.wide_input, group.thread(), tile, later)
+          .prefetch(group, plane, length());
+    }
+    progress now{plane, point_zero(group, tile.second_plane_at), false};
+    run_steps(group, origin, place, now, std::index_sequence_for<Steps...>{});
+    if (now.stored || !lines.stores) return;
+    group.barrier();
+    row_copier<Output, T>(lines.output, tile.wide_output, group.thread(), tile, origin)
+        .store(group, now.plane, 0, length());
+  }
+
+  tuple<Steps...> operators;
+
+  struct progress {
+    /// The lines' values after the steps so far, and the plane that a map writes next.
+    T* plane;
+    T* spare;
+    /// The last step has written its results straight to the array.
+    bool stored;
+  };
+
+  BKMA_DETAIL_GPU int length() const { return tile.chunk; }
+
+  template <class Group>
+  BKMA_DETAIL_GPU T* point_zero(const Group& group, int plane_at) const {
+    return reinterpret_cast<T*>(group.on_chip() + plane_at) + tile.margin * tile.row_pitch;
+  }
+
+  /// Each step prepares its line first, and only then waits for the tile.
+  template <class Group>
+  BKMA_DETAIL_GPU static void await_tile(const Group& group) {
+    group.wait_copies(0);
+    group.barrier();
+  }
+
+  template <class Group>
+  BKMA_DETAIL_GPU line_memory memory_of(const Group& group, const seat& place) const {
+    // The planes are in device memory if other passes share them.
+    if (lines.point_scratch != nullptr) return memory_in_device(lines, place.line);
+    return {group.on_chip() + tile.point_scratch_at,
+            round_up(tile.slabs * tile.slab_pitch, plane_alignment),
+            place.active ? place.offset : 0, tile.row_pitch};
+  }
+
+  template <class Group, std::size_t... I>
+  BKMA_DETAIL_GPU void run_steps(const Group& group, const tile_origin& origin, const seat& place,
+                                 progress& now, std::index_sequence<I...> /*steps*/) const {
+    (run_step < I + 1 == sizeof...(I) > (group, element<I>(operators), origin, place, now), ...);
+  }
+
+  template <bool Last, class Group, class Work>
+  BKMA_DETAIL_GPU void run_step(const Group& group, const Work& work, const tile_origin& origin,
+                                const seat& place, progress& now) const {
+    if constexpr (is_choice<Work>) {
+      work.visit([&](const auto& chosen) BKMA_DETAIL_MAY_HOLD_BARRIERS {
+        run_step<Last>(group, chosen, origin, place, now);
+      });
+    } else if constexpr (Work::kind == pattern::map && Last) {
+      map(group, work, place, now.plane, writer_to_array(place, tile.paired_store));
+      now.stored = true;
+    } else if constexpr (Work::kind == pattern::map) {
+      map(group, work, place, now.plane,
+          line_writer<T, T, int>{now.spare + place.offset, tile.row_pitch, false});
+      now = {now.spare, now.plane, false};
+    } else if constexpr (Work::kind == pattern::sweep) {
+      // Rows of a wide tile can go straight to the array, as a map's do.
+      now.stored = Last && !Work::reduces && tile.columns * sizeof(T) >= tuned::row_bytes;
+      sweep(group, work, origin, now.plane, now.stored);
+    } else {
+      for_each(group, work, origin, now.plane);
+    }
+  }
+
+  BKMA_DETAIL_GPU line_writer<T, Output, index> writer_to_array(const seat& place,
+                                                                bool aligned_pairs) const {
+    return {lines.output.line<Output>(place.slab, place.column), lines.output.strides.point,
+            aligned_pairs};
+  }
+
+  template <class Group, class Work, class Writer>
+  BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const seat& place, T* plane,
+                           const Writer& write) const {
+    auto prepared = work.program.prepare(lines, place.line, memory_of(group, place));
+    chip_line<T> values{plane + place.offset, tile.row_pitch, 0};
+    const int sector = tile.columns == 1 ? greater<int>(1, tuned::sector_bytes / sizeof(T)) : 1;
+    BKMA_DETAIL_NO_UNROLL
+    for (int i = place.lane * sector; i < lesser(length(), tuned::operands_ahead * tile.lanes);
+         i += tile.lanes * sector) {
+      prefetch_operands(group, prepared, 0, i);
+    }
+    const auto points = static_cast<int>(lines.output_length);
+    await_tile(group);
+    if constexpr (Work::windowed) {
+      if (place.active) fill_margins(values, place.lane, work.outside);
+      group.barrier();
+      auto finder_for = [&](int width) {
+        return window_finder<int>(length(), tile.margin, width, work.outside.mode);
+      };
+      window_mapper<Group, Work, decltype(finder_for), Writer> mapper{
+          group, work, prepared, tile, values, length(), place.lane, finder_for, write};
+      if (place.active && mapper.map(0, points)) *broken_reach = 1;
+    } else if (place.active) {
+      line<T> old({values.rows, length(), values.pitch}, work.outside);
+      load_then_use(
+          place.lane, points, tile.lanes,
+          [&](int i) { return stream_operands(group, prepared, 0, i, length(), tile); },
+          [&](int i, const auto& operands) { write(i, Work::at(prepared, i, operands)(old, i)); });
+    }
+  }
+
+  BKMA_DETAIL_GPU void fill_margins(const chip_line<T>& values, int lane,
+                                    const boundary<T>& outside) const {
+    const bool constant = outside.mode == boundary_mode::constant;
+    const bool flat = constant || outside.mode == nearest;
+    BKMA_DETAIL_NO_UNROLL
+    for (int k = lane; k < tile.margin; k += tile.lanes) {
+      // Counted from the end that the value comes from.
+      int inside = flat ? 0 : k + (outside.mode == mirror ? 1 : 0);
+      if (inside >= length())
+        inside = static_cast<int>(point_inside(inside, length(), outside.mode));
+      const int last = length() - 1 - inside;
+      const T before = values[outside.mode == periodic ? last : inside];
+      const T after = values[outside.mode == periodic ? inside : last];
+      values[-1 - k] = constant ? outside.value : before;
+      values[length() + k] = constant ? outside.value : after;
+    }
+  }
+
+  template <class Group, class Work>
+  BKMA_DETAIL_GPU void sweep(const Group& group, const Work& work, const tile_origin& origin,
+                             T* plane, bool stores) const {
+    seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
+    auto prepared = work.program.prepare(lines, place.line, memory_of(group, place));
+    await_tile(group);
+    row_sweeper<Group, Work> sweeper(group, prepared, tile, place,
+                                     {plane + place.offset, tile.row_pitch, 0}, length(),
+                                     Work::closed);
+    if (!place.active) return;
+    auto first = sweeper.first_state(lines, place.line);
+    auto last = stores ? sweeper.sweep(first, writer_to_array(place, false)) : sweeper.sweep(first);
+    if (place.lane == 0) work.finish(prepared, lines, place.line, last);
+  }
+
+  template <class Group, class Work>
+  BKMA_DETAIL_GPU void for_each(const Group& group, const Work& work, const tile_origin& origin,
+                                T* plane) const {
+    await_tile(group);
+    team_seat mine(group, tile.team_size);
+    if (mine.idle()) return;
+    for (int k = mine.number; k < tile.slabs * tile.columns; k += mine.teams) {
+      seat place = seat_across_lines(k, tile, origin, lines.sizes);
+      if (!place.active) continue;
+      team<Group> members(group, mine.size, group.on_chip() + tile.exchange_at,
+                          info_of(lines, place.line));
+      line_memory memory = memory_of(group, place);
+      memory.team_scratch =
+          group.on_chip() + tile.scratch_at + mine.number * tile.team_scratch_bytes;
+      work.run(members, {plane + place.offset, length(), tile.row_pitch}, lines, place.line,
+               memory);
+    }
+  }
+};
+
+}  // namespace bkma::detail::gpu

@@ -1,0 +1,163 @@
+// Operands as kernels carry them, and what an operator is given for them on a line or at a point.
+#pragma once
+
+#include <bkma/core/line.hpp>
+
+namespace bkma::detail {
+
+/// Roles that one function of an operator takes are neighbours.
+enum class role : std::uint8_t {
+  line_value,
+  whole_line,
+  line_output,
+  point_value,
+  point_output,
+  point_update,
+  scratch
+};
+
+/// The memory that a schedule lends to one line. Each `point_scratch` operand has a plane of it,
+/// in which the line's points lie at `first`, `first + stride`, and so on.
+struct line_memory {
+  std::byte* planes = nullptr;
+  index plane_points = 0;
+  index first = 0;
+  index stride = 0;
+  /// The scratch of the team that works on the line, in a for_each.
+  std::byte* team_scratch = nullptr;
+};
+
+/// A plane has a multiple of this many points, so that the next one is aligned for any type.
+inline constexpr index plane_alignment = 16;
+
+/// For the schedules that do not hold whole lines, whose planes are in device memory.
+BKMA_DETAIL_INLINE line_memory memory_in_device(const batch& lines, index line) {
+  const geometry& sizes = lines.sizes;
+  return {lines.point_scratch, round_up(sizes.lines() * sizes.length, plane_alignment),
+          line / sizes.columns * sizes.length * sizes.columns + line % sizes.columns,
+          sizes.columns};
+}
+
+/// A line of a `point_update` operand.
+template <class T>
+struct updated_span : span<T> {};
+
+/// An array.
+template <class T, role Role>
+struct array_operand {
+  BKMA_DETAIL_INLINE decltype(auto) on(index line, const line_memory& /*memory*/) const {
+    if constexpr (Role == role::line_value || Role == role::line_output) {
+      return data[lines(line)];
+    } else {
+      return span<T>(data + lines(line), length, stride);
+    }
+  }
+
+  T* data;
+  locator lines;
+  index stride;
+  index length;
+};
+
+/// A `scratch` operand, which starts `offset` bytes into its team's.
+template <class T>
+struct scratch_operand {
+  BKMA_DETAIL_INLINE span<T> on(index /*line*/, const line_memory& memory) const {
+    return {reinterpret_cast<T*>(memory.team_scratch + offset), length, 1};
+  }
+
+  index offset;
+  index length;
+};
+
+/// A `point_scratch`. The planes before its own take `offset` bytes for each point.
+template <class T>
+struct plane_operand {
+  BKMA_DETAIL_INLINE span<T> on(index /*line*/, const line_memory& memory) const {
+    return {reinterpret_cast<T*>(memory.planes + offset * memory.plane_points) + memory.first,
+            length, memory.stride};
+  }
+
+  index offset;
+  index length;
+};
+
+/// These two change how an operator sees an array or a plane.
+template <class T, class Values>
+struct update_operand {
+  BKMA_DETAIL_INLINE updated_span<T> on(index line, const line_memory& memory) const {
+    return {values.on(line, memory)};
+  }
+
+  Values values;
+};
+
+template <class T, class Values>
+struct neighbours_operand {
+  BKMA_DETAIL_INLINE line<T> on(index number, const line_memory& memory) const {
+    return {values.on(number, memory), outside};
+  }
+
+  Values values;
+  boundary<T> outside;
+};
+
+template <class Operand>
+using on_line_t = decltype(std::declval<const Operand&>().on(0, line_memory{}));
+
+// An operand at one point. The operator is given `get()`. A schedule calls `commit()` after the one
+// call that gives the point its value, and not after those that only summarise it.
+
+template <class T>
+struct input_at {
+  BKMA_DETAIL_INLINE const T& get() const { return value; }
+  BKMA_DETAIL_INLINE void commit() const {}
+  T value;
+};
+
+template <class T>
+struct output_at {
+  BKMA_DETAIL_INLINE T& get() const { return *address; }
+  BKMA_DETAIL_INLINE void commit() const {}
+  T* address;
+};
+
+template <class T>
+struct update_at {
+  BKMA_DETAIL_INLINE T& get() const { return value; }
+  BKMA_DETAIL_INLINE void commit() const { *address = value; }
+  mutable T value;
+  T* address;
+};
+
+template <class T>
+BKMA_DETAIL_INLINE auto fetch(const span<T>& points, index i) {
+  if constexpr (std::is_const_v<T>) {
+    return input_at<std::remove_const_t<T>>{points[i]};
+  } else {
+    return output_at<T>{&points[i]};
+  }
+}
+
+template <class T>
+BKMA_DETAIL_INLINE update_at<T> fetch(const updated_span<T>& points, index i) {
+  return {points[i], &points[i]};
+}
+
+template <class T>
+BKMA_DETAIL_INLINE input_at<line<T>> fetch(const line<T>& points, index /*i*/) {
+  return {points};
+}
+
+/// Where a per-point operand's line lies, for prefetching it.
+template <class T>
+BKMA_DETAIL_INLINE const span<T>& points_of(const span<T>& points) {
+  return points;
+}
+
+template <class T>
+BKMA_DETAIL_INLINE const span<const T>& points_of(const line<T>& points) {
+  return points.values();
+}
+
+}  // namespace bkma::detail

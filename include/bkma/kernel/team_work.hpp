@@ -1,0 +1,85 @@
+// A for_each as the schedules see it.
+#pragma once
+
+#include <bkma/kernel/program.hpp>
+
+BKMA_DETAIL_BEGIN_OPERATOR_CALLS
+namespace bkma {
+
+/// As a for_each operator's `suits`: the teams that it is written for, and compiled for. A CPU's
+/// are `solo`: one thread with SIMD lanes. A GPU's are `wide`: many threads with many registers
+/// each.
+enum class team_kind : std::uint8_t { any, solo, wide };
+
+}  // namespace bkma
+
+namespace bkma::detail {
+
+template <class Op>
+concept names_suited_teams = std::is_same_v<decltype(Op::suits), const team_kind>;
+
+template <class Op>
+constexpr team_kind suited_teams() {
+  if constexpr (names_suited_teams<Op>) {
+    return Op::suits;
+  } else {
+    return team_kind::any;
+  }
+}
+
+template <class Operands>
+inline constexpr bool takes_scratch = false;
+
+template <class T>
+inline constexpr bool takes_scratch<scratch_operand<T>> = true;
+
+template <class Indices, class... Operands>
+inline constexpr bool takes_scratch<indexed_tuple<Indices, Operands...>> =
+    (takes_scratch<Operands> || ...);
+
+/// The element type of a batch whose items are bare numbers, not lines.
+struct no_element {};
+
+/// Unless `Vectorised`, the CPU's code is compiled for its plainest instruction set alone.
+template <class T, class Op, class Operands, bool Vectorised = true>
+struct team_work {
+  using element = T;
+  static constexpr pattern kind = pattern::for_each;
+  static constexpr bool vectorised = Vectorised;
+  static constexpr bool has_scratch = takes_scratch<Operands>;
+  static constexpr team_kind suits = suited_teams<Op>();
+
+  static constexpr index registers() {
+    if constexpr (has_constant_registers<Op>) {
+      return Op::registers;
+    } else {
+      return 256;
+    }
+  }
+
+  BKMA_DETAIL_ANY_CALLER
+  template <class Team>
+  BKMA_DETAIL_INLINE void run(Team& team, span<T> values, const batch& lines, index line,
+                              const line_memory& memory) const {
+    const index number = lines.first_line + line;
+    if constexpr (std::is_same_v<T, no_element>) {
+      call(team, number, number, memory);
+    } else {
+      call(team, values, number, memory);
+    }
+  }
+
+  template <class Team, class Item>
+  BKMA_DETAIL_INLINE void call(Team& team, const Item& item, index number,
+                               const line_memory& memory) const {
+    operands.unpack([&](const auto&... each) BKMA_DETAIL_MAY_HOLD_BARRIERS {
+      op(team, item, each.on(number, memory)...);
+    });
+  }
+
+  Op op;
+  Operands operands;
+};
+
+}  // namespace bkma::detail
+BKMA_DETAIL_END_OPERATOR_CALLS

@@ -1,0 +1,190 @@
+// Every tuning constant, with its reason. `benchmarks/tune.cpp` measures the alternatives.
+#pragma once
+
+#include <bkma/core/config.hpp>
+
+namespace bkma::detail::tuning {
+
+inline constexpr index kib = 1024;
+
+/// A segment is this many reaches long or more, which keeps saved halos under 0.8% of the array.
+inline constexpr index segment_reaches = 256;
+
+/// A reach up to this always streams well, and a CPU stages all of it beside a line.
+inline constexpr index short_reach = 16;
+
+namespace gpu {
+
+/// The widest access that a thread can make.
+inline constexpr index wide_bytes = 16;
+/// The unit of traffic to device memory. A narrower tile row wastes the rest.
+inline constexpr index sector_bytes = 32;
+/// A cache line, and one pass over the banks of on-chip memory.
+inline constexpr index row_bytes = 128;
+/// Tiles this large spread a group's set-up over enough points, and still fit many to a unit.
+inline constexpr index tile_bytes = 8 * kib;
+/// Past this, too few tiles share a unit to hide each other's loads, and streaming is faster.
+inline constexpr index largest_shared_tile_bytes = 48 * kib;
+/// With so few tiles to a unit, memory idles while they compute, unless later ones are on their
+/// way.
+inline constexpr index lonely_tiles = 3;
+/// Those take this fraction of the cache. More would be evicted before use.
+inline constexpr index cache_share_ahead = 15;
+/// What tiles leave of a unit's memory is its level 1 cache. Their own traffic passes through it,
+/// so a table stays there only in this many times its size.
+inline constexpr index cache_for_table = 8;
+/// Rows this far apart are each in a page of their own, and are worth `stream_row_bytes`.
+inline constexpr index far_rows_bytes = 256 * kib;
+/// A sweep's tile has this many lines if it can, so that a sub-group is at few places along them.
+inline constexpr index sweep_lines = 8;
+/// Spreads each thread's set-up, some 400 instructions with preparing its line, over enough points.
+inline constexpr index points_per_thread = 32;
+/// How many of its points ahead a thread asks for per-point operands: a memory latency of work.
+inline constexpr int operands_ahead = 8;
+/// For each thread that copies with plain loads. More would take registers from its operator.
+inline constexpr int loads_in_flight = 4;
+inline constexpr index least_threads = 64;
+/// Kernels are compiled for this many threads, which holds them to 64 registers each.
+inline constexpr index most_threads = 1024;
+inline constexpr index registers_per_thread = 64;
+/// Teams whose items do not fit a tile may be heavy, so their kernel may take 255 registers.
+inline constexpr index team_threads = 256;
+/// A line this short goes to one thread, as a sub-group would have little to share.
+inline constexpr index solo_length = 32;
+/// Lanes whose pieces are combined one after the other, before their totals are.
+inline constexpr index scan_radix = 16;
+/// Points that a sweep's shortcut takes before its result is tested. So many factors of 0.1 still
+/// have a product in FP32's range.
+inline constexpr int shortcut_points = 32;
+/// The widest window that a thread holds in registers.
+inline constexpr index register_window_bytes = 96;
+/// Points whose weighted sums a thread makes together. More would spill from 64 registers.
+inline constexpr int block_points = 8;
+/// Whether summaries cost less to combine than a thread for each line loses. The cost follows the
+/// state, of which a summary is a map.
+constexpr bool combines_cheaply(index summary_bytes, index state_bytes) {
+  return summary_bytes <= (state_bytes <= 8 ? 24 : 16);
+}
+/// Lines for each unit that keep it busy with one thread each.
+inline constexpr index serial_lines_per_unit = 256;
+/// Terms in a row that a member scans alone. Odd, so that neighbours start in different banks.
+inline constexpr int scan_run = 7;
+/// What a thread keeps in registers for a strip: 64 floats leave room for two groups in a unit.
+inline constexpr int strip_bytes = 256;
+/// The largest value that a team can reduce or scan.
+inline constexpr index team_value_bytes = 128;
+
+/// Streaming groups drift apart, and then device memory wants rows twice as long as a tile's.
+inline constexpr index stream_row_bytes = 256;
+/// With a thread for each line, wider rows make the group.
+inline constexpr index serial_row_bytes = 1024;
+inline constexpr index stream_chunk_bytes = 16 * kib;
+/// A contiguous segment is one such chunk, so that groups come and go in the order of memory.
+inline constexpr index contiguous_chunk_bytes = 32 * kib;
+/// Long bursts of reads, then of writes, suit device memory, where the work is light enough for the
+/// few threads that this leaves room for.
+inline constexpr index deep_chunk_bytes = 64 * kib;
+/// A weighted sum that reaches further is bound by its arithmetic.
+inline constexpr index light_reach = 8;
+inline constexpr index stream_threads = 128;
+inline constexpr index stream_stages = 3;
+/// Streaming keeps more in registers, and on-chip memory limits its threads anyway.
+inline constexpr index most_stream_threads = 768;
+inline constexpr index stream_registers = 80;
+/// Groups to make for each that a unit can hold. Short-lived ones stay closest to the order of
+/// memory.
+inline constexpr index stream_waves = 16;
+
+/// A spilled batch is two launches, which idle the device for about 10 microseconds. That loses
+/// more than a batch small enough for the cache wins.
+inline constexpr index spill_batch_bytes = 256 * kib * kib;
+inline constexpr index least_spill_bytes = 32 * kib * kib;
+inline constexpr index spill_row_bytes = 1024;
+inline constexpr index spill_threads = 256;
+inline constexpr index spill_points_per_thread = 16;
+/// For the copies that stage lines in the working type: two batches of loads in flight.
+inline constexpr index staged_points_per_thread = 8;
+
+/// Where a kernel cannot be held to a number of registers, this many threads fit whatever it takes.
+inline constexpr index safe_threads_per_group = 256;
+/// The shortest side of a grid on any card, for an implementation that gives no limit.
+inline constexpr index safe_groups_per_launch = 65535;
+/// CPU devices report any amount, but have no more fast memory than this.
+inline constexpr index most_on_chip_bytes = 256 * kib;
+/// What a unit holds, for a back end that cannot ask. These steer sizes, and never make them wrong.
+inline constexpr index usual_threads_per_unit = 2048;
+inline constexpr index usual_groups_per_unit = 32;
+inline constexpr index usual_registers_per_unit = 65536;
+
+}  // namespace gpu
+
+namespace omp_target {
+
+/// OpenMP fixes this when compiling. NVIDIA allows 48 KiB then, and the run time takes a little.
+inline constexpr index on_chip_bytes = 44 * kib;
+inline constexpr index groups_per_unit = 4;
+/// libgomp gives each warp a stack of 128 KiB. Past 128 MiB it allocates them anew for each launch.
+inline constexpr index gcc_warps = 1024;
+inline constexpr int usual_units = 128;
+/// OpenMP does not report a device's memory. Past what it has, allocating fails.
+inline constexpr index unreported_memory_bytes = kib * kib * kib * kib;
+
+}  // namespace omp_target
+
+namespace cpu {
+
+inline constexpr index cache_line_bytes = 64;
+/// Half of a level 1 cache, which leaves the rest to the array's own lines.
+inline constexpr index buffer_bytes = 16 * kib;
+/// Strided rows must be this long for memory to deliver them near its full rate.
+inline constexpr index row_bytes = 2048;
+/// Rows in a strided chunk. More of them at a power-of-two stride would evict each other.
+inline constexpr index chunk_rows = 64;
+/// Contiguous lines that a sweep interleaves: several vectors of them hide a step's latency.
+inline constexpr index sweep_lines = 16;
+/// The most points whose weighted sums are made together: four of the widest vectors of floats.
+inline constexpr index block_points = 64;
+/// The most work between two looks for an interruption: some tens of milliseconds.
+inline constexpr index uninterrupted_operations = index{1} << 27;
+/// Less work than this is not worth waking a thread for.
+inline constexpr index bytes_per_thread = 64 * kib;
+/// With fewer blocks than this for each thread, their count must divide evenly among the threads.
+inline constexpr index blocks_per_thread = 8;
+/// Buffers may always take this much in all. Past it they are held to a share of the array.
+inline constexpr index free_scratch_bytes = 1024 * kib;
+
+}  // namespace cpu
+
+namespace items {
+
+/// Two items of whole lines share a large card's multiprocessor, and leave it 60 KB of level 1
+/// cache. Loads in flight are held there, and the next size up leaves half as much.
+inline constexpr index lines_bytes = 96 * kib;
+/// Three items of windows share a large card's multiprocessor, and one fits a core's level 2 cache.
+inline constexpr index windows_bytes = 72 * kib;
+/// The strips of such an item, in points: one for each thread of a team.
+inline constexpr index points = 2048;
+/// For an item whose members each walk a line.
+inline constexpr index shares_bytes = 16 * kib;
+/// Items whose scratch leaves the chip get this fraction of the array's size between them, or else
+/// what a few threads' buffers need.
+inline constexpr index slots_in_array = 8;
+inline constexpr index least_slots_bytes = 16 * kib * kib;
+
+}  // namespace items
+
+namespace mpi {
+
+/// The two buffers of a distributed array then add about 3% to it.
+inline constexpr index buffers_in_share = 64;
+/// A shorter message would be mostly latency. With very many ranks the buffers grow to keep this,
+/// until a share goes in `fewest_rounds`.
+inline constexpr index least_message_bytes = 128 * kib;
+inline constexpr index fewest_rounds = 4;
+/// Both buffers stay in the cache between packing, sending and unpacking.
+inline constexpr index cpu_buffer_bytes = 2 * kib * kib;
+/// Each round waits for the card, which is little beside moving this much.
+inline constexpr index gpu_buffer_bytes = 256 * kib * kib;
+
+}  // namespace mpi
+}  // namespace bkma::detail::tuning

@@ -1,0 +1,57 @@
+// A filter of any width, as correlate1d and depthwise layers add it.
+#pragma once
+
+#include <bkma/ops/activation.hpp>
+#include <bkma/pattern/map_step.hpp>
+#include <bkma/pattern/step_list.hpp>
+
+namespace bkma::detail {
+
+template <class Real>
+struct line_filter {
+  BKMA_FN Real start() const { return bias; }
+  BKMA_FN Real weight(index k) const { return weights[k]; }
+
+  index offset;
+  const Real* weights;
+  Real bias;
+};
+
+template <class Real>
+struct activated_line_filter : line_filter<Real> {
+  BKMA_FN Real finish(Real sum) const { return activated(activation, sum); }
+
+  bkma::activation activation;
+};
+
+/// A disabled branch still costs issue slots on a GPU, so the activation is chosen at compile time.
+template <class Real, bool Activated>
+struct fir {
+  BKMA_FN auto prepare(line_info /*line*/, span<const Real> weights, span<const Real> bias) const {
+    line_filter<Real> plain{offset, &weights[0], bias.size() > 0 ? bias[0] : 0};
+    if constexpr (Activated) {
+      return activated_line_filter<Real>{plain, activation};
+    } else {
+      return plain;
+    }
+  }
+
+  index width;
+  index reach;
+  index offset;
+  bkma::activation activation;
+};
+
+template <class T, class Real, bool Activated>
+using fir_step =
+    map_description<fir<Real, Activated>, boundary<T>, array_argument<const Real, role::whole_line>,
+                    array_argument<const Real, role::whole_line>>;
+
+template <class T>
+using correlation_steps = one_of<fir_step<T, accumulator_t<T>, false>, fir_step<T, double, false>>;
+
+template <class T>
+using depthwise_steps =
+    one_of<fir_step<T, accumulator_t<T>, false>, fir_step<T, accumulator_t<T>, true>>;
+
+}  // namespace bkma::detail

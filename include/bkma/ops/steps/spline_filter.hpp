@@ -1,0 +1,96 @@
+// The B-spline prefilter. Each pole z takes two sweeps, y = z y + (1 - z) x forward and backward.
+#pragma once
+
+#include <bkma/ops/affine.hpp>
+#include <bkma/pattern/step_list.hpp>
+#include <bkma/pattern/sweep_step.hpp>
+
+namespace bkma::detail {
+
+template <class T>
+struct pole_sweep : affine_algebra<T> {
+  BKMA_FN explicit pole_sweep(T pole) : z(pole) {}
+
+  BKMA_FN T step(T& y, T x, index /*i*/) const { return y = z * y + (1 - z) * x; }
+  BKMA_FN affine<T> summarise(T x, index /*i*/) const { return {z, (1 - z) * x}; }
+
+  T z;
+};
+
+template <class T>
+struct periodic_pole_sweep : pole_sweep<T> {
+  BKMA_FN T close(affine<T> whole) const { return whole.shift / (1 - whole.scale); }
+};
+
+/// The last forward value, altered so that the backward sweep may start from zero.
+template <class T>
+BKMA_FN T turned_round(T z, T last, T before_last, boundary_mode mode) {
+  return mode == mirror ? (last + z * before_last) / (1 - z * z) : last / (1 - z);
+}
+
+/// The forward sweep of a line that turns round. What enters it is the line's own start, reversed.
+template <class T>
+struct turning_pole_sweep {
+  struct piece {
+    BKMA_FN affine<T> forwards() const { return {scale, forward}; }
+    BKMA_FN affine<T> backwards() const { return {scale, backward}; }
+
+    T scale;
+    /// The state after the piece, from zero, when it is swept each way.
+    T forward;
+    T backward;
+    T first;
+    T last;
+  };
+
+  BKMA_FN T start() const { return 0; }
+
+  BKMA_FN T step(T& y, T x, index i) const {
+    const T before = y;
+    y = z * y + (1 - z) * x;
+    // Factors, and not results, are chosen: lanes then have no branch.
+    const bool last = i == last_point;
+    return (last ? from_last : 1) * y + (last ? from_before : 0) * before;
+  }
+
+  BKMA_FN piece summarise(T x, index /*i*/) const {
+    const T term = (1 - z) * x;
+    return {z, term, term, term, term};
+  }
+
+  BKMA_FN T advance(T y, const piece& run) const { return run.forwards()(y); }
+
+  BKMA_FN piece combine(const piece& one, const piece& two) const {
+    affine<T> forwards = compose(one.forwards(), two.forwards());
+    return {forwards.scale, forwards.shift, compose(two.backwards(), one.backwards()).shift,
+            one.first, two.last};
+  }
+
+  BKMA_FN T close(const piece& whole) const {
+    if (mode == reflect)
+      return (whole.backward + whole.scale * whole.forward) / (1 - whole.scale * whole.scale);
+    // One period of the mirrored line has each end value once.
+    const T half = whole.scale / z;
+    const T period =
+        whole.backward + half * (whole.forward - whole.last) - half * half * whole.first;
+    return (period / (1 - half * half) - whole.first) / z;
+  }
+
+  T z;
+  boundary_mode mode;
+  index last_point;
+  T from_last = turned_round<T>(z, 1, 0, mode);
+  T from_before = turned_round<T>(z, 0, 1, mode);
+};
+
+template <class T, direction Way>
+using periodic_pole_step = sweep_description<periodic_pole_sweep<T>, Way, false>;
+
+template <class T>
+using spline_filter_steps =
+    step_list<one_of<periodic_pole_step<T, direction::forward>,
+                     sweep_description<turning_pole_sweep<T>, direction::forward, false>>,
+              one_of<periodic_pole_step<T, direction::backward>,
+                     sweep_description<pole_sweep<T>, direction::backward, false>>>;
+
+}  // namespace bkma::detail

@@ -1,0 +1,59 @@
+// The trip that solves lines with one tridiagonal matrix, from the tables of its factors.
+#pragma once
+
+#include <bkma/ops/affine.hpp>
+#include <bkma/pattern/for_each_step.hpp>
+#include <bkma/pattern/step_list.hpp>
+#include <bkma/pattern/sweep_step.hpp>
+
+namespace bkma::detail {
+
+/// Side by side, so that a step loads them together.
+template <class T>
+struct alignas(2 * sizeof(T)) elimination {
+  T from_previous;
+  T inverse_pivot;
+};
+
+/// The state is not yet divided by its pivot, so that a summary reads one factor and not two.
+template <class T>
+struct eliminate : affine_algebra<T> {
+  BKMA_FN affine<T> summarise(T x, index i) const { return {rows[i].from_previous, x}; }
+
+  BKMA_FN T step(T& y, T x, index i) const {
+    elimination<T> row = rows[i];
+    y = row.from_previous * y + x;
+    return y * row.inverse_pivot;
+  }
+
+  const elimination<T>* rows;
+  /// Of the tables of both sweeps.
+  index table_bytes;
+};
+
+template <class T>
+struct substitute : affine_algebra<T> {
+  BKMA_FN affine<T> summarise(T y, index i) const { return {from_next[i], y}; }
+  BKMA_FN T step(T& x, T y, index i) const { return x = from_next[i] * x + y; }
+
+  const T* from_next;
+};
+
+template <class T>
+struct add_border {
+  BKMA_FN void operator()(auto& team, span<T> x) const {
+    const index inner = x.size() - 1;
+    const T* row = border + inner;
+    const T last = (x[inner] - row[0] * x[inner - 1] - row[1] * x[0]) * row[2];
+    team.loop(x.size(), [&](index i) { x[i] = i < inner ? x[i] - border[i] * last : last; });
+  }
+
+  const T* border;
+};
+
+template <class T>
+using tridiagonal_steps = step_list<sweep_description<eliminate<T>, direction::forward, false>,
+                                    sweep_description<substitute<T>, direction::backward, false>,
+                                    for_each_description<add_border<T>, true>>;
+
+}  // namespace bkma::detail

@@ -1,0 +1,57 @@
+// Binds plain steps to their lines, and asks for them as one trip.
+#pragma once
+
+#include <bkma/pattern/compile.hpp>
+#include <bkma/pattern/step.hpp>
+
+namespace bkma::detail {
+
+template <class Work>
+void delete_work(const void* work) {
+  delete static_cast<const Work*>(work);
+}
+
+/// `Alone` is the `compiled` that runs the step by itself, or void if nothing will ask for that.
+template <class Alone, class T, class Step>
+void bind_step(trip_binder& binder, const Step& step) {
+  using Work = work_of<Step, T>;
+  binder.begin_step(Step::reduces);
+  const Work* work = new Work(step.template bind<T>(binder));
+  std::unique_ptr<bound_step> bound =
+      bound_step::owning(work, delete_work<Work>, sizeof(Work), &work_identity<Work>);
+  if constexpr (!std::is_void_v<Alone>) bound->kernels = Alone::kernels();
+  describe(*work, *bound);
+  binder.end_step(std::move(bound));
+}
+
+/// `MayJoin` if the trip can become part of a longer one.
+template <class Toolchain, bool MayJoin = false, class T, class Input, class Output, class... Steps>
+__attribute__((cold)) void add_trip(call_builder& call, trip_stage stage, bool is_main,
+                                    const line_set<T, Input, Output>& lines,
+                                    const Steps&... steps) {
+  using threads = typename Toolchain::threads;
+  using launcher = typename Toolchain::launcher;
+  using types = element_types<T, Input, std::remove_const_t<Output>>;
+  constexpr bool changes = (!Steps::reduces || ...);
+  constexpr bool single = sizeof...(Steps) == 1;
+  constexpr bool is_map = single && ((Steps::kind == pattern::map) && ...);
+  // A lone map or sweep converts its values itself, as it loads and stores them.
+  constexpr bool on_arrays =
+      single && !MayJoin && !((Steps::uses_plane || Steps::kind == pattern::for_each) || ...);
+  constexpr bool always_streams = converts<types> && on_arrays && !is_map;
+  constexpr bool staged = !always_streams && (converts<types> || (Steps::uses_plane || ...) ||
+                                              (changes && std::is_const_v<Output>));
+  using alone_threads = std::conditional_t<converts<types> && on_arrays, void, threads>;
+
+  lines.check_shapes(is_map);
+  trip_binder binder(call, {lines, changes},
+                     compiled<threads, launcher, staged, types, work_of<Steps, T>...>::kernels(),
+                     stage, is_main);
+  (bind_step<std::conditional_t<
+                 always_streams, void,
+                 compiled<alone_threads, launcher, false, element_types<T>, work_of<Steps, T>>>,
+             T>(binder, steps),
+   ...);
+}
+
+}  // namespace bkma::detail

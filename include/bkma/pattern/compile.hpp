@@ -1,0 +1,79 @@
+// Makes kernel sets from C++ types. Asking for a set is what makes the compiler build its kernels.
+#pragma once
+
+#include <bkma/backend/toolchain.hpp>
+#include <bkma/pattern/cpu_entries.hpp>
+#include <bkma/pattern/gpu_entries.hpp>
+
+namespace bkma::detail {
+
+/// Its address tells one type of work from all others. It is not const, because linkers may merge
+/// equal constants.
+template <class Work>
+inline char work_identity = 0;
+
+template <class Work>
+struct candidates_of {
+  static constexpr const void* all[] = {&work_identity<Work>};
+};
+
+template <class... Works>
+struct candidates_of<choice_of<Works...>> {
+  static constexpr const void* all[] = {&work_identity<Works>...};
+};
+
+template <class Work>
+constexpr bool suits(team_kind teams) {
+  if constexpr (requires { Work::suits; }) {
+    return Work::suits == team_kind::any || Work::suits == teams;
+  } else {
+    return true;
+  }
+}
+
+/// Every back end passes this many bytes to a kernel.
+inline constexpr std::size_t most_kernel_bytes = 4000;
+
+/// Each of `Works` is one step, or else all are places of a chain. If `Staged`, lines that do not
+/// fit on chip go through a working copy. A void `Threads` or `Launcher` leaves out the CPU or the
+/// GPU.
+template <class Threads, class Launcher, bool Staged, class Types, class... Works>
+struct compiled {
+  static constexpr bool is_chain = (is_choice<Works> || ...);
+  static constexpr kernel_place places[] = {{candidates_of<Works>::all}...};
+
+  static constexpr kernel_set fill() {
+    using T = typename Types::working;
+    kernel_set set;
+    set.converted_input_bytes =
+        std::is_same_v<T, typename Types::input> ? 0 : sizeof(typename Types::input);
+    if constexpr (!std::is_void_v<Threads> && (suits<Works>(team_kind::solo) && ...))
+      set.cpu = cpu::entries_for<Threads, Types, Works...>();
+    if constexpr (!std::is_void_v<Launcher> && (suits<Works>(team_kind::wide) && ...))
+      fill_gpu(set);
+    return set;
+  }
+
+  static constexpr void fill_gpu(kernel_set& set) {
+    const gpu::entry_filler<Launcher> entries{set};
+    set.gpu_backend = Launcher::kind;
+    set.plan_gpu_pass = gpu::plan_direct_pass;
+    if constexpr (sizeof...(Works) <= most_places &&
+                  (!is_chain ||
+                   sizeof(gpu::kernel_arguments) + sizeof(tuple<Works...>) <= most_kernel_bytes)) {
+      set.places = places;
+      if constexpr (!std::is_same_v<typename Types::working, no_element>)
+        entries.template add<gpu::tiled_kernel<Types, Works...>>(gpu_kernel::tiled);
+    }
+    if constexpr (sizeof...(Works) == 1 && !is_chain)
+      entries.template add_untiled<Types, Works...>();
+    if constexpr (Staged) entries.template add_staging<Types>();
+  }
+
+  static const kernel_set* kernels() {
+    static constexpr kernel_set set = fill();
+    return &set;
+  }
+};
+
+}  // namespace bkma::detail

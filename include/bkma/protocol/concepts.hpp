@@ -1,0 +1,64 @@
+// What a user's operator may define. These are named concepts because nvcc misjudges a
+// requires-expression that is written inside a generic lambda.
+#pragma once
+
+#include <bkma/core/config.hpp>
+
+namespace bkma::detail {
+
+template <class Op, class... Arguments>
+concept calls = requires(const Op& op, Arguments... arguments) { op(arguments...); };
+
+template <class Op, class... Arguments>
+concept prepares = requires(const Op& op, Arguments... arguments) { op.prepare(arguments...); };
+
+template <class Op>
+concept names_width = requires(Op op) { op.width; };
+
+template <class Op>
+concept names_reach = requires(Op op) { op.reach; };
+
+template <class Op>
+concept has_offset = requires(const Op& op) { index{op.offset}; };
+
+template <class Op>
+concept names_table_bytes = requires(Op op) { op.table_bytes; };
+
+template <class Op>
+concept has_constant_width = std::is_pointer_v<decltype(&Op::width)> &&
+                             requires { typename std::integral_constant<index, Op::width>; };
+
+template <class Op>
+concept has_constant_reach = std::is_pointer_v<decltype(&Op::reach)> &&
+                             requires { typename std::integral_constant<index, Op::reach>; };
+
+template <class Op>
+concept has_constant_registers = std::is_pointer_v<decltype(&Op::registers)> && requires {
+  typename std::integral_constant<index, Op::registers>;
+};
+
+template <class Op, class... Arguments>
+concept summarises = requires(const Op& op, Arguments... arguments) { op.summarise(arguments...); };
+
+template <class Op, class... Arguments>
+concept extends = requires(const Op& op, Arguments... arguments) { op.extend(arguments...); };
+
+template <class Op>
+concept weighs = requires(const Op& op) { op.weight(index{0}); };
+
+template <class Op, class... Arguments>
+concept starts = requires(const Op& op, Arguments... arguments) { op.start(arguments...); };
+
+template <class Op, class... Arguments>
+concept finishes = requires(const Op& op, Arguments... arguments) { op.finish(arguments...); };
+
+template <class Op, class State, class Summary>
+concept advances = requires(const Op& op, State state, Summary piece) { op.advance(state, piece); };
+
+template <class Op, class Summary>
+concept combines_pieces = requires(const Op& op, Summary piece) { op.combine(piece, piece); };
+
+template <class Op, class Summary>
+concept closes = requires(const Op& op, Summary whole) { op.close(whole); };
+
+}  // namespace bkma::detail

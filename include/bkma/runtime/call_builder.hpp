@@ -1,0 +1,167 @@
+// Gathers what a call asks for: its arguments, its tables and its trips. Nothing is planned until
+// all are known, so that neighbouring trips can be joined.
+#pragma once
+
+#include <bkma/backend/queue.hpp>
+#include <bkma/core/fold.hpp>
+#include <bkma/runtime/trip_planner.hpp>
+
+namespace bkma::detail {
+
+class call_builder {
+ public:
+  /// In a preview, nothing is allocated or put on the queue.
+  BKMA_DETAIL_RARE call_builder(const queue& on, const untyped_lines& lines,
+                                const plan_options& options, bool preview)
+      : on_(on), options_(options), preview_(preview), call_(new planned_call) {
+    call_->axis = lines.axis;
+    call_->in_place = lines.in_place;
+    call_->output_shape = lines.output.shape;
+    if (!lines.in_place) call_->arguments.add(lines.output);
+    call_->arguments.add(lines.input);
+  }
+
+  call_builder(const call_builder&) = delete;
+  call_builder& operator=(const call_builder&) = delete;
+  BKMA_DETAIL_RARE ~call_builder() = default;
+
+  const queue& on() const { return on_; }
+
+  /// A composite step adds its work between these two.
+  void enter_composite() {
+    if (depth_++ == 0) own_arguments_from_ = arguments().size();
+  }
+  void leave_composite() { --depth_; }
+
+  /// Null in a preview, and if there are no bytes.
+  BKMA_DETAIL_RARE void* allocate_table(index bytes) {
+    table_bytes_ += bytes;
+    if (table_bytes_ > options_.scratch_budget) {
+      fail(error_kind::out_of_memory, "the operator's tables need at least ", table_bytes_,
+           " bytes of scratch, but the scratch budget has ", options_.scratch_budget,
+           " bytes available; raise it");
+    }
+    if (preview_ || bytes == 0) return nullptr;
+    call_->tables.push_back({device_of(on_).allocate_scratch(bytes), bytes});
+    return call_->tables.back().memory.get();
+  }
+
+  /// An array that a composite step has been given. It may declare one twice.
+  BKMA_DETAIL_RARE void declare(const footprint& array) {
+    if (is_in_table(array.data)) return;
+    for (std::size_t k = own_arguments_from_; k < arguments().size(); ++k) {
+      if (arguments()[k].name == array.name && arguments()[k].data == array.data) return;
+    }
+    call_->arguments.add(array);
+  }
+
+  /// The operands of a composite's steps are arguments only if it has not declared their memory.
+  BKMA_DETAIL_RARE void declare_operand(const footprint& array) {
+    if (depth_ == 0 || !is_covered(array, own_arguments_from_)) call_->arguments.add(array);
+  }
+
+  int next_operand_number() { return ++operands_; }
+
+  /// Returns the trip's number. Its steps are added next.
+  BKMA_DETAIL_RARE std::size_t open_trip(const untyped_lines& lines, const folding& folded,
+                                         const kernel_set* kernels, trip_stage stage,
+                                         bool is_main) {
+    if (lines.needs_fp64 && !on_.limits().fp64) refuse_fp64(device_of(on_));
+    if (!is_covered(lines.output, 0)) call_->arguments.add(lines.output);
+    if (!is_covered(lines.input, 0)) call_->arguments.add(lines.input);
+    requested_trip asked{
+        {}, stage, is_main, depth_ > 0 && is_main, lines.output.shape, lines.output.strides};
+    trip& work = asked.work;
+    work.lines = {folded.sizes(),
+                  {const_cast<void*>(lines.input.data), folded.fold(lines.input.strides)},
+                  {const_cast<void*>(lines.output.data), folded.fold(lines.output.strides)},
+                  folded.numbering(),
+                  lines.in_place,
+                  lines.output.written,
+                  lines.output.shape[lines.axis]};
+    work.element_bytes = lines.working_bytes;
+    work.converted_input_bytes = lines.converted_input_bytes;
+    work.converted_output_bytes = lines.converted_output_bytes;
+    work.input_argument = call_->arguments.find(lines.input.data);
+    work.output_argument = call_->arguments.find(lines.output.data);
+    work.has_items = lines.has_items;
+    work.kernels = kernels;
+    if (stage == trip_stage::work) asked.joins_with = std::exchange(next_joins_with_, nullptr);
+    trips_.push_back(asked);
+    return trips_.size() - 1;
+  }
+
+  trip& trip_number(std::size_t number) { return trips_[number].work; }
+
+  BKMA_DETAIL_RARE void add_step(std::size_t number, std::unique_ptr<bound_step> step) {
+    trip& work = trip_number(number);
+    if (!work.kernels->places.empty())
+      work.places.push_back({static_cast<int>(work.steps.size()), 0});
+    work.steps.push_back(step.get());
+    call_->steps.push_back(std::move(step));
+  }
+
+  /// The next trip may be joined to the one before, by a kernel of this set. Null if it may not.
+  void let_next_trip_join(const kernel_set* chain) { next_joins_with_ = chain; }
+
+  /// Takes ownership of a pass that runs after all the trips.
+  BKMA_DETAIL_RARE void add_last_pass(pass* last) {
+    last_passes_.push_back(std::unique_ptr<pass>(last));
+  }
+
+  BKMA_DETAIL_RARE std::shared_ptr<planned_call> finish() {
+    for (const auto& step : call_->steps) {
+      for (bound_step::address& held : step->addresses) {
+        const void* address = nullptr;
+        std::memcpy(static_cast<void*>(&address),
+                    static_cast<const std::byte*>(step->bytes.get()) + held.offset, sizeof address);
+        held.argument = call_->arguments.find(address);
+      }
+    }
+    plan_options options = options_;
+    options.scratch_budget -= table_bytes_;
+    trip_planner planner(device_of(on_), options, *call_);
+    planner.plan(trips_);
+    for (auto& last : last_passes_) call_->passes.push_back(std::move(last));
+    if (call_->described != nullptr) call_->summary = call_->described->summary();
+    call_->summary.passes = greater<index>(planner.main_passes(), 1);
+    call_->summary.scratch_bytes = table_bytes_ + call_->scratch_bytes;
+    return std::move(call_);
+  }
+
+ private:
+  const std::vector<footprint>& arguments() const { return call_->arguments.footprints(); }
+
+  bool is_in_table(const void* address) const {
+    bool found = false;
+    for (const table_memory& table : call_->tables)
+      found = found || within(address_of(address) - address_of(table.memory.get()), table.bytes);
+    return found;
+  }
+
+  /// Whether the array needs no checks beside those of the arguments from `first` on.
+  BKMA_DETAIL_RARE bool is_covered(const footprint& array, std::size_t first) const {
+    bool found = array.empty || is_in_table(array.data);
+    for (std::size_t k = first; k < arguments().size(); ++k) {
+      const footprint& known = arguments()[k];
+      found = found || (known.spans(array.address()) && (known.written || !array.written));
+    }
+    return found;
+  }
+
+  const queue& on_;
+  plan_options options_;
+  bool preview_;
+  std::shared_ptr<planned_call> call_;
+  std::vector<requested_trip> trips_;
+  std::vector<std::unique_ptr<pass>> last_passes_;
+  const kernel_set* next_joins_with_ = nullptr;
+  index table_bytes_ = 0;
+  int operands_ = 0;
+  /// How many composite steps are being added, one inside the other.
+  int depth_ = 0;
+  /// The first argument that the outermost of them declared.
+  std::size_t own_arguments_from_ = 0;
+};
+
+}  // namespace bkma::detail

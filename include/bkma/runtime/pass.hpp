@@ -1,0 +1,156 @@
+// A trip is steps that were asked for on the same lines. Planning turns it into passes, each of
+// which goes through memory once.
+#pragma once
+
+#include <bkma/runtime/argument_list.hpp>
+#include <bkma/runtime/kernel_set.hpp>
+
+#include <cstring>
+
+namespace bkma::detail {
+
+/// A step's place in the tiled kernel, and which of that place's candidates it is.
+struct step_place {
+  int place;
+  int candidate;
+};
+
+struct trip {
+  batch lines;
+  /// Of the working type. The other two are 0 unless the array stores another type.
+  index element_bytes = 0;
+  index converted_input_bytes = 0;
+  index converted_output_bytes = 0;
+  /// The arguments that the input and the output lie in.
+  int input_argument = argument_list::none;
+  int output_argument = argument_list::none;
+  /// The items of a for_each are bare numbers, not lines.
+  bool has_items = false;
+  index point_scratch_bytes = 0;
+  std::vector<const bound_step*> steps;
+  /// For the steps together, with the arrays' own types.
+  const kernel_set* kernels = nullptr;
+  /// One for each step, or none if no kernel runs the steps together.
+  std::vector<step_place> places;
+};
+
+/// What one run gives to each of a plan's passes.
+struct run_context {
+  void* moved(void* data, int argument) const {
+    return static_cast<std::byte*>(data) + arguments.displacement(argument, addresses);
+  }
+
+  batch lines_of(const trip& planned) const {
+    batch lines = planned.lines;
+    lines.input.data = moved(lines.input.data, planned.input_argument);
+    lines.output.data = moved(lines.output.data, planned.output_argument);
+    return lines;
+  }
+
+  device& on;
+  std::byte* scratch;
+  const argument_list& arguments;
+  address_list addresses;
+};
+
+/// The bytes of a trip's steps in one run. If the arguments have moved, these are copies that hold
+/// the new addresses, so that the plan itself never changes.
+class step_bytes {
+ public:
+  step_bytes(const trip& planned, const run_context& context) : steps_(planned.steps) {
+    if (!context.addresses.empty()) copy_and_move(context);
+  }
+
+  const void* operator[](std::size_t step) const {
+    return copies_.empty() ? steps_[step]->bytes.get() : &copies_[start_of(step)];
+  }
+
+ private:
+  struct alignas(64) block {
+    std::byte bytes[64];
+  };
+
+  std::size_t start_of(std::size_t step) const {
+    index blocks = 0;
+    for (std::size_t k = 0; k < step; ++k) blocks += divide_up(steps_[k]->size, sizeof(block));
+    return static_cast<std::size_t>(blocks);
+  }
+
+  BKMA_DETAIL_RARE void copy_and_move(const run_context& context) {
+    copies_ = std::vector<block>(start_of(steps_.size()));
+    for (std::size_t k = 0; k < steps_.size(); ++k) {
+      auto* copy = reinterpret_cast<std::byte*>(&copies_[start_of(k)]);
+      std::memcpy(copy, steps_[k]->bytes.get(), static_cast<std::size_t>(steps_[k]->size));
+      for (const auto& [offset, argument] : steps_[k]->addresses) {
+        index address = 0;
+        std::memcpy(&address, copy + offset, sizeof address);
+        address += context.arguments.displacement(argument, context.addresses);
+        std::memcpy(copy + offset, &address, sizeof address);
+      }
+    }
+  }
+
+  const std::vector<const bound_step*>& steps_;
+  std::vector<block> copies_;
+};
+
+class pass {
+ public:
+  explicit pass(plan_summary summary = {}) : summary_(std::move(summary)) {}
+  pass(const pass&) = delete;
+  pass& operator=(const pass&) = delete;
+  virtual ~pass() = default;
+
+  const plan_summary& summary() const { return summary_; }
+
+  /// Does once whatever may block, so that `run` never does.
+  virtual void load(const run_context& /*context*/) const {}
+  virtual void run(const run_context& context) const = 0;
+  /// Of the kernel that the summary describes. Empty where the back end cannot ask.
+  virtual std::optional<kernel_facts> inspect(const run_context& /*context*/) const {
+    return std::nullopt;
+  }
+
+ private:
+  plan_summary summary_;
+};
+
+BKMA_DETAIL_RARE request request_for(const trip& asked, const device_limits& limits,
+                                     const plan_options& options) {
+  const batch& lines = asked.lines;
+  request result{
+      lines.sizes,
+      asked.element_bytes,
+      {lines.input.strides, address_of(lines.input.data), asked.converted_input_bytes},
+      {lines.output.strides, address_of(lines.output.data), asked.converted_output_bytes},
+      lines.in_place,
+      {},
+      limits,
+      options,
+      lines.stores,
+      asked.point_scratch_bytes};
+  for (const bound_step* step : asked.steps) result.steps.push_back(step->needs);
+  return result;
+}
+
+/// One of a trip's steps alone, on lines that are stored in the working type.
+BKMA_DETAIL_RARE trip step_alone(const trip& all, const bound_step* step, const batch& lines) {
+  trip alone{.lines = lines,
+             .element_bytes = all.element_bytes,
+             .input_argument = lines.in_place ? all.output_argument : all.input_argument,
+             .output_argument = all.output_argument,
+             .has_items = all.has_items,
+             .steps = {step},
+             .kernels = step->kernels,
+             .places = {{0, 0}}};
+  alone.lines.stores = !(step->needs.reduces && lines.in_place);
+  return alone;
+}
+
+/// A schedule that is forced on several steps holds for those that have it.
+inline plan_options options_for(const bound_step& step, plan_options options) {
+  if (!has_schedule(step.needs, options.schedule)) options.schedule = schedule::automatic;
+  return options;
+}
+
+}  // namespace bkma::detail

@@ -1,0 +1,285 @@
+// Chooses a CPU schedule and its sizes. A pure function of the request.
+#pragma once
+
+#include <bkma/kernel/cpu/task.hpp>
+#include <bkma/runtime/planner/request.hpp>
+
+#include <numeric>
+#include <optional>
+
+namespace bkma::detail::cpu {
+
+struct sizing {
+  plan_summary summary;
+  std::vector<step_layout> steps;
+  index column_tiles = 1;
+  index segment_length = 0;
+  /// What segments tell each other comes first in scratch, then each thread's workspace.
+  index workspaces_at = 0;
+  /// These three say where in a workspace something lies, and are 0 if it is not there. The first
+  /// is a copy of the lines in the working type, and the second one that sweeps share, transposed.
+  index working_copy_at = 0;
+  index transposed_at = 0;
+  index point_scratch_at = 0;
+  /// The working copy's lines interleave, as the array's do.
+  bool interleaved = false;
+};
+
+inline index elements_in(index bytes, const request& asked) {
+  return std::max<index>(1, bytes / asked.element_bytes);
+}
+
+inline bool strided(const request& asked) {
+  const folded_strides& strides = asked.output.strides;
+  return asked.sizes.columns > 1 && asked.sizes.length > 0 &&
+         std::abs(strides.column) < std::abs(strides.point);
+}
+
+/// An odd number of cache lines, so that the lines of a buffer fall in different cache sets.
+inline index staggered(index elements, const request& asked) {
+  const index line = elements_in(tuned::cache_line_bytes, asked);
+  return (divide_up(elements, line) | 1) * line;
+}
+
+inline bool streams(const request& asked, const step_needs& step) {
+  if (step.kind == pattern::sweep) return asked.options.schedule != schedule::tiled;
+  if (step.kind == pattern::for_each || step.reach == unbounded) return false;
+  if (asked.options.schedule != schedule::automatic)
+    return asked.options.schedule == schedule::streamed;
+  const index whole =
+      strided(asked) ? 2 * tuned::chunk_rows : elements_in(tuned::buffer_bytes, asked);
+  return asked.sizes.length > std::max(whole, 8 * step.reach);
+}
+
+/// A map or a sweep that is alone converts its lines chunk by chunk.
+inline bool has_working_copy(const request& asked) {
+  return asked.needs_working_copy() && (asked.steps.size() > 1 || asked.has(pattern::for_each));
+}
+
+inline bool holds_whole_lines(const request& asked) {
+  return has_working_copy(asked) || asked.point_scratch_bytes > 0;
+}
+
+inline index preferred_columns(const request& asked) {
+  const index fitting =
+      elements_in(tuned::buffer_bytes / 2, asked) / std::max<index>(1, asked.sizes.length);
+  if (!strided(asked)) {
+    return std::max<index>(fitting, asked.has(pattern::sweep) ? tuned::sweep_lines : 1);
+  }
+  const index row = elements_in(tuned::row_bytes, asked);
+  if (asked.steps.size() == 1 && !holds_whole_lines(asked)) {
+    if (asked.has(pattern::sweep)) return 2 * row;
+    if (streams(asked, asked.steps[0])) return row;
+  }
+  const index line = elements_in(tuned::cache_line_bytes, asked);
+  const index cached = elements_in(asked.limits.cache_bytes / 2, asked) / asked.sizes.length;
+  return clamped(cached / line * line, line, row);
+}
+
+inline step_layout lay_out_step(const request& asked, const step_needs& step, index columns) {
+  const index length = asked.sizes.length;
+  const index line = elements_in(tuned::cache_line_bytes, asked);
+  const bool contiguous = has_working_copy(asked) ? !strided(asked)
+                                                  : asked.output.strides.point == 1 &&
+                                                        asked.output.converted_bytes == 0;
+  step_layout layout{.schedule = streams(asked, step) ? schedule::streamed : schedule::tiled,
+                     .writes_directly = contiguous};
+  const index sharing = step.kind == pattern::sweep ? tuned::sweep_lines : columns;
+  const index chunk = std::max({tuned::chunk_rows,
+                                elements_in(tuned::buffer_bytes / 2, asked) / sharing / line * line,
+                                2 * step.reach});
+  const bool one_chunk =
+      contiguous && step.kind == pattern::map && layout.schedule == schedule::tiled;
+  layout.chunk = std::min(length, chosen(asked.options.chunk, one_chunk ? length : chunk));
+
+  index buffer = 0;
+  index results = 0;
+  if (step.kind == pattern::sweep) {
+    buffer = columns >= tuned::sweep_lines ? tuned::sweep_lines * layout.chunk : 0;
+  } else if (step.kind == pattern::for_each) {
+    layout.pitch = staggered(length, asked);
+    const bool staged = length > 0 && !contiguous && asked.options.schedule != schedule::spilled;
+    buffer = staged ? capped_product(columns, layout.pitch) : 0;
+  } else if (layout.schedule == schedule::streamed) {
+    layout.margin = 2 * round_up(step.reach, std::max<index>(1, line / 2));
+    const index burst = step.weighted ? tuned::block_points : burst_points(asked.element_bytes);
+    layout.front = layout.margin + (contiguous ? 0 : burst);
+    layout.pitch = staggered(layout.front + layout.chunk + step.reach, asked);
+    buffer = capped_product(columns, layout.pitch);
+  } else {
+    layout.margin =
+        step.reach <= tuning::short_reach ? std::max(step.reach, step.margin) : step.margin;
+    layout.front = round_up(layout.margin, std::max<index>(1, line / 2));
+    layout.pitch = staggered(layout.front + length + layout.margin, asked);
+    buffer = capped_product(columns, layout.pitch);
+    layout.results_pitch = staggered(layout.chunk, asked);
+    results = contiguous ? 0 : capped_product(columns, layout.results_pitch);
+  }
+
+  const auto after = [](index at, index count, index bytes) {
+    return at + round_up(capped_product(count, bytes), 2 * tuned::cache_line_bytes);
+  };
+  layout.states_at = after(0, columns, step.line_bytes);
+  layout.summaries_at = after(layout.states_at, columns, step.state_bytes);
+  layout.buffer_at = after(layout.summaries_at, columns, step.summary_bytes);
+  layout.results_at = after(layout.buffer_at, buffer, asked.element_bytes);
+  layout.scratch_at = after(layout.results_at, results, asked.element_bytes);
+  layout.bytes = after(layout.scratch_at, 1, step.scratch_bytes);
+  if (layout.schedule == schedule::tiled && step.kind != pattern::sweep &&
+      asked.may_use(schedule::spilled) &&
+      (layout.bytes > asked.limits.cache_bytes || asked.options.schedule == schedule::spilled)) {
+    layout.schedule = schedule::spilled;
+  }
+  return layout;
+}
+
+inline index chosen_segments(const request& asked, const step_layout& layout, index blocks,
+                             index threads) {
+  const step_needs& step = asked.steps[0];
+  if (asked.steps.size() > 1 || holds_whole_lines(asked) || layout.schedule != schedule::streamed)
+    return 1;
+  if (step.kind == pattern::sweep) {
+    // Segments cost any sweep but a reduce a second read of the array, which they must win back.
+    if (step.summary_bytes == 0) return 1;
+    return chosen(asked.options.segments,
+                  step.reduces || 2 * blocks < threads ? greater<index>(1, threads / blocks) : 1);
+  }
+  const index shortest = std::max(step.reach * tuning::segment_reaches, layout.chunk);
+  const index wanted =
+      blocks % threads == 0 || blocks >= tuned::blocks_per_thread * threads ? 1 : threads;
+  return chosen(asked.options.segments, clamped<index>(asked.sizes.length / shortest, 1, wanted));
+}
+
+/// Each sweep of contiguous lines would otherwise transpose them there and back.
+inline bool transposes_once(const request& asked, index columns) {
+  return asked.steps.size() > 1 && !asked.has(pattern::map) && !asked.has(pattern::for_each) &&
+         !strided(asked) && columns >= tuned::sweep_lines &&
+         columns * asked.sizes.length <= elements_in(asked.limits.cache_bytes / 2, asked);
+}
+
+inline sizing sizing_for(const request& asked, index columns, index threads, bool segmented) {
+  sizing result;
+  result.column_tiles = divide_up(asked.sizes.columns, columns);
+  plan_summary& summary = result.summary;
+  for (const step_needs& step : asked.steps) {
+    result.steps.push_back(lay_out_step(asked, step, columns));
+    summary.on_chip_bytes = std::max(summary.on_chip_bytes, result.steps.back().bytes);
+  }
+  const auto add_lines = [&](index point_bytes) {
+    const index at = summary.on_chip_bytes;
+    const index points = round_up(columns * asked.sizes.length, plane_alignment);
+    summary.on_chip_bytes +=
+        round_up(capped_product(points, point_bytes), 2 * tuned::cache_line_bytes);
+    return at;
+  };
+  // A step may have no buffers, and an offset of 0 means that there is no copy.
+  if (holds_whole_lines(asked)) summary.on_chip_bytes += 2 * tuned::cache_line_bytes;
+  if (has_working_copy(asked)) result.working_copy_at = add_lines(asked.element_bytes);
+  if (transposes_once(asked, columns)) result.transposed_at = add_lines(asked.element_bytes);
+  if (asked.point_scratch_bytes > 0) result.point_scratch_at = add_lines(asked.point_scratch_bytes);
+  result.interleaved = strided(asked);
+  const step_layout& first = result.steps[0];
+  const index blocks = asked.sizes.slabs * result.column_tiles;
+  const index segments = segmented ? chosen_segments(asked, first, blocks, threads) : 1;
+  if (asked.sizes.length > 0) {
+    result.segment_length = round_up(divide_up(asked.sizes.length, segments), first.chunk);
+    summary.segments = divide_up(asked.sizes.length, result.segment_length);
+  }
+  if (summary.segments > 1) {
+    const step_needs& step = asked.steps[0];
+    const index halos = asked.in_place ? 2 * step.reach * asked.element_bytes : 0;
+    const index each = step.kind == pattern::map ? halos : step.summary_bytes;
+    result.workspaces_at = round_up(capped_product(asked.sizes.lines() * summary.segments, each),
+                                    2 * tuned::cache_line_bytes);
+  }
+  summary.schedule = asked.steps.size() > 1 ? schedule::tiled : first.schedule;
+  summary.columns = columns;
+  summary.chunk = summary.schedule == schedule::streamed ? first.chunk : asked.sizes.length;
+  summary.groups = blocks * summary.segments;
+  summary.threads = std::min(threads, summary.groups);
+  summary.scratch_bytes =
+      result.workspaces_at + capped_product(summary.threads, summary.on_chip_bytes);
+  summary.occupancy =
+      static_cast<double>(summary.threads) / static_cast<double>(asked.limits.units);
+  return result;
+}
+
+inline std::string reason_for(schedule which, const request& asked) {
+  if (which == schedule::tiled) return "whole lines fit in a core's cache";
+  if (which == schedule::spilled) return "a line's buffers do not fit in a core's cache";
+  return reason_to_stream(asked.steps[0]);
+}
+
+/// `columns` or fewer, so that the threads get equal shares.
+inline index balanced_columns(const request& asked, index columns, index threads) {
+  const step_needs& first = asked.steps[0];
+  const bool cuts_lines = asked.steps.size() == 1 && first.kind == pattern::map &&
+                          streams(asked, first) &&
+                          asked.sizes.length / threads >= first.reach * tuning::segment_reaches;
+  index tiles = divide_up(asked.sizes.columns, columns);
+  if (!cuts_lines && asked.sizes.slabs * tiles < tuned::blocks_per_thread * threads) {
+    tiles = round_up(tiles, threads / std::gcd(threads, asked.sizes.slabs));
+  }
+  const index line = elements_in(tuned::cache_line_bytes, asked);
+  const index multiple =
+      strided(asked)
+          ? line
+          : (asked.has(pattern::sweep) && columns > tuned::sweep_lines ? tuned::sweep_lines : 1);
+  return std::min(columns, round_up(divide_up(asked.sizes.columns, tiles), multiple));
+}
+
+/// Empty only when several steps do not fit in cache together, and must be planned one by one.
+inline std::optional<sizing> choose_sizing(request asked) {
+  check_options(asked);
+  const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
+  // An item of for_each may be any amount of work.
+  index threads = asked.has(pattern::for_each)
+                      ? asked.limits.units
+                      : clamped<index>(bytes / tuned::bytes_per_thread, 1, asked.limits.units);
+  index columns =
+      std::min(asked.sizes.columns, chosen(asked.options.columns, preferred_columns(asked)));
+  if (asked.options.columns == 0) columns = balanced_columns(asked, columns, threads);
+  if (asked.steps.size() > 1 && !holds_whole_lines(asked) &&
+      asked.options.schedule != schedule::tiled &&
+      (asked.options.schedule != schedule::automatic ||
+       columns * asked.sizes.length * asked.element_bytes > 4 * asked.limits.cache_bytes)) {
+    return std::nullopt;
+  }
+
+  // Shorter chunks, then narrower blocks, keep the buffers to a share of the array: 1% if lines
+  // stream, else a quarter.
+  sizing result = sizing_for(asked, columns, threads, true);
+  const bool streamed = result.summary.schedule == schedule::streamed && !holds_whole_lines(asked);
+  const index fair = std::max(tuned::free_scratch_bytes, streamed ? bytes / 101 : bytes / 4);
+  if (streamed && strided(asked) && asked.options.chunk == 0 &&
+      result.summary.scratch_bytes > fair) {
+    asked.options.chunk = std::max(tuned::chunk_rows / 2, 2 * asked.steps[0].reach);
+    result = sizing_for(asked, columns, threads, true);
+  }
+  const index narrowest = streamed ? elements_in(tuned::row_bytes / 2, asked) : 1;
+  while (asked.options.columns == 0 && result.summary.scratch_bytes > fair &&
+         columns / 2 >= narrowest) {
+    columns /= 2;
+    result = sizing_for(asked, columns, threads, true);
+  }
+
+  // To meet a budget, give up width and segments first, then threads.
+  const index budget = std::min(asked.options.scratch_budget, asked.limits.memory_bytes / 2);
+  while (result.summary.scratch_bytes > budget &&
+         (columns > 1 || result.summary.threads > 1 || result.summary.segments > 1)) {
+    if (columns > 1) {
+      columns /= 2;
+    } else {
+      threads =
+          clamped<index>(budget / std::max<index>(1, result.summary.on_chip_bytes), 1, threads);
+    }
+    result = sizing_for(asked, columns, threads, false);
+  }
+  if (result.summary.scratch_bytes > asked.options.scratch_budget)
+    refuse_budget(result.summary.scratch_bytes, asked);
+  result.summary.reason = reason_for(result.summary.schedule, asked);
+  finish_summary(result.summary, asked);
+  return result;
+}
+
+}  // namespace bkma::detail::cpu

@@ -1,0 +1,92 @@
+// Sizes the tiled schedule on a GPU.
+#pragma once
+
+#include <bkma/runtime/planner/gpu_tile.hpp>
+
+#include <optional>
+
+namespace bkma::detail::gpu {
+
+/// A map stores from its threads, so those that are neighbours must fill a sector between them.
+inline index lanes_to_fill_sector(const request& asked) {
+  const step_needs& last = asked.steps.back();
+  if (last.kind != pattern::map) return 1;
+  const bool pairs = asked.sizes.columns == 1 && last.margin > 0 && asked.sizes.length % 2 == 0;
+  return divide_up(elements_in(tuned::sector_bytes, asked), pairs ? 2 : asked.sizes.columns);
+}
+
+inline sizing tiled_sizing(const request& asked, index columns, index slabs) {
+  const index length = asked.sizes.length;
+  plan_summary sizes{.schedule = schedule::tiled,
+                     .reason = "whole lines fit on chip",
+                     .columns = chosen_columns(asked, schedule::tiled, columns),
+                     .chunk = length};
+  const index lines = sizes.columns * std::min(slabs, asked.sizes.slabs);
+  const index bytes = capped_product(lines, length * asked.element_bytes);
+  const index point_scratch = capped_product(lines, length * asked.point_scratch_bytes);
+  const index unit = asked.limits.on_chip_bytes_per_unit;
+  const index room =
+      unit - std::min(tuned::cache_for_table * asked.largest(&step_needs::table_bytes), unit / 2);
+  // However few tiles share a unit, they need its threads between them. No more then fit.
+  const auto sharing =
+      clamped<index>(room / (bytes + point_scratch + asked.largest(&step_needs::scratch_bytes)), 1,
+                     asked.limits.groups_per_unit);
+  choose_threads(
+      asked, sizes, slabs,
+      std::max({tuned::least_threads, tuned::most_threads / sharing,
+                bytes / std::max<index>(asked.element_bytes, 4) / tuned::points_per_thread,
+                lines * lanes_to_fill_sector(asked)}));
+  sizing result = seat_threads(asked, sizes);
+
+  const index wide = wide_count(asked.element_bytes);
+  const index margin =
+      round_up(asked.largest(&step_needs::margin), sizes.columns % wide == 0 ? 1 : wide);
+  bool map_feeds_a_step = false;
+  for (std::size_t k = 0; k + 1 < asked.steps.size(); ++k)
+    map_feeds_a_step = map_feeds_a_step || asked.steps[k].kind == pattern::map;
+  lay_out_chip(asked, result, length + 2 * margin, margin, map_feeds_a_step ? 2 : 1);
+  if (sharing <= tuned::lonely_tiles && result.tile.wide_input) {
+    result.tile.tiles_ahead =
+        static_cast<int>(asked.limits.cache_bytes / tuned::cache_share_ahead / bytes);
+  }
+  return result;
+}
+
+/// The best tile of whole lines, if any fits. Narrow rows are a last resort.
+inline std::optional<sizing> plan_tiled(const request& asked) {
+  // Where few groups can share a unit, each takes more of its memory.
+  const index tile_bytes = std::max(
+      tuned::tile_bytes,
+      power_of_two_below(asked.limits.on_chip_bytes_per_unit / asked.limits.groups_per_unit));
+  index lines = std::max<index>(1, elements_in(tile_bytes, asked) / asked.sizes.length);
+  if (asked.has(pattern::sweep)) {
+    const index affordable =
+        elements_in(tuned::largest_shared_tile_bytes, asked) / asked.sizes.length;
+    lines = std::max(lines, std::min(tuned::sweep_lines, affordable));
+  }
+  if (const index scratch = asked.largest(&step_needs::scratch_bytes); scratch > 0) {
+    lines = clamped<index>(tuned::tile_bytes / scratch, 1, lines);
+  }
+  if (const index lanes = lanes_to_fill_sector(asked); lanes > 1)
+    lines = std::min(lines, tuned::least_threads * (tile_bytes / tuned::tile_bytes) / lanes);
+  const bool far = asked.steps[0].weighted &&
+                   std::abs(asked.input.strides.point) >= elements_in(tuned::far_rows_bytes, asked);
+  const index row = elements_in(far ? tuned::stream_row_bytes : tuned::row_bytes, asked);
+  index columns = std::min(asked.sizes.columns, std::max(row, power_of_two_below(lines)));
+  index slabs = columns == asked.sizes.columns ? std::max<index>(1, lines / columns) : 1;
+  const index narrowest =
+      asked.options.schedule == schedule::tiled ? 1 : elements_in(tuned::sector_bytes, asked);
+  while (true) {
+    sizing candidate = tiled_sizing(asked, columns, slabs);
+    if (fits_chip(candidate)) return candidate;
+    if (slabs > 1) {
+      slabs /= 2;
+    } else if (columns > narrowest) {
+      columns = power_of_two_below(columns - 1);
+    } else {
+      return std::nullopt;
+    }
+  }
+}
+
+}  // namespace bkma::detail::gpu

@@ -1,0 +1,165 @@
+// Turns the trips that a call asks for into passes. It joins neighbouring trips where it can, and
+// takes a trip's steps apart where they do not fit on chip together.
+#pragma once
+
+#include <bkma/backend/device_name.hpp>
+#include <bkma/runtime/cpu_pass.hpp>
+#include <bkma/runtime/planned_call.hpp>
+
+namespace bkma::detail {
+
+/// Trips run in this order, and within one stage in the order of their requests.
+enum class trip_stage : std::uint8_t { upload, prepare, work };
+
+struct requested_trip {
+  trip work;
+  trip_stage stage = trip_stage::work;
+  /// The caller's options apply to it, and the summary counts it.
+  bool is_main = true;
+  /// Its items' scratch is held to a share of the array.
+  bool limits_slots = false;
+  /// Of the output.
+  dims shape;
+  dims strides;
+  /// Set if this trip and the one before are neighbours in a chain, to the kernels of that chain.
+  const kernel_set* joins_with = nullptr;
+};
+
+class trip_planner {
+ public:
+  /// `options` has the budget that the call's tables leave.
+  trip_planner(const device& on, const plan_options& options, planned_call& call)
+      : on_(on), options_(options), call_(call) {}
+
+  /// How many passes go through the lines.
+  index main_passes() const { return main_passes_; }
+
+  BKMA_DETAIL_RARE void plan(const std::vector<requested_trip>& trips) {
+    for (const trip_stage stage : {trip_stage::upload, trip_stage::prepare, trip_stage::work}) {
+      for (std::size_t first = 0; first < trips.size();) {
+        first = trips[first].stage == stage ? plan_from(trips, first) : first + 1;
+      }
+    }
+  }
+
+ private:
+  /// Plans as many trips from `first` on as can be joined. Returns where the rest begin.
+  BKMA_DETAIL_RARE std::size_t plan_from(const std::vector<requested_trip>& trips,
+                                         std::size_t first) {
+    requested_trip joined = trips[first];
+    std::size_t last = first;
+    for (std::size_t next = first + 1; next < trips.size(); ++next) {
+      if (trips[next].stage != joined.stage) continue;
+      if (!join(joined, trips[next])) break;
+      last = next;
+    }
+    if (last > first && try_to_plan(joined, joined.work, false)) return last + 1;
+    plan_alone(trips[first]);
+    return first + 1;
+  }
+
+  /// Adds the steps of `next` to `joined`, if one kernel can run them all.
+  BKMA_DETAIL_RARE bool join(requested_trip& joined, const requested_trip& next) const {
+    const trip& before = joined.work;
+    const batch& lines = next.work.lines;
+    const bool same_lines = next.shape == joined.shape && next.strides == joined.strides &&
+                            lines.numbering.axis == before.lines.numbering.axis &&
+                            lines.output.data == before.lines.output.data && lines.in_place;
+    const bool whole_lines = !is_empty(before) && !before.has_items &&
+                             before.lines.output_length == before.lines.sizes.length;
+    if (next.joins_with == nullptr || !joined.is_main || !next.is_main || !same_lines ||
+        !whole_lines || before.point_scratch_bytes + next.work.point_scratch_bytes > 0) {
+      return false;
+    }
+    if (!before.kernels->serves(on_.kind()) || !next.work.kernels->serves(on_.kind())) return false;
+    trip both = before;
+    for (const bound_step* step : next.work.steps) both.steps.push_back(step);
+    both.lines.stores = both.lines.stores || lines.stores;
+    if (on_.limits().gpu && !find_places(both, *next.joins_with)) return false;
+    joined.work = both;
+    joined.limits_slots = joined.limits_slots || next.limits_slots;
+    return true;
+  }
+
+  /// Gives each step the next place of the chain's kernel that can take it.
+  BKMA_DETAIL_RARE bool find_places(trip& joined, const kernel_set& chain) const {
+    // A place's other candidates may work in FP64.
+    if (chain.gpu_backend != on_.kind() || !on_.limits().fp64 ||
+        chain.converted_input_bytes != joined.converted_input_bytes)
+      return false;
+    joined.kernels = &chain;
+    joined.places.clear();
+    std::size_t place = 0;
+    for (const bound_step* step : joined.steps) {
+      while (place < chain.places.size() && chain.places[place].find(step->type) < 0) ++place;
+      if (place == chain.places.size()) return false;
+      joined.places.push_back({static_cast<int>(place), chain.places[place].find(step->type)});
+      ++place;
+    }
+    return true;
+  }
+
+  static bool is_empty(const trip& work) {
+    return work.lines.sizes.lines() == 0 || (work.lines.output_length == 0 && !work.has_items);
+  }
+
+  BKMA_DETAIL_RARE void plan_alone(const requested_trip& asked) {
+    const trip& all = asked.work;
+    if (all.lines.sizes.lines() == 0) return;
+    // Lines with no points still have a result for a reduce to write.
+    const bool only_reduces = is_empty(all);
+    if ((!only_reduces || (all.steps.size() == 1 && all.steps[0]->needs.reduces)) &&
+        try_to_plan(asked, all, false))
+      return;
+    batch lines = all.lines;
+    for (const bound_step* step : all.steps) {
+      if ((!only_reduces || step->needs.reduces) &&
+          !try_to_plan(asked, step_alone(all, step, lines), true))
+        refuse(
+            "no schedule can run these steps with these plan options; leave more to the planner");
+      lines.input = lines.output;
+      lines.in_place = true;
+    }
+  }
+
+  /// False if the steps do not fit on chip together.
+  BKMA_DETAIL_RARE bool try_to_plan(const requested_trip& asked, const trip& work, bool is_part) {
+    plan_options options =
+        asked.is_main ? options_ : plan_options{.scratch_budget = options_.scratch_budget};
+    if (is_part) options = options_for(*work.steps[0], options);
+    request sizes = request_for(work, on_.limits(), options);
+    if (asked.limits_slots)
+      sizes.options.scratch_budget = lesser(options.scratch_budget, slots_limit(sizes));
+    if (!work.kernels->serves(on_.kind())) {
+      refuse("the queue runs on ", on_.name(),
+             ", but this operator's file was not compiled for it; ", about(on_.kind()).compiler);
+    }
+    std::unique_ptr<pass> planned =
+        on_.limits().gpu ? work.kernels->plan_gpu_pass(work, sizes) : cpu::plan_pass(work, sizes);
+    if (planned == nullptr) return false;
+    call_.scratch_bytes = greater(call_.scratch_bytes, planned->summary().scratch_bytes);
+    if (asked.is_main && call_.described == nullptr) call_.described = planned.get();
+    if (asked.is_main) main_passes_ += planned->summary().passes;
+    (asked.stage == trip_stage::upload ? call_.uploads : call_.passes)
+        .push_back(std::move(planned));
+    return true;
+  }
+
+  /// A share of the array, or else what a few threads' buffers or one item need.
+  index slots_limit(const request& sizes) const {
+    const index item_bytes = sizes.largest(&step_needs::scratch_bytes);
+    if (item_bytes == 0) return largest_index;
+    const footprint& array = call_.arguments.footprints()[call_.in_place ? 0 : 1];
+    const index share =
+        checked_size(array.shape, 1) * array.element_bytes / tuning::items::slots_in_array;
+    return greater(greater(share, tuning::items::least_slots_bytes),
+                   capped_product(3, item_bytes) + 4 * tuning::kib);
+  }
+
+  const device& on_;
+  plan_options options_;
+  planned_call& call_;
+  index main_passes_ = 0;
+};
+
+}  // namespace bkma::detail

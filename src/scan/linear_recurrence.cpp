@@ -1,0 +1,60 @@
+#include "../common/precision.hpp"
+#include "../common/reshape.hpp"
+
+namespace bkma::detail {
+namespace {
+
+template <class Real, class T, class Factor>
+void add_recurrence(recipe& passes, const line_set<T>& lines, const view<const Factor>& a,
+                    bool reverse) {
+  const auto op = recurrence<Real>(scale_and_add<Real>{});
+  const auto factors = per_point(broadcast("a", a, lines.input().shape()));
+  if (reverse) return passes.add(lines, sweep_step(op, backward, factors));
+  passes.add(lines, sweep_step(op, forward, factors));
+}
+
+/// The length of the plain sum that would gather as much rounding as the recurrence can.
+double remembered_points(const coefficients& a, index length) {
+  const auto all = static_cast<double>(length);
+  if (a.on_host() == nullptr) return all;
+  double largest = 0;
+  for (const double factor : *a.on_host()) largest = std::fmax(largest, std::fabs(factor));
+  // The state is rounded at its full size, which counts twice, and so is the factor, which counts
+  // once.
+  return largest < 1 ? std::min(all, 3 / (1 - largest)) : all;
+}
+
+/// Null unless the factors are an array of V on the device.
+template <class V>
+const view<const V>* on_device_as(const coefficients& a) {
+  return a.on_host() == nullptr ? std::get_if<view<const V>>(&a.values()) : nullptr;
+}
+
+}  // namespace
+
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const linear_recurrence& step) {
+  lines.check_shapes(false);
+  const double points = remembered_points(step.a, lines.input().shape()[lines.axis()]);
+  in_working_type<T>(passes, is_long_for_float<T>(points) || is_beyond_float(step.a),
+                     [&]<class Real>(Real) {
+                       const auto add = [&](const auto& a) {
+                         add_recurrence<Real>(passes, lines, a, step.reverse);
+                       };
+                       // Factors may be as many as the points, so narrow ones are read as they are.
+                       if (const auto* own = on_device_as<T>(step.a)) {
+                         passes.declare("a", *own);
+                         return add(*own);
+                       }
+                       if (on_device_as<accumulator_t<T>>(step.a))
+                         return add(read<accumulator_t<T>>(passes, "a", step.a));
+                       add(read<Real>(passes, "a", step.a));
+                     });
+}
+
+BKMA_COMPILE(linear_recurrence, double);
+BKMA_COMPILE(linear_recurrence, float);
+BKMA_COMPILE(linear_recurrence, float16);
+BKMA_COMPILE(linear_recurrence, bfloat16);
+
+}  // namespace bkma::detail
