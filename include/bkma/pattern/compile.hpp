@@ -40,7 +40,7 @@ inline constexpr std::size_t most_kernel_bytes = 4000;
 template <class Threads, class Launcher, bool Staged, class Types, class... Works>
 struct compiled {
   static constexpr bool is_chain = (is_choice<Works> || ...);
-  static constexpr kernel_place places[] = {{candidates_of<Works>::all}...};
+  static constexpr kernel_place places[sizeof...(Works)] = {{candidates_of<Works>::all}...};
 
   static constexpr kernel_set fill() {
     using T = typename Types::working;
@@ -61,7 +61,7 @@ struct compiled {
     if constexpr (sizeof...(Works) <= most_places &&
                   (!is_chain ||
                    sizeof(gpu::kernel_arguments) + sizeof(tuple<Works...>) <= most_kernel_bytes)) {
-      set.places = places;
+      set.places = {places, sizeof...(Works)};
       if constexpr (!std::is_same_v<typename Types::working, no_element>)
         entries.template add<gpu::tiled_kernel<Types, Works...>>(gpu_kernel::tiled);
     }
