@@ -19,6 +19,7 @@ void bind_step(trip_binder& binder, const Step& step) {
   const Work* work = new Work(step.template bind<T>(binder));
   std::unique_ptr<bound_step> bound =
       bound_step::owning(work, delete_work<Work>, sizeof(Work), &work_identity<Work>);
+  bound->kernels = &no_kernels;
   if constexpr (!std::is_void_v<Alone>) bound->kernels = Alone::kernels();
   describe(*work, *bound);
   binder.end_step(std::move(bound));

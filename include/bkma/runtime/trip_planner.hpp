@@ -111,6 +111,12 @@ class trip_planner {
     if ((!only_reduces || (all.steps.size() == 1 && all.steps[0]->needs.reduces)) &&
         try_to_plan(asked, all, false))
       return;
+    // A lone sweep that converts has no working copy to fall back on.
+    if (!only_reduces && all.converted_input_bytes + all.converted_output_bytes > 0) {
+      refuse("the ", to_string(options_.schedule), " schedule needs more than the device's ",
+             on_.limits().on_chip_bytes_per_group,
+             " bytes on chip for this work; leave the plan options to the planner");
+    }
     batch lines = all.lines;
     for (const bound_step* step : all.steps) {
       if ((!only_reduces || step->needs.reduces) &&
