@@ -35,6 +35,7 @@ class trip_planner {
   index main_passes() const { return main_passes_; }
 
   BKMA_DETAIL_RARE void plan(const std::vector<requested_trip>& trips) {
+    for (const requested_trip& each : trips) is_chain_ = is_chain_ || each.joins_with != nullptr;
     for (const trip_stage stage : {trip_stage::upload, trip_stage::prepare, trip_stage::work}) {
       for (std::size_t first = 0; first < trips.size();) {
         first = trips[first].stage == stage ? plan_from(trips, first) : first + 1;
@@ -109,7 +110,7 @@ class trip_planner {
     // Lines with no points still have a result for a reduce to write.
     const bool only_reduces = is_empty(all);
     if ((!only_reduces || (all.steps.size() == 1 && all.steps[0]->needs.reduces)) &&
-        try_to_plan(asked, all, false))
+        try_to_plan(asked, all, is_chain_ && all.steps.size() == 1))
       return;
     // A lone sweep that converts has no working copy to fall back on.
     if (!only_reduces && all.converted_input_bytes + all.converted_output_bytes > 0) {
@@ -166,6 +167,8 @@ class trip_planner {
   plan_options options_;
   planned_call& call_;
   index main_passes_ = 0;
+  /// The call has several steps, although a trip may hold only one of them.
+  bool is_chain_ = false;
 };
 
 }  // namespace bkma::detail
