@@ -9,12 +9,9 @@ BKMA_DEVICE_SUITE(composition_test);
 namespace composed_operators {
 
 using bkma::index;
+using shared_operators::difference;
+using shared_operators::differences;
 using enum bkma::schedule;
-
-struct difference {
-  static constexpr index reach = 2;
-  BKMA_FN double operator()(auto old, index i) const { return old[i + 2] - old[i - 1] / 2; }
-};
 
 struct subtract_mean {
   BKMA_FN void operator()(auto& team, bkma::span<double> line) const {
@@ -23,15 +20,6 @@ struct subtract_mean {
     team.loop(line.size(), [&](index i) { line[i] -= mean; });
   }
 };
-
-std::vector<long double> differences(const std::vector<long double>& line,
-                                     const bkma::boundary<double>& outside) {
-  const reference_line old = extended([&](index i) { return line[static_cast<std::size_t>(i)]; },
-                                      std::ssize(line), outside);
-  std::vector<long double> result;
-  for (index i = 0; i < std::ssize(line); ++i) result.push_back(old(i + 2) - old(i - 1) / 2);
-  return result;
-}
 
 TEST_P(composition_test, all_three_patterns_compose) {
   for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
