@@ -3,6 +3,7 @@
 #include <bkma/ops/recurrence.hpp>
 #include <bkma/pattern/for_each.hpp>
 #include <bkma/pattern/map.hpp>
+#include <bkma/pattern/reduce.hpp>
 #include <bkma/pattern/sweep.hpp>
 
 namespace cases {
@@ -15,6 +16,7 @@ using bkma::span;
 
 extern const bkma::queue on;
 extern const bkma::line_set<double> all;
+extern const bkma::line_set<double, double, const double> read_only;
 extern const bkma::view<double> reals;
 extern const bkma::view<int> counts;
 const auto real_points = bkma::per_point(reals);
@@ -414,6 +416,76 @@ struct filter_lacks_its_operand {
 };
 // error: function of a bkma::filter
 void use(filter_lacks_its_operand op) { bkma::map(on, all, bkma::filter<2>(op), periodic); }
+
+struct total : from_zero {
+  void step(double&, double, index) const;
+  void finish(double, double&) const;
+};
+
+struct reduce_lacks_its_operand : total {};
+// error: a reduce operator needs
+void use(reduce_lacks_its_operand op) { bkma::reduce(on, all, op, real_points, line_results); }
+
+struct reduce_state_by_value : total {
+  void step(double, double, index) const;
+};
+// error: state as `State&`
+void use(reduce_state_by_value op) { bkma::reduce(on, all, op, line_results); }
+
+struct reduce_closes : total {
+  double combine(double, double) const;
+  double close(double) const;
+};
+// error: has no `close`
+void use(reduce_closes op) { bkma::reduce(on, all, op, line_results); }
+
+struct reduce_has_no_result : total {};
+// error: needs a line_output or a line_sum
+void use(reduce_has_no_result op) { bkma::reduce(on, all, op); }
+
+struct reduce_writes_points : total {
+  void step(double&, double, index, double&) const {}
+  double start() const { return 0; }
+};
+// error: no result for each point
+void use(reduce_writes_points op) { bkma::reduce(on, all, op, point_results, line_results); }
+
+struct update_by_value {
+  double operator()(auto, index, double) const { return 0; }
+};
+// error: by reference
+void use(update_by_value op) { bkma::map(on, all, op, periodic, bkma::point_update(reals)); }
+
+struct neighbours_as_a_value {
+  double operator()(auto, index, double) const { return 0; }
+};
+void use(neighbours_as_a_value op) {
+  // error: a map operator is
+  bkma::map(on, all, op, periodic, bkma::neighbours(reals, periodic));
+}
+
+// error: not for each line
+void use(const bkma::point_scratch<double>& values) { bkma::per_line(values); }
+
+struct sweep_of_read_only_lines : serial {};
+// error: a read-only array cannot be updated
+void use(sweep_of_read_only_lines op) { bkma::sweep(on, read_only, op, forward); }
+
+struct map_after_the_reduce : point {};
+void use(map_after_the_reduce op) {
+  // error: a read-only array cannot be updated
+  bkma::run(on, read_only, bkma::reduce_step(total{}, line_results), bkma::map_step(op, periodic));
+}
+
+// error: the output is a read-only array
+void use(const bkma::view<const double>& output) { bkma::lines(reals, output, 0); }
+
+struct composite {
+  using is_step = void;
+  void add_to(bkma::recipe&, const bkma::line_set<double>&) const;
+};
+// error: works in the element type of its output
+void use(composite step) { bkma::run(on, bkma::working_in<float>(all), step); }
 
 struct team_lacks_its_operand {
   void operator()(auto&, span<double>) const {}
