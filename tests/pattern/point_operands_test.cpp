@@ -59,25 +59,27 @@ struct eliminate_lower {
 
   BKMA_FN row start() const { return {}; }
   BKMA_FN double step(row& above, double x, index /*i*/, double diagonal, float upper,
-                      float& kept_upper, double& pivot) const {
-    const double own_pivot = diagonal - above.ratio;
-    above = {upper / own_pivot, (x - above.solved) / own_pivot};
+                      float& kept_upper, double& kept_diagonal, double& fill) const {
     kept_upper = upper;
-    pivot = own_pivot;
+    kept_diagonal = diagonal;
+    fill = above.ratio;
+    const double pivot = diagonal - above.ratio;
+    above = {upper / pivot, (x - above.solved) / pivot};
     return above.solved;
   }
 };
 
 struct substitute_back : recurrence {
-  BKMA_FN double step(double& next, double x, index /*i*/, float upper, double pivot) const {
-    return next = x - upper / pivot * next;
+  BKMA_FN double step(double& next, double x, index /*i*/, float upper, double diagonal,
+                      double fill) const {
+    return next = x - upper / (diagonal - fill) * next;
   }
-  BKMA_FN affine summarise(double x, index /*i*/, float upper, double pivot) const {
-    return {-upper / pivot, x};
+  BKMA_FN affine summarise(double x, index /*i*/, float upper, double diagonal, double fill) const {
+    return {-upper / (diagonal - fill), x};
   }
 };
 
-/// A batch of systems. The two `point_scratch` differ in size, so that their planes do.
+/// A batch of systems. Its `point_scratch` differ in element size, so that their planes do.
 struct systems {
   systems(const bkma::queue& on, random_case& given)
       : data(on, given),
@@ -87,12 +89,12 @@ struct systems {
   auto down() {
     return bkma::sweep_step(eliminate_lower{}, bkma::forward, bkma::per_point(diagonal.view()),
                             bkma::per_point(upper.view()), bkma::point_output(kept_upper),
-                            bkma::point_output(pivots));
+                            bkma::point_output(kept_diagonal), bkma::point_output(fill));
   }
 
   auto up() const {
     return bkma::sweep_step(substitute_back{}, bkma::backward, bkma::per_point(kept_upper),
-                            bkma::per_point(pivots));
+                            bkma::per_point(kept_diagonal), bkma::per_point(fill));
   }
 
   void check(const random_case& given) {
@@ -117,7 +119,8 @@ struct systems {
   guarded_array<double> diagonal;
   guarded_array<float> upper;
   bkma::point_scratch<float> kept_upper;
-  bkma::point_scratch<double> pivots;
+  bkma::point_scratch<double> kept_diagonal;
+  bkma::point_scratch<double> fill;
 };
 
 TEST_P(point_operands_test, scratch_carries_values_from_one_sweep_to_the_next) {
@@ -136,7 +139,7 @@ TEST_P(point_operands_test, scratch_carries_values_from_one_sweep_to_the_next) {
 TEST_P(point_operands_test, scratch_keeps_to_a_budget_of_a_few_lines) {
   for_random_cases(queue(), {streamed}, [&](random_case& given) {
     systems all(queue(), given);
-    given.options.scratch_budget = 4096 + between(given.random, 2, 12) * 20 * given.length();
+    given.options.scratch_budget = 4096 + between(given.random, 2, 12) * 28 * given.length();
     const bkma::plan plan =
         bkma::make_plan(queue(), all.data.lines(), given.options, all.down(), all.up());
     EXPECT_LE(plan.summary().scratch_bytes, given.options.scratch_budget);
@@ -152,10 +155,14 @@ TEST_P(point_operands_test, scratch_that_cannot_be_had_or_has_no_values_is_refus
     bkma::make_plan(queue(), all.data.lines(), {.scratch_budget = 100000}, all.down(), all.up());
   });
   const auto down = all.down();
-  all.pivots = {};
+  all.fill = {};
   expect_error(bkma::error_kind::invalid_argument,
-               "operand 6 reads a point_scratch that has no values yet",
+               "operand 8 reads a point_scratch that has no values yet",
                [&] { bkma::run(queue(), all.data.lines(), down, all.up()); });
+  all.fill = all.kept_diagonal;
+  expect_error(bkma::error_kind::invalid_argument,
+               "operand 5 is a point_scratch that its step both writes and takes",
+               [&] { bkma::run(queue(), all.data.lines(), all.down(), all.up()); });
   all.data.check();
 }
 
