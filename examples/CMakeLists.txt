@@ -12,8 +12,8 @@ endif()
 enable_testing()
 
 # Operators of your own need only the headers, and a compiler for the device.
-foreach(source map.cpp window.cpp sweep.cpp for_each.cpp compose.cpp short_forms.cpp vegas.cpp
-               tutorial/first_operator.cpp)
+foreach(source map.cpp window.cpp sweep.cpp for_each.cpp compose.cpp operands.cpp short_forms.cpp
+               vegas.cpp tutorial/first_operator.cpp)
   cmake_path(GET source STEM example)
   add_executable(${example} ${source})
   bkma_kernel_sources(${source})
@@ -32,6 +32,12 @@ endif()
 add_executable(built_in built_in.cpp)
 target_link_libraries(built_in PRIVATE bkma::bkma)
 add_test(NAME built_in COMMAND built_in)
+
+# Chaining a built-in operator with steps of your own takes both the library and that compiler.
+add_executable(chain chain.cpp)
+bkma_kernel_sources(chain.cpp)
+target_link_libraries(chain PRIVATE bkma::bkma)
+add_test(NAME chain COMMAND chain)
 
 if(TARGET bkma::mpi)
   add_executable(distributed distributed.cpp)
