@@ -4,8 +4,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
-  src/buffer.cpp src/devices.cpp src/interpreter.cpp src/module.cpp)
-set_target_properties(_native PROPERTIES BKMA_HAS_NO_KERNELS ON)
+  src/array_kind.cpp src/buffer.cpp src/devices.cpp src/fingerprint.cpp src/interpreter.cpp src/module.cpp
+  src/operator_plans.cpp src/plan_cache.cpp src/running.cpp)
+bkma_host_only(_native)
 target_link_libraries(_native PRIVATE bkma::bkma bkma_warnings)
 # The frameworks bring CUDA run times of their own, which must not meet ours.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)

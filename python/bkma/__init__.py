@@ -9,9 +9,11 @@ arrays on that device, or small arrays on the host.
 from . import _exit as _exit
 from ._convolution import conv1d, convolve1d, correlate1d
 from ._interpolation import shift, spline_filter1d
+from ._plans import clear_plans
 from ._recurrences import cumsum, linear_recurrence, solve_tridiagonal, sosfilt
 
 __all__ = [
+    "clear_plans",
     "conv1d",
     "convolve1d",
     "correlate1d",

@@ -1,14 +1,15 @@
 """One call of an operator: its arrays, where it runs, and what it returns."""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from ._arguments import integer, real
 from ._frameworks import Jax, NumPy, framework_of
-from ._native import Buffer, Coefficients, Progress
+from ._native import Buffer, Coefficients, Plan, Progress
 from ._tensors import check_listed_tensors
 
 if TYPE_CHECKING:
@@ -18,6 +19,11 @@ FULL_FLOATS = ("float64", "float32")
 ALL_FLOATS = (*FULL_FLOATS, "float16", "bfloat16")
 # More than this on the host, beside an array on a GPU, is more likely a mistake than a table.
 MOST_HOST_COEFFICIENTS = 2**20
+
+# Makes a new array for a result, given the input. It refers to no array, so a plan may keep it.
+Allocator = Callable[[Any], Any]
+# A call that succeeds adds itself to this list, for the code that keeps its plan.
+FINISHED_CALLS: ContextVar[list["Call"]] = ContextVar("bkma.finished_calls")
 
 
 def as_array(name: str, given: Any) -> tuple[Any, NumPy]:
@@ -54,6 +60,27 @@ def _as_floats(name: str, array: Any, framework: NumPy) -> Any:
     return framework.as_float(array)
 
 
+def raise_explained(name: str, raised: BaseException, has_out: bool, reached: Progress) -> NoReturn:
+    """Raises the exception of a plan's run in the caller's terms. `name` is the input's."""
+    if isinstance(raised, ValueError):
+        # The library does not know our names for these two.
+        named = str(raised).replace("the output", "out").replace("the input", name)
+        raise type(raised)(named) from None
+    state = "bkma stopped, and changed none of its arguments"
+    if has_out and reached is not Progress.untouched:
+        how = "partly" if reached is Progress.partly_written else "wholly"
+        state = f"bkma stopped, and out is {how} written"
+    if isinstance(raised, KeyboardInterrupt):
+        raised.args += (state,)
+    elif reached is Progress.partly_written:
+        vars(raised).setdefault("__notes__", []).append(state)
+    try:
+        raise raised
+    finally:
+        # Its traceback holds this frame, and such a cycle would keep the call's arrays alive.
+        del raised
+
+
 class Call:
     def __init__(self, x: Any, out: Any, dtypes: Sequence[str], name: str = "x") -> None:
         self._name = name
@@ -74,6 +101,10 @@ class Call:
         # Steps point into their coefficients' memory, so it is held until they have run.
         self._held: list[Buffer] = []
         self._on_card: list[tuple[NumPy, Any]] = []
+        self._allocated: list[tuple[Any, Allocator]] = []
+        self._keeps_plan = True
+        # Set by `run`, if the plan may serve later calls.
+        self.plan: Plan | None = None
         self.input = self._buffer(name, self._x, self._framework)
 
     def coefficients(self, name: str, given: Any, *, for_planning: bool = False) -> Coefficients:
@@ -94,8 +125,16 @@ class Call:
         """An array of the caller's kind, for `result` to return once it is written."""
         if not self._framework.has_streams:
             return None, self.input.empty(shape, of_doubles)
-        array = self._framework.empty(self._x, shape, of_doubles)
-        return array, self._buffer("out", array, self._framework)
+        empty, extents = self._framework.empty, tuple(shape)
+        return self._allocate(lambda x: empty(x, extents, of_doubles))
+
+    def allocator_of(self, result: Any) -> Allocator | None:
+        """What made this result, or None if it is `out`."""
+        return next((allocate for array, allocate in self._allocated if array is result), None)
+
+    def keep_no_plan(self) -> None:
+        """For a call that checked the values of an array, which a kept plan would not do again."""
+        self._keeps_plan = False
 
     @staticmethod
     def result(array: Any, buffer: Buffer, of_doubles: bool = False) -> Any:
@@ -107,28 +146,20 @@ class Call:
         shape = self.input.shape if shape is None else shape
         out, output = self._output(shape)
         try:
-            step.run(self.input, output, axis, *self._streams())
-        except ValueError as refusal:
-            # The library does not know our names for these two.
-            named = str(refusal).replace("the output", "out").replace("the input", self._name)
-            raise type(refusal)(named) from None
-        except KeyboardInterrupt as interrupt:
-            interrupt.args += (self._state_of(output),)
-            raise
+            plan = step.run(self.input, output, axis, *self._streams())
         except BaseException as raised:
-            if output.reached is Progress.partly_written:
-                vars(raised).setdefault("__notes__", []).append(self._state_of(output))
-            raise
+            raise_explained(self._name, raised, self._out is not None, output.reached)
         finally:
             if self._out_framework and output.reached is not Progress.untouched:
                 self._out_framework.mark_written(out)
+        self.plan = plan if self._keeps_plan else None
+        FINISHED_CALLS.get([]).append(self)
         return self.result(out, output)
 
-    def _state_of(self, output: Buffer) -> str:
-        if self._out_framework is None or output.reached is Progress.untouched:
-            return "bkma stopped, and changed none of its arguments"
-        how = "partly" if output.reached is Progress.partly_written else "wholly"
-        return f"bkma stopped, and out is {how} written"
+    def _allocate(self, allocate: Allocator) -> tuple[Any, Buffer]:
+        array = allocate(self._x)
+        self._allocated.append((array, allocate))
+        return array, self._buffer("out", array, self._framework)
 
     def _streams(self) -> tuple[int, list[int]]:
         """The stream to run on, which is the result's, and those of other frameworks' arrays.
@@ -169,14 +200,11 @@ class Call:
         if not self._framework.has_streams:
             return self.new(shape)
         if shape == self.input.shape:
-            out = self._framework.empty_like(self._x)
-        elif abs(self.input.strides[-2]) < abs(self.input.strides[-1]):
-            out = self._framework.empty(self._x, [*shape[:-2], shape[-1], shape[-2]]).swapaxes(
-                -1, -2
-            )
-        else:
-            return self.new(shape)
-        return out, self._buffer("out", out, self._framework)
+            return self._allocate(self._framework.empty_like)
+        if abs(self.input.strides[-2]) < abs(self.input.strides[-1]):
+            empty, swapped = self._framework.empty, (*shape[:-2], shape[-1], shape[-2])
+            return self._allocate(lambda x: empty(x, swapped).swapaxes(-1, -2))
+        return self.new(shape)
 
     def _checked_output(self, framework: NumPy, shape: Sequence[int]) -> Buffer:
         if reason := framework.why_unwritable(self._out):

@@ -7,6 +7,7 @@ from . import _native
 from ._arguments import NDIMAGE_MODES, Array, integer, one_of, real
 from ._call import ALL_FLOATS, Call
 from ._native import Activation, Boundary, Mode
+from ._plans import keeps_plans
 
 _PADDING_MODES = {
     "zeros": Mode.constant,
@@ -17,6 +18,7 @@ _PADDING_MODES = {
 _ACTIVATIONS = {None: Activation.none, "relu": Activation.relu, "silu": Activation.silu}
 
 
+@keeps_plans("weights")
 def correlate1d(
     x: Array,
     weights: Any,
@@ -38,6 +40,7 @@ def correlate1d(
     return cast(Array, call.run(step, axis))
 
 
+@keeps_plans("weights")
 def convolve1d(
     x: Array,
     weights: Any,
@@ -58,6 +61,7 @@ def convolve1d(
     return cast(Array, call.run(step, axis))
 
 
+@keeps_plans("weight", "bias")
 def conv1d(
     x: Array,
     weight: Any,

@@ -64,7 +64,11 @@ class PyTorch(NumPy):
         return array.double()
 
     def stream(self, array: Any) -> int:
-        return int(sys.modules["torch"].cuda.current_stream(array.get_device()).cuda_stream)
+        return self.stream_on(array.get_device())
+
+    @staticmethod
+    def stream_on(card: int) -> int:
+        return int(sys.modules["torch"].cuda.current_stream(card).cuda_stream)
 
     def buffer(self, name: str, array: Any) -> Buffer:
         check_tensor(name, array)
@@ -84,6 +88,9 @@ class PyTorch(NumPy):
         return sys.modules["torch"].empty_like(array)
 
     def empty(self, like: Any, shape: Sequence[int], of_doubles: bool = False) -> Any:
+        if shape and not of_doubles:
+            # PyTorch parses this form in two thirds of the time.
+            return like.new_empty(*shape)
         return like.new_empty(shape, dtype=sys.modules["torch"].float64 if of_doubles else None)
 
 
@@ -95,7 +102,11 @@ class CuPy(NumPy):
             return array.astype(float)
 
     def stream(self, array: Any) -> int:
-        with OnCard(array.device.id):
+        return self.stream_on(array.device.id)
+
+    @staticmethod
+    def stream_on(card: int) -> int:
+        with OnCard(card):
             return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
 
     def buffer(self, name: str, array: Any) -> Buffer:

@@ -8,7 +8,9 @@ import numpy as np
 from . import _native
 from ._arguments import NDIMAGE_MODES, Array, integer, one_of, real
 from ._call import FULL_FLOATS, Call, as_array
+from ._frameworks import framework_of
 from ._native import Boundary, Interpolation, Mode
+from ._plans import keeps_plans
 
 # SciPy's "constant" mirrors the line, and then fills the points that come from outside it. Its
 # "wrap" has a period of one point less than the line's length, which bkma does not offer.
@@ -23,6 +25,7 @@ _FILTER_MODES = dict.fromkeys(NDIMAGE_MODES, Mode.mirror) | {
 }
 
 
+@keeps_plans("by")
 def shift(
     x: Array,
     by: Any,
@@ -55,6 +58,8 @@ def shift(
     shifts = call.coefficients("by", by)
     if 0 <= most < math.inf and call.input.device is None:
         _check_bound(by, most)
+        if framework_of(by):
+            call.keep_no_plan()
     step = _native.Shift(
         shifts,
         one_of("method", method, Interpolation.__members__),
@@ -66,6 +71,7 @@ def shift(
     return cast(Array, call.run(step, axis))
 
 
+@keeps_plans()
 def spline_filter1d(
     x: Array, order: int = 3, axis: int = -1, *, mode: str = "mirror", out: Any = None
 ) -> Array:

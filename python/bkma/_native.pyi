@@ -1,6 +1,6 @@
 import enum
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
 
 class Coefficients:
     @property
@@ -52,10 +52,58 @@ class Interpolation(enum.Enum):
 class Boundary:
     def __init__(self, mode: Mode, value: float, /) -> None: ...
 
+class Plan: ...
+
+class ArrayKind:
+    def __init__(
+        self,
+        reader: object,
+        admits: Callable[..., bool] | None,
+        stream_on: Callable[[int], int] | None,
+        mark_written: Callable[[Any], None] | None,
+        /,
+    ) -> None: ...
+
+class Role(enum.Enum):
+    option = 0
+    input = 1
+    output = 2
+    coefficients = 3
+    examined_coefficients = 4
+
+class OperatorPlans:
+    def __init__(
+        self,
+        names: Sequence[str],
+        roles: Sequence[Role],
+        kind_of: Callable[[type], ArrayKind | None],
+        number_types: tuple[type, ...],
+        raise_explained: Callable[[BaseException, bool, Progress], NoReturn],
+        /,
+    ) -> None: ...
+    def run(self, args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any: ...
+    def key(self, args: tuple[Any, ...], kwargs: dict[str, Any], /) -> bytes | None: ...
+    def keep(
+        self,
+        key_before: bytes,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        plan: Plan,
+        results: tuple[Any, ...],
+        allocators: list[Callable[[Any], Any] | None],
+        /,
+    ) -> None: ...
+    @property
+    def hits(self) -> int: ...
+
+def clear_plans() -> None: ...
+def count_plans() -> int: ...
+def abandon_plans() -> None: ...
+
 class _Step:
     def run(
         self, x: Buffer, out: Buffer, axis: int, stream: int, foreign: Sequence[int], /
-    ) -> None: ...
+    ) -> Plan | None: ...
 
 class Correlate1d(_Step):
     def __init__(self, weights: Coefficients, outside: Boundary, origin: int, /) -> None: ...

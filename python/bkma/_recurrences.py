@@ -7,8 +7,10 @@ import numpy as np
 from . import _native
 from ._arguments import Array
 from ._call import ALL_FLOATS, FULL_FLOATS, Call, as_array
+from ._plans import keeps_plans
 
 
+@keeps_plans("lower", "diag", "upper", lines="rhs")
 def solve_tridiagonal(
     lower: Any,
     diag: Any,
@@ -41,11 +43,13 @@ def solve_tridiagonal(
     return cast(Array, call.run(step, axis))
 
 
+@keeps_plans()
 def cumsum(x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) -> Array:
     """The running sum along `axis`, from the end if `reverse`. `out` may be `x`."""
     return cast(Array, Call(x, out, ALL_FLOATS).run(_native.Cumsum(bool(reverse)), axis))
 
 
+@keeps_plans("a")
 def linear_recurrence(
     a: Any, x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None
 ) -> Array:
@@ -64,6 +68,7 @@ def sosfilt(sos: Any, x: Array, axis: int = -1, zi: None = None, *, out: Any = N
 def sosfilt(
     sos: Any, x: Array, axis: int = -1, zi: Any = ..., *, out: Any = None
 ) -> tuple[Array, Array]: ...
+@keeps_plans("zi", examined=["sos"])
 def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None) -> Any:
     """Filters each line along `axis` by second-order sections, as scipy.signal.sosfilt does.
 

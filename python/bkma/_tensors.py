@@ -1,6 +1,7 @@
 """Which PyTorch tensors can be read and written as plain memory, unseen by PyTorch."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 
@@ -19,6 +20,40 @@ def check_tensor(name: str, tensor: Any) -> None:
     if cause := _why_not_plain(torch, tensor):
         raise TypeError(f"{name} is not a plain strided tensor with its values in memory: {cause}")
     _check_no_tangent(torch, name, tensor)
+
+
+def plain_tensor_test(torch: Any) -> Callable[..., bool]:
+    """A quick form of `check_tensor`, for all the tensors of a call that a kept plan may serve.
+
+    It may say no to a tensor that would pass. It is given no subclass but `Parameter`, and leaves
+    a tensor whose address is missing or null to the code that reads the address.
+    """
+    # Looking these up at each call would take as long as calling them.
+    is_tracing, is_grad_enabled = torch._C._is_tracing, torch.is_grad_enabled
+    dispatch_modes = torch._C._len_torch_dispatch_stack
+    function_modes = torch._C._len_torch_function_stack
+    forward_ad, strided = torch.autograd.forward_ad, torch.strided
+
+    def each_is_plain(tensors: tuple[Any, ...]) -> bool:
+        for tensor in tensors:
+            if tensor.requires_grad and is_grad_enabled():
+                return False
+            if tensor.layout is not strided or tensor.is_nested or tensor.is_neg():
+                return False
+            if tensor.storage_offset() and _why_not_plain(torch, tensor):
+                return False
+        return True
+
+    def are_plain(*tensors: Any) -> bool:
+        if is_tracing() or dispatch_modes() or forward_ad._current_level >= 0:
+            return False
+        if not function_modes():
+            return each_is_plain(tensors)
+        # `torch.set_default_device` is such a mode. It would run Python code for each attribute.
+        with torch._C.DisableTorchFunction():
+            return not _recorder(torch) and each_is_plain(tensors)
+
+    return are_plain
 
 
 def check_listed_tensors(name: str, given: Any) -> None:

@@ -2,15 +2,13 @@
 #pragma once
 
 #include "devices.hpp"
+#include "running.hpp"
 
 #include <bkma/ops/coefficients.hpp>
 
 #include <nanobind/ndarray.h>
 
 namespace bkma::python {
-
-/// How far a call has got with its output. On a GPU, work that is queued counts as done.
-enum class progress : std::uint8_t { untouched, partly_written, written };
 
 class buffer {
  public:

@@ -7,6 +7,10 @@
 #include <mutex>
 #endif
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 namespace bkma::python {
 namespace {
 
@@ -40,11 +44,25 @@ queue queue_on_card(int device, std::uintptr_t stream) {
   return cuda_queue(reinterpret_cast<cudaStream_t>(stream), cards.at(device));
 }
 
+bool stream_is_in_capture(std::uintptr_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (cudaStreamIsCapturing(reinterpret_cast<cudaStream_t>(stream), &status) == cudaSuccess)
+    return status != cudaStreamCaptureStatusNone;
+  // The default stream answers with an error while a stream that it waits for is being captured.
+  static_cast<void>(cudaGetLastError());
+  return true;
+}
+
 #else
 
 struct card_scope {
   explicit card_scope(int /*device*/) {}
 };
+
+struct relaxed_capture {};
+
+bool stream_is_in_capture(std::uintptr_t /*stream*/) { return false; }
 
 queue queue_on_card(int device, std::uintptr_t /*stream*/) {
   detail::fail(error_kind::device, "the array is on CUDA device ", device,
@@ -57,6 +75,29 @@ queue queue_on_card(int device, std::uintptr_t /*stream*/) {
 
 queue queue_on(device_number device, std::uintptr_t stream) {
   return device ? queue_on_card(*device, stream) : library_queue("cpu");
+}
+
+index cpu_threads() {
+#ifdef _OPENMP
+  return omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+bool is_in_capture(int device, std::uintptr_t stream) {
+  const card_scope current(device);
+  return stream_is_in_capture(stream);
+}
+
+std::shared_ptr<void> relax_capture(int device) {
+  struct relaxed_on_card {
+    explicit relaxed_on_card(int card) : current(card) {}
+
+    card_scope current;
+    relaxed_capture relaxed;
+  };
+  return std::make_shared<relaxed_on_card>(device);
 }
 
 std::shared_ptr<void> enter_card(int device) { return std::make_shared<card_scope>(device); }

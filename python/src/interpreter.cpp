@@ -50,6 +50,23 @@ bool signal_handler_raised() {
   return raised;
 }
 
+nanobind::object call_python(nanobind::handle function, std::span<PyObject* const> arguments) {
+  PyObject* result = nullptr;
+  try {
+    result = PyObject_Vectorcall(function.ptr(), arguments.data(), arguments.size(), nullptr);
+  } catch (...) {
+    // The function gave up the GIL and asked for it again, as in the destructor of `without_gil`.
+    sleep_for_good();
+  }
+  if (result == nullptr) throw nanobind::python_error();
+  return nanobind::steal(result);
+}
+
+nanobind::object call_python(nanobind::handle function, nanobind::handle argument) {
+  PyObject* const only[] = {argument.ptr()};
+  return call_python(function, only);
+}
+
 void note_caller() {
   struct counted {
     counted() { ++callers; }

@@ -3,6 +3,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <span>
+
 namespace bkma::python {
 
 /// Releases the GIL while it lives. If Python ends meanwhile, the destructor never returns.
@@ -20,6 +22,10 @@ class without_gil {
 /// Runs Python's signal handlers, from a thread without the GIL. If one raised, this returns true
 /// and its exception stays set.
 bool signal_handler_raised();
+
+/// Calls a Python function. If Python ends meanwhile, this never returns.
+nanobind::object call_python(nanobind::handle function, std::span<PyObject* const> arguments);
+nanobind::object call_python(nanobind::handle function, nanobind::handle argument);
 
 /// Counts this thread among those that `stop_other_threads` waits for.
 void note_caller();

@@ -1,6 +1,7 @@
-// bkma._native: the built-in operators as objects, and one function that runs them.
+// bkma._native: the built-in operators as objects that plan and run a call, and their kept plans.
 #include "buffer.hpp"
 #include "interpreter.hpp"
+#include "operator_plans.hpp"
 
 #include <bkma/ops/built_in.hpp>
 #include <bkma/pattern/plan.hpp>
@@ -18,40 +19,34 @@ namespace nb = nanobind;
 
 std::vector<index> to_list(const dims& values) { return {values.begin(), values.end()}; }
 
-/// Nobody waits on our queue, so a later call is where a broken promise comes to light.
-void report_earlier_calls(const detail::device& card) {
-  try {
-    card.report_broken_reach();
-  } catch (const error& earlier) {
-    detail::fail(earlier.kind(), "this call did not run, because in an earlier one ",
-                 earlier.what());
-  }
-}
-
 /// Runs a plan on the output's device. `foreign` has the streams of arrays from other frameworks
 /// than the one that `stream` belongs to. The host waits for them first, and for the work last.
-void run_call(const std::function<plan(const queue&)>& make, buffer& output, std::uintptr_t stream,
-              const std::vector<std::uintptr_t>& foreign) {
+/// Returns the plan if it may be kept for a later call.
+std::optional<plan> run_call(const std::function<plan(const queue&)>& make, buffer& output,
+                             std::uintptr_t stream, const std::vector<std::uintptr_t>& foreign) {
   const queue on = queue_on(output.device(), stream);
   detail::device& device = detail::device_of(on);
-  detail::cpu::interruption signals(signal_handler_raised);
-  if (on.backend() == backend::cpu) static_cast<detail::cpu::host_device&>(device).watch(&signals);
+  const signal_watch signals(on);
   for (const std::uintptr_t other : foreign) {
     if (other != stream) detail::device_of(queue_on(output.device(), other)).synchronize();
   }
-  report_earlier_calls(device);
-  const plan planned = make(on);
+  report_earlier_calls(on);
+  plan planned = make(on);
   output.reached = progress::partly_written;
   planned.run();
   output.reached = progress::written;
-  if (foreign.empty()) return;
-  device.synchronize();
-  device.report_broken_reach();
+  if (!foreign.empty()) {
+    device.synchronize();
+    device.report_broken_reach();
+  } else if (may_keep(planned, output.device(), stream)) {
+    return planned;
+  }
+  return std::nullopt;
 }
 
 template <class Step>
-void run_step(const Step& step, const buffer& input, buffer& output, int axis,
-              std::uintptr_t stream, const std::vector<std::uintptr_t>& foreign) {
+std::optional<plan> run_step(const Step& step, const buffer& input, buffer& output, int axis,
+                             std::uintptr_t stream, const std::vector<std::uintptr_t>& foreign) {
   const auto make = [&](const queue& on) {
     return std::visit(
         [&]<class T>(const view<T>& results) -> plan {
@@ -65,8 +60,8 @@ void run_step(const Step& step, const buffer& input, buffer& output, int axis,
   };
   try {
     const without_gil released;
-    run_call(std::cref(make), output, stream, foreign);
-  } catch (const detail::cpu::interrupted&) {
+    return run_call(std::cref(make), output, stream, foreign);
+  } catch (const signal_watch::interrupted&) {
     throw nb::python_error();
   }
 }
@@ -84,12 +79,7 @@ void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const error& failure) {
-    nb::object type = nb::borrow(PyExc_ValueError);
-    if (failure.kind() == error_kind::out_of_memory) type = nb::borrow(PyExc_MemoryError);
-    if (failure.kind() == error_kind::device) type = nb::borrow(PyExc_RuntimeError);
-    if (failure.kind() == error_kind::zero_pivot)
-      type = nb::module_::import_("numpy.linalg").attr("LinAlgError");
-    PyErr_SetString(type.ptr(), failure.what());
+    set_python_error(failure);
   }
 }
 
@@ -171,6 +161,28 @@ void add_steps(nb::module_& native) {
       });
 }
 
+void add_kept_plans(nb::module_& native) {
+  const nb::class_<plan> opaque(native, "Plan");
+  nb::class_<array_kind>(native, "ArrayKind")
+      .def(nb::init<nb::object, nb::object, nb::object, nb::object>(), nb::arg().none(),
+           nb::arg().none(), nb::arg().none(), nb::arg().none());
+  nb::enum_<role>(native, "Role")
+      .value("option", role::option)
+      .value("input", role::input)
+      .value("output", role::output)
+      .value("coefficients", role::coefficients)
+      .value("examined_coefficients", role::examined_coefficients);
+  nb::class_<operator_plans>(native, "OperatorPlans")
+      .def(nb::init<std::vector<nb::str>, std::vector<role>, nb::object, nb::tuple, nb::object>())
+      .def("run", &operator_plans::run)
+      .def("key", &operator_plans::key)
+      .def("keep", &operator_plans::keep)
+      .def_prop_ro("hits", &operator_plans::hits);
+  native.def("clear_plans", clear_plans);
+  native.def("count_plans", count_plans);
+  native.def("abandon_plans", abandon_plans);
+}
+
 }  // namespace
 }  // namespace bkma::python
 
@@ -179,6 +191,7 @@ NB_MODULE(_native, native) {  // NOLINT: the macro's own code.
   bkma::python::add_arguments(native);
   bkma::python::add_card_scope(native);
   bkma::python::add_steps(native);
+  bkma::python::add_kept_plans(native);
   native.def("stop_other_threads", bkma::python::stop_other_threads);
   // A thread that was stopped inside a call keeps its objects.
   nanobind::set_leak_warnings(false);
