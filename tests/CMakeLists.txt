@@ -59,7 +59,7 @@ if(BKMA_TEST_EMULATED_OPERATORS)
   target_link_libraries(bkma_emulated PUBLIC bkma::core bkma_warnings)
 
   get_target_property(operator_tests bkma-test-operators SOURCES)
-  add_executable(bkma-test-operators-emulated ${operator_tests})
+  add_executable(bkma-test-operators-emulated ${operator_tests} ops/chain_test.cpp)
   target_compile_definitions(bkma-test-operators-emulated PRIVATE BKMA_TEST_EMULATED_OPERATORS)
   target_link_libraries(bkma-test-operators-emulated PRIVATE bkma_emulated GTest::gtest_main)
   gtest_discover_tests(bkma-test-operators-emulated TEST_PREFIX emulated. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)

@@ -18,11 +18,14 @@ class on_library_device : public on_device {
   }
 
   /// Runs the step with the case's plan, and expects `reference(line, its old values)` of each
-  /// line.
+  /// line. The plan is made for other lines of the same layout, which it must leave alone.
   template <class T, class Step, class Reference>
   void check_lines(random_case& given, const Step& step, const Reference& reference) const {
+    random_case same_layout = given;
+    guarded_lines<T> planned(queue(), same_layout, 5.0, 6.0);
     guarded_lines<T> data(queue(), given);
-    bkma::make_plan(queue(), data.lines(), given.options, step).run();
+    bkma::make_plan(queue(), planned.lines(), given.options, step).run(data.lines());
+    planned.check();
     long double largest = 1;
     for (bkma::index line = 0; line < given.lines(); ++line) {
       bkma::index i = 0;

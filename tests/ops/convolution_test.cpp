@@ -45,12 +45,19 @@ TEST_P(convolution_test, a_layer_matches_the_reference) {
                              bkma::activation::silu};
     const bkma::dims shape{2, groups * inputs, n};
     const bkma::dims result = layer.output_shape(shape);
+    generator same_layouts = random;
+    guarded_array<double> planned_x(queue(), same_layouts, shape, 2, 5, 6);
+    guarded_array<double> planned_y(queue(), same_layouts, result, 2, 5, 6);
     guarded_array<double> x(queue(), random, shape, 2);
     guarded_array<double> separate(queue(), random, result, 2);
     guarded_array<double>& y = given.in_place ? x : separate;
-    bkma::run(queue(),
-              bkma::lines(x.view(), bkma::view(y.view().data(), result, y.view().strides()), 2),
-              layer);
+    const auto lines_of = [&](guarded_array<double>& from, guarded_array<double>& to) {
+      return bkma::lines(from.view(), bkma::view(to.view().data(), result, to.view().strides()), 2);
+    };
+    bkma::make_plan(queue(), lines_of(planned_x, given.in_place ? planned_x : planned_y), layer)
+        .run(lines_of(x, y));
+    planned_x.check();
+    planned_y.check();
     for (index line = 0; line < 2 * groups * outputs; ++line) {
       const index channel = line % (groups * outputs);
       textbook::numbers sums(static_cast<std::size_t>(result[2]), bias.old(0, channel));
@@ -65,6 +72,13 @@ TEST_P(convolution_test, a_layer_matches_the_reference) {
     x.check(1e-13);
     separate.check(1e-13);
   });
+}
+
+TEST_P(convolution_test, a_depthwise_layer_needs_no_batch_axis) {
+  bkma::array<double> x(queue(), {2, 3}, std::vector<double>{1, 2, 3, 4, 5, 6});
+  bkma::run(queue(), bkma::lines(x, 1),
+            bkma::conv1d{.weight = {{1, 10, 100, 1000}, {2, 1, 2}}, .pad_before = 1, .groups = 2});
+  EXPECT_EQ(x.to_vector(), (std::vector<double>{10, 21, 32, 4000, 5400, 6500}));
 }
 
 TEST_P(convolution_test, sums_of_16_bits_are_made_in_float) {

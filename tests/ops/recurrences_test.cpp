@@ -79,6 +79,23 @@ TEST_P(recurrences_test, solves_match_the_reference) {
   });
 }
 
+TEST_P(recurrences_test, numbers_are_solved_for_whether_or_not_the_diagonal_dominates) {
+  for_random_cases(queue(), {}, [&](random_case& given) {
+    // The second matrix is far from singular, although its terms beside the diagonal are larger.
+    const bool dominant = between(given.random, 0, 1) == 0;
+    const double lower = dominant ? 1 : -1.5;
+    const double diag = dominant ? 4 : 2;
+    const bool periodic = between(given.random, 0, 1) == 0;
+    check_lines<double>(
+        given, bkma::solve_tridiagonal{lower, diag, 1.5, periodic}, [&](index, const auto& old) {
+          const auto band = [&](double term) { return textbook::numbers(old.size(), term); };
+          return textbook::solved(
+              band(lower), band(diag), band(1.5), old,
+              periodic ? bkma::boundary<double>(bkma::periodic) : bkma::constant(0));
+        });
+  });
+}
+
 TEST_P(recurrences_test, a_zero_pivot_sets_the_status_of_its_line) {
   bkma::array<double> x(queue(), {3, 2}, std::vector<double>(6, 3));
   bkma::array<std::int32_t> status(queue(), {3});

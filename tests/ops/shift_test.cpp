@@ -116,6 +116,21 @@ TEST_P(spline_test, a_periodic_shift_matches_the_reference) {
   });
 }
 
+TEST_P(spline_test, a_shift_can_start_from_the_coefficients) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
+    const index whole = between(given.random, -4, 4);
+    // The cubic B-spline, half a cell from its middle and one and a half.
+    const textbook::numbers weights{1.0L / 48, 23.0L / 48, 23.0L / 48, 1.0L / 48};
+    check_lines<double>(
+        given,
+        bkma::shift{.by = static_cast<double>(whole) + 0.5, .max_shift = 5, .prefilter = false},
+        [&](index, const auto& old) {
+          return textbook::filtered(old, weights, -whole - 2,
+                                    bkma::boundary<double>(bkma::periodic));
+        });
+  });
+}
+
 TEST_P(spline_test, a_padded_line_is_interpolated_through_its_points) {
   for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
     const auto outside = between(given.random, 0, 1) == 0 ? bkma::boundary<double>(bkma::nearest)

@@ -38,7 +38,10 @@ class message_part {
   message_part(const char* text) : text_(text) {}
   message_part(std::string_view text) : text_(text) {}
   message_part(const std::string& text) : text_(text) {}
-  message_part(double number) : kind_(kind::real), real_(number) {}
+
+  template <class Real>
+    requires std::is_floating_point_v<Real>
+  message_part(Real number) : kind_(kind::real), real_(static_cast<double>(number)) {}
 
   template <class Integer>
     requires std::is_integral_v<Integer>

@@ -1,0 +1,64 @@
+// Built-in operators beside a user's step. This file holds kernels, so the GPU's compiler builds
+// it.
+#include "built_in.hpp"
+
+BKMA_LIBRARY_SUITE(chain_test);
+
+namespace chain_operators {
+
+using bkma::index;
+
+struct rise {
+  static constexpr index reach = 1;
+  BKMA_FN double operator()(auto old, index i) const { return old[i + 1] - 2 * old[i]; }
+};
+
+/// Compares a chain with its steps run one after the other, which other tests compare with
+/// references.
+template <class... Steps>
+void check_chain(const bkma::queue& on, random_case& given, const Steps&... steps) {
+  random_case same_values = given;
+  guarded_array<double> apart(on, same_values.random, given.shape, given.axis);
+  (bkma::run(on, bkma::lines(apart.view(), given.axis), steps), ...);
+  bkma::array<double> dense(on, given.shape);
+  bkma::copy(on, dense, apart.view());
+  const std::vector<double> expected = dense.to_vector();
+
+  guarded_lines<double> data(on, given);
+  bkma::run(on, data.lines(), steps...);
+  index columns = 1;
+  for (int axis = given.axis + 1; axis < given.shape.rank(); ++axis) columns *= given.shape[axis];
+  for (index k = 0; const double value : expected) {
+    data.expect(k / columns / given.length() * columns + k % columns, k / columns % given.length(),
+                value);
+    ++k;
+  }
+  data.check(1e-11);
+}
+
+template <class... Steps>
+void expect_one_pass_and_equal_values(const bkma::queue& on, const Steps&... steps) {
+  bkma::array<double> short_lines(on, {64, 3, 48});
+  EXPECT_EQ(bkma::make_plan(on, bkma::lines(short_lines, 2), steps...).summary().passes, 1);
+  for_random_cases(on, {}, [&](random_case& given) { check_chain(on, given, steps...); });
+}
+
+auto users_step() { return bkma::map_step(rise{}, bkma::mirror); }
+
+TEST_P(chain_test, scans_join_a_map_between_them) {
+  expect_one_pass_and_equal_values(queue(), bkma::cumsum{.reverse = true}, users_step(),
+                                   bkma::linear_recurrence{0.5});
+}
+
+TEST_P(chain_test, filters_join_a_map_between_them) {
+  const std::vector<double> sos{0.5, 1, 0.5, 1, -1.05, 0.3};
+  expect_one_pass_and_equal_values(queue(), bkma::correlate1d{{1, -2, 0.5}}, users_step(),
+                                   bkma::sosfilt{{sos, {1, 6}}});
+}
+
+TEST_P(chain_test, a_solve_and_a_shift_join_a_map_between_them) {
+  expect_one_pass_and_equal_values(queue(), bkma::solve_tridiagonal{1.0, 4.0, 1.0, true},
+                                   users_step(), bkma::shift{.by = 0.3});
+}
+
+}  // namespace chain_operators
