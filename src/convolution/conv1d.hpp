@@ -10,15 +10,15 @@ namespace bkma::detail {
 inline void cut_into_items(const recipe& passes, layer_sizes& layer, index value_bytes,
                            bool in_place) {
   layer.front = (4 - layer.pad_before % 4) % 4;
-  const window_cut cut = passes.cut({.problems = layer.problems,
-                                     .rows = layer.inputs,
-                                     .strip_rows = layer.blocks,
-                                     .output_length = layer.output_length,
-                                     .stride = layer.stride,
-                                     .halo = layer.halo(),
-                                     .front = layer.front,
-                                     .value_bytes = value_bytes,
-                                     .in_place = in_place});
+  const window_cut cut = passes.cut(window_items{.problems = layer.problems,
+                                                 .rows = layer.inputs,
+                                                 .strip_rows = layer.blocks,
+                                                 .output_length = layer.output_length,
+                                                 .stride = layer.stride,
+                                                 .halo = layer.halo(),
+                                                 .front = layer.front,
+                                                 .value_bytes = value_bytes,
+                                                 .in_place = in_place});
   layer.chunk = cut.chunk;
   layer.segments = divide_up(layer.output_length, cut.chunk);
   layer.pitch = cut.pitch;

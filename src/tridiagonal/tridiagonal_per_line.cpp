@@ -15,7 +15,7 @@ void add_partitioned(recipe& passes, line_systems<T, Bordered> systems, bool int
   const index pieces = divide_up(systems.inner, piece_rows);
   const index line_bytes = pieces * index{piece_rows * sizeof(typename op::row)};
   const index width = systems.width =
-      passes.lines_per_item({systems.lines, line_bytes, sizeof(T), interleaved});
+      passes.lines_per_item(line_items{systems.lines, line_bytes, sizeof(T), interleaved});
   passes.add(
       items(divide_up(systems.lines, width)),
       for_each_step(op{systems, pieces}, scratch<typename op::row>(width * pieces * piece_rows),
@@ -27,7 +27,7 @@ void add_thomas(recipe& passes, line_systems<T, Bordered> systems, bool interlea
   using op = thomas_solve<T, Bordered>;
   const index line_bytes = (op::planes * systems.inner + 1) * index{sizeof(T)};
   const index width = systems.width =
-      passes.lines_per_item({systems.lines, line_bytes, sizeof(T), interleaved});
+      passes.lines_per_item(line_items{systems.lines, line_bytes, sizeof(T), interleaved});
   // The planes are spaced, so as not to share cache sets.
   const index plane = width * systems.inner + 8;
   passes.add(items(divide_up(systems.lines, width)),
@@ -56,7 +56,6 @@ void add_items(recipe& passes, const line_set<T>& lines, const tridiagonal_terms
                                           table(lines.input()),
                                           table(output),
                                           failed ? table(*failed) : line_table<std::int32_t>(),
-
                                           output.size() / length,
                                           Bordered ? length - 1 : length,
                                           terms.periodic && length == 1,

@@ -21,7 +21,7 @@ void check_chain(const bkma::queue& on, random_case& given, const Steps&... step
   guarded_array<double> apart(on, same_values.random, given.shape, given.axis);
   (bkma::run(on, bkma::lines(apart.view(), given.axis), steps), ...);
   bkma::array<double> dense(on, given.shape);
-  bkma::copy(on, dense, apart.view());
+  bkma::copy(on, apart.view(), dense);
   const std::vector<double> expected = dense.to_vector();
 
   guarded_lines<double> data(on, given);

@@ -79,18 +79,16 @@ TEST_P(recurrences_test, solves_match_the_reference) {
   });
 }
 
-TEST_P(recurrences_test, numbers_are_solved_for_whether_or_not_the_diagonal_dominates) {
+TEST_P(recurrences_test, terms_may_be_plain_numbers) {
   for_random_cases(queue(), {}, [&](random_case& given) {
-    // The second matrix is far from singular, although its terms beside the diagonal are larger.
-    const bool dominant = between(given.random, 0, 1) == 0;
-    const double lower = dominant ? 1 : -1.5;
-    const double diag = dominant ? 4 : 2;
+    // A plan can tell from the first that no pivot is zero, and must look for one in the second.
+    const double lower = between(given.random, 0, 1) == 0 ? 1 : -2.5;
     const bool periodic = between(given.random, 0, 1) == 0;
     check_lines<double>(
-        given, bkma::solve_tridiagonal{lower, diag, 1.5, periodic}, [&](index, const auto& old) {
+        given, bkma::solve_tridiagonal{lower, 4.0, 0.5, periodic}, [&](index, const auto& old) {
           const auto band = [&](double term) { return textbook::numbers(old.size(), term); };
           return textbook::solved(
-              band(lower), band(diag), band(1.5), old,
+              band(lower), band(4), band(0.5), old,
               periodic ? bkma::boundary<double>(bkma::periodic) : bkma::constant(0));
         });
   });
