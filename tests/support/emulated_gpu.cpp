@@ -1,6 +1,7 @@
 #include "emulated_gpu.hpp"
 
 #include <bkma/backend/cpu/device.hpp>
+#include <bkma/backend/reach_flags.hpp>
 
 #include <ucontext.h>
 

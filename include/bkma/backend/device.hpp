@@ -2,7 +2,6 @@
 // nothing in it may depend on the compiler.
 #pragma once
 
-#include <bkma/backend/reach_flags.hpp>
 #include <bkma/core/device_limits.hpp>
 #include <bkma/core/error.hpp>
 
@@ -30,6 +29,22 @@ enum class transfer : std::uint8_t { to_device, to_host, within_device };
        "raise its reach, or max_shift");
 }
 
+/// Whose kernels broke a reach.
+enum class culprit : std::uint8_t { nobody, another_thread, this_thread };
+
+/// How a GPU tells of a broken reach. `reach_flags` has the rules.
+class reach_reports {
+ public:
+  reach_reports() = default;
+  reach_reports(const reach_reports&) = delete;
+  reach_reports& operator=(const reach_reports&) = delete;
+  virtual ~reach_reports() = default;
+
+  /// The word that this thread's kernels set.
+  virtual unsigned* for_this_thread() = 0;
+  virtual culprit take(bool for_others) = 0;
+};
+
 class device {
  public:
   device() = default;
@@ -50,10 +65,10 @@ class device {
   virtual void copy(void* to, const void* from, index bytes, transfer way) = 0;
   virtual void synchronize() = 0;
   /// Refuses an address that kernels cannot use.
-  virtual void check_address(const void* address, const std::string& argument) const = 0;
+  virtual void check_address(const void* address, const char* argument) const = 0;
 
   /// Null on the CPU, where the call itself reports a broken reach.
-  virtual reach_flags* broken_reaches() const = 0;
+  virtual reach_reports* broken_reaches() const = 0;
 
   /// Throws if finished work broke a reach. `reach_flags::take` says whose work counts.
   void report_broken_reach(bool for_others = false) const {
@@ -64,7 +79,7 @@ class device {
   }
 };
 
-[[noreturn]] inline void refuse_host_memory(const std::string& argument, const device& owner) {
+[[noreturn]] inline void refuse_host_memory(const char* argument, const device& owner) {
   refuse(argument, " is host memory, but the queue runs on ", owner.name(),
          "; copy it into a bkma::array, or use a CPU queue");
 }

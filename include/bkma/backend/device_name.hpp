@@ -60,7 +60,7 @@ constexpr backend_help about(backend which) {
   }
 }
 
-[[noreturn]] inline void refuse_device(const device_name& name) {
+[[noreturn]] BKMA_DETAIL_RARE void refuse_device(const device_name& name) {
   for (const backend each : {backend::cuda, backend::hip, backend::sycl, backend::omp}) {
     if (name.backend == to_string(each)) {
       fail(error_kind::device, "the ", about(each).title,

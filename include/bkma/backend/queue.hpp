@@ -13,8 +13,8 @@ namespace detail {
 device& device_of(const queue& on);
 
 template <class Toolchain>
-std::shared_ptr<device> open_device(std::string_view text,
-                                    std::optional<int> process = std::nullopt) {
+BKMA_DETAIL_RARE std::shared_ptr<device> open_device(std::string_view text,
+                                                     std::optional<int> process = std::nullopt) {
   using launcher = typename Toolchain::launcher;
   const device_name name(text, process);
   if constexpr (!std::is_void_v<launcher>) {
@@ -24,7 +24,8 @@ std::shared_ptr<device> open_device(std::string_view text,
   }
   if (name.backend == "cpu" || text == "auto") {
     const auto all = static_cast<int>(Toolchain::threads::available());
-    return std::make_shared<cpu::host_device>(name.number(all, 1));
+    // Not make_shared, which takes longer to compile.
+    return std::shared_ptr<device>(new cpu::host_device(name.number(all, 1)));
   }
   refuse_device(name);
 }

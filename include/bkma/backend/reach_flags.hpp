@@ -2,7 +2,7 @@
 // thread's kernels get a word of their own, so that the error reaches the thread that caused it.
 #pragma once
 
-#include <bkma/core/config.hpp>
+#include <bkma/backend/device.hpp>
 
 #include <pthread.h>
 
@@ -26,10 +26,7 @@ inline std::weak_ptr<void> life_of_this_thread() {
   return mine.token;
 }
 
-/// Whose kernels broke a reach.
-enum class culprit : std::uint8_t { nobody, another_thread, this_thread };
-
-class reach_flags {
+class reach_flags : public reach_reports {
  public:
   /// All are allocated with the device, because running a plan may not allocate there.
   static constexpr std::size_t count = 256;
@@ -37,13 +34,10 @@ class reach_flags {
 
   /// `words` are `count` zeros that kernels can write.
   explicit reach_flags(std::shared_ptr<void> words) : words_(std::move(words)) {}
-  reach_flags(const reach_flags&) = delete;
-  reach_flags& operator=(const reach_flags&) = delete;
-  virtual ~reach_flags() = default;
 
   /// Words that were never used go first, since a thread that has ended may have kernels running.
   /// With more live threads than words, the rest share the last.
-  unsigned* for_this_thread() {
+  unsigned* for_this_thread() override {
     const std::scoped_lock lock(mutex_);
     auto found = std::ranges::find_if(owners_, &owner::is_this_thread);
     if (found == owners_.end()) {
@@ -61,7 +55,7 @@ class reach_flags {
   /// Reads and clears this thread's word, or else that of a thread which has ended and so cannot be
   /// told. With `for_others`, a thread that has run nothing here is taken to wait for those that
   /// have, as the owner of a pool of threads does, and hears of them all.
-  culprit take(bool for_others) {
+  culprit take(bool for_others) override {
     const std::scoped_lock lock(mutex_);
     const unsigned* seen = read();
     const auto took = [&](std::size_t word) {

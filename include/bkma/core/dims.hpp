@@ -37,8 +37,8 @@ class dims {
 
 BKMA_DETAIL_RARE std::string to_string(const dims& values) {
   std::string text;
-  for (const index value : values) text += detail::concat(text.empty() ? "" : ", ", value);
-  return "(" + text + ")";
+  for (const index value : values) text = detail::concat(text, text.empty() ? "" : ", ", value);
+  return detail::concat("(", text, ")");
 }
 
 namespace detail {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -45,13 +46,15 @@ class message_part {
 
   template <class Integer>
     requires std::is_integral_v<Integer>
-  message_part(Integer number)
-      : kind_(kind::integer), integer_(static_cast<std::int64_t>(number)) {}
+  message_part(Integer number) : kind_(kind::integer), integer_(static_cast<long long>(number)) {}
 
   void append_to(std::string& message) const {
-    if (kind_ == kind::integer) message += std::to_string(integer_);
-    if (kind_ == kind::real) message += std::to_string(real_);
-    message += text_;
+    // The largest double has 309 digits before its point.
+    char number[320];
+    int length = 0;
+    if (kind_ == kind::integer) length = std::snprintf(number, sizeof number, "%lld", integer_);
+    if (kind_ == kind::real) length = std::snprintf(number, sizeof number, "%f", real_);
+    message.append(number, static_cast<std::size_t>(length)).append(text_.data(), text_.size());
   }
 
  private:
@@ -59,7 +62,7 @@ class message_part {
 
   kind kind_ = kind::text;
   std::string_view text_;
-  std::int64_t integer_ = 0;
+  long long integer_ = 0;
   double real_ = 0;
 };
 

@@ -17,8 +17,9 @@ class coefficients {
 
   /// Values on the host, in row-major order. A plan keeps its own copy.
   coefficients(std::vector<double> values, const dims& shape)
-      : host_(std::make_shared<const std::vector<double>>(std::move(values))),
-        values_(view(host_->data(), shape)) {
+      : host_(new std::vector<double>(std::move(values))),
+        values_(view(host_->data(), shape)),
+        shape_(shape) {
     if (detail::checked_size(shape, sizeof(double)) != std::ssize(*host_))
       detail::refuse(host_->size(), " coefficients do not have the shape ", to_string(shape));
   }
@@ -34,7 +35,7 @@ class coefficients {
   template <class Array>
     requires(detail::strided_array<Array> || requires(Array array) { array.strides(); })
   coefficients(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload): constrained.
-      : values_(readable(view_of(std::forward<Array>(array)))) {
+      : coefficients(on_device{}, view_of(std::forward<Array>(array))) {
     if constexpr (detail::temporary_array<Array> && !detail::has_extents_and_strides<Array>)
       detail::report_temporary<std::remove_cvref_t<Array>>();
   }
@@ -43,18 +44,18 @@ class coefficients {
   const std::vector<double>* on_host() const { return host_.get(); }
   const any_view& values() const { return values_; }
 
-  const dims& shape() const {
-    return std::visit([](const auto& array) -> const dims& { return array.shape(); }, values_);
-  }
+  const dims& shape() const { return shape_; }
 
  private:
+  struct on_device {};
+
   template <class V>
-  static view<const V> readable(const view<V>& array) {
-    return array;
-  }
+  coefficients(on_device /*where*/, const view<V>& array)
+      : values_(view<const V>(array)), shape_(array.shape()) {}
 
   std::shared_ptr<const std::vector<double>> host_;
   any_view values_;
+  dims shape_;
 };
 
 }  // namespace bkma

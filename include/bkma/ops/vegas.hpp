@@ -49,14 +49,15 @@ class workspace {
  private:
   template <class T>
   void allocate(T*& table, index count) {
-    memory_.push_back(device_of(on_).allocate_scratch(count * index{sizeof(T)}));
-    table = static_cast<T*>(memory_.back().get());
+    const index bytes = count * index{sizeof(T)};
+    table = static_cast<T*>(
+        memory_.make<std::shared_ptr<void>>(device_of(on_).allocate_scratch(bytes)).get());
   }
 
   queue on_;
   wave wave_{};
   index items_;
-  std::vector<std::shared_ptr<void>> memory_;
+  object_store memory_;
 };
 
 }  // namespace detail::vegas

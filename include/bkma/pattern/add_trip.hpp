@@ -6,23 +6,19 @@
 
 namespace bkma::detail {
 
-template <class Work>
-void delete_work(const void* work) {
-  delete static_cast<const Work*>(work);
-}
-
 /// `Alone` is the `compiled` that runs the step by itself, or void if nothing will ask for that.
 template <class Alone, class T, class Step>
 void bind_step(trip_binder& binder, const Step& step) {
   using Work = work_of<Step, T>;
   binder.begin_step(Step::reduces);
-  const Work* work = new Work(step.template bind<T>(binder));
-  std::unique_ptr<bound_step> bound =
-      bound_step::owning(work, delete_work<Work>, sizeof(Work), &work_identity<Work>);
-  bound->kernels = &no_kernels;
-  if constexpr (!std::is_void_v<Alone>) bound->kernels = Alone::kernels();
-  describe(*work, *bound);
-  binder.end_step(std::move(bound));
+  const Work& work = binder.call().objects().make<Work>(step.template bind<T>(binder));
+  bound_step& bound = binder.end_step();
+  bound.type = &work_identity<Work>;
+  bound.bytes = reinterpret_cast<const std::byte*>(&work);
+  bound.size = sizeof(Work);
+  bound.kernels = &no_kernels;
+  if constexpr (!std::is_void_v<Alone>) bound.kernels = Alone::kernels();
+  describe(work, bound);
 }
 
 /// `MayJoin` if the trip can become part of a longer one.

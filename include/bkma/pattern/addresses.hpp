@@ -74,7 +74,7 @@ class address_finder {
   }
 
   BKMA_DETAIL_RARE void note(const void* place) const {
-    const index offset = address_of(place) - address_of(step_.bytes.get());
+    const index offset = address_of(place) - address_of(step_.bytes);
     if (!within(offset, step_.size))
       refuse("for_each_address must pass the operator's own members, and not copies of them");
     for (const bound_step::address& known : step_.addresses) {

@@ -47,6 +47,8 @@ struct compiled {
     kernel_set set;
     set.converted_input_bytes =
         std::is_same_v<T, typename Types::input> ? 0 : sizeof(typename Types::input);
+    if (!(suits<Works>(team_kind::solo) && ...)) set.suits = team_kind::wide;
+    if (!(suits<Works>(team_kind::wide) && ...)) set.suits = team_kind::solo;
     if constexpr (!std::is_void_v<Threads> && (suits<Works>(team_kind::solo) && ...))
       set.cpu = cpu::entries_for<Threads, Types, Works...>();
     if constexpr (!std::is_void_v<Launcher> && (suits<Works>(team_kind::wide) && ...))

@@ -43,7 +43,7 @@ class plan {
   friend const detail::planned_call& detail::call_of(const plan& planned);
 
   bkma::queue queue_;
-  std::shared_ptr<const detail::planned_call> call_;
+  std::shared_ptr<detail::planned_call> call_;
 };
 
 namespace detail {
@@ -51,7 +51,7 @@ namespace detail {
 inline const planned_call& call_of(const plan& planned) { return *planned.call_; }
 
 /// The lines come first: one entry if they are updated in place, else the output and the input.
-inline const std::vector<footprint>& arguments_of(const plan& planned) {
+inline const plain_list<footprint>& arguments_of(const plan& planned) {
   return call_of(planned).arguments.footprints();
 }
 
@@ -84,7 +84,7 @@ auto refuse_temporaries() {
 
 inline namespace BKMA_DETAIL_ABI {
 
-/// Plans the steps to run in order on each line: in one trip through memory if a line fits on chip.
+/// Plans the steps to run in order on each line: in one pass through memory if a line fits on chip.
 template <class T, class Input, class Output, any_step... Steps>
 plan make_plan(const queue& on, const line_set<T, Input, Output>& lines,
                const plan_options& options, const Steps&... steps) {

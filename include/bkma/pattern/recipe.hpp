@@ -8,6 +8,8 @@
 #include <bkma/pattern/step_list.hpp>
 #include <bkma/runtime/planner/items.hpp>
 
+#include <vector>
+
 namespace bkma {
 namespace detail {
 
@@ -72,7 +74,7 @@ class recipe {
   /// given another in its place. A view of const elements is taken to be only read.
   template <class V>
   void declare(const std::string& name, const view<V>& array) {
-    call_.declare({name, array});
+    call_.declare({call_.keep_name(name), array});
   }
 
   /// A for_each over `count` items that fills tables, before any trip of each run. It must not
@@ -109,7 +111,7 @@ class recipe {
   /// Calls `action()` on the host at the end of each run, once all the work is on the queue.
   template <class Action>
   void afterwards(Action action) {
-    call_.add_last_pass(new detail::host_pass<Action>(std::move(action)));
+    call_.add_last_pass(call_.objects().make<detail::host_pass<Action>>(std::move(action)));
   }
 
   /// Whether a for_each operator can run on this queue's teams, by what its `suits` says.

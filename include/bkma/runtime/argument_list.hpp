@@ -3,9 +3,9 @@
 
 #include <bkma/backend/device.hpp>
 #include <bkma/runtime/overlap.hpp>
+#include <bkma/runtime/plain_list.hpp>
 
 #include <span>
-#include <vector>
 
 namespace bkma::detail {
 
@@ -17,9 +17,9 @@ class argument_list {
   /// What `find` returns for an address that is in no argument.
   static constexpr int none = -1;
 
-  const std::vector<footprint>& footprints() const { return all_; }
+  const plain_list<footprint>& footprints() const { return all_; }
 
-  BKMA_DETAIL_RARE void add(footprint argument) { all_.push_back(std::move(argument)); }
+  void add(const footprint& argument) { all_.push_back(argument); }
 
   /// The number of an argument whose range holds the address.
   BKMA_DETAIL_RARE int find(const void* address) const {
@@ -56,7 +56,7 @@ class argument_list {
   }
 
   /// Refuses arrays that cannot stand in for the first arguments, or all of them.
-  BKMA_DETAIL_RARE void check_alike(const device& on, std::span<const footprint> given) const {
+  BKMA_DETAIL_RARE void check_alike(const device& on, const plain_list<footprint>& given) const {
     for (std::size_t k = 0; k < given.size(); ++k) {
       const footprint& planned = all_[k];
       const footprint& array = given[k];
@@ -115,7 +115,7 @@ class argument_list {
     }
   }
 
-  std::vector<footprint> all_;
+  plain_list<footprint> all_;
 };
 
 }  // namespace bkma::detail

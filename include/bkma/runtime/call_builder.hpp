@@ -27,6 +27,14 @@ class call_builder {
 
   const queue& on() const { return on_; }
 
+  /// Owns what must live as long as the plan.
+  object_store& objects() { return call_->objects; }
+
+  /// A copy of an argument's name, which the plan keeps.
+  BKMA_DETAIL_RARE const char* keep_name(const std::string& name) {
+    return objects().make<std::string>(name).c_str();
+  }
+
   /// A composite step adds its work between these two.
   void enter_composite() {
     if (depth_++ == 0) own_arguments_from_ = arguments().size();
@@ -42,15 +50,17 @@ class call_builder {
            " bytes available; raise it");
     }
     if (preview_ || bytes == 0) return nullptr;
-    call_->tables.push_back({device_of(on_).allocate_scratch(bytes), bytes});
-    return call_->tables.back().memory.get();
+    void* memory = call_->allocate(device_of(on_), bytes);
+    call_->tables.push_back({memory, bytes});
+    return memory;
   }
 
   /// An array that a composite step has been given. It may declare one twice.
   BKMA_DETAIL_RARE void declare(const footprint& array) {
     if (is_in_table(array.data)) return;
     for (std::size_t k = own_arguments_from_; k < arguments().size(); ++k) {
-      if (arguments()[k].name == array.name && arguments()[k].data == array.data) return;
+      if (std::strcmp(arguments()[k].name, array.name) == 0 && arguments()[k].data == array.data)
+        return;
     }
     call_->arguments.add(array);
   }
@@ -62,15 +72,18 @@ class call_builder {
 
   int next_operand_number() { return ++operands_; }
 
-  /// Returns the trip's number. Its steps are added next.
-  BKMA_DETAIL_RARE std::size_t open_trip(const untyped_lines& lines, const folding& folded,
-                                         const kernel_set* kernels, trip_stage stage,
-                                         bool is_main) {
+  /// Its steps are added next.
+  BKMA_DETAIL_RARE trip& open_trip(const untyped_lines& lines, const folding& folded,
+                                   const kernel_set* kernels, trip_stage stage, bool is_main) {
     if (lines.needs_fp64 && !on_.limits().fp64) refuse_fp64(device_of(on_));
     if (!is_covered(lines.output, 0)) call_->arguments.add(lines.output);
     if (!is_covered(lines.input, 0)) call_->arguments.add(lines.input);
-    requested_trip asked{
-        {}, stage, is_main, depth_ > 0 && is_main, lines.output.shape, lines.output.strides};
+    requested_trip& asked = requests_.make<requested_trip>();
+    asked.stage = stage;
+    asked.is_main = is_main;
+    asked.limits_slots = depth_ > 0 && is_main;
+    asked.shape = lines.output.shape;
+    asked.strides = lines.output.strides;
     trip& work = asked.work;
     work.lines = {folded.sizes(),
                   {const_cast<void*>(lines.input.data), folded.fold(lines.input.strides)},
@@ -87,34 +100,30 @@ class call_builder {
     work.has_items = lines.has_items;
     work.kernels = kernels;
     if (stage == trip_stage::work) asked.joins_with = std::exchange(next_joins_with_, nullptr);
-    trips_.push_back(asked);
-    return trips_.size() - 1;
+    trips_.push_back(&asked);
+    return work;
   }
 
-  trip& trip_number(std::size_t number) { return trips_[number].work; }
-
-  BKMA_DETAIL_RARE void add_step(std::size_t number, std::unique_ptr<bound_step> step) {
-    trip& work = trip_number(number);
+  BKMA_DETAIL_RARE bound_step& add_step(trip& work) {
+    bound_step& step = objects().make<bound_step>();
     if (!work.kernels->places.empty())
       work.places.push_back({static_cast<int>(work.steps.size()), 0});
-    work.steps.push_back(step.get());
-    call_->steps.push_back(std::move(step));
+    work.steps.push_back(&step);
+    call_->steps.push_back(&step);
+    return step;
   }
 
   /// The next trip may be joined to the one before, by a kernel of this set. Null if it may not.
   void let_next_trip_join(const kernel_set* chain) { next_joins_with_ = chain; }
 
-  /// Takes ownership of a pass that runs after all the trips.
-  BKMA_DETAIL_RARE void add_last_pass(pass* last) {
-    last_passes_.push_back(std::unique_ptr<pass>(last));
-  }
+  /// It runs after all the trips.
+  void add_last_pass(const pass& last) { last_passes_.push_back(&last); }
 
   BKMA_DETAIL_RARE std::shared_ptr<planned_call> finish() {
-    for (const auto& step : call_->steps) {
+    for (bound_step* step : call_->steps) {
       for (bound_step::address& held : step->addresses) {
         const void* address = nullptr;
-        std::memcpy(static_cast<void*>(&address),
-                    static_cast<const std::byte*>(step->bytes.get()) + held.offset, sizeof address);
+        std::memcpy(static_cast<void*>(&address), step->bytes + held.offset, sizeof address);
         held.argument = call_->arguments.find(address);
       }
     }
@@ -122,7 +131,7 @@ class call_builder {
     options.scratch_budget -= table_bytes_;
     trip_planner planner(device_of(on_), options, *call_);
     planner.plan(trips_);
-    for (auto& last : last_passes_) call_->passes.push_back(std::move(last));
+    for (const pass* last : last_passes_) call_->passes.push_back(last);
     if (call_->described != nullptr) call_->summary = call_->described->summary();
     call_->summary.passes = greater<index>(planner.main_passes(), 1);
     call_->summary.scratch_bytes = table_bytes_ + call_->scratch_bytes;
@@ -130,12 +139,12 @@ class call_builder {
   }
 
  private:
-  const std::vector<footprint>& arguments() const { return call_->arguments.footprints(); }
+  const plain_list<footprint>& arguments() const { return call_->arguments.footprints(); }
 
   bool is_in_table(const void* address) const {
     bool found = false;
     for (const table_memory& table : call_->tables)
-      found = found || within(address_of(address) - address_of(table.memory.get()), table.bytes);
+      found = found || within(address_of(address) - address_of(table.data), table.bytes);
     return found;
   }
 
@@ -153,8 +162,9 @@ class call_builder {
   plan_options options_;
   bool preview_;
   std::shared_ptr<planned_call> call_;
-  std::vector<requested_trip> trips_;
-  std::vector<std::unique_ptr<pass>> last_passes_;
+  object_store requests_;
+  plain_list<requested_trip*> trips_;
+  plain_list<const pass*> last_passes_;
   const kernel_set* next_joins_with_ = nullptr;
   index table_bytes_ = 0;
   int operands_ = 0;

@@ -19,8 +19,8 @@ inline auto threads_of(const trip& planned) {
 
 class cpu_pass : public pass {
  public:
-  BKMA_DETAIL_RARE cpu_pass(trip planned, sizing sizes)
-      : pass(sizes.summary), trip_(std::move(planned)), sizes_(std::move(sizes)) {}
+  BKMA_DETAIL_RARE cpu_pass(const trip& planned, const sizing& sizes)
+      : pass(sizes.summary), trip_(planned), sizes_(sizes) {}
 
   void run(const run_context& context) const override {
     const batch lines = context.lines_of(trip_);
@@ -177,11 +177,10 @@ class cpu_pass : public pass {
 };
 
 /// Null if the steps must be planned one by one.
-BKMA_DETAIL_RARE std::unique_ptr<pass> plan_pass(const trip& asked, request sizes) {
+BKMA_DETAIL_RARE const pass* plan_pass(const trip& asked, request sizes, object_store& owner) {
   if (threads_of(asked) == nullptr) sizes.limits.units = 1;
-  std::optional<sizing> chosen_sizes = choose_sizing(std::move(sizes));
-  if (!chosen_sizes) return nullptr;
-  return std::make_unique<cpu_pass>(asked, std::move(*chosen_sizes));
+  const std::optional<sizing> chosen_sizes = choose_sizing(sizes);
+  return chosen_sizes ? &owner.make<cpu_pass>(asked, *chosen_sizes) : nullptr;
 }
 
 }  // namespace bkma::detail::cpu

@@ -3,8 +3,6 @@
 #include <bkma/core/view.hpp>
 #include <bkma/float16.hpp>
 
-#include <string>
-
 namespace bkma::detail {
 
 /// With its size, this tells an element type from the others that it might be mistaken for.
@@ -33,8 +31,8 @@ inline index address_of(const void* pointer) {
 /// The bytes that one argument covers, whatever its element type.
 struct footprint {
   template <class T>
-  footprint(std::string argument, const view<T>& array)
-      : name(std::move(argument)),
+  footprint(const char* argument, const view<T>& array)
+      : name(argument),
         data(array.data()),
         shape(array.shape()),
         strides(array.strides()),
@@ -62,7 +60,8 @@ struct footprint {
     return true;
   }
 
-  std::string name;
+  /// For messages. It outlives the footprint.
+  const char* name;
   const void* data;
   dims shape;
   dims strides;

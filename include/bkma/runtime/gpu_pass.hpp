@@ -43,9 +43,9 @@ class launching_pass : public pass {
 
 class gpu_pass : public launching_pass {
  public:
-  BKMA_DETAIL_RARE gpu_pass(trip planned, const request& asked, const sizing& sizes)
+  BKMA_DETAIL_RARE gpu_pass(const trip& planned, const request& asked, const sizing& sizes)
       : launching_pass(sizes.summary),
-        trip_(std::move(planned)),
+        trip_(planned),
         tile_(sizes.tile),
         slots_(sizes.slots),
         input_alignment_(wide_alignment(asked, asked.input)),
@@ -159,18 +159,20 @@ class gpu_pass : public launching_pass {
 };
 
 /// Null if the steps must be planned one by one.
-BKMA_DETAIL_RARE std::unique_ptr<gpu_pass> plan_pass(const trip& asked, const request& sizes) {
+BKMA_DETAIL_RARE const gpu_pass* plan_pass(const trip& asked, const request& sizes,
+                                           object_store& owner) {
   const std::optional<sizing> chosen_sizes = choose_sizing(sizes);
-  return chosen_sizes ? std::make_unique<gpu_pass>(asked, sizes, *chosen_sizes) : nullptr;
+  return chosen_sizes ? &owner.make<gpu_pass>(asked, sizes, *chosen_sizes) : nullptr;
 }
 
 /// The same for a trip that may have no kernel for its steps together.
-BKMA_DETAIL_RARE std::unique_ptr<pass> plan_direct_pass(const trip& asked, const request& sizes) {
+BKMA_DETAIL_RARE const pass* plan_direct_pass(const trip& asked, const request& sizes,
+                                              object_store& owner) {
   // A map that is not in the kernel's last place writes to a plane, which a last step is not given.
   const bool has_kernel =
       !asked.places.empty() && (asked.steps.back()->needs.kind != pattern::map ||
                                 asked.places.back().place + 1 == std::ssize(asked.kernels->places));
-  return has_kernel ? plan_pass(asked, sizes) : nullptr;
+  return has_kernel ? plan_pass(asked, sizes, owner) : nullptr;
 }
 
 }  // namespace bkma::detail::gpu

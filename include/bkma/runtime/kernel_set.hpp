@@ -5,6 +5,8 @@
 #include <bkma/backend/device.hpp>
 #include <bkma/kernel/cpu/task.hpp>
 #include <bkma/kernel/gpu/arguments.hpp>
+#include <bkma/kernel/team_work.hpp>
+#include <bkma/runtime/object_store.hpp>
 #include <bkma/runtime/occupancy.hpp>
 #include <bkma/runtime/planner/request.hpp>
 
@@ -25,22 +27,14 @@ struct bound_step {
     int argument;
   };
 
-  /// Takes ownership of the work, which `destroy` deletes.
-  BKMA_DETAIL_RARE static std::unique_ptr<bound_step> owning(const void* work,
-                                                             void (*destroy)(const void*),
-                                                             index size, const void* type) {
-    return std::unique_ptr<bound_step>(
-        new bound_step{type, {work, destroy}, size, {}, {}, nullptr});
-  }
-
   /// Tells the type of the bytes from all others.
-  const void* type;
-  std::unique_ptr<const void, void (*)(const void*)> bytes;
-  index size;
+  const void* type = nullptr;
+  const std::byte* bytes = nullptr;
+  index size = 0;
   step_needs needs;
-  std::vector<address> addresses;
+  plain_list<address> addresses;
   /// Runs this step alone on lines that are stored in the working type.
-  const kernel_set* kernels;
+  const kernel_set* kernels = nullptr;
 };
 
 /// What one place in a kernel is filled with. `bytes` is null if the place stays empty.
@@ -135,11 +129,13 @@ struct kernel_set {
   index converted_input_bytes = 0;
   /// One for each step that the tiled kernel runs.
   std::span<const kernel_place> places;
+  /// The teams that its for_each operators can run on.
+  team_kind suits = team_kind::any;
   cpu::entries cpu;
   backend gpu_backend = backend::cpu;
   gpu_entry gpu[static_cast<int>(gpu_kernel::count)] = {};
   /// Here so that a program with no GPU kernels holds no GPU planner. Null in such a set.
-  std::unique_ptr<pass> (*plan_gpu_pass)(const trip&, const request&) = nullptr;
+  const pass* (*plan_gpu_pass)(const trip&, const request&, object_store&) = nullptr;
 };
 
 inline constexpr kernel_set no_kernels;

@@ -27,11 +27,11 @@ struct trip {
   /// The items of a for_each are bare numbers, not lines.
   bool has_items = false;
   index point_scratch_bytes = 0;
-  std::vector<const bound_step*> steps;
+  plain_list<const bound_step*> steps;
   /// For the steps together, with the arrays' own types.
   const kernel_set* kernels = nullptr;
   /// One for each step, or none if no kernel runs the steps together.
-  std::vector<step_place> places;
+  plain_list<step_place> places;
 };
 
 /// What one run gives to each of a plan's passes.
@@ -62,25 +62,25 @@ class step_bytes {
   }
 
   const void* operator[](std::size_t step) const {
-    return copies_.empty() ? steps_[step]->bytes.get() : &copies_[start_of(step)];
+    return copies_ == nullptr ? steps_[step]->bytes : copies_ + start_of(step);
   }
 
  private:
-  struct alignas(64) block {
-    std::byte bytes[64];
-  };
+  /// The most that an operator may ask for.
+  static constexpr index alignment = 64;
 
-  std::size_t start_of(std::size_t step) const {
-    index blocks = 0;
-    for (std::size_t k = 0; k < step; ++k) blocks += divide_up(steps_[k]->size, sizeof(block));
-    return static_cast<std::size_t>(blocks);
+  index start_of(std::size_t step) const {
+    index bytes = 0;
+    for (std::size_t k = 0; k < step; ++k) bytes += round_up(steps_[k]->size, alignment);
+    return bytes;
   }
 
   BKMA_DETAIL_RARE void copy_and_move(const run_context& context) {
-    copies_ = std::vector<block>(start_of(steps_.size()));
+    std::byte* room = memory_.extend(static_cast<std::size_t>(start_of(steps_.size()) + alignment));
+    copies_ = room + alignment - address_of(room) % alignment;
     for (std::size_t k = 0; k < steps_.size(); ++k) {
-      auto* copy = reinterpret_cast<std::byte*>(&copies_[start_of(k)]);
-      std::memcpy(copy, steps_[k]->bytes.get(), static_cast<std::size_t>(steps_[k]->size));
+      std::byte* copy = copies_ + start_of(k);
+      std::memcpy(copy, steps_[k]->bytes, static_cast<std::size_t>(steps_[k]->size));
       for (const auto& [offset, argument] : steps_[k]->addresses) {
         index address = 0;
         std::memcpy(&address, copy + offset, sizeof address);
@@ -90,13 +90,14 @@ class step_bytes {
     }
   }
 
-  const std::vector<const bound_step*>& steps_;
-  std::vector<block> copies_;
+  const plain_list<const bound_step*>& steps_;
+  byte_buffer memory_;
+  std::byte* copies_ = nullptr;
 };
 
 class pass {
  public:
-  explicit pass(plan_summary summary = {}) : summary_(std::move(summary)) {}
+  BKMA_DETAIL_RARE explicit pass(plan_summary summary = {}) : summary_(std::move(summary)) {}
   pass(const pass&) = delete;
   pass& operator=(const pass&) = delete;
   virtual ~pass() = default;

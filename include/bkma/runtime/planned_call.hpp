@@ -6,9 +6,9 @@
 
 namespace bkma::detail {
 
-/// Memory that lives as long as its plan. Null in a preview.
+/// Device memory that lives as long as its plan.
 struct table_memory {
-  std::shared_ptr<void> memory;
+  const void* data;
   index bytes;
 };
 
@@ -16,17 +16,23 @@ struct planned_call {
   /// Checks the arguments' addresses, and does once whatever may block or allocate.
   BKMA_DETAIL_RARE void start(device& on) {
     arguments.check(on);
-    for (const auto& each : passes) each->load(context(on, {}));
-    for (const auto& each : uploads) {
+    for (const pass* each : passes) each->load(context(on, {}));
+    for (const pass* each : uploads) {
       each->load(context(on, {}));
       each->run(context(on, {}));
     }
     uploads.clear();
-    if (scratch_bytes > 0) scratch = on.allocate_scratch(scratch_bytes);
+    if (scratch_bytes > 0) scratch = allocate(on, scratch_bytes);
+  }
+
+  /// Device memory that is released with the plan.
+  BKMA_DETAIL_RARE std::byte* allocate(device& on, index bytes) {
+    return static_cast<std::byte*>(
+        objects.make<std::shared_ptr<void>>(on.allocate_scratch(bytes)).get());
   }
 
   void run(device& on, address_list addresses = {}) const {
-    for (const auto& each : passes) each->run(context(on, addresses));
+    for (const pass* each : passes) each->run(context(on, addresses));
   }
 
   /// Takes an address for each argument, whose layout the caller vouches for.
@@ -45,12 +51,12 @@ struct planned_call {
              in_place ? "lines that are updated in place" : "a separate input and output",
              ", and these lines are not; make a new plan");
     }
-    const std::vector<footprint>& planned = arguments.footprints();
+    const plain_list<footprint>& planned = arguments.footprints();
     if (lines.output.shape != output_shape) {
       refuse("the output has shape ", to_string(lines.output.shape),
              ", but the plan was made for shape ", to_string(output_shape), "; make a new plan");
     }
-    std::vector<footprint> given;
+    plain_list<footprint> given;
     if (!in_place) given.push_back(lines.output);
     given.push_back(lines.input);
     // An operator that has nothing to do may not have asked for its arrays.
@@ -61,10 +67,10 @@ struct planned_call {
     }
     for (const footprint& array : arrays) given.push_back(array);
     arguments.check_alike(on, given);
-    std::vector<const void*> addresses(planned.size());
+    plain_list<const void*> addresses;
     for (std::size_t k = 0; k < planned.size(); ++k)
-      addresses[k] = (k < given.size() ? given : planned)[k].data;
-    run_at(on, addresses);
+      addresses.push_back(k < given.size() ? given[k].data : planned[k].data);
+    run_at(on, {addresses.begin(), addresses.size()});
   }
 
   /// Of the kernel that the summary describes. Empty where the back end cannot ask.
@@ -73,25 +79,27 @@ struct planned_call {
   }
 
   run_context context(device& on, address_list addresses) const {
-    return {on, static_cast<std::byte*>(scratch.get()), arguments, addresses};
+    return {on, scratch, arguments, addresses};
   }
 
+  /// Owns all that the members below point to.
+  object_store objects;
   /// The lines come first: their one array, or else the output and then the input.
   argument_list arguments;
   dims output_shape;
   int axis = 0;
   bool in_place = true;
-  std::vector<std::unique_ptr<bound_step>> steps;
-  std::vector<table_memory> tables;
+  plain_list<bound_step*> steps;
+  plain_list<table_memory> tables;
   /// These fill tables, and run only once.
-  std::vector<std::unique_ptr<pass>> uploads;
-  std::vector<std::unique_ptr<pass>> passes;
+  plain_list<const pass*> uploads;
+  plain_list<const pass*> passes;
   /// The first pass through the lines. Null if there is none.
   const pass* described = nullptr;
   plan_summary summary;
   /// The passes take turns with one scratch.
   index scratch_bytes = 0;
-  std::shared_ptr<void> scratch;
+  std::byte* scratch = nullptr;
 };
 
 }  // namespace bkma::detail

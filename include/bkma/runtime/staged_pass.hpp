@@ -10,7 +10,7 @@ namespace bkma::detail::gpu {
 /// The passes for a working copy of one size.
 struct staged_steps {
   batch copy;
-  std::vector<std::unique_ptr<gpu_pass>> passes;
+  plain_list<const gpu_pass*> passes;
 };
 
 /// The working copy holds whole slabs, or else some columns of one.
@@ -41,7 +41,8 @@ BKMA_DETAIL_RARE staging_sizes choose_staging(const request& asked) {
 }
 
 BKMA_DETAIL_RARE staged_steps plan_on_copy(const trip& all, const request& asked,
-                                           const geometry& sizes, index budget) {
+                                           const geometry& sizes, index budget,
+                                           object_store& owner) {
   const folded_array dense{nullptr,
                            {{.outer_stride = sizes.length * sizes.columns}, sizes.columns, 1}};
   staged_steps steps{
@@ -50,20 +51,20 @@ BKMA_DETAIL_RARE staged_steps plan_on_copy(const trip& all, const request& asked
     plan_options options = options_for(*step, asked.options);
     options.scratch_budget = budget;
     const trip alone = step_alone(all, step, steps.copy);
-    steps.passes.push_back(plan_pass(alone, request_for(alone, asked.limits, options)));
+    steps.passes.push_back(plan_pass(alone, request_for(alone, asked.limits, options), owner));
   }
   return steps;
 }
 
 class staged_pass : public launching_pass {
  public:
-  BKMA_DETAIL_RARE staged_pass(trip planned, const staging_sizes& sizes, staged_steps full,
-                               staged_steps rest)
+  BKMA_DETAIL_RARE staged_pass(const trip& planned, const staging_sizes& sizes,
+                               const staged_steps& full, const staged_steps& rest)
       : launching_pass(combined(sizes, full, rest, planned.lines)),
-        trip_(std::move(planned)),
+        trip_(planned),
         sizes_(sizes),
-        full_(std::move(full)),
-        rest_(std::move(rest)) {}
+        full_(full),
+        rest_(rest) {}
 
  private:
   static plan_summary combined(const staging_sizes& sizes, const staged_steps& full,
@@ -140,9 +141,9 @@ class staged_pass : public launching_pass {
 };
 
 /// Null if the steps must be planned one by one, and can be on the arrays themselves.
-BKMA_DETAIL_RARE std::unique_ptr<pass> plan_direct_or_staged_pass(const trip& asked,
-                                                                  const request& sizes) {
-  if (std::unique_ptr<pass> direct = plan_direct_pass(asked, sizes)) return direct;
+BKMA_DETAIL_RARE const pass* plan_direct_or_staged_pass(const trip& asked, const request& sizes,
+                                                        object_store& owner) {
+  if (const pass* direct = plan_direct_pass(asked, sizes, owner)) return direct;
   if (!sizes.needs_working_copy() && sizes.point_scratch_bytes == 0) return nullptr;
   const staging_sizes staging = choose_staging(sizes);
   const geometry& full = staging.full;
@@ -150,9 +151,9 @@ BKMA_DETAIL_RARE std::unique_ptr<pass> plan_direct_or_staged_pass(const trip& as
   const geometry rest = full.columns < sizes.sizes.columns
                             ? geometry{1, full.length, sizes.sizes.columns % full.columns}
                             : geometry{sizes.sizes.slabs % full.slabs, full.length, full.columns};
-  return std::make_unique<staged_pass>(
-      asked, staging, plan_on_copy(asked, sizes, full, budget),
-      rest.lines() > 0 ? plan_on_copy(asked, sizes, rest, budget) : staged_steps{});
+  return &owner.make<staged_pass>(
+      asked, staging, plan_on_copy(asked, sizes, full, budget, owner),
+      rest.lines() > 0 ? plan_on_copy(asked, sizes, rest, budget, owner) : staged_steps{});
 }
 
 }  // namespace bkma::detail::gpu

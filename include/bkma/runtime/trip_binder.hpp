@@ -31,23 +31,24 @@ class trip_binder {
   /// Begins a step, whose operands are bound next.
   void begin_step(bool reduces) {
     scratch_bytes_ = longest_scratch_ = 0;
-    visits_lines_ = reduces || shape_[axis_] > 0 || call_.trip_number(trip_).has_items;
+    visits_lines_ = reduces || shape_[axis_] > 0 || trip_.has_items;
     ++step_;
   }
 
   /// False if the step will never see its lines, because they have no points.
   bool visits_lines() const { return visits_lines_; }
 
-  /// For when all its operands are bound.
-  BKMA_DETAIL_RARE void end_step(std::unique_ptr<bound_step> step) {
-    step->needs.scratch_bytes = scratch_bytes_;
-    step->needs.longest_scratch = longest_scratch_;
-    call_.add_step(trip_, std::move(step));
+  /// For when all its operands are bound. The caller fills in the rest of the step.
+  BKMA_DETAIL_RARE bound_step& end_step() {
+    bound_step& step = call_.add_step(trip_);
+    step.needs.scratch_bytes = scratch_bytes_;
+    step.needs.longest_scratch = longest_scratch_;
+    return step;
   }
 
   /// For an array that is an argument of the call.
   BKMA_DETAIL_RARE operand_layout bind_array(footprint array, role kind) {
-    array.name = concat("operand ", call_.next_operand_number());
+    array.name = call_.keep_name(concat("operand ", call_.next_operand_number()));
     call_.declare_operand(array);
     return layout_of(array, kind);
   }
@@ -106,7 +107,7 @@ class trip_binder {
           " reads a point_scratch that has no values yet; give it as a point_output ",
           "to an earlier step of the same call, with no built-in or composite step in that call");
     }
-    index& bytes = call_.trip_number(trip_).point_scratch_bytes;
+    index& bytes = trip_.point_scratch_bytes;
     planes_.push_back({identity, bytes, step_, true});
     return std::exchange(bytes, bytes + element_bytes);
   }
@@ -126,8 +127,8 @@ class trip_binder {
   dims shape_;
   int axis_;
   folding folded_;
-  std::size_t trip_;
-  std::vector<plane> planes_;
+  trip& trip_;
+  plain_list<plane> planes_;
   int step_ = 0;
   bool visits_lines_ = true;
   index scratch_bytes_ = 0;

@@ -34,28 +34,28 @@ class trip_planner {
   /// How many passes go through the lines.
   index main_passes() const { return main_passes_; }
 
-  BKMA_DETAIL_RARE void plan(const std::vector<requested_trip>& trips) {
-    for (const requested_trip& each : trips) is_chain_ = is_chain_ || each.joins_with != nullptr;
+  BKMA_DETAIL_RARE void plan(const plain_list<requested_trip*>& trips) {
+    for (const requested_trip* each : trips) is_chain_ = is_chain_ || each->joins_with != nullptr;
     for (const trip_stage stage : {trip_stage::upload, trip_stage::prepare, trip_stage::work}) {
       for (std::size_t first = 0; first < trips.size();) {
-        first = trips[first].stage == stage ? plan_from(trips, first) : first + 1;
+        first = trips[first]->stage == stage ? plan_from(trips, first) : first + 1;
       }
     }
   }
 
  private:
   /// Plans as many trips from `first` on as can be joined. Returns where the rest begin.
-  BKMA_DETAIL_RARE std::size_t plan_from(const std::vector<requested_trip>& trips,
+  BKMA_DETAIL_RARE std::size_t plan_from(const plain_list<requested_trip*>& trips,
                                          std::size_t first) {
-    requested_trip joined = trips[first];
+    requested_trip joined = *trips[first];
     std::size_t last = first;
     for (std::size_t next = first + 1; next < trips.size(); ++next) {
-      if (trips[next].stage != joined.stage) continue;
-      if (!join(joined, trips[next])) break;
+      if (trips[next]->stage != joined.stage) continue;
+      if (!join(joined, *trips[next])) break;
       last = next;
     }
     if (last > first && try_to_plan(joined, joined.work, false)) return last + 1;
-    plan_alone(trips[first]);
+    plan_alone(*trips[first]);
     return first + 1;
   }
 
@@ -137,19 +137,22 @@ class trip_planner {
     request sizes = request_for(work, on_.limits(), options);
     if (asked.limits_slots)
       sizes.options.scratch_budget = lesser(options.scratch_budget, slots_limit(sizes));
-    if (!work.kernels->serves(on_.kind())) {
-      refuse("the queue runs on ", on_.name(),
-             ", but this operator's file was not compiled for it; ", about(on_.kind()).compiler);
-    }
-    std::unique_ptr<pass> planned =
-        on_.limits().gpu ? work.kernels->plan_gpu_pass(work, sizes) : cpu::plan_pass(work, sizes);
+    if (!work.kernels->serves(on_.kind())) refuse_queue(*work.kernels);
+    const pass* planned = on_.limits().gpu ? work.kernels->plan_gpu_pass(work, sizes, call_.objects)
+                                           : cpu::plan_pass(work, sizes, call_.objects);
     if (planned == nullptr) return false;
     call_.scratch_bytes = greater(call_.scratch_bytes, planned->summary().scratch_bytes);
-    if (asked.is_main && call_.described == nullptr) call_.described = planned.get();
+    if (asked.is_main && call_.described == nullptr) call_.described = planned;
     if (asked.is_main) main_passes_ += planned->summary().passes;
-    (asked.stage == trip_stage::upload ? call_.uploads : call_.passes)
-        .push_back(std::move(planned));
+    (asked.stage == trip_stage::upload ? call_.uploads : call_.passes).push_back(planned);
     return true;
+  }
+
+  [[noreturn]] BKMA_DETAIL_RARE void refuse_queue(const kernel_set& kernels) const {
+    if (kernels.suits != team_kind::any && (kernels.suits == team_kind::wide) != on_.limits().gpu)
+      refuse("the queue runs on ", on_.name(), ", whose teams this operator's `suits` rules out");
+    refuse("the queue runs on ", on_.name(), ", but this operator's file was not compiled for it; ",
+           about(on_.kind()).compiler);
   }
 
   /// A share of the array, or else what a few threads' buffers or one item need.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bkma/backend/cpu/simd.hpp>
+#include <bkma/backend/cpu/system_file.hpp>
 #include <bkma/backend/cpu/threads.hpp>
 #include <bkma/backend/device.hpp>
 
@@ -9,19 +10,19 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 
 namespace bkma::detail::cpu {
 
 class host_device : public device {
  public:
-  explicit host_device(index thread_count, instruction_set simd = widest_instruction_set())
+  BKMA_DETAIL_RARE explicit host_device(index thread_count,
+                                        instruction_set simd = widest_instruction_set())
       : simd_(simd) {
     limits_.units = thread_count;
     limits_.memory_bytes = index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
     // A container is killed at its own limit, however much the machine has.
-    if (index limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
-      limits_.memory_bytes = lesser(limits_.memory_bytes, limit);
+    const index limit = std::strtoll(system_file("/sys/fs/cgroup/memory.max").text(), nullptr, 10);
+    if (limit > 0) limits_.memory_bytes = lesser(limits_.memory_bytes, limit);
     limits_.cache_bytes = index{512} * 1024;
 #ifdef _SC_LEVEL2_CACHE_SIZE
     limits_.cache_bytes = greater<index>(limits_.cache_bytes, sysconf(_SC_LEVEL2_CACHE_SIZE));
@@ -37,13 +38,13 @@ class host_device : public device {
   backend kind() const override { return backend::cpu; }
   const device_limits& limits() const override { return limits_; }
 
-  std::string name() const override {
+  BKMA_DETAIL_RARE std::string name() const override {
     constexpr const char* simd_names[] = {"", ", AVX2", ", AVX-512"};
     return concat("CPU (", limits_.units, limits_.units == 1 ? " thread" : " threads",
                   simd_names[static_cast<int>(simd_)], ")");
   }
 
-  std::shared_ptr<void> allocate(index bytes) override {
+  BKMA_DETAIL_RARE std::shared_ptr<void> allocate(index bytes) override {
     check_fits_memory(bytes, *this);
     // A strided line touches a new 4 KB page at every point, which no TLB keeps up with.
     constexpr index huge_page = index{2} << 20;
@@ -66,8 +67,8 @@ class host_device : public device {
   }
 
   void synchronize() override {}
-  void check_address(const void*, const std::string&) const override {}
-  reach_flags* broken_reaches() const override { return nullptr; }
+  void check_address(const void*, const char*) const override {}
+  reach_reports* broken_reaches() const override { return nullptr; }
 
  private:
   device_limits limits_;

@@ -82,18 +82,32 @@ inline instruction_set widest_instruction_set() {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
     return instruction_set::baseline;
   }
+#ifdef BKMA_DETAIL_NO_AVX512
+  return instruction_set::avx2;
+#else
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
   return avx512 ? instruction_set::avx512 : instruction_set::avx2;
+#endif
 }
 
+/// A build for a machine without AVX-512 may leave that version out. The program still runs on any
+/// other, and so do its functions that the linker gives to other files.
 template <class Work>
 void run_with(instruction_set simd, const Work& work) {
-  switch (simd) {
-    case instruction_set::avx512: return run_avx512(work);
-    case instruction_set::avx2: return run_avx2(work);
-    default: return run_baseline(work);
-  }
+#ifndef BKMA_DETAIL_NO_AVX512
+  if (simd == instruction_set::avx512) return run_avx512(work);
+#endif
+  if (simd != instruction_set::baseline) return run_avx2(work);
+  run_baseline(work);
+}
+
+/// For work that only moves data, in vectors of 32 bytes at most. It is compiled once, for AVX2,
+/// and the few x86 processors without that get a `plain` version.
+template <class Work, class Plain>
+void run_copy_with(instruction_set simd, const Work& work, const Plain& plain) {
+  if (simd != instruction_set::baseline) return run_avx2(work);
+  plain();
 }
 
 #else
@@ -102,6 +116,11 @@ inline instruction_set widest_instruction_set() { return instruction_set::baseli
 
 template <class Work>
 void run_with(instruction_set, const Work& work) {
+  run_baseline(work);
+}
+
+template <class Work, class Plain>
+void run_copy_with(instruction_set, const Work& work, const Plain& /*plain*/) {
   run_baseline(work);
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <bkma/backend/cpu/interruption.hpp>
+#include <bkma/backend/cpu/system_file.hpp>
 #include <bkma/core/error.hpp>
 
 #include <semaphore.h>
@@ -11,22 +12,19 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <fstream>
+#include <cstring>
 
 namespace bkma::detail::cpu {
 
 /// Whether this thread is the one that its process was forked with, and no exec has followed.
-inline bool thread_came_through_fork() {
+BKMA_DETAIL_RARE bool thread_came_through_fork() {
   if (syscall(SYS_gettid) != getpid()) return false;
-  std::string status;
-  std::getline(std::ifstream("/proc/self/stat"), status, '\0');
+  const system_file status("/proc/self/stat");
   // The flags are the seventh field after the program's name, which may itself hold anything.
-  std::size_t space = status.rfind(')');
-  for (int field = 0; field < 7 && space != std::string::npos; ++field)
-    space = status.find(' ', space + 1);
+  const char* space = std::strrchr(status.text(), ')');
+  for (int field = 0; field < 7 && space != nullptr; ++field) space = std::strchr(space + 1, ' ');
   constexpr unsigned long forked_without_exec = 0x40;
-  return space != std::string::npos &&
-         (std::strtoul(&status[space], nullptr, 10) & forked_without_exec) != 0;
+  return space != nullptr && (std::strtoul(space, nullptr, 10) & forked_without_exec) != 0;
 }
 
 class stand_in {

@@ -1,7 +1,7 @@
 // A card and one of its streams. `Runtime` is CUDA's or HIP's.
 #pragma once
 
-#include <bkma/backend/device.hpp>
+#include <bkma/backend/reach_flags.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -22,7 +22,7 @@ struct address_owner {
 };
 
 template <class Runtime>
-void check(decltype(Runtime::success) status, const char* doing) {
+__attribute__((noinline)) void check(decltype(Runtime::success) status, const char* doing) {
   if (status == Runtime::success) return;
   // The exception reports it; left in place it would be blamed on the caller's next call.
   static_cast<void>(Runtime::clear_error());
@@ -52,7 +52,7 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
   using stream_type = typename Runtime::stream;
 
   /// Makes a stream of its own unless it is given the caller's.
-  stream_device(int ordinal, std::optional<stream_type> callers_stream)
+  BKMA_DETAIL_RARE stream_device(int ordinal, std::optional<stream_type> callers_stream)
       : ordinal_(existing(ordinal)), card_(Runtime::facts_of(ordinal)) {
     const scope current(ordinal);
     check_entered();
@@ -90,7 +90,7 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
   std::string name() const override { return card_.name; }
   const device_limits& limits() const override { return card_.limits; }
 
-  std::shared_ptr<void> allocate(index bytes) override {
+  BKMA_DETAIL_RARE std::shared_ptr<void> allocate(index bytes) override {
     check_fits_memory(bytes, *this);
     const scope current(ordinal_);
     void* memory = nullptr;
@@ -124,7 +124,7 @@ class stream_device : public device, public std::enable_shared_from_this<stream_
     check<Runtime>(Runtime::synchronize(stream_), "finish the queue's work");
   }
 
-  void check_address(const void* address, const std::string& argument) const override {
+  void check_address(const void* address, const char* argument) const override {
     const scope current(ordinal_);
     const address_owner owner = Runtime::owner_of(address);
     if (owner.unregistered) refuse_host_memory(argument, *this);

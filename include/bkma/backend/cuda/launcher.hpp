@@ -35,39 +35,22 @@ struct launcher {
     return open(device_name(to_string(kind), process));
   }
 
-  /// Loads the kernel, and opts it in to all on-chip memory: the setting belongs to the kernel, so
-  /// one plan's own size would undo another's.
   template <class Kernel>
   static void load(device& on, const Kernel& /*kernel*/) {
-    const device_scope<Runtime> scope(static_cast<target&>(on).ordinal());
-    check<Runtime>(Runtime::allow_on_chip_bytes(
-                       entry<Kernel>(), static_cast<int>(on.limits().on_chip_bytes_per_group)),
-                   "load a kernel (is it compiled for this card's architecture?)");
+    load_entry(on, entry<Kernel>());
   }
 
   template <class Kernel>
   static void launch(device& on, const Kernel& kernel, index first_group, index groups,
                      index threads, index on_chip_bytes) {
-    const auto& card = static_cast<target&>(on);
-    const device_scope<Runtime> scope(card.ordinal());
     void* arguments[] = {const_cast<Kernel*>(&kernel), &first_group};
-    check<Runtime>(Runtime::launch(entry<Kernel>(), static_cast<unsigned>(groups),
-                                   static_cast<unsigned>(threads), arguments,
-                                   static_cast<std::size_t>(on_chip_bytes), card.stream()),
-                   "launch a kernel");
+    launch_entry(on, entry<Kernel>(), arguments, groups, threads, on_chip_bytes);
   }
 
   template <class Kernel>
-  static inspection inspect(device& on, const Kernel& kernel, index threads, index on_chip_bytes) {
-    load(on, kernel);
-    const device_scope<Runtime> scope(static_cast<target&>(on).ordinal());
-    typename Runtime::kernel_attributes attributes{};
-    check<Runtime>(Runtime::attributes_of(&attributes, entry<Kernel>()), "inspect a kernel");
-    int groups = 0;
-    check<Runtime>(Runtime::resident_groups(&groups, entry<Kernel>(), static_cast<int>(threads),
-                                            static_cast<std::size_t>(on_chip_bytes)),
-                   "work out a kernel's occupancy");
-    return {attributes.numRegs, groups};
+  static inspection inspect(device& on, const Kernel& /*kernel*/, index threads,
+                            index on_chip_bytes) {
+    return inspect_entry(on, entry<Kernel>(), threads, on_chip_bytes);
   }
 
  private:
@@ -75,6 +58,39 @@ struct launcher {
   static const void* entry() {
     void (*function)(Kernel, index) = bkma_kernel<Kernel>;
     return reinterpret_cast<const void*>(function);
+  }
+
+  /// Loads the kernel, and opts it in to all on-chip memory: the setting belongs to the kernel, so
+  /// one plan's own size would undo another's.
+  BKMA_DETAIL_RARE static void load_entry(device& on, const void* entry) {
+    const device_scope<Runtime> scope(static_cast<target&>(on).ordinal());
+    check<Runtime>(
+        Runtime::allow_on_chip_bytes(entry, static_cast<int>(on.limits().on_chip_bytes_per_group)),
+        "load a kernel (is it compiled for this card's architecture?)");
+  }
+
+  __attribute__((noinline)) static void launch_entry(device& on, const void* entry,
+                                                     void** arguments, index groups, index threads,
+                                                     index on_chip_bytes) {
+    const auto& card = static_cast<target&>(on);
+    const device_scope<Runtime> scope(card.ordinal());
+    check<Runtime>(
+        Runtime::launch(entry, static_cast<unsigned>(groups), static_cast<unsigned>(threads),
+                        arguments, static_cast<std::size_t>(on_chip_bytes), card.stream()),
+        "launch a kernel");
+  }
+
+  BKMA_DETAIL_RARE static inspection inspect_entry(device& on, const void* entry, index threads,
+                                                   index on_chip_bytes) {
+    load_entry(on, entry);
+    const device_scope<Runtime> scope(static_cast<target&>(on).ordinal());
+    typename Runtime::kernel_attributes attributes{};
+    check<Runtime>(Runtime::attributes_of(&attributes, entry), "inspect a kernel");
+    int groups = 0;
+    check<Runtime>(Runtime::resident_groups(&groups, entry, static_cast<int>(threads),
+                                            static_cast<std::size_t>(on_chip_bytes)),
+                   "work out a kernel's occupancy");
+    return {attributes.numRegs, groups};
   }
 };
 

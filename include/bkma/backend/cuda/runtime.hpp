@@ -84,7 +84,7 @@ struct runtime {
             found.type == cudaMemoryTypeDevice ? std::optional(found.device) : std::nullopt};
   }
 
-  static card_facts facts_of(int ordinal) {
+  BKMA_DETAIL_RARE static card_facts facts_of(int ordinal) {
     // A SYCL compiler may pair one version's headers with another's library. Past the name and the
     // memory, their `cudaDeviceProp`s differ, whereas attributes keep their numbers.
     struct {

@@ -3,6 +3,8 @@
 // stack of contexts goes back to having none, and the runtime follows whichever is on top.
 #pragma once
 
+#include <bkma/core/error.hpp>
+
 #include <cuda_runtime_api.h>
 
 struct CUctx_st;
@@ -12,7 +14,7 @@ namespace bkma::detail::cuda {
 /// If the card cannot be entered, the current one stays so.
 class visit {
  public:
-  visit(int /*from*/, int to) {
+  BKMA_DETAIL_RARE visit(int /*from*/, int to) {
     const driver& calls = driver::loaded();
     unsigned flags = 0;
     CUctx_st* context = nullptr;
@@ -24,7 +26,7 @@ class visit {
   visit(const visit&) = delete;
   visit& operator=(const visit&) = delete;
 
-  ~visit() {
+  BKMA_DETAIL_RARE ~visit() {
     if (!entered_) return;
     CUctx_st* context = nullptr;
     driver::loaded().pop(&context);

@@ -1,7 +1,7 @@
 // An OpenMP device. A launch returns when its work is done.
 #pragma once
 
-#include <bkma/backend/device.hpp>
+#include <bkma/backend/reach_flags.hpp>
 
 #include <omp.h>
 #include <unistd.h>
@@ -85,7 +85,7 @@ class offload_device final : public device {
     copy(&unused, flag_memory_.get(), sizeof unused, transfer::to_host);
   }
 
-  void check_address(const void* address, const std::string& argument) const override {
+  void check_address(const void* address, const char* argument) const override {
     if (!shares_memory_ && host_can_read(address)) refuse_host_memory(argument, *this);
   }
 

@@ -2,7 +2,7 @@
 // order.
 #pragma once
 
-#include <bkma/backend/device.hpp>
+#include <bkma/backend/reach_flags.hpp>
 #include <bkma/backend/sycl/limits.hpp>
 
 #include <mutex>
@@ -108,7 +108,7 @@ class queue_device final : public device, public std::enable_shared_from_this<qu
     free_finished();
   }
 
-  void check_address(const void* address, const std::string& argument) const override {
+  void check_address(const void* address, const char* argument) const override {
     const sycl::context context = queue_.get_context();
     const sycl::device own = queue_.get_device();
     const sycl::usm::alloc kind = sycl::get_pointer_type(address, context);

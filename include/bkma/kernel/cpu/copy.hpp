@@ -138,25 +138,48 @@ void copy_rows(block<T> to, block<const T> from, index rows, index row_length, p
   }
 }
 
+template <class T>
+__attribute__((noinline)) void copy_rows_plainly(block<T> to, block<const T> from, index rows,
+                                                 index row_length) {
+  for (index row = 0; row < rows; ++row) {
+    if (to.point_stride == 1 && from.point_stride == 1) {
+      copy_run(&to.at(row, 0), &from.at(row, 0), row_length);
+    } else {
+      BKMA_DETAIL_SCALAR
+      for (index k = 0; k < row_length; ++k) to.at(row, k) = from.at(row, k);
+    }
+  }
+}
+
+/// Whether the outer loop of a copy should go over its lines, and not its points.
+template <class To, class From>
+bool lines_are_rows(const block<To>& to, const block<From>& from, index lines) {
+  return lines == 1 || greater(std::abs(to.line_stride), std::abs(from.line_stride)) >
+                           greater(std::abs(to.point_stride), std::abs(from.point_stride));
+}
+
 /// Compiled once for each element type, not for each operator.
 template <class T>
 __attribute__((noinline)) void copy_block(instruction_set simd, const block<T>& target,
                                           const block<const T>& source, index lines, index points,
                                           prefetcher* shared = nullptr) {
-  run_with(simd, [&](auto /*vectors*/) {
+  const auto in_vectors = [&](auto /*vectors*/) {
     // Field by field: a wider load of what the caller has just stored would stall.
     const block<T> to{target.data, target.line_stride, target.point_stride};
     const block<const T> from{source.data, source.line_stride, source.point_stride};
     if (copy_interleaved<2>(to, from, lines, points) ||
         copy_interleaved<3>(to, from, lines, points))
       return;
-    const bool line_by_line =
-        lines == 1 || greater(std::abs(to.line_stride), std::abs(from.line_stride)) >
-                          greater(std::abs(to.point_stride), std::abs(from.point_stride));
+    const bool line_by_line = lines_are_rows(to, from, lines);
     prefetcher ahead = shared != nullptr ? *shared : prefetcher();
     copy_rows(line_by_line ? to : to.transposed(), line_by_line ? from : from.transposed(),
               line_by_line ? lines : points, line_by_line ? points : lines, ahead);
     if (shared != nullptr) *shared = ahead;
+  };
+  run_copy_with(simd, in_vectors, [&] {
+    if (lines_are_rows(target, source, lines))
+      return copy_rows_plainly(target, source, lines, points);
+    copy_rows_plainly(target.transposed(), source.transposed(), points, lines);
   });
 }
 
@@ -166,8 +189,7 @@ template <class To, class From>
 __attribute__((noinline)) void copy_block(instruction_set simd, block<To> to,
                                           block<const From> from, index rows, index row_length,
                                           prefetcher* ahead = nullptr) {
-  if (rows > 1 && greater(std::abs(to.line_stride), std::abs(from.line_stride)) <=
-                      greater(std::abs(to.point_stride), std::abs(from.point_stride))) {
+  if (!lines_are_rows(to, from, rows)) {
     to = to.transposed();
     from = from.transposed();
     std::swap(rows, row_length);

@@ -11,7 +11,7 @@ namespace bkma::detail::cpu {
 
 struct sizing {
   plan_summary summary;
-  std::vector<step_layout> steps;
+  plain_list<step_layout> steps;
   index column_tiles = 1;
   index segment_length = 0;
   /// What segments tell each other comes first in scratch, then each thread's workspace.
@@ -41,7 +41,7 @@ inline index staggered(index elements, const request& asked) {
   return (divide_up(elements, line) | 1) * line;
 }
 
-inline bool streams(const request& asked, const step_needs& step) {
+BKMA_DETAIL_RARE bool streams(const request& asked, const step_needs& step) {
   if (step.kind == pattern::sweep) return asked.options.schedule != schedule::tiled;
   if (step.kind == pattern::for_each || step.reach == unbounded) return false;
   if (asked.options.schedule != schedule::automatic)
@@ -60,7 +60,7 @@ inline bool holds_whole_lines(const request& asked) {
   return has_working_copy(asked) || asked.point_scratch_bytes > 0;
 }
 
-inline index preferred_columns(const request& asked) {
+BKMA_DETAIL_RARE index preferred_columns(const request& asked) {
   const index fitting =
       elements_in(tuned::buffer_bytes / 2, asked) / std::max<index>(1, asked.sizes.length);
   if (!strided(asked)) {
@@ -76,7 +76,8 @@ inline index preferred_columns(const request& asked) {
   return clamped(cached / line * line, line, row);
 }
 
-inline step_layout lay_out_step(const request& asked, const step_needs& step, index columns) {
+BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs& step,
+                                          index columns) {
   const index length = asked.sizes.length;
   const index line = elements_in(tuned::cache_line_bytes, asked);
   const bool contiguous = has_working_copy(asked) ? !strided(asked)
@@ -133,8 +134,8 @@ inline step_layout lay_out_step(const request& asked, const step_needs& step, in
   return layout;
 }
 
-inline index chosen_segments(const request& asked, const step_layout& layout, index blocks,
-                             index threads) {
+BKMA_DETAIL_RARE index chosen_segments(const request& asked, const step_layout& layout,
+                                       index blocks, index threads) {
   const step_needs& step = asked.steps[0];
   if (asked.steps.size() > 1 || holds_whole_lines(asked) || layout.schedule != schedule::streamed)
     return 1;
@@ -157,7 +158,8 @@ inline bool transposes_once(const request& asked, index columns) {
          columns * asked.sizes.length <= elements_in(asked.limits.cache_bytes / 2, asked);
 }
 
-inline sizing sizing_for(const request& asked, index columns, index threads, bool segmented) {
+BKMA_DETAIL_RARE sizing sizing_for(const request& asked, index columns, index threads,
+                                   bool segmented) {
   sizing result;
   result.column_tiles = divide_up(asked.sizes.columns, columns);
   plan_summary& summary = result.summary;
@@ -211,7 +213,7 @@ inline std::string reason_for(schedule which, const request& asked) {
 }
 
 /// `columns` or fewer, so that the threads get equal shares.
-inline index balanced_columns(const request& asked, index columns, index threads) {
+BKMA_DETAIL_RARE index balanced_columns(const request& asked, index columns, index threads) {
   const step_needs& first = asked.steps[0];
   const bool cuts_lines = asked.steps.size() == 1 && first.kind == pattern::map &&
                           streams(asked, first) &&
@@ -229,7 +231,7 @@ inline index balanced_columns(const request& asked, index columns, index threads
 }
 
 /// Empty only when several steps do not fit in cache together, and must be planned one by one.
-inline std::optional<sizing> choose_sizing(request asked) {
+BKMA_DETAIL_RARE std::optional<sizing> choose_sizing(request asked) {
   check_options(asked);
   const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
   // An item of for_each may be any amount of work.

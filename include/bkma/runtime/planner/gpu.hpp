@@ -10,7 +10,7 @@
 namespace bkma::detail::gpu {
 
 /// Whole lines win when a tile has full rows and shares its unit; streaming wins otherwise.
-inline bool prefers_streaming(const request& asked, const sizing& tiled) {
+BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tiled) {
   const plan_summary& sizes = tiled.summary;
   if (sweeps_serially(asked) && sizes.lanes > 1) return true;
   if (sizes.columns < std::min(asked.sizes.columns, elements_in(tuned::row_bytes, asked)))
@@ -33,7 +33,7 @@ inline bool streams_well(const request& asked, const sizing& streamed) {
 }
 
 /// A reduce of lines with no points only finishes each line's first state, with a thread for each.
-inline sizing plan_empty_reduce(const request& asked) {
+BKMA_DETAIL_RARE sizing plan_empty_reduce(const request& asked) {
   const index threads = std::min(tuned::stream_threads, asked.limits.threads_per_group);
   sizing result{.summary = {.schedule = schedule::streamed,
                             .reason = "the lines have no points",
@@ -43,7 +43,7 @@ inline sizing plan_empty_reduce(const request& asked) {
   return result;
 }
 
-inline std::optional<sizing> choose_schedule(const request& asked) {
+BKMA_DETAIL_RARE std::optional<sizing> choose_schedule(const request& asked) {
   if (asked.sizes.length == 0 && asked.steps[0].reduces) return plan_empty_reduce(asked);
   std::optional<sizing> tiled;
   if (asked.sizes.length > 0 && asked.may_use(schedule::tiled)) tiled = plan_tiled(asked);

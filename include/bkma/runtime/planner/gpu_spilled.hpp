@@ -6,7 +6,7 @@
 namespace bkma::detail::gpu {
 
 /// A map that reads its lines from device memory: from slots if in place, else from the input.
-inline sizing plan_spilled_map(const request& asked) {
+BKMA_DETAIL_RARE sizing plan_spilled_map(const request& asked) {
   const index line_bytes = asked.sizes.length * asked.element_bytes;
   if (asked.in_place && line_bytes > asked.options.scratch_budget) refuse_budget(line_bytes, asked);
   const index quarter = std::max(asked.sizes.lines() * line_bytes / 4, tuned::least_spill_bytes);
@@ -44,7 +44,7 @@ inline sizing plan_spilled_map(const request& asked) {
 }
 
 /// Teams that work on their items where they lie. Scratch is on chip if it fits, else in slots.
-inline sizing plan_teams(const request& asked) {
+BKMA_DETAIL_RARE sizing plan_teams(const request& asked) {
   const device_limits& limits = asked.limits;
   const index items = asked.sizes.lines();
   const index scratch = asked.steps[0].scratch_bytes;

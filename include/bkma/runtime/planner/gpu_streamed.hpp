@@ -31,7 +31,7 @@ inline bool sweeps_narrow_rows(const request& asked) {
 }
 
 /// How many segments give every unit enough groups, within what the step allows.
-inline index segments_to_fill_device(const request& asked, const plan_summary& sizes) {
+BKMA_DETAIL_RARE index segments_to_fill_device(const request& asked, const plan_summary& sizes) {
   const step_needs& step = asked.steps[0];
   const index tiles =
       divide_up(asked.sizes.slabs, sizes.slabs) * divide_up(asked.sizes.columns, sizes.columns);
@@ -57,7 +57,7 @@ inline index segments_to_fill_device(const request& asked, const plan_summary& s
 }
 
 /// A map's halos; or a sweep's summaries, and after them its states.
-inline index streamed_scratch_bytes(const request& asked, index segments) {
+BKMA_DETAIL_RARE index streamed_scratch_bytes(const request& asked, index segments) {
   const step_needs& step = asked.steps[0];
   const index pieces = capped_product(asked.sizes.lines(), segments);
   if (step.kind == pattern::map) {
@@ -70,7 +70,7 @@ inline index streamed_scratch_bytes(const request& asked, index segments) {
          capped_product(pieces, step.state_bytes);
 }
 
-inline sizing streamed_sizing(const request& asked, index columns, index chunk_elements) {
+BKMA_DETAIL_RARE sizing streamed_sizing(const request& asked, index columns, index chunk_elements) {
   const step_needs& step = asked.steps[0];
   const index reach = step.kind == pattern::map ? step.reach : 0;
   const index row = elements_in(tuned::row_bytes, asked);
@@ -134,7 +134,7 @@ inline index deep_chunk_bytes(const request& asked) {
 }
 
 /// The first row of the table that applies.
-inline stream_sizes preferred_stream_sizes(const request& asked) {
+BKMA_DETAIL_RARE stream_sizes preferred_stream_sizes(const request& asked) {
   // clang-format off
   const struct { bool applies; stream_sizes sizes; } table[] = {
       {sweeps_serially(asked),                            {tuned::serial_row_bytes, tuned::stream_chunk_bytes}},
@@ -150,7 +150,7 @@ inline stream_sizes preferred_stream_sizes(const request& asked) {
 }
 
 /// Halves the preferred sizes until a tile fits on chip.
-inline std::optional<sizing> plan_streamed(const request& asked) {
+BKMA_DETAIL_RARE std::optional<sizing> plan_streamed(const request& asked) {
   const stream_sizes preferred = preferred_stream_sizes(asked);
   index columns = elements_in(preferred.row_bytes, asked);
   index chunk_elements = elements_in(preferred.chunk_bytes, asked);

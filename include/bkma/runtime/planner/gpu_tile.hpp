@@ -51,7 +51,8 @@ inline index wide_alignment(const request& asked, const array_layout& array) {
 }
 
 /// Whether every copy between this array and the tile can be made of aligned 16-byte words.
-inline bool copies_wide(const request& asked, const array_layout& array, const tile_layout& tile) {
+BKMA_DETAIL_RARE bool copies_wide(const request& asked, const array_layout& array,
+                                  const tile_layout& tile) {
   const index count = wide_count(asked.element_bytes);
   const auto aligned = [count](index elements) { return elements % count == 0; };
   const folded_strides& strides = array.strides;
@@ -91,7 +92,8 @@ inline index chosen_columns(const request& asked, schedule which, index preferre
 }
 
 /// Fills in the slabs and lanes of a tile of `columns` x `chunk` points, for about `threads`.
-inline void choose_threads(const request& asked, plan_summary& sizes, index slabs, index threads) {
+BKMA_DETAIL_RARE void choose_threads(const request& asked, plan_summary& sizes, index slabs,
+                                     index threads) {
   const index limit = most_threads(asked, sizes.schedule);
   const index most_slabs =
       std::max<index>(1, limit / chosen(asked.options.lanes, 1) / sizes.columns);
@@ -105,7 +107,7 @@ inline void choose_threads(const request& asked, plan_summary& sizes, index slab
 }
 
 /// Spreads the sizes that the planner has put in a summary over the device's threads.
-inline sizing seat_threads(const request& asked, const plan_summary& sizes) {
+BKMA_DETAIL_RARE sizing seat_threads(const request& asked, const plan_summary& sizes) {
   sizing result{.summary = sizes};
   plan_summary& summary = result.summary;
   tile_layout& tile = result.tile;
@@ -140,7 +142,7 @@ inline sizing seat_threads(const request& asked, const plan_summary& sizes) {
 }
 
 /// One thread, a sub-group or the whole group: the only teams that can have barriers of their own.
-inline index team_size(const request& asked, index lines, index threads) {
+BKMA_DETAIL_RARE index team_size(const request& asked, index lines, index threads) {
   const index subgroup = asked.limits.subgroup_size;
   if (std::max(asked.sizes.length, asked.largest(&step_needs::longest_scratch)) <=
       tuned::solo_length) {
@@ -157,8 +159,8 @@ inline index team_exchange_bytes(const request& asked, index team, index threads
 }
 
 /// Lays out on-chip memory for slabs of `rows` rows. The caller checks that the total fits.
-inline void lay_out_chip(const request& asked, sizing& result, index rows, index margin,
-                         index planes) {
+BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, index rows, index margin,
+                                   index planes) {
   plan_summary& summary = result.summary;
   tile_layout& tile = result.tile;
   const index lines = summary.slabs * summary.columns;

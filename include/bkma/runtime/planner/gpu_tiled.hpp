@@ -15,7 +15,7 @@ inline index lanes_to_fill_sector(const request& asked) {
   return divide_up(elements_in(tuned::sector_bytes, asked), pairs ? 2 : asked.sizes.columns);
 }
 
-inline sizing tiled_sizing(const request& asked, index columns, index slabs) {
+BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index slabs) {
   const index length = asked.sizes.length;
   plan_summary sizes{.schedule = schedule::tiled,
                      .reason = "whole lines fit on chip",
@@ -53,7 +53,7 @@ inline sizing tiled_sizing(const request& asked, index columns, index slabs) {
 }
 
 /// The best tile of whole lines, if any fits. Narrow rows are a last resort.
-inline std::optional<sizing> plan_tiled(const request& asked) {
+BKMA_DETAIL_RARE std::optional<sizing> plan_tiled(const request& asked) {
   // Where few groups can share a unit, each takes more of its memory.
   const index tile_bytes = std::max(
       tuned::tile_bytes,

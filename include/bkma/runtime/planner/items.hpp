@@ -54,7 +54,7 @@ inline index item_room(const device_limits& limits, index wanted) {
   return limits.gpu ? lesser(wanted, limits.on_chip_bytes_per_group * 7 / 8) : wanted;
 }
 
-inline index choose_lines_per_item(const device_limits& limits, const line_items& work) {
+BKMA_DETAIL_RARE index choose_lines_per_item(const device_limits& limits, const line_items& work) {
   if (limits.gpu) {
     const index fitting = item_room(limits, tuning::items::lines_bytes) / work.line_bytes;
     const index sector = greater<index>(1, tuning::gpu::sector_bytes / work.element_bytes);
@@ -68,7 +68,8 @@ inline index choose_lines_per_item(const device_limits& limits, const line_items
   return lesser(share, clamped<index>(fitting, share >= 256 ? 8 : 1, work.interleaved ? 256 : 32));
 }
 
-inline window_cut choose_window_cut(const device_limits& limits, const window_items& work) {
+BKMA_DETAIL_RARE window_cut choose_window_cut(const device_limits& limits,
+                                              const window_items& work) {
   const index room = item_room(limits, tuning::items::windows_bytes) / work.value_bytes;
   const index fitting_points = (room / work.rows - work.halo - 8) / work.stride;
   // A lone thread is best served by whole lines, after which it knows what to prefetch.

@@ -5,9 +5,9 @@
 #include <bkma/core/device_limits.hpp>
 #include <bkma/core/plan_summary.hpp>
 #include <bkma/kernel/program.hpp>
+#include <bkma/runtime/plain_list.hpp>
 
 #include <algorithm>
-#include <vector>
 
 namespace bkma::detail {
 
@@ -58,7 +58,7 @@ struct request {
   array_layout input;
   array_layout output;
   bool in_place = true;
-  std::vector<step_needs> steps;
+  plain_list<step_needs> steps;
   device_limits limits;
   plan_options options;
   /// False if the steps' results are not to be written to the output.
@@ -106,7 +106,7 @@ struct request {
 /// The caller's size if there is one, else the planner's.
 constexpr index chosen(index option, index otherwise) { return option > 0 ? option : otherwise; }
 
-inline void check_options(const request& asked) {
+BKMA_DETAIL_RARE void check_options(const request& asked) {
   const plan_options& options = asked.options;
   if ((options.scratch_budget | options.columns | options.slabs | options.lanes | options.chunk |
        options.stages | options.segments) < 0) {
@@ -131,7 +131,7 @@ inline void finish_summary(plan_summary& summary, const request& asked) {
   if (asked.options.schedule != schedule::automatic) summary.reason = "the plan options ask for it";
 }
 
-[[noreturn]] inline void refuse_budget(index needed, const request& asked) {
+[[noreturn]] BKMA_DETAIL_RARE void refuse_budget(index needed, const request& asked) {
   fail(error_kind::out_of_memory, "the work needs at least ", needed,
        " bytes of scratch, but the scratch budget has ", asked.options.scratch_budget,
        " bytes available; raise it", asked.has(pattern::map) ? ", or declare a short reach" : "");
