@@ -3,6 +3,7 @@ project(bkma VERSION 0.1.0 DESCRIPTION "Batched kernels with memory allocations"
 
 set(BKMA_CUDA AUTO CACHE STRING "The CUDA back end: ON, OFF, or AUTO for ON if nvcc is found")
 option(BKMA_CUDA_NEEDS_CARD "BKMA_CUDA=AUTO means OFF while this machine has no NVIDIA card" OFF)
+set(BKMA_AVX512 ON CACHE STRING "AVX-512 versions of the CPU's loops: ON, OFF, or AUTO for ON if this machine has it")
 option(BKMA_HIP "The HIP back end, in place of CUDA" OFF)
 option(BKMA_SYCL "The SYCL back end, in place of CUDA; the C++ compiler must be icpx or acpp" OFF)
 option(BKMA_OMP_TARGET "The OpenMP offload back end, in place of CUDA" OFF)

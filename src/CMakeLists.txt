@@ -18,6 +18,8 @@ else()
   bkma_report("CPU threads" OFF "OpenMP was not found: with clang, install libomp-dev")
 endif()
 
+include(${PROJECT_SOURCE_DIR}/cmake/avx512.cmake)
+
 target_compile_options(bkma_core INTERFACE
   "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:BKMA_HAS_NO_KERNELS>>>:${bkma_every_flags}>")
 target_link_options(bkma_core INTERFACE ${bkma_link_flags})

@@ -37,9 +37,10 @@ inline bool is_beyond_float(const coefficients& given) {
          std::ranges::any_of(*given.on_host(), [](double value) { return is_beyond_float(value); });
 }
 
-/// Calls `add` with a zero of the type to work in: FP64 if that is `needed`, and the device has it.
+/// Calls `add` with a zero of the type to compute in: FP64 if that is `needed`, and the device has
+/// it.
 template <class T, class Add>
-void in_working_type(const recipe& passes, [[maybe_unused]] bool needed, const Add& add) {
+void with_arithmetic_type(const recipe& passes, [[maybe_unused]] bool needed, const Add& add) {
   if constexpr (!std::is_same_v<T, double>) {
     if (!needed || !passes.queue().limits().fp64) return add(float{});
   }

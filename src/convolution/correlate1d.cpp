@@ -21,7 +21,7 @@ void add_correlation(recipe& passes, const line_set<T>& lines, const coefficient
   const bool needs_double =
       is_long_for_float<T>(static_cast<double>(width)) || is_beyond_float(given) ||
       (outside.mode == boundary_mode::constant && is_beyond_float(outside.value));
-  in_working_type<T>(passes, needs_double, [&]<class Real>(Real) {
+  with_arithmetic_type<T>(passes, needs_double, [&]<class Real>(Real) {
     view<const Real> weights = read<Real>(passes, "weights", given);
     const index stride = weights.strides()[0];
     if (reversed && weights.data() != nullptr)

@@ -197,7 +197,7 @@ void add_passes(recipe& passes, const line_set<T>& lines, const sosfilt& step) {
   const bool needs_double =
       wide_zf != nullptr || (design && design->method != cascade_method::float_pairs);
   if (needs_double && !passes.queue().limits().fp64) refuse_fp64(device_of(passes.queue()));
-  in_working_type<T>(passes, needs_double || !design, [&]<class Real>(Real) {
+  with_arithmetic_type<T>(passes, needs_double || !design, [&]<class Real>(Real) {
     cascade_passes<T, Real> cascade(passes, lines, step);
     if (design) return cascade.add_known(*design);
     cascade.add_unknown();

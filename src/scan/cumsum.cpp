@@ -11,10 +11,11 @@ constexpr double sum_tolerance = 1e-5;
 template <class T>
 void add_passes(recipe& passes, const line_set<T>& lines, const cumsum& step) {
   const auto length = static_cast<double>(lines.input().shape()[lines.axis()]);
-  in_working_type<T>(passes, is_long_for_float<T>(length, sum_tolerance), [&]<class Real>(Real) {
-    if (step.reverse) return passes.add(lines, sweep_step(running_sum<T, Real>{}, backward));
-    passes.add(lines, sweep_step(running_sum<T, Real>{}, forward));
-  });
+  with_arithmetic_type<T>(
+      passes, is_long_for_float<T>(length, sum_tolerance), [&]<class Real>(Real) {
+        if (step.reverse) return passes.add(lines, sweep_step(running_sum<T, Real>{}, backward));
+        passes.add(lines, sweep_step(running_sum<T, Real>{}, forward));
+      });
 }
 
 BKMA_COMPILE(cumsum, double);

@@ -36,20 +36,21 @@ template <class T>
 void add_passes(recipe& passes, const line_set<T>& lines, const linear_recurrence& step) {
   lines.check_shapes(false);
   const double points = remembered_points(step.a, lines.input().shape()[lines.axis()]);
-  in_working_type<T>(passes, is_long_for_float<T>(points) || is_beyond_float(step.a),
-                     [&]<class Real>(Real) {
-                       const auto add = [&](const auto& a) {
-                         add_recurrence<Real>(passes, lines, a, step.reverse);
-                       };
-                       // Factors may be as many as the points, so narrow ones are read as they are.
-                       if (const auto* own = on_device_as<T>(step.a)) {
-                         passes.declare("a", *own);
-                         return add(*own);
-                       }
-                       if (on_device_as<accumulator_t<T>>(step.a))
-                         return add(read<accumulator_t<T>>(passes, "a", step.a));
-                       add(read<Real>(passes, "a", step.a));
-                     });
+  with_arithmetic_type<T>(passes, is_long_for_float<T>(points) || is_beyond_float(step.a),
+                          [&]<class Real>(Real) {
+                            const auto add = [&](const auto& a) {
+                              add_recurrence<Real>(passes, lines, a, step.reverse);
+                            };
+                            // Factors may be as many as the points, so narrow ones are read as they
+                            // are.
+                            if (const auto* own = on_device_as<T>(step.a)) {
+                              passes.declare("a", *own);
+                              return add(*own);
+                            }
+                            if (on_device_as<accumulator_t<T>>(step.a))
+                              return add(read<accumulator_t<T>>(passes, "a", step.a));
+                            add(read<Real>(passes, "a", step.a));
+                          });
 }
 
 BKMA_COMPILE(linear_recurrence, double);

@@ -32,7 +32,7 @@ namespace bkma::detail {
 class block_layout {
  public:
   /// A range of the outer index, and one of the width.
-  struct piece {
+  struct portion {
     mpi::block outer;
     mpi::block width;
   };
@@ -75,8 +75,9 @@ class block_layout {
     return {memory.data(), extents, strides, memory.memory()};
   }
 
-  /// The first of the largest pieces that have at most `elements`, or else one column of the rows.
-  piece first_piece(index elements) const {
+  /// The first of the largest portions that have at most `elements`, or else one column of the
+  /// rows.
+  portion first_portion(index elements) const {
     const auto columns = greater<index>(1, elements / greater<index>(1, rows()));
     if (columns >= width_)
       return {{0, lesser(outer_, columns / greater<index>(1, width_))}, {0, width_}};
@@ -85,23 +86,23 @@ class block_layout {
   }
 
   template <class Visit>
-  void for_each_piece(const piece& first, const Visit& visit) const {
+  void for_each_portion(const portion& first, const Visit& visit) const {
     if (rows() == 0) return;
     for (index outer = 0; outer < outer_ && width_ > 0; outer += first.outer.count) {
       for (index column = 0; column < width_; column += first.width.count) {
-        visit(piece{{outer, lesser(first.outer.count, outer_ - outer)},
-                    {column, lesser(first.width.count, width_ - column)}});
+        visit(portion{{outer, lesser(first.outer.count, outer_ - outer)},
+                      {column, lesser(first.width.count, width_ - column)}});
       }
     }
   }
 
   /// The first axis is the rank that the values go to, or come from.
-  dims shape_of(const piece& part) const {
+  dims shape_of(const portion& part) const {
     return {ranks_, part.outer.count, block_rows_, part.width.count};
   }
 
   template <class T>
-  view<T> in_memory(const view<T>& memory, int split, const piece& part) const {
+  view<T> in_memory(const view<T>& memory, int split, const portion& part) const {
     const index slab = rows() * width_;
     return {memory.data() + part.outer.first * slab + part.width.first,
             shape_of(part),

@@ -33,11 +33,11 @@ class distributed_array {
         queue_(on),
         place_(place_in(communicator)),
         layout_(layout_of(agreed(wanted), place_.ranks)),
-        piece_(agreed(first_piece(layout_, wanted, on))),
+        portion_(agreed(first_portion(layout_, wanted, on))),
         split_(wanted.split_axis),
         direct_(detail::is_direct(on, way)),
         memory_(on, layout_.memory_shape()),
-        outgoing_(on, buffer_shape(layout_, piece_)),
+        outgoing_(on, buffer_shape(layout_, portion_)),
         incoming_(on, outgoing_.shape()),
         outgoing_on_host_(direct_ ? 0 : static_cast<std::size_t>(outgoing_.size())),
         incoming_on_host_(outgoing_on_host_.size()) {}
@@ -45,7 +45,7 @@ class distributed_array {
   /// The device memory that each of so many ranks needs, with its buffers.
   static index bytes_for(const queue& on, const distribution& wanted, int ranks) {
     const detail::block_layout layout = layout_of(wanted, ranks);
-    const dims buffer = buffer_shape(layout, first_piece(layout, wanted, on));
+    const dims buffer = buffer_shape(layout, first_portion(layout, wanted, on));
     return bytes_of(layout.memory_shape()) + 2 * bytes_of(buffer);
   }
 
@@ -71,12 +71,12 @@ class distributed_array {
     const int next = layout_.other_than(split_);
     // One rank's two layouts are the same.
     if (place_.ranks > 1)
-      layout_.for_each_piece(piece_, [&](const piece& part) { move(part, next); });
+      layout_.for_each_portion(portion_, [&](const portion& part) { move(part, next); });
     split_ = next;
   }
 
  private:
-  using piece = detail::block_layout::piece;
+  using portion = detail::block_layout::portion;
 
   static index bytes_of(const dims& shape) {
     return detail::checked_size(shape, sizeof(T)) * index{sizeof(T)};
@@ -88,8 +88,8 @@ class distributed_array {
     return {wanted.shape, wanted.split_axis, wanted.other_axis, ranks, sizeof(T)};
   }
 
-  static piece first_piece(const detail::block_layout& layout, const distribution& wanted,
-                           const queue& on) {
+  static portion first_portion(const detail::block_layout& layout, const distribution& wanted,
+                               const queue& on) {
     namespace tuned = detail::tuning::mpi;
     const index most = on.limits().gpu ? tuned::gpu_buffer_bytes : tuned::cpu_buffer_bytes;
     const index share = bytes_of(layout.memory_shape());
@@ -98,11 +98,11 @@ class distributed_array {
     const index usual =
         detail::greater(least, detail::lesser(share / tuned::buffers_in_share, most));
     const index bytes = wanted.buffer_bytes > 0 ? wanted.buffer_bytes : usual;
-    return layout.first_piece(detail::lesser(bytes, detail::largest_message_bytes) /
-                              index{sizeof(T)});
+    return layout.first_portion(detail::lesser(bytes, detail::largest_message_bytes) /
+                                index{sizeof(T)});
   }
 
-  static dims buffer_shape(const detail::block_layout& layout, const piece& first) {
+  static dims buffer_shape(const detail::block_layout& layout, const portion& first) {
     const dims shape = layout.shape_of(first);
     if (bytes_of(shape) / shape[0] > detail::largest_message_bytes)
       detail::refuse(
@@ -127,8 +127,8 @@ class distributed_array {
     return wanted;
   }
 
-  /// Ranks with different devices want different pieces.
-  piece agreed(const piece& mine) const {
+  /// Ranks with different devices want different portions.
+  portion agreed(const portion& mine) const {
     const auto least = least_of_all<2>({mine.outer.count, mine.width.count});
     return {{0, least[0]}, {0, least[1]}};
   }
@@ -138,7 +138,7 @@ class distributed_array {
     return axis;
   }
 
-  void move(const piece& part, int next) {
+  void move(const portion& part, int next) {
     const dims shape = layout_.shape_of(part);
     const auto all_to_all = [&](const T* from, T* to) {
       const auto bytes = static_cast<int>(bytes_of(shape) / place_.ranks);
@@ -162,7 +162,7 @@ class distributed_array {
   queue queue_;
   place place_;
   detail::block_layout layout_;
-  piece piece_;
+  portion portion_;
   int split_;
   bool direct_;
   array<T> memory_;
