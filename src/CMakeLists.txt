@@ -27,14 +27,26 @@ target_link_options(bkma_core INTERFACE ${bkma_link_flags})
 # bkma::bkma adds the built-in operators, compiled for every back end that is on.
 add_library(bkma STATIC)
 add_library(bkma::bkma ALIAS bkma)
-bkma_add_kernels(bkma
-  common/coefficients.cpp common/library_queue.cpp
-  convolution/conv1d.cpp convolution/conv1d_half.cpp convolution/correlate1d.cpp convolution/fir.cpp
-  iir/sosfilt.cpp
+set(sources
+  scan/cumsum.cpp scan/linear_recurrence.cpp
   interpolation/shift.cpp interpolation/shift_lagrange.cpp interpolation/shift_spline.cpp interpolation/shift_staged.cpp
   interpolation/spline_filter.cpp
-  scan/cumsum.cpp scan/linear_recurrence.cpp
-  tridiagonal/tridiagonal.cpp tridiagonal/tridiagonal_per_line.cpp tridiagonal/tridiagonal_shared.cpp)
+  convolution/conv1d.cpp convolution/conv1d_half.cpp convolution/correlate1d.cpp convolution/fir.cpp
+  tridiagonal/tridiagonal.cpp tridiagonal/tridiagonal_per_line.cpp tridiagonal/tridiagonal_shared.cpp
+  iir/sosfilt.cpp
+  common/coefficients.cpp common/library_queue.cpp)
+if(bkma_BACKEND STREQUAL "cpu" AND NOT DEFINED CMAKE_UNITY_BUILD)
+  # Each family of operators is compiled as one file, which reads the headers once. For a GPU the files stay
+  # apart, as each takes far longer.
+  target_sources(bkma PRIVATE ${sources})
+  set_target_properties(bkma PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH family)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${family})
+  endforeach()
+else()
+  bkma_add_kernels(bkma ${sources})
+endif()
 set_target_properties(bkma PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(bkma PUBLIC bkma_core PRIVATE $<BUILD_INTERFACE:bkma_warnings>)
 # AdaptiveCpp compiles every kernel for the host too, where clang warns of loops that it cannot unroll.

@@ -82,24 +82,27 @@ struct thomas_solve {
     team.copy(
         count, n, [&](index k) { return systems.solution[first + k]; },
         [&](index k) { return span<const T>(&held.at(right, 0, k), n, count); });
-    team.loop(count, [&](index k) {
-      systems.finish_line(first + k, unsafe[k], [&](index j, int m) -> T& {
-        return held.at(static_cast<term>(m), j, k);
-      });
-    });
+    team.loop(count, [&](index k) { finish_line(held, first, k, unsafe[k]); });
+  }
+
+  /// Out of line, so that the exchange of rows is not compiled again for each instruction set.
+  __attribute__((noinline)) BKMA_FN void finish_line(const item_rows& held, index first, index k,
+                                                     bool unsafe) const {
+    systems.finish_line(first + k, unsafe,
+                        [&](index j, int m) -> T& { return held.at(static_cast<term>(m), j, k); });
   }
 
   BKMA_FN void stage(auto& team, const item_rows& held, index first_line) const {
     const index n = systems.inner;
-    const auto fill = [&](term which, const line_table<const T>& terms) {
+    const line_table<const T>* sources[] = {&systems.lower, &systems.diag, &systems.upper,
+                                            &systems.right};
+    BKMA_DETAIL_SCALAR
+    for (int which = before; which <= right; ++which) {
       team.copy(
-          held.count, n, [&](index k) { return span<T>(&held.at(which, 0, k), n, held.count); },
-          [&](index k) { return terms[first_line + k]; });
-    };
-    fill(before, systems.lower);
-    fill(diagonal, systems.diag);
-    fill(after, systems.upper);
-    fill(right, systems.right);
+          held.count, n,
+          [&](index k) { return span<T>(&held.at(static_cast<term>(which), 0, k), n, held.count); },
+          [&](index k) { return (*sources[which])[first_line + k]; });
+    }
     if constexpr (Bordered)
       team.loop(n, held.count, [&](index i, index k) { held.at(border, i, k) = 0; });
     team.loop(held.count, [&](index k) {
