@@ -27,6 +27,7 @@ struct sweep_work {
 
   static constexpr pattern kind = pattern::sweep;
   static constexpr bool reduces = Reduces;
+  static constexpr bool is_backward = Backward;
 
   BKMA_DETAIL_INLINE static T step(const line_type& line, state& carried, const T& x, index i,
                                    const operands_type& operands) {
@@ -129,6 +130,10 @@ struct sweep_work {
   template <class I>
   BKMA_DETAIL_INLINE static I place(I k, I count) {
     return Backward ? count - 1 - k : k;
+  }
+
+  BKMA_DETAIL_INLINE sweep_work<T, Program, Results, false, Reduces> as_forward() const {
+    return {program, results};
   }
 
   Program program;

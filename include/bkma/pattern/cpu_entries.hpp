@@ -15,7 +15,7 @@ void run_step(const void* erased, const task& given, const worker& me) {
     // The loops of a map choose their instruction set themselves.
     map_stager<Types>(point_mapper<Work>::outline(work), given, me).run();
   } else if constexpr (Work::kind == pattern::sweep) {
-    run_with(me.simd, [&](auto /*vectors*/) { block_sweeper<Types, Work>(work, given, me).run(); });
+    run_sweep<Types>(work.as_forward(), Work::is_backward, given, me);
   } else if constexpr (Work::vectorised) {
     run_with(me.simd, [&](auto vectors) { run_teams<decltype(vectors)::value>(work, given, me); });
   } else {
@@ -29,7 +29,7 @@ void publish_segment(const void* erased, const task& given, const worker& me) {
   if constexpr (Work::kind == pattern::map) {
     map_stager<Types>(point_mapper<Work>::outline(work), given, me).save_halos();
   } else {
-    block_sweeper<Types, Work>(work, given, me).save_summaries();
+    summarise_segment<Types>(work.as_forward(), Work::is_backward, given, me);
   }
 }
 

@@ -8,6 +8,8 @@
 
 namespace bkma::detail::cpu {
 
+/// `Work` is the forward sweep, whichever way this one goes. The direction costs a CPU nothing at
+/// run time, so an operator's two sweeps share their code.
 template <class Types, class Work>
 class block_sweeper {
   using T = typename Work::element;
@@ -21,8 +23,9 @@ class block_sweeper {
       static_cast<int>(divide_up(lanes * sizeof(T), tuned::cache_line_bytes));
 
  public:
-  block_sweeper(const Work& work, const task& given, const worker& me)
+  block_sweeper(const Work& work, bool backward, const task& given, const worker& me)
       : work_(work),
+        direction_(backward ? -1 : 1),
         task_(given),
         me_(me),
         input_(given.input.as<const Input>()),
@@ -55,15 +58,20 @@ class block_sweeper {
                              return Work::step(line, carried, old, i, line.operands_at(i));
                            });
     }
-    if (task_.segment != Work::place(me_.segments - 1, me_.segments)) return;
+    if (task_.segment != place(me_.segments - 1, me_.segments)) return;
     for (index l = 0; l < task_.lines; ++l)
       work_.finish(prepared(l), me_.lines, task_.first_line + l, states_[l]);
   }
 
  private:
   const line_type& prepared(index line) const { return line_at<Work>(prepared_, line); }
+  /// Where the k-th of `count` things in the sweep's order lies. With a branch here, compilers
+  /// would make two copies of each loop.
+  index place(index k, index count) const {
+    return (1 - direction_) / 2 * (count - 1) + direction_ * k;
+  }
   index points() const { return task_.end - task_.begin; }
-  index position(index k) const { return task_.begin + Work::place(k, points()); }
+  index position(index k) const { return task_.begin + place(k, points()); }
   bool apart() const { return task_.input.data != task_.output.data; }
   bool is_reduced_by_summaries() const { return Work::reduces && me_.segments > 1; }
   bool in_array() const {
@@ -101,12 +109,11 @@ class block_sweeper {
     const index number = task_.first_line + l;
     if constexpr (Work::combines) {
       const auto piece = [&](index k) {
-        return me_.segments == 1 ? summaries_[l] : saved_summary(Work::place(k, me_.segments), l);
+        return me_.segments == 1 ? summaries_[l] : saved_summary(place(k, me_.segments), l);
       };
       state carried = Work::first_state(prepared(l), me_.lines, number, me_.segments, piece);
-      for (index k = 0; k < Work::place(task_.segment, me_.segments); ++k) {
-        carried =
-            Work::advance(prepared(l), carried, saved_summary(Work::place(k, me_.segments), l));
+      for (index k = 0; k < place(task_.segment, me_.segments); ++k) {
+        carried = Work::advance(prepared(l), carried, saved_summary(place(k, me_.segments), l));
       }
       return carried;
     } else {
@@ -185,13 +192,13 @@ class block_sweeper {
     lane_values<Carried, lanes> held;
     for (index l = 0; l < lanes; ++l) held.store(l, carried[strip + l]);
     for (index c = 0; c < chunks && !me_.watch.stops_before(lanes * chunk); ++c) {
-      const index first = task_.begin + Work::place(c, chunks) * chunk;
+      const index first = task_.begin + place(c, chunks) * chunk;
       const index rows = lesser(chunk, task_.end - first);
       const block<Output> output = output_.from(strip, first);
       if (copies) copy_block(me_.simd, buffer, input_.from(strip, first), lanes, rows, &ahead_);
       prefetcher wanted = Stores && apart() ? prefetcher(output.readable(), lanes, rows) : ahead_;
       for (index k = c == 0 ? skipped : 0; k < rows; ++k) {
-        const index row = Work::place(k, rows);
+        const index row = place(k, rows);
         T* values = &buffer.at(0, row);
         wanted.advance(row_cache_lines);
         BKMA_DETAIL_SIMD
@@ -209,6 +216,7 @@ class block_sweeper {
   }
 
   const Work& work_;
+  const index direction_;
   const task task_;
   const worker& me_;
   const block<const Input> input_;
@@ -218,5 +226,18 @@ class block_sweeper {
   summary* summaries_;
   prefetcher ahead_;
 };
+
+template <class Types, class Work>
+__attribute__((noinline)) void run_sweep(const Work& work, bool backward, const task& given,
+                                         const worker& me) {
+  run_with(me.simd,
+           [&](auto /*vectors*/) { block_sweeper<Types, Work>(work, backward, given, me).run(); });
+}
+
+template <class Types, class Work>
+__attribute__((noinline)) void summarise_segment(const Work& work, bool backward, const task& given,
+                                                 const worker& me) {
+  block_sweeper<Types, Work>(work, backward, given, me).save_summaries();
+}
 
 }  // namespace bkma::detail::cpu
