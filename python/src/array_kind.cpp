@@ -4,6 +4,8 @@
 
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
+
 namespace bkma::python {
 namespace {
 

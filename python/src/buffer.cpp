@@ -4,6 +4,8 @@
 
 #include <bkma/core/line_table.hpp>
 
+#include <algorithm>
+
 namespace bkma::python {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include "interpreter.hpp"
 
+#include <algorithm>
+
 namespace bkma::python {
 namespace {
 

@@ -3,6 +3,8 @@
 #include "interpreter.hpp"
 #include "running.hpp"
 
+#include <algorithm>
+
 namespace bkma::python {
 namespace {
 

@@ -26,6 +26,7 @@
 #define BKMA_DETAIL_GPU_LAUNCHER ::bkma::detail::omp_target::launcher
 #define BKMA_DETAIL_GPU_NAME omp_target_
 #else
+#define BKMA_DETAIL_CPU_ONLY
 #define BKMA_DETAIL_GPU_LAUNCHER void
 #define BKMA_DETAIL_GPU_NAME host_
 #endif

@@ -2,10 +2,21 @@
 #pragma once
 
 #include <bkma/backend/toolchain.hpp>
+#include <bkma/kernel/choice.hpp>
 #include <bkma/pattern/cpu_entries.hpp>
+
+// A file that is compiled for the CPU alone need not read the GPU's kernels and planner.
+#ifndef BKMA_DETAIL_CPU_ONLY
 #include <bkma/pattern/gpu_entries.hpp>
+#endif
 
 namespace bkma::detail {
+namespace gpu {
+
+template <class Launcher>
+struct entry_filler;
+
+}  // namespace gpu
 
 /// Its address tells one type of work from all others. It is not const, because linkers may merge
 /// equal constants.
@@ -31,15 +42,11 @@ constexpr bool suits(team_kind teams) {
   }
 }
 
-/// Every back end passes this many bytes to a kernel.
-inline constexpr std::size_t most_kernel_bytes = 4000;
-
 /// Each of `Works` is one step, or else all are places of a chain. If `Staged`, lines that do not
 /// fit on chip go through a working copy. A void `Threads` or `Launcher` leaves out the CPU or the
 /// GPU.
 template <class Threads, class Launcher, bool Staged, class Types, class... Works>
 struct compiled {
-  static constexpr bool is_chain = (is_choice<Works> || ...);
   static constexpr kernel_place places[sizeof...(Works)] = {{candidates_of<Works>::all}...};
 
   static constexpr kernel_set fill() {
@@ -52,24 +59,8 @@ struct compiled {
     if constexpr (!std::is_void_v<Threads> && (suits<Works>(team_kind::solo) && ...))
       set.cpu = cpu::entries_for<Threads, Types, Works...>();
     if constexpr (!std::is_void_v<Launcher> && (suits<Works>(team_kind::wide) && ...))
-      fill_gpu(set);
+      gpu::entry_filler<Launcher>{set}.template add_all<Staged, Types, Works...>(places);
     return set;
-  }
-
-  static constexpr void fill_gpu(kernel_set& set) {
-    const gpu::entry_filler<Launcher> entries{set};
-    set.gpu_backend = Launcher::kind;
-    set.plan_gpu_pass = gpu::plan_direct_pass;
-    if constexpr (sizeof...(Works) <= most_places &&
-                  (!is_chain ||
-                   sizeof(gpu::kernel_arguments) + sizeof(tuple<Works...>) <= most_kernel_bytes)) {
-      set.places = {places, sizeof...(Works)};
-      if constexpr (!std::is_same_v<typename Types::working, no_element>)
-        entries.template add<gpu::tiled_kernel<Types, Works...>>(gpu_kernel::tiled);
-    }
-    if constexpr (sizeof...(Works) == 1 && !is_chain)
-      entries.template add_untiled<Types, Works...>();
-    if constexpr (Staged) entries.template add_staging<Types>();
   }
 
   static const kernel_set* kernels() {

@@ -55,8 +55,28 @@ void use_kernel(kernel_use& use, const kernel_arguments& given, const place_fill
   }
 }
 
+/// Every back end passes this many bytes to a kernel.
+inline constexpr std::size_t most_kernel_bytes = 4000;
+
 template <class Launcher>
 struct entry_filler {
+  /// `compiled` says what the parameters mean.
+  template <bool Staged, class Types, class... Works>
+  constexpr void add_all([[maybe_unused]] const kernel_place* places) const {
+    constexpr bool is_chain = (is_choice<Works> || ...);
+    set.gpu_backend = Launcher::kind;
+    set.plan_gpu_pass = plan_direct_pass;
+    if constexpr (sizeof...(Works) <= most_places &&
+                  (!is_chain ||
+                   sizeof(kernel_arguments) + sizeof(tuple<Works...>) <= most_kernel_bytes)) {
+      set.places = {places, sizeof...(Works)};
+      if constexpr (!std::is_same_v<typename Types::working, no_element>)
+        add<tiled_kernel<Types, Works...>>(gpu_kernel::tiled);
+    }
+    if constexpr (sizeof...(Works) == 1 && !is_chain) add_untiled<Types, Works...>();
+    if constexpr (Staged) add_staging<Types>();
+  }
+
   template <class Kernel>
   constexpr void add(gpu_kernel which) const {
     set.gpu[static_cast<int>(which)] = use_kernel<Launcher, Kernel>;

@@ -5,6 +5,7 @@
 #include <bkma/backend/reach_flags.hpp>
 #include <bkma/backend/sycl/limits.hpp>
 
+#include <algorithm>
 #include <mutex>
 
 namespace bkma::detail::sycl_backend {

@@ -9,6 +9,8 @@
 #include <bkma/backend/cuda/runtime.hpp>
 #endif
 
+#include <algorithm>
+
 namespace bkma::detail::sycl_backend {
 
 /// SYCL says nothing of what a unit holds, so this takes it to be like most cards'.
