@@ -144,14 +144,14 @@ void add_passes(recipe& passes, const line_set<T>& given, const conv1d& step) {
       batched ? given : lines(expanded(given.input(), 0), expanded(given.output(), 0), 2);
   const dims& from = all.input().shape();
   const dims& to = all.output().shape();
-  if (all.output().size() == 0) return;
-  if (all.in_place() && (to[1] != from[1] || to[2] > from[2])) {
+  if (all.output().size() > 0 && all.in_place() && (to[1] != from[1] || to[2] > from[2])) {
     refuse("the output overlaps the input, but has other channels or longer lines; copy one first");
   }
 
   const view<const Real> weight = read<Real>(passes, "weight", step.weight);
   std::optional<view<const Real>> bias;
   if (step.bias) bias = read<Real>(passes, "bias", *step.bias);
+  if (all.output().size() == 0) return;
   const index outputs = to[1] / step.groups;
   if (step.groups == from[1] && outputs == 1 && step.stride == 1 && step.dilation == 1 &&
       to[2] <= from[2]) {

@@ -37,7 +37,7 @@ class planner_test : public testing::TestWithParam<std::pair<const char*, bkma::
   static const bkma::device_limits& limits() { return GetParam().second; }
 
   static std::optional<bkma::plan_summary> plan(const bkma::dims& shape,
-                                                const std::vector<step_needs>& steps,
+                                                const bkma::detail::plain_list<step_needs>& steps,
                                                 const bkma::plan_options& options = {},
                                                 index element_bytes = 8) {
     using bkma::detail::column_rule;

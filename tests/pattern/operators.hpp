@@ -37,6 +37,26 @@ struct running_sum {
   BKMA_FN T combine(T first, T second) const { return first + second; }
 };
 
+/// A line's sum, and where its largest value first occurs. Its pieces do not commute.
+struct sum_and_peak {
+  struct found {
+    double sum;
+    double peak;
+    index place;
+  };
+
+  BKMA_FN found start() const { return {0, -HUGE_VAL, -1}; }
+  BKMA_FN void step(found& so_far, double x, index i) const { so_far = combine(so_far, {x, x, i}); }
+  BKMA_FN found combine(const found& first, const found& second) const {
+    const found& higher = second.peak > first.peak ? second : first;
+    return {first.sum + second.sum, higher.peak, higher.place};
+  }
+  BKMA_FN void finish(const found& all, double& sum, int& place) const {
+    sum = all.sum;
+    place = static_cast<int>(all.place);
+  }
+};
+
 struct difference {
   static constexpr index reach = 2;
   BKMA_FN double operator()(auto old, index i) const { return old[i + 2] - old[i - 1] / 2; }

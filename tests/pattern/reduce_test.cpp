@@ -8,26 +8,6 @@ using namespace shared_operators;  // NOLINT(google-build-using-namespace)
 using bkma::index;
 using enum bkma::schedule;
 
-/// A line's sum, and where its largest value first occurs. Its pieces do not commute.
-struct sum_and_peak {
-  struct found {
-    double sum;
-    double peak;
-    index place;
-  };
-
-  BKMA_FN found start() const { return {0, -HUGE_VAL, -1}; }
-  BKMA_FN void step(found& so_far, double x, index i) const { so_far = combine(so_far, {x, x, i}); }
-  BKMA_FN found combine(const found& first, const found& second) const {
-    const found& higher = second.peak > first.peak ? second : first;
-    return {first.sum + second.sum, higher.peak, higher.place};
-  }
-  BKMA_FN void finish(const found& all, double& sum, int& place) const {
-    sum = all.sum;
-    place = static_cast<int>(all.place);
-  }
-};
-
 /// h = a h + x, from 3, with no way to combine pieces.
 struct horner {
   BKMA_FN double start() const { return 3; }

@@ -13,7 +13,7 @@ void bind_step(trip_binder& binder, const Step& step) {
   binder.begin_step(Step::reduces);
   const Work& work = binder.call().objects().make<Work>(step.template bind<T>(binder));
   bound_step& bound = binder.end_step();
-  bound.type = &work_identity<Work>;
+  bound.type = &type_tag<Work>;
   bound.bytes = reinterpret_cast<const std::byte*>(&work);
   bound.size = sizeof(Work);
   bound.kernels = &no_kernels;

@@ -18,19 +18,19 @@ struct entry_filler;
 
 }  // namespace gpu
 
-/// Its address tells one type of work from all others. It is not const, because linkers may merge
+/// Its address tells one type from all others. It is not const, because linkers may merge
 /// equal constants.
-template <class Work>
-inline char work_identity = 0;
+template <class Type>
+inline char type_tag = 0;
 
 template <class Work>
 struct candidates_of {
-  static constexpr const void* all[] = {&work_identity<Work>};
+  static constexpr const void* all[] = {&type_tag<Work>};
 };
 
 template <class... Works>
 struct candidates_of<choice_of<Works...>> {
-  static constexpr const void* all[] = {&work_identity<Works>...};
+  static constexpr const void* all[] = {&type_tag<Works>...};
 };
 
 template <class Work>
@@ -50,10 +50,9 @@ struct compiled {
   static constexpr kernel_place places[sizeof...(Works)] = {{candidates_of<Works>::all}...};
 
   static constexpr kernel_set fill() {
-    using T = typename Types::working;
     kernel_set set;
-    set.converted_input_bytes =
-        std::is_same_v<T, typename Types::input> ? 0 : sizeof(typename Types::input);
+    set.working_type = &type_tag<typename Types::working>;
+    set.input_type = &type_tag<typename Types::input>;
     if (!(suits<Works>(team_kind::solo) && ...)) set.suits = team_kind::wide;
     if (!(suits<Works>(team_kind::wide) && ...)) set.suits = team_kind::solo;
     if constexpr (!std::is_void_v<Threads> && (suits<Works>(team_kind::solo) && ...))

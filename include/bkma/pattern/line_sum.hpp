@@ -90,7 +90,7 @@ struct sum_argument : Results {
     auto* terms = static_cast<V*>(
         binder.call().allocate_table(checked_size(table.shape, sizeof(V)) * index{sizeof(V)}));
     if (!binder.visits_lines()) table.shape[axis] = 0;
-    add_trip<Toolchain>(binder.call(), trip_stage::work, false,
+    add_trip<Toolchain>(binder.call(), binder.stage(), false,
                         lines(view<const V>(terms, table.shape, table.strides), axis),
                         reduce_step(compensated_sum<V>{}, line_output(this->array)));
     const operand_layout layout = binder.layout_of(

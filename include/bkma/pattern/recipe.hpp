@@ -179,8 +179,14 @@ class recipe {
                     "a built-in or composite step works in the element type of its output");
     } else if constexpr (!std::is_const_v<Output> && !std::is_same_v<T, Input> &&
                          !detail::is_plain<First>) {
-      lines.check_shapes(false);
-      add_chain<Toolchain>(lines, map_step(detail::unchanged{}, nearest), first, rest...);
+      const auto convert = map_step(detail::unchanged{}, nearest);
+      if (lines.input().shape() == lines.output().shape())
+        return add_chain<Toolchain>(lines, convert, first, rest...);
+      // The output cannot hold the converted input.
+      const view<T> converted = table<T>(lines.input().shape());
+      add_link<Toolchain>(line_set<T, Input>(lines.input(), converted, lines.axis()), convert);
+      add_link<Toolchain>(line_set<T>(converted, lines.output(), lines.axis()), first);
+      (add_link<Toolchain>(output_in_place(lines), rest), ...);
     } else {
       add_link<Toolchain>(lines, first);
       if constexpr (sizeof...(Rest) > 0) {

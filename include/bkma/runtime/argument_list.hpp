@@ -40,6 +40,10 @@ class argument_list {
   BKMA_DETAIL_RARE void check(const device& on) const {
     for (const footprint& argument : all_)
       check_reachable(on, argument, argument.data, argument.memory);
+    check_overlaps();
+  }
+
+  BKMA_DETAIL_RARE void check_overlaps() const {
     for (const footprint& argument : all_) {
       if (argument.written && overlaps_itself(argument)) {
         refuse(argument.name, " has zero or overlapping strides ", to_string(argument.strides),
@@ -60,7 +64,7 @@ class argument_list {
     for (std::size_t k = 0; k < given.size(); ++k) {
       const footprint& planned = all_[k];
       const footprint& array = given[k];
-      if (array.kind != planned.kind || array.element_bytes != planned.element_bytes)
+      if (!array.has_type_of(planned))
         refuse(planned.name,
                " has another element type than the plan was made for; make a new plan");
       if (!array.has_layout_of(planned)) {

@@ -36,10 +36,10 @@ class call_builder {
   }
 
   /// A composite step adds its work between these two.
-  void enter_composite() {
-    if (depth_++ == 0) own_arguments_from_ = arguments().size();
+  void enter_composite() { ++depth_; }
+  void leave_composite() {
+    if (--depth_ == 0) declared_.clear();
   }
-  void leave_composite() { --depth_; }
 
   /// Null in a preview, and if there are no bytes.
   BKMA_DETAIL_RARE void* allocate_table(index bytes) {
@@ -57,17 +57,26 @@ class call_builder {
 
   /// An array that a composite step has been given. It may declare one twice.
   BKMA_DETAIL_RARE void declare(const footprint& array) {
-    if (is_in_table(array.data)) return;
-    for (std::size_t k = own_arguments_from_; k < arguments().size(); ++k) {
-      if (std::strcmp(arguments()[k].name, array.name) == 0 && arguments()[k].data == array.data)
+    if (!is_callers(array)) return;
+    for (const footprint& known : declared_) {
+      if (std::strcmp(known.name, array.name) == 0 && known.data == array.data &&
+          known.written == array.written && known.has_type_of(array) && known.has_layout_of(array))
         return;
     }
+    declared_.push_back(array);
     call_->arguments.add(array);
   }
 
   /// The operands of a composite's steps are arguments only if it has not declared their memory.
-  BKMA_DETAIL_RARE void declare_operand(const footprint& array) {
-    if (depth_ == 0 || !is_covered(array, own_arguments_from_)) call_->arguments.add(array);
+  void declare_operand(const footprint& array) { add_unless_covered(array, declared_); }
+
+  /// Where a trip lists its arrays, to be checked against each other. Null outside composite steps,
+  /// where they are all arguments.
+  BKMA_DETAIL_RARE argument_list* list_for_trip() {
+    if (depth_ == 0) return nullptr;
+    argument_list& arrays = objects().make<argument_list>();
+    call_->arrays_of_inner_trips.push_back(&arrays);
+    return &arrays;
   }
 
   int next_operand_number() { return ++operands_; }
@@ -76,8 +85,8 @@ class call_builder {
   BKMA_DETAIL_RARE trip& open_trip(const untyped_lines& lines, const folding& folded,
                                    const kernel_set* kernels, trip_stage stage, bool is_main) {
     if (lines.needs_fp64 && !on_.limits().fp64) refuse_fp64(device_of(on_));
-    if (!is_covered(lines.output, 0)) call_->arguments.add(lines.output);
-    if (!is_covered(lines.input, 0)) call_->arguments.add(lines.input);
+    add_unless_covered(lines.in_place ? lines.input : lines.output, arguments());
+    add_unless_covered(lines.in_place ? lines.output : lines.input, arguments());
     requested_trip& asked = requests_.make<requested_trip>();
     asked.stage = stage;
     asked.is_main = is_main;
@@ -148,14 +157,15 @@ class call_builder {
     return found;
   }
 
-  /// Whether the array needs no checks beside those of the arguments from `first` on.
-  BKMA_DETAIL_RARE bool is_covered(const footprint& array, std::size_t first) const {
-    bool found = array.empty || is_in_table(array.data);
-    for (std::size_t k = first; k < arguments().size(); ++k) {
-      const footprint& known = arguments()[k];
-      found = found || (known.spans(array.address()) && (known.written || !array.written));
+  bool is_callers(const footprint& array) const { return !array.empty && !is_in_table(array.data); }
+
+  BKMA_DETAIL_RARE void add_unless_covered(const footprint& array,
+                                           const plain_list<footprint>& known) {
+    if (!is_callers(array)) return;
+    for (const footprint& each : known) {
+      if (each.covers(array)) return;
     }
-    return found;
+    call_->arguments.add(array);
   }
 
   const queue& on_;
@@ -170,8 +180,8 @@ class call_builder {
   int operands_ = 0;
   /// How many composite steps are being added, one inside the other.
   int depth_ = 0;
-  /// The first argument that the outermost of them declared.
-  std::size_t own_arguments_from_ = 0;
+  /// The arrays that they have declared.
+  plain_list<footprint> declared_;
 };
 
 }  // namespace bkma::detail

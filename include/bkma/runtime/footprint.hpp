@@ -52,6 +52,16 @@ struct footprint {
     return !empty && lowest <= place - address() && place - address() < end;
   }
 
+  /// Whether the other's range lies in this one's, and this may be written if the other is.
+  bool covers(const footprint& other) const {
+    return spans(other.address() + other.lowest) && spans(other.address() + other.end - 1) &&
+           (written || !other.written);
+  }
+
+  bool has_type_of(const footprint& other) const {
+    return kind == other.kind && element_bytes == other.element_bytes;
+  }
+
   bool has_layout_of(const footprint& other) const {
     if (shape != other.shape) return false;
     for (int axis = 0; axis < shape.rank() && !empty; ++axis) {

@@ -125,8 +125,9 @@ struct entries {
 struct kernel_set {
   bool serves(backend kind) const { return kind == backend::cpu ? cpu.exist : kind == gpu_backend; }
 
-  /// Of the input's type, if that is not the working type; else 0.
-  index converted_input_bytes = 0;
+  /// These tell the element types from all others.
+  const void* working_type = nullptr;
+  const void* input_type = nullptr;
   /// One for each step that the tiled kernel runs.
   std::span<const kernel_place> places;
   /// The teams that its for_each operators can run on.

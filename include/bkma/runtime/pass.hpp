@@ -26,6 +26,8 @@ struct trip {
   int output_argument = argument_list::none;
   /// The items of a for_each are bare numbers, not lines.
   bool has_items = false;
+  /// It was made of several trips, which can also run apart.
+  bool is_joined = false;
   index point_scratch_bytes = 0;
   plain_list<const bound_step*> steps;
   /// For the steps together, with the arrays' own types.
@@ -129,7 +131,8 @@ BKMA_DETAIL_RARE request request_for(const trip& asked, const device_limits& lim
       limits,
       options,
       lines.stores,
-      asked.point_scratch_bytes};
+      asked.point_scratch_bytes,
+      asked.is_joined};
   for (const bound_step* step : asked.steps) result.steps.push_back(step->needs);
   return result;
 }

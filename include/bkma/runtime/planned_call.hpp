@@ -16,6 +16,7 @@ struct planned_call {
   /// Checks the arguments' addresses, and does once whatever may block or allocate.
   BKMA_DETAIL_RARE void start(device& on) {
     arguments.check(on);
+    for (const argument_list* arrays : arrays_of_inner_trips) arrays->check_overlaps();
     for (const pass* each : passes) each->load(context(on, {}));
     for (const pass* each : uploads) {
       each->load(context(on, {}));
@@ -41,7 +42,8 @@ struct planned_call {
     run(on, addresses);
   }
 
-  /// Takes other lines, and then either all the other arrays or none of them.
+  /// Takes other lines, and then either all the other arrays or none of them. Empty arrays are not
+  /// arguments, so they do not count.
   BKMA_DETAIL_RARE void run_on(device& on, const untyped_lines& lines,
                                std::initializer_list<footprint> arrays) const {
     if (lines.axis != axis)
@@ -61,11 +63,15 @@ struct planned_call {
     given.push_back(lines.input);
     // An operator that has nothing to do may not have asked for its arrays.
     if (passes.empty()) return arguments.check_alike(on, given);
-    if (arrays.size() > 0 && given.size() + arrays.size() != planned.size()) {
-      refuse("the plan has ", planned.size() - given.size(), " arrays beside its lines, but ",
-             arrays.size(), " were given; give all of them in the order of the steps, or none");
+    const std::size_t line_arrays = given.size();
+    for (const footprint& array : arrays) {
+      if (!array.empty) given.push_back(array);
     }
-    for (const footprint& array : arrays) given.push_back(array);
+    if (arrays.size() > 0 && given.size() != planned.size()) {
+      refuse("the plan has ", planned.size() - line_arrays, " arrays beside its lines, but ",
+             given.size() - line_arrays,
+             " were given; give all of them in the order of the steps, or none");
+    }
     arguments.check_alike(on, given);
     plain_list<const void*> addresses;
     for (std::size_t k = 0; k < planned.size(); ++k)
@@ -86,6 +92,8 @@ struct planned_call {
   object_store objects;
   /// The lines come first: their one array, or else the output and then the input.
   argument_list arguments;
+  /// The trips of composite steps may use parts of the arguments, and tables, in ways of their own.
+  plain_list<const argument_list*> arrays_of_inner_trips;
   dims output_shape;
   int axis = 0;
   bool in_place = true;

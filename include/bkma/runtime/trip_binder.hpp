@@ -21,12 +21,19 @@ class trip_binder {
         axis_(lines.axis),
         folded_(lines.input.shape, lines.axis, lines.input.strides, lines.output.strides,
                 call.on().limits().gpu ? column_rule::interleaved : column_rule::nearest),
-        trip_(call.open_trip(lines, folded_, kernels, stage, is_main)) {}
+        trip_(call.open_trip(lines, folded_, kernels, stage, is_main)),
+        stage_(stage),
+        arrays_(call.list_for_trip()) {
+    if (arrays_ == nullptr) return;
+    if (!lines.in_place) arrays_->add(lines.output);
+    arrays_->add(lines.input);
+  }
 
   call_builder& call() const { return call_; }
   /// Of the output.
   const dims& shape() const { return shape_; }
   int axis() const { return axis_; }
+  trip_stage stage() const { return stage_; }
 
   /// Begins a step, whose operands are bound next.
   void begin_step(bool reduces) {
@@ -50,6 +57,7 @@ class trip_binder {
   BKMA_DETAIL_RARE operand_layout bind_array(footprint array, role kind) {
     array.name = call_.keep_name(concat("operand ", call_.next_operand_number()));
     call_.declare_operand(array);
+    if (arrays_ != nullptr) arrays_->add(array);
     return layout_of(array, kind);
   }
 
@@ -128,6 +136,8 @@ class trip_binder {
   int axis_;
   folding folded_;
   trip& trip_;
+  trip_stage stage_;
+  argument_list* arrays_;
   plain_list<plane> planes_;
   int step_ = 0;
   bool visits_lines_ = true;

@@ -66,14 +66,15 @@ class trip_planner {
     const bool same_lines = next.shape == joined.shape && next.strides == joined.strides &&
                             lines.numbering.axis == before.lines.numbering.axis &&
                             lines.output.data == before.lines.output.data && lines.in_place;
-    const bool whole_lines = !is_empty(before) && !before.has_items &&
-                             before.lines.output_length == before.lines.sizes.length;
     if (next.joins_with == nullptr || !joined.is_main || !next.is_main || !same_lines ||
-        !whole_lines || before.point_scratch_bytes + next.work.point_scratch_bytes > 0) {
+        !can_share_lines(before) || !can_share_lines(next.work) ||
+        before.lines.output_length != before.lines.sizes.length ||
+        next.work.converted_input_bytes > 0 ||
+        before.kernels->working_type != next.work.kernels->working_type) {
       return false;
     }
-    if (!before.kernels->serves(on_.kind()) || !next.work.kernels->serves(on_.kind())) return false;
     trip both = before;
+    both.is_joined = true;
     for (const bound_step* step : next.work.steps) both.steps.push_back(step);
     both.lines.stores = both.lines.stores || lines.stores;
     if (on_.limits().gpu && !find_places(both, *next.joins_with)) return false;
@@ -82,11 +83,24 @@ class trip_planner {
     return true;
   }
 
+  /// Whether the lines that the trip leaves on chip are those that it would leave in its output.
+  BKMA_DETAIL_RARE bool can_share_lines(const trip& work) const {
+    bool can = !is_empty(work) && !work.has_items && work.point_scratch_bytes == 0 &&
+               work.converted_output_bytes == 0 && work.kernels->serves(on_.kind());
+    for (const bound_step* step : work.steps) {
+      // A CPU runs each step of a joined trip by that step's own kernels.
+      can = can && (work.lines.stores || step->needs.reduces) &&
+            (on_.limits().gpu || step->kernels->cpu.exist);
+    }
+    return can;
+  }
+
   /// Gives each step the next place of the chain's kernel that can take it.
   BKMA_DETAIL_RARE bool find_places(trip& joined, const kernel_set& chain) const {
     // A place's other candidates may work in FP64.
     if (chain.gpu_backend != on_.kind() || !on_.limits().fp64 ||
-        chain.converted_input_bytes != joined.converted_input_bytes)
+        chain.working_type != joined.kernels->working_type ||
+        chain.input_type != joined.kernels->input_type)
       return false;
     joined.kernels = &chain;
     joined.places.clear();

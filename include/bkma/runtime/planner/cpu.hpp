@@ -241,7 +241,7 @@ BKMA_DETAIL_RARE std::optional<sizing> choose_sizing(request asked) {
   index columns =
       std::min(asked.sizes.columns, chosen(asked.options.columns, preferred_columns(asked)));
   if (asked.options.columns == 0) columns = balanced_columns(asked, columns, threads);
-  if (asked.steps.size() > 1 && !holds_whole_lines(asked) &&
+  if (asked.steps.size() > 1 && (asked.is_joined || !holds_whole_lines(asked)) &&
       asked.options.schedule != schedule::tiled &&
       (asked.options.schedule != schedule::automatic ||
        columns * asked.sizes.length * asked.element_bytes > 4 * asked.limits.cache_bytes)) {
@@ -277,8 +277,10 @@ BKMA_DETAIL_RARE std::optional<sizing> choose_sizing(request asked) {
     }
     result = sizing_for(asked, columns, threads, false);
   }
-  if (result.summary.scratch_bytes > asked.options.scratch_budget)
+  if (result.summary.scratch_bytes > asked.options.scratch_budget) {
+    if (asked.is_joined) return std::nullopt;
     refuse_budget(result.summary.scratch_bytes, asked);
+  }
   result.summary.reason = reason_for(result.summary.schedule, asked);
   finish_summary(result.summary, asked);
   return result;

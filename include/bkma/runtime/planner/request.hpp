@@ -65,6 +65,8 @@ struct request {
   bool stores = true;
   /// For each point, of all `point_scratch` operands together.
   index point_scratch_bytes = 0;
+  /// The steps come from several trips, which need no working copy if they run apart.
+  bool is_joined = false;
 
   bool has(pattern kind) const {
     bool found = false;
