@@ -70,7 +70,8 @@ operator_plans::operator_plans(std::vector<nb::str> names, std::vector<role> rol
 nb::object operator_plans::run(const nb::tuple& args, const nb::dict& kwargs) {
   note_caller();
   const std::optional<fingerprint> call = fingerprint_of(parameters_, args, kwargs);
-  const std::shared_ptr<kept_plan> kept = call ? find_plan(call->key) : nullptr;
+  if (!call) return nb::none();
+  const std::shared_ptr<kept_plan> kept = find_plan(call->key);
   if (!kept || kept->running) return nb::none();
   const reservation reserved(*kept);
 

@@ -131,17 +131,17 @@ void add_sparse_layer(recipe& passes, const line_set<T>& lines, const conv1d& st
 }
 
 template <class T>
-void add_passes(recipe& passes, const line_set<T>& given, const conv1d& step) {
+void add_passes(recipe& passes, const line_set<T>& lines, const conv1d& step) {
   using Real = accumulator_t<T>;
-  const dims expected = step.output_shape(given.input().shape());
-  if (given.axis() != expected.rank() - 1) refuse("conv1d runs along the last axis");
-  if (given.output().shape() != expected) {
-    refuse("the output has shape ", to_string(given.output().shape()),
+  const dims expected = step.output_shape(lines.input().shape());
+  if (lines.axis() != expected.rank() - 1) refuse("conv1d runs along the last axis");
+  if (lines.output().shape() != expected) {
+    refuse("the output has shape ", to_string(lines.output().shape()),
            ", but the result has shape ", to_string(expected));
   }
   const bool batched = expected.rank() == 3;
   const line_set<T> all =
-      batched ? given : lines(expanded(given.input(), 0), expanded(given.output(), 0), 2);
+      batched ? lines : bkma::lines(expanded(lines.input(), 0), expanded(lines.output(), 0), 2);
   const dims& from = all.input().shape();
   const dims& to = all.output().shape();
   if (all.output().size() > 0 && all.in_place() && (to[1] != from[1] || to[2] > from[2])) {
@@ -160,7 +160,7 @@ void add_passes(recipe& passes, const line_set<T>& given, const conv1d& step) {
     view<const Real> taps = permuted(weight, channels_second);
     if (!batched) taps = entry(taps, 0);
     if (bias) bias = along(*bias, taps.rank() - 2, taps.rank());
-    add_fir<T, Real>(passes, given, {taps, -step.pad_before, bias, step.activation}, step.outside);
+    add_fir<T, Real>(passes, lines, {taps, -step.pad_before, bias, step.activation}, step.outside);
   } else if (spans_too_much(step, from[2], to[2])) {
     add_sparse_layer(passes, all, step, weight, bias);
   } else if (passes.suits<convolve_channels<T, 8>>() &&

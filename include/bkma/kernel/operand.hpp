@@ -152,7 +152,7 @@ BKMA_DETAIL_INLINE input_at<line<T>> fetch(const line<T>& points, index /*i*/) {
 /// Where a per-point operand's line lies, for prefetching it.
 template <class T>
 BKMA_DETAIL_INLINE const span<T>& points_of(const span<T>& points) {
-  return points;
+  return points;  // NOLINT(bugprone-return-const-ref-from-parameter): it is never a temporary.
 }
 
 template <class T>

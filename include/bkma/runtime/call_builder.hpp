@@ -74,7 +74,7 @@ class call_builder {
   /// where they are all arguments.
   BKMA_DETAIL_RARE argument_list* list_for_trip() {
     if (depth_ == 0) return nullptr;
-    argument_list& arrays = objects().make<argument_list>();
+    auto& arrays = objects().make<argument_list>();
     call_->arrays_of_inner_trips.push_back(&arrays);
     return &arrays;
   }
@@ -87,7 +87,7 @@ class call_builder {
     if (lines.needs_fp64 && !on_.limits().fp64) refuse_fp64(device_of(on_));
     add_unless_covered(lines.in_place ? lines.input : lines.output, arguments());
     add_unless_covered(lines.in_place ? lines.output : lines.input, arguments());
-    requested_trip& asked = requests_.make<requested_trip>();
+    auto& asked = requests_.make<requested_trip>();
     asked.stage = stage;
     asked.is_main = is_main;
     asked.limits_slots = depth_ > 0 && is_main;
@@ -114,7 +114,7 @@ class call_builder {
   }
 
   BKMA_DETAIL_RARE bound_step& add_step(trip& work) {
-    bound_step& step = objects().make<bound_step>();
+    auto& step = objects().make<bound_step>();
     if (!work.kernels->places.empty())
       work.places.push_back({static_cast<int>(work.steps.size()), 0});
     work.steps.push_back(&step);

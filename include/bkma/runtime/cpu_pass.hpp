@@ -19,8 +19,8 @@ inline auto threads_of(const trip& planned) {
 
 class cpu_pass : public pass {
  public:
-  BKMA_DETAIL_RARE cpu_pass(const trip& planned, const sizing& sizes)
-      : pass(sizes.summary), trip_(planned), sizes_(sizes) {}
+  BKMA_DETAIL_RARE cpu_pass(trip planned, const sizing& sizes)
+      : pass(sizes.summary), trip_(std::move(planned)), sizes_(sizes) {}
 
   void run(const run_context& context) const override {
     const batch lines = context.lines_of(trip_);

@@ -43,9 +43,9 @@ class launching_pass : public pass {
 
 class gpu_pass : public launching_pass {
  public:
-  BKMA_DETAIL_RARE gpu_pass(const trip& planned, const request& asked, const sizing& sizes)
+  BKMA_DETAIL_RARE gpu_pass(trip planned, const request& asked, const sizing& sizes)
       : launching_pass(sizes.summary),
-        trip_(planned),
+        trip_(std::move(planned)),
         tile_(sizes.tile),
         slots_(sizes.slots),
         input_alignment_(wide_alignment(asked, asked.input)),

@@ -18,6 +18,11 @@ class byte_buffer {
 
   byte_buffer() = default;
   byte_buffer(const byte_buffer& other) { append(other.data_, other.size_); }
+  byte_buffer(byte_buffer&& other) noexcept
+      : data_(other.data_), size_(other.size_), capacity_(other.capacity_) {
+    other.data_ = nullptr;
+    other.size_ = other.capacity_ = 0;
+  }
   ~byte_buffer() { ::operator delete(data_); }
 
   byte_buffer& operator=(const byte_buffer& other) {
@@ -61,7 +66,7 @@ class plain_list {
  public:
   plain_list() = default;
   plain_list(std::initializer_list<T> values) {
-    bytes_.append(values.begin(), values.size() * each);
+    bytes_.append(static_cast<const void*>(values.begin()), values.size() * each);
   }
 
   /// The value must not be one of this list's own.

@@ -21,7 +21,7 @@ struct staged_points {
   block<T> results{};
   /// Null until the operator has prepared the task's lines.
   const void* prepared = nullptr;
-  prefetcher ahead{};
+  prefetcher ahead{};  // NOLINT(readability-redundant-member-init): quiets -Wextra.
   unsigned strayed = 0;
 };
 

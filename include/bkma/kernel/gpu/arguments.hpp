@@ -65,7 +65,7 @@ struct launch_part {
   index first = 0;
   index count = 0;
   /// How many things lie side by side in the part.
-  divisor width{};
+  divisor width{};  // NOLINT(readability-redundant-member-init): quiets -Wextra.
 };
 
 struct kernel_arguments {

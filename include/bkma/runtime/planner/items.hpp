@@ -57,7 +57,7 @@ inline index item_room(const device_limits& limits, index wanted) {
 BKMA_DETAIL_RARE index choose_lines_per_item(const device_limits& limits, const line_items& work) {
   if (limits.gpu) {
     const index fitting = item_room(limits, tuning::items::lines_bytes) / work.line_bytes;
-    const index sector = greater<index>(1, tuning::gpu::sector_bytes / work.element_bytes);
+    const auto sector = greater<index>(1, tuning::gpu::sector_bytes / work.element_bytes);
     const index least = work.interleaved && fitting < 2 ? sector : 1;
     return lesser(work.lines, clamped<index>(gpu::power_of_two_below(fitting), least, 64));
   }
@@ -73,7 +73,7 @@ BKMA_DETAIL_RARE window_cut choose_window_cut(const device_limits& limits,
   const index room = item_room(limits, tuning::items::windows_bytes) / work.value_bytes;
   const index fitting_points = (room / work.rows - work.halo - 8) / work.stride;
   // A lone thread is best served by whole lines, after which it knows what to prefetch.
-  const index longest =
+  const auto longest =
       greater<index>(256, divide_up(tuning::items::points, limits.gpu ? work.strip_rows : 1));
   // Halos stay under an eighth of the array, even if the scratch then leaves the chip.
   const index shortest = round_up(greater<index>(work.in_place ? 8 * work.halo : 0, 32), 4);
