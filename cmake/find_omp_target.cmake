@@ -18,7 +18,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   if(CMAKE_MATCH_1 LESS 80)
     set(bkma_ptx 70)
   endif()
-  set(BKMA_OMP_LANE_STACK 1024 CACHE STRING "Bytes of stack for each GPU thread under GCC")
+  set(BKMA_OMP_LANE_STACK 1536 CACHE STRING "Bytes of stack for each GPU thread under GCC")
   set(bkma_link_flags -fopenmp -foffload=nvptx-none -foffload-options=-lm
     -foffload-options=nvptx-none=-misa=sm_${bkma_ptx}
     -foffload-options=nvptx-none=-msoft-stack-reserve-local=${BKMA_OMP_LANE_STACK})

@@ -37,7 +37,8 @@ BKMA_DETAIL_INLINE To convert(const From& value) {
   } else if constexpr (number_integer<To> && std::is_floating_point_v<From>) {
     using range = integer_range<To>;
     // A power of two, because `highest` itself may have more digits than From.
-    constexpr From too_high = 2 * static_cast<From>(range::highest / 2 + 1);
+    constexpr To half_too_high = range::highest / 2 + 1;
+    constexpr From too_high = 2 * static_cast<From>(half_too_high);
     const From whole = std::rint(value);
     if (whole >= too_high) return static_cast<To>(range::highest);
     if (whole >= static_cast<From>(range::lowest)) return static_cast<To>(whole);

@@ -19,7 +19,9 @@ struct choice_of {
   template <class Visit>
   BKMA_DETAIL_GPU void visit(const Visit& visit) const {
     int candidate = 0;
-    ((which == candidate++ ? visit(*reinterpret_cast<const Works*>(bytes)) : void()), ...);
+    // Nothing is tested after a candidate has run, so that no register has to last through it.
+    static_cast<void>(
+        ((which == candidate++ && (visit(*reinterpret_cast<const Works*>(bytes)), true)) || ...));
   }
 
   alignas(int) alignas(Works...) std::byte bytes[largest_work()];

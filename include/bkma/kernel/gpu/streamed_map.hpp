@@ -105,7 +105,7 @@ struct streamed_map_kernel : kernel_arguments {
     auto prepared = operators.program.prepare(lines, place.line);
 
     const int lag = tile.margin / 2;
-    Output* output = lines.output.line<Output>(place.slab, place.column);
+    auto* output = lines.output.line<Output>(place.slab, place.column);
     bool broken = false;
     // The loop carries as little as it can. One register too many is reloaded for every chunk,
     // from a cache that the chunks have swept.

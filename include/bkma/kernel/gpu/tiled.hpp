@@ -27,12 +27,8 @@ struct tiled_kernel : kernel_arguments {
       loader(lines.input, tile.wide_input, group.thread(), tile, later)
           .prefetch(group, plane, length());
     }
-    progress now{plane, point_zero(group, tile.second_plane_at), false};
+    progress now{plane, point_zero(group, tile.second_plane_at)};
     run_steps(group, origin, place, now, std::index_sequence_for<Steps...>{});
-    if (now.stored || !lines.stores) return;
-    group.barrier();
-    row_copier<Output, T>(lines.output, tile.wide_output, group.thread(), tile, origin)
-        .store(group, now.plane, 0, length());
   }
 
   tuple<Steps...> operators;
@@ -41,8 +37,6 @@ struct tiled_kernel : kernel_arguments {
     /// The lines' values after the steps so far, and the plane that a map writes next.
     T* plane;
     T* spare;
-    /// The last step has written its results straight to the array.
-    bool stored;
   };
 
   BKMA_DETAIL_GPU int length() const { return tile.chunk; }
@@ -74,27 +68,39 @@ struct tiled_kernel : kernel_arguments {
     (run_step < I + 1 == sizeof...(I) > (group, element<I>(operators), origin, place, now), ...);
   }
 
+  /// The last step also stores the tile. If any code came after it, the values that this needs
+  /// would hold registers throughout the step.
   template <bool Last, class Group, class Work>
   BKMA_DETAIL_GPU void run_step(const Group& group, const Work& work, const tile_origin& origin,
                                 const seat& place, progress& now) const {
     if constexpr (is_choice<Work>) {
+      if (Last && work.which < 0) return store(group, origin, now.plane);
       work.visit([&](const auto& chosen) BKMA_DETAIL_MAY_HOLD_BARRIERS {
         run_step<Last>(group, chosen, origin, place, now);
       });
     } else if constexpr (Work::kind == pattern::map && Last) {
       map(group, work, place, now.plane, writer_to_array(place, tile.paired_store));
-      now.stored = true;
     } else if constexpr (Work::kind == pattern::map) {
       map(group, work, place, now.plane,
           line_writer<T, T, int>{now.spare + place.offset, tile.row_pitch, false});
-      now = {now.spare, now.plane, false};
+      now = {now.spare, now.plane};
     } else if constexpr (Work::kind == pattern::sweep) {
       // Rows of a wide tile can go straight to the array, as a map's do.
-      now.stored = Last && !Work::reduces && tile.columns * sizeof(T) >= tuned::row_bytes;
-      sweep(group, work, origin, now.plane, now.stored);
+      const bool stores = Last && !Work::reduces && tile.columns * sizeof(T) >= tuned::row_bytes;
+      sweep(group, work, origin, now.plane, stores);
+      if (Last && !stores) store(group, origin, now.plane);
     } else {
       for_each(group, work, origin, now.plane);
+      if constexpr (Last) store(group, origin, now.plane);
     }
+  }
+
+  template <class Group>
+  BKMA_DETAIL_GPU void store(const Group& group, const tile_origin& origin, T* plane) const {
+    if (!lines.stores) return;
+    group.barrier();
+    row_copier<Output, T>(lines.output, tile.wide_output, group.thread(), tile, origin)
+        .store(group, plane, 0, length());
   }
 
   BKMA_DETAIL_GPU line_writer<T, Output, index> writer_to_array(const seat& place,
