@@ -2,6 +2,7 @@
 // new[i] = old(i - s), interpolated on the Degree + 1 points around i - s.
 #pragma once
 
+#include <bkma/core/error.hpp>
 #include <bkma/ops/shift_stencil.hpp>
 
 #include <utility>
