@@ -8,8 +8,9 @@ namespace bkma::detail::cpu {
 template <class T>
 struct block {
   T& at(index line, index point) const { return data[line * line_stride + point * point_stride]; }
+  /// Lines with no points may have a null address, to which no reference may be bound.
   block from(index line, index point) const {
-    return {&at(line, point), line_stride, point_stride};
+    return {data + (line * line_stride + point * point_stride), line_stride, point_stride};
   }
   block transposed() const { return {data, point_stride, line_stride}; }
   block<const T> readable() const { return {data, line_stride, point_stride}; }
