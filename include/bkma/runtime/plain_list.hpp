@@ -1,5 +1,5 @@
-// The run time's list. It is compiled with every file that has an operator, and a std::vector for
-// each of its dozen element types took a quarter of that file's time. These lists share their code.
+// The run time is compiled with every file that has an operator, and a std::vector instantiates
+// dozens of functions for each element type. These lists share their code, and so compile faster.
 #pragma once
 
 #include <bkma/core/error.hpp>
@@ -11,7 +11,7 @@
 
 namespace bkma::detail {
 
-/// Bytes that can grow, aligned for any element type.
+/// Bytes that can grow, aligned as `new` aligns them.
 class byte_buffer {
  public:
   static constexpr std::size_t alignment = alignof(std::max_align_t);
