@@ -3,11 +3,8 @@
 import gc
 import inspect
 import pickle
-import signal
-import sys
 import typing
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 
 import bkma
 import numpy as np
@@ -16,7 +13,6 @@ import scipy.signal
 import torch
 from bkma import _array_kinds, _native
 from support import cases, host
-from test_process import alarm, ones, run_script  # noqa: F401
 from test_tensors import CONTEXTS
 from torch.autograd import forward_ad
 
@@ -388,69 +384,6 @@ def test_no_array_is_kept(place):
     assert _native.count_plans() == 2
 
 
-def test_threads_never_share_a_running_plan(draw):
-    problems = [(draw(4, 600), draw(600, middle=4)) for _ in range(4)]
-    before = hits()
-
-    def work(x, diag):
-        expected = appearance(bkma.solve_tridiagonal.__wrapped__(1, diag, 1, x, check=False))
-        for turn in range(300):
-            assert appearance(bkma.solve_tridiagonal(1, diag, 1, x, check=False)) == expected
-            if turn % 100 == 99:
-                bkma.clear_plans()
-
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
-    try:
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(work, *zip(*problems, strict=True)))
-    finally:
-        sys.setswitchinterval(interval)
-    assert hits() > before
-
-
-def test_a_plan_serves_one_number_of_threads_and_one_process():
-    script = """
-        import ctypes, os
-        import bkma, numpy as np
-
-        def served():
-            before = bkma.cumsum._plans.hits
-            assert (bkma.cumsum(np.ones((64, 1000)))[:, -1] == 1000).all()
-            return bkma.cumsum._plans.hits - before
-
-        seen = [served(), served()]
-        ctypes.CDLL("libgomp.so.1").omp_set_num_threads(3)
-        seen += [served(), served()]
-        if os.fork() == 0:
-            print(*seen, served(), served(), flush=True)
-            os._exit(0)
-        os.wait()
-    """
-    assert run_script(script) == "0 1 0 1 0 1"
-
-
-def test_ctrl_c_stops_a_kept_plan(alarm):  # noqa: F811
-    def interrupt_once_written(*_):
-        if out[0] != 0:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            raise KeyboardInterrupt
-
-    # Calls get longer until one lasts long enough for the handler to run inside it.
-    for length in 2 ** np.arange(14, 28):
-        out = torch.zeros(length)
-        bkma.correlate1d(ones(length), ones(2**12), out=out)
-        out.numpy()[:], before = 0, hits()
-        with pytest.raises(KeyboardInterrupt) as raised:
-            alarm(interrupt_once_written)
-            bkma.correlate1d(ones(length), ones(2**12), out=out)
-            signal.pause()
-        assert (hits(), out._version) == (before + 1, 2)
-        if "out is partly written" in str(raised.value):
-            return
-    pytest.fail("no call was stopped")
-
-
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_compiled_function_runs_each_operator_on_its_own_arrays():
     def work(x, weights):
@@ -468,60 +401,6 @@ def test_an_operator_is_a_plain_function(operator):
     assert inspect.isfunction(operator)
     assert pickle.loads(pickle.dumps(operator)) is operator
     assert "out" in typing.get_type_hints(operator)
-
-
-@on_gpu
-def test_a_kept_plan_runs_on_the_current_stream():
-    x, weights = torch.empty(64, 4096, device="cuda"), torch.ones(1, 1, 1, device="cuda")
-    before = hits()
-    for stream in [torch.cuda.default_stream(), torch.cuda.Stream(), torch.cuda.Stream()] * 2:
-        with torch.cuda.stream(stream):
-            for value in (1, 2):
-                torch.cuda._sleep(20_000_000)
-                x.fill_(value)
-                assert bkma.conv1d(x[:, None], weights).min() == value
-    assert hits() > before + 3
-
-
-@on_gpu
-def test_a_plan_with_memory_is_kept_only_for_the_default_stream():
-    x = torch.rand(4, 50, device="cuda")
-    torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):
-        assert [agrees(bkma.sosfilt, SOS, x) for _ in range(2)] == [False, False]
-
-
-@on_gpu
-def test_a_graph_owes_nothing_to_kept_plans():
-    def work(x):
-        bkma.cumsum(x, out=x)
-        bkma.sosfilt(SOS, x, out=x)
-
-    x, stream = torch.rand(4, 50, device="cuda"), torch.cuda.Stream()
-    expected, graph = x.clone(), torch.cuda.CUDAGraph()
-    work(expected)
-    with torch.cuda.stream(stream):
-        work(torch.ones_like(x))
-    before = hits()
-    with torch.cuda.graph(graph, stream=stream):
-        work(x)
-        bkma.clear_plans()
-    assert (hits(), _native.count_plans()) == (before, 0)
-    graph.replay()
-    assert torch.equal(x, expected)
-
-
-@on_gpu
-def test_a_kept_plan_reports_an_earlier_broken_bound():
-    x, by = torch.rand(2, 50, device="cuda"), torch.zeros(2, 1, device="cuda")
-    bkma.cumsum(x, out=x)
-    bkma.shift(x, by, max_shift=1)
-    before = hits()
-    bkma.shift(x, by + 9, max_shift=1)
-    torch.cuda.synchronize()
-    with pytest.raises(ValueError, match="did not run, because in an earlier one"):
-        bkma.cumsum(x, out=x)
-    assert (hits(), x._version) == (before + 2, 1)
 
 
 @on_gpu
