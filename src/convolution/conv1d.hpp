@@ -153,14 +153,15 @@ void add_passes(recipe& passes, const line_set<T>& lines, const conv1d& step) {
   if (step.bias) bias = read<Real>(passes, "bias", *step.bias);
   if (all.output().size() == 0) return;
   const index outputs = to[1] / step.groups;
-  if (step.groups == from[1] && outputs == 1 && step.stride == 1 && step.dilation == 1 &&
-      to[2] <= from[2]) {
+  if (step.groups == from[1] && outputs == 1 && step.stride == 1 && to[2] <= from[2] &&
+      (step.dilation == 1 || !spans_too_much(step, from[2], to[2]))) {
     constexpr int channels_second[] = {1, 0, 2};
     // On the caller's own lines, the filter can share a trip with its neighbours in a chain.
     view<const Real> taps = permuted(weight, channels_second);
     if (!batched) taps = entry(taps, 0);
     if (bias) bias = along(*bias, taps.rank() - 2, taps.rank());
-    add_fir<T, Real>(passes, lines, {taps, -step.pad_before, bias, step.activation}, step.outside);
+    add_fir<T, Real>(passes, lines, {taps, -step.pad_before, bias, step.activation, step.dilation},
+                     step.outside);
   } else if (spans_too_much(step, from[2], to[2])) {
     add_sparse_layer(passes, all, step, weight, bias);
   } else if (passes.suits<convolve_channels<T, 8>>() &&

@@ -14,8 +14,9 @@ struct fir_with_wide_constant {
     BKMA_FN T operator()(auto window, index i) const {
       Real sum = bias;
       for (index k = 0; k < weights.size(); ++k)
-        sum +=
-            weights[k] * (within(i + offset + k, length) ? static_cast<Real>(window[k]) : outside);
+        sum += weights[k] * (within(i + offset + k * dilation, length)
+                                 ? static_cast<Real>(window[k * dilation])
+                                 : outside);
       return static_cast<T>(activation == activation::none ? sum : activated(activation, sum));
     }
 
@@ -25,10 +26,12 @@ struct fir_with_wide_constant {
     Real bias;
     Real outside;
     bkma::activation activation;
+    index dilation;
   };
 
   BKMA_FN on_line prepare(line_info line, span<const Real> weights, span<const Real> bias) const {
-    return {offset, line.size(), weights, bias.size() > 0 ? bias[0] : 0, outside, activation};
+    return {offset,  line.size(), weights, bias.size() > 0 ? bias[0] : 0,
+            outside, activation,  dilation};
   }
 
   index width;
@@ -36,6 +39,7 @@ struct fir_with_wide_constant {
   index offset;
   Real outside;
   bkma::activation activation;
+  index dilation;
 };
 
 /// Whether T has the constant's range, and all the digits of it that FP32 has.
@@ -53,7 +57,7 @@ void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<Real>& te
              const boundary<double>& outside) {
   const int axis = lines.axis();
   view<const Real> weights = terms.weights;
-  const index width = weights.shape()[axis];
+  const index width = (weights.shape()[axis] - 1) * terms.dilation + 1;
   if (width > 1 && weights.strides()[axis] != 1) {
     // The operator steps through adjacent weights.
     const view<Real> adjacent = passes.table<Real>(weights.shape());
@@ -68,14 +72,15 @@ void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<Real>& te
   };
   if constexpr (!std::is_same_v<T, Real>) {
     if (!holds_constant<T>(outside))
-      return add(fir_with_wide_constant<T, Real>{
-          width, reach, terms.offset, static_cast<Real>(outside.value), terms.activation});
+      return add(fir_with_wide_constant<T, Real>{width, reach, terms.offset,
+                                                 static_cast<Real>(outside.value), terms.activation,
+                                                 terms.dilation});
   }
   if constexpr (std::is_same_v<Real, accumulator_t<T>>) {
     if (terms.activation != activation::none)
-      return add(fir<Real, true>{width, reach, terms.offset, terms.activation});
+      return add(fir<Real, true>{width, reach, terms.offset, terms.activation, {terms.dilation}});
   }
-  add(fir<Real, false>{width, reach, terms.offset, terms.activation});
+  add(fir<Real, false>{width, reach, terms.offset, terms.activation, {terms.dilation}});
 }
 
 #define BKMA_COMPILE_FIR(T, Real)                                            \

@@ -14,6 +14,7 @@ struct fir_terms {
   /// One for each line.
   std::optional<view<const Real>> bias = std::nullopt;
   bkma::activation activation = bkma::activation::none;
+  index dilation = 1;
 };
 
 /// Sums in Real, which is `accumulator_t<T>`, or FP64 if there is no activation.

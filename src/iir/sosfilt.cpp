@@ -1,6 +1,7 @@
 // Chooses how an IIR filter runs, and lists its passes.
 #include "../common/reshape.hpp"
 
+#include "fade.hpp"
 #include "section_survey.hpp"
 #include "serial_cascade.hpp"
 
@@ -15,6 +16,10 @@ struct cascade_design {
 };
 
 namespace {
+
+/// What is left of the delays when they count as forgotten: well under the rounding of a result.
+template <class T>
+inline constexpr double forgotten = std::numeric_limits<T>::epsilon() / 8;
 
 void check_sections(const dims& rows) {
   if (rows.rank() != 2 || rows[0] < 1 || rows[1] != 6)
@@ -66,8 +71,9 @@ class cascade_passes {
     }
   }
 
-  void add_known(const cascade_design& design) {
-    sections_ = passes_.table_of(in_working_precision(design.sections)).data();
+  void add_known(const cascade_design& design, const coefficients& sos) {
+    if (!zi_ && !zf_ && add_cascades(design, sos)) return;
+    sections_ = passes_.table_of(rounded(design.sections)).data();
     if (design.method == cascade_method::serial) {
       add_serial(lines_);
     } else {
@@ -95,15 +101,53 @@ class cascade_passes {
   }
 
  private:
-  static std::vector<section<Real>> in_working_precision(
-      const std::vector<section<double>>& given) {
-    std::vector<section<Real>> rounded;
+  static std::vector<section<Real>> rounded(std::span<const section<double>> given) {
+    std::vector<section<Real>> all;
     for (const auto& [b0, b1, b2, a1, a2, scale] : given)
-      rounded.push_back({Real(b0), Real(b1), Real(b2), Real(a1), Real(a2), Real(scale)});
-    return rounded;
+      all.push_back({Real(b0), Real(b1), Real(b2), Real(a1), Real(a2), Real(scale)});
+    return all;
   }
 
   index length() const { return lines_.input().shape()[lines_.axis()]; }
+
+  /// Adds a trip for each few sections, in which a thread walks a line or a segment of one. False
+  /// if those would be too few to keep the device busy.
+  bool add_cascades(const cascade_design& design, const coefficients& sos) {
+    const bool serial = design.method == cascade_method::serial;
+    if (serial && count_ > cascade_sections) return false;
+    // With their gains spread evenly, all the sections' delays are of one size.
+    const cascade_design even = std::is_same_v<T, float> ? design : design_cascade(sos, true);
+    const index lines = lines_.input().size() / greater<index>(length(), 1);
+    std::vector<fading> fades;
+    for (index first = 0; first < count_; first += cascade_sections) {
+      fades.push_back({serial ? unbounded : fade_of(part_of(even, first), forgotten<T>)});
+      if (!serial && !passes_.keeps_busy({lines, length(), fades.back()})) return false;
+    }
+    for (index first = 0; const fading& own : fades) {
+      const line_set<T> next = first == 0 ? lines_ : output_in_place(lines_);
+      if (count_ - first <= 2) {
+        add_cascade<2>(next, part_of(design, first), own);
+      } else {
+        add_cascade<cascade_sections>(next, part_of(design, first), own);
+      }
+      first += cascade_sections;
+    }
+    return true;
+  }
+
+  /// The sections of the trip that starts with this one.
+  std::span<const section<double>> part_of(const cascade_design& design, index first) const {
+    return {design.sections.data() + first,
+            static_cast<std::size_t>(lesser<index>(cascade_sections, count_ - first))};
+  }
+
+  template <int Count>
+  void add_cascade(const line_set<T>& lines, std::span<const section<double>> sections,
+                   fading fades) {
+    filter_cascade<T, Real, Count> op{{}, fades};
+    std::ranges::copy(rounded(sections), op.sections);
+    passes_.add(lines, sweep_step(op, forward));
+  }
 
   void add_pairs() {
     const view<section_pair<Real>> pairs =
@@ -199,7 +243,7 @@ void add_passes(recipe& passes, const line_set<T>& lines, const sosfilt& step) {
   if (needs_double && !passes.queue().limits().fp64) refuse_fp64(device_of(passes.queue()));
   with_arithmetic_type<T>(passes, needs_double || !design, [&]<class Real>(Real) {
     cascade_passes<T, Real> cascade(passes, lines, step);
-    if (design) return cascade.add_known(*design);
+    if (design) return cascade.add_known(*design, step.sos);
     cascade.add_unknown();
   });
 }

@@ -92,7 +92,12 @@ void add_passes(recipe& passes, const line_set<T>& lines, const shift& step) {
   const bool fits_a_map = !turns_round(terms.outside.mode) ||
                           (terms.reach != unbounded && terms.reach <= longest_turned_reach);
   if (!terms.fill && !spline && fits_a_map) return add_lagrange_shift(passes, lines, terms);
-  if (!terms.fill && spline && (terms.prefilter ? terms.outside.mode == periodic : fits_a_map))
+  // Past SciPy's padding, a flat boundary applies to the spline's coefficients and not to the
+  // values.
+  const bool extends =
+      turns_round(terms.outside.mode) ? fits_a_map : within(terms.reach, scipy_padding + 1);
+  if (!terms.fill && spline &&
+      (terms.prefilter ? terms.outside.mode == periodic || extends : fits_a_map))
     return add_spline_shift(passes, lines, terms);
   add_staged_shift(passes, lines, terms, step.method);
 }

@@ -6,6 +6,15 @@
 
 namespace bkma::detail {
 
+/// To give SciPy's values, a line that goes on flat is padded as SciPy pads it, and the spline is
+/// that of the padded line.
+inline constexpr index scipy_padding = 12;
+
+/// The boundary of the padded line's own spline.
+BKMA_FN boundary_mode turn_of(boundary_mode outside) {
+  return outside == nearest || outside == reflect ? reflect : mirror;
+}
+
 template <class T>
 struct shift_terms {
   /// Of the array's shape.
@@ -28,7 +37,7 @@ template <class T>
 void add_staged_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms,
                       interpolation method);
 
-/// One trip: the steps `before`, and then the interpolation.
+/// One trip: what is `before` it in the call of `add`, and then the interpolation.
 template <int Degree, template <class, int> class Weights, class T, class... Steps>
 void add_interpolation(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms,
                        const Steps&... before) {

@@ -3,24 +3,38 @@
 
 namespace bkma::detail {
 
-/// A prefilter here is periodic.
+namespace {
+
+/// `beyond` is nothing, or an extension. That gives the sweeps the points that they would otherwise
+/// close over, so one kind of sweep serves both.
+template <class T, class... Beyond>
+void add_filtered_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms,
+                        const Beyond&... beyond) {
+  const std::vector<double> poles = spline_poles(terms.degree);
+  const periodic_pole_sweep<T> first{sweep_of_pole<T>(poles.front())};
+  const periodic_pole_sweep<T> second{sweep_of_pole<T>(poles.back())};
+  if (terms.degree == 3) {
+    add_interpolation<3, spline_weights>(passes, lines, terms, beyond...,
+                                         sweep_step(first, forward), sweep_step(first, backward));
+  } else {
+    add_interpolation<5, spline_weights>(passes, lines, terms, beyond...,
+                                         sweep_step(first, forward), sweep_step(first, backward),
+                                         sweep_step(second, forward), sweep_step(second, backward));
+  }
+}
+
+}  // namespace
+
 template <class T>
 void add_spline_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms) {
+  const boundary_mode mode = terms.outside.mode;
   if (!terms.prefilter) {
     if (terms.degree == 3) return add_interpolation<3, spline_weights>(passes, lines, terms);
     return add_interpolation<5, spline_weights>(passes, lines, terms);
   }
-  const std::vector<double> poles = spline_poles(terms.degree);
-  const periodic_pole_sweep<T> first{pole_sweep<T>(static_cast<T>(poles.front()))};
-  const periodic_pole_sweep<T> second{pole_sweep<T>(static_cast<T>(poles.back()))};
-  if (terms.degree == 3) {
-    add_interpolation<3, spline_weights>(passes, lines, terms, sweep_step(first, forward),
-                                         sweep_step(first, backward));
-  } else {
-    add_interpolation<5, spline_weights>(passes, lines, terms, sweep_step(first, forward),
-                                         sweep_step(first, backward), sweep_step(second, forward),
-                                         sweep_step(second, backward));
-  }
+  if (mode == periodic) return add_filtered_shift(passes, lines, terms);
+  add_filtered_shift(passes, lines, terms,
+                     extension{turns_round(mode) ? 0 : scipy_padding, turn_of(mode)});
 }
 
 BKMA_COMPILE_SHIFT(add_spline_shift);

@@ -1,14 +1,10 @@
-// The shifts that a map cannot make, with each line staged in scratch: splines that do not wrap,
-// long shifts on a line that turns round, and any with a fill value.
+// The shifts that a map cannot make, with each line staged in scratch: long shifts of a spline
+// that does not wrap or of a line that turns round, and any with a fill value.
 #include "shift.hpp"
 #include "spline_poles.hpp"
 
 namespace bkma::detail {
 namespace {
-
-/// To give SciPy's values, a line that goes on flat is padded as SciPy pads it, and the spline is
-/// that of the padded line.
-constexpr index scipy_padding = 12;
 
 template <class T, int Degree, template <class, int> class Weights>
 struct staged_shift {
@@ -55,9 +51,7 @@ struct staged_shift {
   }
 
   /// The boundary of the staged line's own spline.
-  BKMA_FN boundary_mode turn() const {
-    return outside.mode == nearest || outside.mode == reflect ? reflect : mirror;
-  }
+  BKMA_FN boundary_mode turn() const { return turn_of(outside.mode); }
 
   BKMA_FN void filter(auto& team, span<T> spline, T z) const {
     const index last = spline.size() - 1;
@@ -77,7 +71,7 @@ struct staged_shift {
   }
 
   BKMA_FN static void sweep(auto& team, span<T> spline, T z, T entering) {
-    pole_sweep<T> op{z};
+    pole_sweep<T> op{{}, z};
     team.scan(
         spline.size(), affine<T>{1, 0}, [&](index i) { return op.summarise(spline[i], i); },
         [](affine<T> first, affine<T> second) { return compose(first, second); },

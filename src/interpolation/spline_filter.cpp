@@ -21,11 +21,11 @@ void add_passes(recipe& passes, const line_set<T>& lines, const spline_filter1d&
   for (const double pole : spline_poles(step.order)) {
     const auto z = static_cast<T>(pole);
     if (step.outside == periodic) {
-      const periodic_pole_sweep<T> op{pole_sweep<T>(z)};
+      const periodic_pole_sweep<T> op{sweep_of_pole<T>(pole)};
       passes.add(next, sweep_step(op, forward), sweep_step(op, backward));
     } else {
       passes.add(next, sweep_step(turning_pole_sweep<T>{z, step.outside, length - 1}, forward),
-                 sweep_step(pole_sweep<T>{z}, backward));
+                 sweep_step(sweep_of_pole<T>(pole), backward));
     }
     next = output_in_place(lines);
   }

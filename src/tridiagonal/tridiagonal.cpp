@@ -63,8 +63,10 @@ void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagona
   const int axis = lines.axis();
   const dims per_line = with_extent(shape, axis, 1);
   const index count = checked_size(per_line, 1);
-  // One team factorises a shared matrix, which only many lines or short ones pay back.
-  bool shared = shape[axis] <= 4096 || count > passes.queue().limits().units;
+  // One thread may have to factorise a shared matrix, which only many lines or short ones pay back.
+  // A dominant one that is not periodic is all but sure to be factorised in parallel.
+  bool shared = shape[axis] <= 4096 || count > passes.queue().limits().units / 4 ||
+                (is_dominant(step) && !step.periodic);
   const auto term = [&](const char* name, const coefficients& given) {
     view<const T> values = read<T>(passes, name, given);
     if (values.rank() == 1) values = along(values, axis, shape.rank());

@@ -1,13 +1,10 @@
 // The Thomas algorithm for lines with one matrix: it is factorised once, and each line is two
 // sweeps. If the matrix needs row exchanges, the sweeps change nothing, and a last pass solves.
+#include "factorise_in_parts.hpp"
 #include "pivoted_elimination.hpp"
 
 namespace bkma::detail {
 namespace {
-
-inline constexpr index pivots_in_piece = 8;
-/// Enough to forget all 53 bits where the diagonal is 2.4 times its neighbours, or more.
-inline constexpr index run_up_rows = 32;
 
 template <class T>
 struct factors {
@@ -17,6 +14,8 @@ struct factors {
   T* border;
   /// Whether the matrix needs row exchanges.
   bool* exchanges;
+  /// Whether the sweeps forget within `factorise_part::fade_rows`.
+  bool* fades;
 };
 
 template <class T>
@@ -24,22 +23,11 @@ struct factorise {
   /// The sweeps multiply their factors over pieces of a line. Past this, that may overflow.
   static constexpr T most_gain = 0x1p60;
 
-  struct row {
-    T lower;
-    T diag;
-    T upper;
-    T border;
-    T inverse_pivot = 1;
-  };
-
-  /// A run of rows: what its first and the next run's first diagonal lose to the rows before.
-  struct piece {
-    T entering;
-    T leaving;
-    bool unsafe;
-  };
+  using row = matrix_row<T>;
+  using piece = pivot_run<T>;
 
   BKMA_FN void operator()(auto& team, index /*item*/, span<row> rows, span<piece> pieces) const {
+    if (accepts_parts(team)) return;
     const index n = rows.size();
     const bool bordered = periodic && n > 1;
     const index inner = bordered ? n - 1 : n;
@@ -50,18 +38,10 @@ struct factorise {
       if (n == 1) own.diag += own.border;
       rows[i] = own;
     });
-    // A pivot soon forgets those far before it, so each piece guesses what enters it from a short
-    // run-up. If every guess is exact, these are the pivots of one pass, with none of its waiting.
-    const index count = divide_up(inner, pivots_in_piece);
-    team.loop(count, [&](index k) {
-      const index first = k * pivots_in_piece;
-      const T guess = pass<false>(rows, greater<index>(0, first - run_up_rows), first, 0).leaving;
-      pieces[k] = pass<true>(rows, first, lesser(first + pivots_in_piece, inner), guess);
+    const bool doubt = guess_pivots(team, pivots, rows, pieces, 0, inner);
+    team.once([&] {
+      *tables.exchanges = doubt && find_pivots<true>(pivots, rows, 0, inner, T{0}).unsafe;
     });
-    const index doubts = team.sum(count, [&](index k) {
-      return index{pieces[k].unsafe || (k > 0 && pieces[k].entering != pieces[k - 1].leaving)};
-    });
-    team.once([&] { *tables.exchanges = doubts > 0 && pass<true>(rows, 0, inner, 0).unsafe; });
     const index gaining = team.sum(inner - 1, [&](index i) { return index{gain_at(rows, i) > 1}; });
     team.once([&] {
       *failed = 0;
@@ -80,10 +60,21 @@ struct factorise {
     if (bordered && idle) team.loop(3, [&](index k) { tables.border[inner + k] = k < 2 ? 0 : 1; });
   }
 
-  /// The larger of the factors that the two sweeps have between rows i and i + 1.
-  BKMA_FN static T gain_at(span<row> rows, index i) {
-    return greater<T>(std::fabs(rows[i + 1].lower), std::fabs(rows[i].upper)) *
-           std::fabs(rows[i].inverse_pivot);
+  /// Whether the items before this one have already filled the tables.
+  BKMA_FN bool accepts_parts(auto& team) const {
+    if (parts == 0) return false;
+    const bool sure = team.sum(parts, [&](index k) {
+      return index{reports[k].run.unsafe ||
+                   (k > 0 && reports[k].run.entering != reports[k - 1].run.leaving)};
+    }) == 0;
+    const bool fades =
+        sure && team.sum(parts, [&](index k) { return index{!reports[k].fades}; }) == 0;
+    team.once([&] {
+      *tables.fades = fades;
+      *tables.exchanges = false;
+      *failed = 0;
+    });
+    return sure;
   }
 
   /// Whether a sweep's factors over any run of rows multiply to more than `most_gain`.
@@ -97,28 +88,6 @@ struct factorise {
       most = greater(most, greater(down, up));
     }
     return most > most_gain;
-  }
-
-  /// Each pivot waits for the one before, so nothing else is on that chain: not even its load.
-  template <bool Stores>
-  BKMA_FN piece pass(span<row> rows, index first, index last, T entering) const {
-    piece found{entering, entering, false};
-    T diagonal = rows[first].diag;
-    T above = rows[first].upper;
-    for (index i = first; i < last; ++i) {
-      const row& next = rows[lesser(i + 1, rows.size() - 1)];
-      const T below = next.lower;
-      const T next_diagonal = next.diag;
-      const T next_above = next.upper;
-      found.unsafe |= pivots.is_unsafe(diagonal, found.leaving);
-      const T inverse = 1 / (diagonal - found.leaving);
-      if constexpr (Stores) rows[i].inverse_pivot = inverse;
-      // In this order, no product of two coefficients can overflow.
-      found.leaving = below * (above * inverse);
-      diagonal = next_diagonal;
-      above = next_above;
-    }
-    return found;
   }
 
   /// False if the last pivot is unsafe.
@@ -145,6 +114,8 @@ struct factorise {
   pivot_test<T> pivots;
   factors<T> tables;
   std::int32_t* failed;
+  const part_report<T>* reports;
+  index parts;
 };
 
 /// Both of these do nothing unless the matrix needs row exchanges.
@@ -219,7 +190,11 @@ void add_shared_solve(
   const bool bordered = terms.periodic && n > 1;
   const factors<T> tables{passes.table<elimination<T>>({n}).data(), passes.table<T>({n}).data(),
                           passes.table<T>({bordered ? n + 2 : 0}).data(),
-                          passes.table<bool>({1}).data()};
+                          passes.table<bool>({1}).data(), passes.table<bool>({1}).data()};
+  using part = factorise_part<T>;
+  // Shorter lines fit on chip whole, and one item factorises them as quickly as several.
+  const index parts = !terms.periodic && n > part::own_rows / 2 ? divide_up(n, part::own_rows) : 0;
+  auto* reports = passes.table<part_report<T>>({parts}).data();
   const auto first_line = [&](const view<const T>& array) {
     return span<const T>(array.data(), n, array.strides()[axis]);
   };
@@ -229,11 +204,23 @@ void add_shared_solve(
                             terms.periodic,
                             pivot_test<T>(n),
                             tables,
-                            failed};
+                            failed,
+                            reports,
+                            parts};
+  fading fades;
+  if (parts > 0) {
+    passes.prepare(parts,
+                   part{matrix.lower, matrix.diag, matrix.upper, matrix.pivots, tables.forward,
+                        tables.backward, reports},
+                   scratch<matrix_row<T>>(part::held_rows),
+                   scratch<pivot_run<T>>(divide_up(part::held_rows, pivots_in_piece)));
+    fades = fading::only_if(tables.fades, part::fade_rows);
+  }
   passes.prepare(1, matrix, scratch<typename factorise<T>::row>(n),
                  scratch<typename factorise<T>::piece>(divide_up(n, pivots_in_piece)));
-  const auto down = sweep_step(eliminate<T>{{}, tables.forward, 3 * n * index{sizeof(T)}}, forward);
-  const auto up = sweep_step(substitute<T>{{}, tables.backward}, backward);
+  const auto down =
+      sweep_step(eliminate<T>{{}, tables.forward, 3 * n * index{sizeof(T)}, fades}, forward);
+  const auto up = sweep_step(substitute<T>{{}, tables.backward, fades}, backward);
   if (bordered) {
     passes.add(lines, down, up, for_each_step(add_border<T>{tables.border}));
     if (!terms.dominant) add_exchanging_passes<2>(passes, lines, matrix);

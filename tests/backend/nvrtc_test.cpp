@@ -41,6 +41,12 @@ struct running_sum {
   BKMA_FN float combine(float first, float second) const { return first + second; }
 };
 
+struct decay {
+  BKMA_FN float start() const { return 0; }
+  BKMA_FN float step(float& y, float x, index, float a) const { return y = a * y + x; }
+  fading fades;
+};
+
 struct largest {
   BKMA_FN float start() const { return 0; }
   BKMA_FN void step(float& most, float x, index) const { most = std::fmax(most, x); }
@@ -81,6 +87,8 @@ using scan =
     sweep_work<float, program<running_sum, tuple<>, tuple<plane_operand<float>>>, tuple<>, true>;
 using reduction = sweep_work<float, program<largest, tuple<>, tuple<>>,
                              tuple<array_operand<float, role::line_output>>, false, true>;
+using fades = sweep_work<float, program<decay, tuple<>,
+                         tuple<array_operand<const float, role::point_value>>>, tuple<>, false>;
 using phases = team_work<float, every_phase, tuple<scratch_operand<float>>>;
 
 }
@@ -131,8 +139,8 @@ TEST(nvrtc, compiles_the_tiled_kernels) {
 
 TEST(nvrtc, compiles_the_kernels_for_long_maps) {
   expect_to_compile({"save_halos_kernel<bkma::float16, float>",
-                     "streamed_map_kernel<to_bytes, stencil>",
-                     "streamed_map_kernel<plain, weighted>", "fill_slots_kernel<float>",
+                     "streamed_steps_kernel<to_bytes, stencil>",
+                     "streamed_steps_kernel<plain, weighted>", "fill_slots_kernel<float>",
                      "spilled_map_kernel<anywhere>"});
 }
 
@@ -140,6 +148,12 @@ TEST(nvrtc, compiles_the_kernels_for_long_sweeps) {
   expect_to_compile({"streamed_sweep_kernel<plain, reduction, true>",
                      "streamed_sweep_kernel<to_halves, scan, false>", "enter_segments_kernel<scan>",
                      "enter_segments_kernel<reduction>"});
+}
+
+TEST(nvrtc, compiles_the_kernels_for_fading_sweeps) {
+  expect_to_compile({"streamed_sweep_kernel<plain, fades>",
+                     "streamed_steps_kernel<plain, fades, weighted>", "clear_kernel",
+                     "spoil_kernel<bkma::bfloat16>"});
 }
 
 TEST(nvrtc, compiles_the_kernels_for_teams_and_working_copies) {

@@ -44,9 +44,11 @@ class planner_test : public testing::TestWithParam<std::pair<const char*, bkma::
     const bkma::dims strides = bkma::detail::row_major_strides(shape, element_bytes);
     const bkma::detail::folding folded(
         shape, 1, strides, strides, limits().gpu ? column_rule::interleaved : column_rule::nearest);
-    const request job{
+    request job{
         folded.sizes(), element_bytes, {folded.fold(strides)}, {folded.fold(strides)}, true, steps,
         limits(),       options};
+    job.has_overlapping_kernel =
+        steps.size() == 1 ? steps[0].kind == pattern::map : steps[0].fades.points > 0;
     const auto summary_of = [](const auto& planned) {
       return planned ? std::optional(planned->summary) : std::nullopt;
     };

@@ -61,6 +61,7 @@ bkma::queue on_device::open() const {
       limits.on_chip_bytes_per_group = 1 << 16;
     }
     limits.on_chip_bytes_per_unit = limits.on_chip_bytes_per_group;
+    limits.asynchronous_copies = limits.groups_can_wait = GetParam() != "emulated_wave64";
     return bkma::queue(emulated::open(limits));
   }
   auto simd = instruction_set::baseline;

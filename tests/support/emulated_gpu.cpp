@@ -173,6 +173,10 @@ void group::defer_copy(void* to, const void* from, std::size_t bytes) const {
   machine_->fibre_of(thread_).batches.back().push_back({to, from, bytes});
 }
 
+void group::await(const unsigned* word) const {
+  require(*word == 1, "a group waits for one that may not have started");
+}
+
 void group::commit_copies() const { machine_->fibre_of(thread_).batches.emplace_back(); }
 
 void group::wait_copies(int pending) const {

@@ -39,6 +39,20 @@ class group {
     check_aligned(to, from, Count == 1 ? alignof(T) : Count * sizeof(T));
     defer_copy(to, from, Count * sizeof(T));
   }
+  template <class T>
+  void start_partial_copy(T* to, const T* from, int count) const {
+    check_aligned(to, from, 16);
+    // A card fills the rest of the word with zeros, which no kernel may count on.
+    static constexpr std::uint64_t rest[] = {~0ULL, ~0ULL};
+    defer_copy(to, rest, sizeof rest);
+    defer_copy(to, from, static_cast<std::size_t>(count) * sizeof(T));
+  }
+
+  unsigned take_ticket(unsigned* word) const { return (*word)++; }
+  void raise(unsigned* word) const { *word = 1; }
+  /// Groups run one at a time, so a word that is not yet raised never will be.
+  void await(const unsigned* word) const;
+
   void prefetch(const void* /*address*/, bkma::index /*bytes*/) const {}
   void commit_copies() const;
   void wait_copies(int pending) const;

@@ -27,6 +27,10 @@ struct device_limits {
   /// may pick, and this is the narrowest. Otherwise it is 0.
   index narrowest_subgroup = 0;
   bool fp64 = true;
+  /// Copies to the chip go on while their thread does other work.
+  bool asynchronous_copies = false;
+  /// A group that has started keeps running, so another may wait for it.
+  bool groups_can_wait = false;
 };
 
 }  // namespace bkma

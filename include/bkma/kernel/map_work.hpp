@@ -1,6 +1,7 @@
 // A map as the schedules see it: every way to declare what an operator reads becomes a window.
 #pragma once
 
+#include <bkma/kernel/overlap.hpp>
 #include <bkma/kernel/program.hpp>
 #include <bkma/kernel/tuning.hpp>
 
@@ -28,8 +29,17 @@ struct weighted_sum {
   template <class Old>
   BKMA_DETAIL_INLINE T operator()(const Old& old, index /*i*/) const {
     sum_type sum = start();
-    for (index k = 0; k < old.size(); ++k) sum += op.weight(k) * static_cast<sum_type>(old[k]);
+    for (index k = 0; k * spacing() < old.size(); ++k)
+      sum += op.weight(k) * static_cast<sum_type>(old[k * spacing()]);
     return finish(sum);
+  }
+
+  BKMA_DETAIL_INLINE index spacing() const {
+    if constexpr (spaces_taps<std::remove_cvref_t<Op>>) {
+      return greater<index>(op.spacing.points, 1);
+    } else {
+      return 1;
+    }
   }
 
   BKMA_DETAIL_INLINE sum_type start() const {

@@ -59,6 +59,17 @@ struct array_operand {
   index length;
 };
 
+/// A GPU can bring such an operand on chip beside the lines.
+template <class Operand>
+inline constexpr bool can_be_staged = false;
+
+template <class T>
+inline constexpr bool can_be_staged<array_operand<const T, role::point_value>> =
+    sizeof(T) == alignof(T) && sizeof(T) <= 16;
+
+/// A sweep's further operands are read where they lie.
+inline constexpr int most_staged_operands = 3;
+
 /// A `scratch` operand, which starts `offset` bytes into its team's.
 template <class T>
 struct scratch_operand {

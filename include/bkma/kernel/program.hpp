@@ -35,6 +35,15 @@ inline constexpr bool is_update = false;
 template <class T, class Values>
 inline constexpr bool is_update<update_operand<T, Values>> = true;
 
+template <class OnLine>
+inline constexpr bool is_only_read = false;
+
+template <class T>
+inline constexpr bool is_only_read<span<const T>> = true;
+
+template <class T>
+inline constexpr bool is_only_read<line<T>> = true;
+
 template <class Op, class LineOperands, class PointOperands>
 struct program;
 
@@ -47,6 +56,7 @@ struct program<Op, indexed_tuple<LineIndices, LineOperands...>,
   static constexpr bool uniform = !has_prepare && sizeof...(PointOperands) == 0;
   /// No point may be computed twice.
   static constexpr bool updates = (is_update<PointOperands> || ...);
+  static constexpr bool writes_points = (!is_only_read<on_line_t<PointOperands>> || ...);
 
   BKMA_DETAIL_INLINE auto prepare(const batch& lines, index line, const line_memory& memory) const {
     [[maybe_unused]] const index number = lines.first_line + line;

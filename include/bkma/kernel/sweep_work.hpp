@@ -1,6 +1,8 @@
 // A sweep as the schedules see it, with the defaults for what its operator leaves out.
 #pragma once
 
+#include <bkma/float16.hpp>
+#include <bkma/kernel/overlap.hpp>
 #include <bkma/kernel/program.hpp>
 
 BKMA_DETAIL_BEGIN_OPERATOR_CALLS
@@ -123,6 +125,25 @@ struct sweep_work {
       });
     } else if constexpr (finishes<op_type, state, line_info>) {
       line.op.finish(last, info_of(lines, number));
+    }
+  }
+
+  static constexpr bool finishes_lines = !Results::empty() || finishes<op_type, state, line_info>;
+
+  /// Parts of a line may warm up on an overlap. That steps through some points twice, and leaves no
+  /// part with the state of the whole line.
+  static constexpr bool fades = declares_fading<decltype(Program::op)> && !Program::writes_points &&
+                                !finishes_lines && std::is_floating_point_v<accumulator_t<T>>;
+
+  BKMA_DETAIL_INLINE static bool is_finite([[maybe_unused]] const line_type& line,
+                                           const state& carried) {
+    if constexpr (std::is_floating_point_v<state>) {
+      return std::isfinite(carried);
+    } else {
+      static_assert(tests_state<op_type, state>,
+                    "a sweep that fades needs `bool is_finite(State) const`, unless its state is a "
+                    "floating-point number");
+      return line.op.is_finite(carried);
     }
   }
 

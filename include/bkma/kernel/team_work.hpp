@@ -27,6 +27,11 @@ constexpr team_kind suited_teams() {
   }
 }
 
+/// Whether an operator that `suits` those teams can run on a GPU's, or else on a CPU's.
+constexpr bool runs_on(team_kind suits, bool gpu) {
+  return suits == team_kind::any || (suits == team_kind::wide) == gpu;
+}
+
 template <class Operands>
 inline constexpr bool takes_scratch = false;
 

@@ -7,9 +7,11 @@ namespace bkma::detail::tuning {
 
 inline constexpr index kib = 1024;
 
-/// A segment is this many reaches long or more, which keeps saved halos under 0.8% of the array.
-inline constexpr index segment_reaches = 256;
-
+/// A segment is this many times as long as its two halos, which keeps those under 0.8% of the
+/// array.
+inline constexpr index segment_halos = 128;
+/// Long halos would then leave too few segments, so they may take 1.7%.
+inline constexpr index segment_long_halos = 60;
 /// A reach up to this always streams well, and a CPU stages all of it beside a line.
 inline constexpr index short_reach = 16;
 
@@ -66,7 +68,17 @@ constexpr bool combines_cheaply(index summary_bytes, index state_bytes) {
   return summary_bytes <= (state_bytes <= 8 ? 24 : 16);
 }
 /// Lines for each unit that keep it busy with one thread each.
-inline constexpr index serial_lines_per_unit = 256;
+inline constexpr index serial_lines_per_unit = 128;
+/// The threads for each unit that a fading sweep's segments aim at. More would each warm up too.
+inline constexpr index fading_threads_per_unit = 256;
+/// A relay's tree has this radix, in bits. Deep trees make groups wait, and wide ones make them
+/// read many summaries, which matters more where a tile has many lines.
+inline constexpr int relay_digit_bits = 5;
+inline constexpr int wide_relay_digit_bits = 3;
+/// With fewer tiles than this across the columns, they are made equally wide.
+inline constexpr index balanced_tiles = 8;
+/// A chunk is this many times as long as its overlaps, if it has the room.
+inline constexpr index overlaps_in_chunk = 8;
 /// Terms in a row that a member scans alone. Odd, so that neighbours start in different banks.
 inline constexpr int scan_run = 7;
 /// What a thread keeps in registers for a strip: 64 floats leave room for two groups in a unit.
@@ -91,6 +103,9 @@ inline constexpr index stream_stages = 3;
 /// Streaming keeps more in registers, and on-chip memory limits its threads anyway.
 inline constexpr index most_stream_threads = 768;
 inline constexpr index stream_registers = 80;
+/// A streamed sweep keeps more again, and does best with few threads that take long pieces.
+inline constexpr index most_sweep_threads = 512;
+inline constexpr index sweep_registers = 128;
 /// Groups to make for each that a unit can hold. Short-lived ones stay closest to the order of
 /// memory.
 inline constexpr index stream_waves = 16;
@@ -142,6 +157,10 @@ inline constexpr index row_bytes = 2048;
 inline constexpr index chunk_rows = 64;
 /// Contiguous lines that a sweep interleaves: several vectors of them hide a step's latency.
 inline constexpr index sweep_lines = 16;
+/// A shorter segment would be mostly its set-up.
+inline constexpr index shortest_fading_segment = 256;
+/// A longer chunk would save little of its overlap, and leave the nearer caches.
+inline constexpr index overlapping_chunk_points = 1024;
 /// The most points whose weighted sums are made together: four of the widest vectors of floats.
 inline constexpr index block_points = 64;
 /// The most work between two looks for an interruption: some tens of milliseconds.
@@ -166,6 +185,10 @@ inline constexpr index windows_bytes = 72 * kib;
 inline constexpr index points = 2048;
 /// For an item whose members each walk a line.
 inline constexpr index shares_bytes = 16 * kib;
+/// Threads that each sweep a line beat pieces with large summaries if a GPU's unit has this many,
+/// or if the lines are this short.
+inline constexpr index serial_sweeps_per_unit = 16;
+inline constexpr index short_sweep_points = 1024;
 /// Items whose scratch leaves the chip get this fraction of the array's size between them, or else
 /// what a few threads' buffers need.
 inline constexpr index slots_in_array = 8;

@@ -5,7 +5,7 @@
 #include <bkma/ops/coefficients.hpp>
 #include <bkma/ops/steps/fir.hpp>
 #include <bkma/ops/steps/scans.hpp>
-#include <bkma/ops/steps/section_pairs.hpp>
+#include <bkma/ops/steps/section_cascade.hpp>
 #include <bkma/ops/steps/shift.hpp>
 #include <bkma/ops/steps/spline_filter.hpp>
 #include <bkma/ops/steps/tridiagonal.hpp>

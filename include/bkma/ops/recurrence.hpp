@@ -19,7 +19,8 @@ struct affine_recurrence : std::conditional_t<std::is_floating_point_v<T>,
 
   template <class X, class... Operands>
   BKMA_FN X step(T& y, const X& x, index i, const Operands&... operands) const {
-    y = this->advance(y, summarise(x, i, operands...));
+    auto own = summarise(x, i, operands...);
+    y = own.scale * y + own.shift;
     return static_cast<X>(y);
   }
 

@@ -40,9 +40,7 @@ struct wide_range_affine_algebra {
   BKMA_FN T advance(const T& y, const piece& run) const {
     if (run.exponent == 0) return run.plain()(y);
     if (run.exponent < vanishing_exponent && std::fabs(y) <= largest) return run.shift;
-    int exponent = run.exponent;
-    const T product = product_of_fractions(run.scale, y, exponent);
-    return std::ldexp(product, exponent) + run.shift;
+    return scaled(y, run.scale, run.exponent) + run.shift;
   }
 
   BKMA_FN piece combine(const piece& first, const piece& second) const {
@@ -56,21 +54,33 @@ struct wide_range_affine_algebra {
         both.scale = lifted;
         both.exponent += least_normal_exponent;
       } else if (size < least_normal || size > largest) {
-        both.scale = product_of_fractions(first.scale, second.scale, both.exponent);
+        const fraction product = product_of_fractions(first.scale, second.scale);
+        both.scale = product.value;
+        both.exponent += product.exponent;
       }
       both.exponent = clamped(both.exponent, -largest_exponent, +largest_exponent);
     }
     return both;
   }
 
-  /// The product of a and b without their exponents, which are added to `exponent`.
-  BKMA_FN static T product_of_fractions(T a, T b, int& exponent) {
+  struct fraction {
+    T value;
+    int exponent;
+  };
+
+  // These two are rare, and out of line so that the many copies of their callers stay small.
+
+  __attribute__((const)) BKMA_DETAIL_COLD static fraction product_of_fractions(T a, T b) {
     int of_a = 0;
     int of_b = 0;
     const T product = std::frexp(a, &of_a) * std::frexp(b, &of_b);
     // The exponent of an infinity or a NaN is unspecified.
-    if (std::fabs(product) < 1) exponent += of_a + of_b;
-    return product;
+    return {product, std::fabs(product) < 1 ? of_a + of_b : 0};
+  }
+
+  __attribute__((const)) BKMA_DETAIL_COLD static T scaled(T y, T scale, int exponent) {
+    const fraction product = product_of_fractions(scale, y);
+    return std::ldexp(product.value, product.exponent + exponent);
   }
 
   /// The same steps without branches, for products that stay in range. See sweep_steps.hpp.

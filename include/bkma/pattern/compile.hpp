@@ -34,9 +34,9 @@ struct candidates_of<choice_of<Works...>> {
 };
 
 template <class Work>
-constexpr bool suits(team_kind teams) {
+constexpr bool is_for(bool gpu) {
   if constexpr (requires { Work::suits; }) {
-    return Work::suits == team_kind::any || Work::suits == teams;
+    return runs_on(Work::suits, gpu);
   } else {
     return true;
   }
@@ -53,11 +53,13 @@ struct compiled {
     kernel_set set;
     set.working_type = &type_tag<typename Types::working>;
     set.input_type = &type_tag<typename Types::input>;
-    if (!(suits<Works>(team_kind::solo) && ...)) set.suits = team_kind::wide;
-    if (!(suits<Works>(team_kind::wide) && ...)) set.suits = team_kind::solo;
-    if constexpr (!std::is_void_v<Threads> && (suits<Works>(team_kind::solo) && ...))
+    set.overlaps = can_overlap<Works...>();
+    constexpr bool for_cpu = (is_for<Works>(false) && ...);
+    constexpr bool for_gpu = (is_for<Works>(true) && ...);
+    if (!for_cpu || !for_gpu) set.suits = for_gpu ? team_kind::wide : team_kind::solo;
+    if constexpr (!std::is_void_v<Threads> && for_cpu)
       set.cpu = cpu::entries_for<Threads, Types, Works...>();
-    if constexpr (!std::is_void_v<Launcher> && (suits<Works>(team_kind::wide) && ...))
+    if constexpr (!std::is_void_v<Launcher> && for_gpu)
       gpu::entry_filler<Launcher>{set}.template add_all<Staged, Types, Works...>(places);
     return set;
   }

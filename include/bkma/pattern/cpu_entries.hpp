@@ -4,7 +4,8 @@
 #include <bkma/kernel/cpu/for_each.hpp>
 #include <bkma/kernel/cpu/map.hpp>
 #include <bkma/kernel/cpu/sweep.hpp>
-#include <bkma/runtime/kernel_set.hpp>
+#include <bkma/runtime/cpu_fading_pass.hpp>
+#include <bkma/runtime/cpu_overlapping_pass.hpp>
 
 namespace bkma::detail::cpu {
 
@@ -39,6 +40,11 @@ void copy_lines(instruction_set simd, const untyped_block& to, const untyped_blo
   copy_block(simd, to.as<To>(), from.as<const From>(), lines, points);
 }
 
+template <class T>
+bool is_finite_at(const void* value) {
+  return std::isfinite(static_cast<accumulator_t<T>>(*static_cast<const T*>(value)));
+}
+
 template <class Threads>
 void share_tasks(index threads, index tasks, const share_of_tasks& share, interruption* watched) {
   Threads::share(
@@ -63,6 +69,7 @@ constexpr void add_step_entries(entries& all) {
   if constexpr (!converts<Types> || Work::kind != pattern::for_each)
     all.run = run_step<Types, Work>;
   if constexpr (has_segments<Work>()) all.publish = publish_segment<Types, Work>;
+  if constexpr (fading_sweep<Work>) all.plan_fading = plan_fading_pass<void>;
   if constexpr (Work::kind == pattern::sweep) all.copy = copy_lines<T, T>;
 }
 
@@ -74,6 +81,10 @@ constexpr entries entries_for() {
   if constexpr (!std::is_same_v<T, no_element>) {
     all.load = copy_lines<T, typename Types::input>;
     all.store = copy_lines<typename Types::output, T>;
+  }
+  if constexpr (sizeof...(Works) > 1 && can_overlap<Works...>()) {
+    all.plan_fading = plan_overlapping_pass<void>;
+    all.is_finite = is_finite_at<T>;
   }
   if constexpr (Threads::parallel) all.share = share_tasks<Threads>;
   return all;

@@ -12,6 +12,8 @@ void fill_place(Work& place, const place_filling& filling) {
     place.which = filling.bytes == nullptr ? -1 : filling.candidate;
     if (filling.bytes != nullptr) std::memcpy(place.bytes, filling.bytes, filling.size);
   } else if constexpr (!std::is_same_v<Work, no_operators>) {
+    // The kernel that saves halos is given no boundary if the steps have no map.
+    if (filling.bytes == nullptr) return;
     std::memcpy(static_cast<void*>(&place), filling.bytes, sizeof place);
   }
 }
@@ -39,7 +41,7 @@ class filled_kernel {
   Kernel& get() { return *std::launder(reinterpret_cast<Kernel*>(bytes_)); }
 
  private:
-  alignas(Kernel) std::byte bytes_[sizeof(Kernel)];
+  alignas(Kernel) std::byte bytes_[sizeof(Kernel)] = {};
 };
 
 template <class Launcher, class Kernel>
@@ -74,6 +76,7 @@ struct entry_filler {
         add<tiled_kernel<Types, Works...>>(gpu_kernel::tiled);
     }
     if constexpr (sizeof...(Works) == 1 && !is_chain) add_untiled<Types, Works...>();
+    if constexpr (can_overlap<Works...>()) add_overlapping<Types, Works...>();
     if constexpr (Staged) add_staging<Types>();
   }
 
@@ -98,6 +101,8 @@ struct entry_filler {
   template <class Types, class Work>
   constexpr void add_streamed_sweep() const {
     add<streamed_sweep_kernel<Types, Work>>(gpu_kernel::streamed_sweep);
+    add<clear_kernel>(gpu_kernel::clear);
+    if constexpr (Work::fades) add<spoil_kernel<typename Types::output>>(gpu_kernel::spoil);
     if constexpr (Work::combines || Work::reduces)
       add<enter_segments_kernel<Work>>(gpu_kernel::enter_segments);
     if constexpr (Work::combines && !Work::closed &&
@@ -110,13 +115,19 @@ struct entry_filler {
   template <class Types, class Work>
   constexpr void add_long_map() const {
     using T = typename Types::working;
-    if constexpr (Work::has_reach) {
-      add<save_halos_kernel<typename Types::input, T>>(gpu_kernel::save_halos);
-      add<streamed_map_kernel<Types, Work>>(gpu_kernel::streamed_map);
-    }
     if constexpr (!converts<Types>) {
       add<fill_slots_kernel<T>>(gpu_kernel::fill_slots);
       add<spilled_map_kernel<Work>>(gpu_kernel::spilled_map);
+    }
+  }
+
+  template <class Types, class... Works>
+  constexpr void add_overlapping() const {
+    add<save_halos_kernel<typename Types::input, typename Types::working>>(gpu_kernel::save_halos);
+    add<streamed_steps_kernel<Types, Works...>>(gpu_kernel::streamed_steps);
+    if constexpr (sizeof...(Works) > 1) {
+      add<clear_kernel>(gpu_kernel::clear);
+      add<spoil_kernel<typename Types::output>>(gpu_kernel::spoil);
     }
   }
 

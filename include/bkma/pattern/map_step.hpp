@@ -80,6 +80,7 @@ void describe(const map_work<T, Program>& work, bound_step& step) {
   step.needs.reach = work.reach();
   step.needs.fixed_window = Work::windowed && Work::fixed_offset;
   step.needs.weighted = Work::weighted;
+  step.needs.outside = work.outside.mode;
   step.needs.margin = checked_margin({Work::has_reach, Work::has_width, work.reach(), work.width(),
                                       Work::weighted, work.outside.mode});
   find_addresses_in_program(work.program, address_finder(step));

@@ -108,6 +108,17 @@ class recipe {
     }
   }
 
+  /// The same on lines that go on beyond their ends. The steps are sweeps that fade, in both
+  /// directions, and then a map with a reach, whose boundary extends the lines' old values. The
+  /// sweeps are given positions outside the line too, so they take no per-point operands.
+  template <class Toolchain = detail::toolchain, class T, detail::is_plain... Steps>
+  void add(const line_set<T>& lines, const extension& beyond, const Steps&... steps) {
+    static_assert(detail::can_overlap<detail::work_of<Steps, T>...>(),
+                  "steps on an extended line are sweeps that fade, and then a map with a reach");
+    detail::add_trip<Toolchain>(call_, detail::trip_stage::work, true, lines, steps...);
+    call_.extend_last_trip(beyond);
+  }
+
   /// Calls `action()` on the host at the end of each run, once all the work is on the queue.
   template <class Action>
   void afterwards(Action action) {
@@ -117,8 +128,7 @@ class recipe {
   /// Whether a for_each operator can run on this queue's teams, by what its `suits` says.
   template <class Op>
   bool suits() const {
-    const team_kind teams = queue().limits().gpu ? team_kind::wide : team_kind::solo;
-    return detail::suited_teams<Op>() == team_kind::any || detail::suited_teams<Op>() == teams;
+    return detail::runs_on(detail::suited_teams<Op>(), queue().limits().gpu);
   }
 
   /// The planner's sizes for the items of a for_each that cuts its own work.
@@ -128,6 +138,11 @@ class recipe {
   window_cut cut(const window_items& work) const {
     return detail::choose_window_cut(queue().limits(), work);
   }
+  /// Whether such a sweep has threads enough to be quicker than one that combines large summaries.
+  bool keeps_busy(const serial_sweeps& work) const {
+    return detail::keeps_busy(queue().limits(), work);
+  }
+
   /// For items whose members each walk a whole line, with `line_bytes` of scratch.
   line_shares share(index lines, index line_bytes) const {
     return detail::choose_line_shares(queue().limits(), lines, line_bytes);

@@ -47,6 +47,22 @@ struct sweep_description : plain_step<Arguments...> {
   Op op;
 };
 
+BKMA_DETAIL_RARE fading checked_fading(const fading& given) {
+  if (given.points < unbounded)
+    refuse("the sweep fades after ", given.points, " points, which is less than 0");
+  // No line is long enough to gain from more.
+  return given.points > index{1} << 40 ? fading{} : given;
+}
+
+template <class Operand>
+void describe_operand([[maybe_unused]] const Operand& operand, [[maybe_unused]] int number,
+                      [[maybe_unused]] step_needs& needs) {
+  if constexpr (can_be_staged<Operand>) {
+    if (number < most_staged_operands)
+      needs.operands[number] = {sizeof(*operand.data), operand.lines, operand.stride};
+  }
+}
+
 template <class T, class Program, class Results, bool Backward, bool Reduces>
 void describe(const sweep_work<T, Program, Results, Backward, Reduces>& work, bound_step& step) {
   using Work = sweep_work<T, Program, Results, Backward, Reduces>;
@@ -59,6 +75,12 @@ void describe(const sweep_work<T, Program, Results, Backward, Reduces>& work, bo
   step.needs.reduces = Reduces;
   if constexpr (names_table_bytes<decltype(Program::op)>)
     step.needs.table_bytes = work.program.op.table_bytes;
+  step.needs.backward = Backward;
+  if constexpr (Work::fades) step.needs.fades = checked_fading(work.program.op.fades);
+  work.program.point_operands.unpack([&](const auto&... each) {
+    [[maybe_unused]] int number = 0;
+    (describe_operand(each, number++, step.needs), ...);
+  });
   const address_finder finder(step);
   find_addresses_in_program(work.program, finder);
   finder(work.results);

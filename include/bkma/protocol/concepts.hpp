@@ -2,7 +2,8 @@
 // requires-expression that is written inside a generic lambda.
 #pragma once
 
-#include <bkma/core/config.hpp>
+#include <bkma/core/fading.hpp>
+#include <bkma/core/tap_spacing.hpp>
 
 namespace bkma::detail {
 
@@ -23,6 +24,16 @@ concept has_offset = requires(const Op& op) { index{op.offset}; };
 
 template <class Op>
 concept names_table_bytes = requires(Op op) { op.table_bytes; };
+
+// These two are known by their types, so that an operator may use the names for its own ends.
+template <class Op>
+concept declares_fading = std::is_same_v<std::remove_const_t<decltype(Op::fades)>, fading>;
+
+template <class Op>
+concept spaces_taps = std::is_same_v<std::remove_const_t<decltype(Op::spacing)>, tap_spacing>;
+
+template <class Op, class State>
+concept tests_state = requires(const Op& op, const State& state) { bool{op.is_finite(state)}; };
 
 template <class Op>
 concept has_constant_width = std::is_pointer_v<decltype(&Op::width)> &&

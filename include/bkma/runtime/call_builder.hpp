@@ -8,6 +8,12 @@
 
 namespace bkma::detail {
 
+/// Device memory that lives as long as its plan.
+struct table_memory {
+  const void* data;
+  index bytes;
+};
+
 class call_builder {
  public:
   /// In a preview, nothing is allocated or put on the queue.
@@ -51,7 +57,7 @@ class call_builder {
     }
     if (preview_ || bytes == 0) return nullptr;
     void* memory = call_->allocate(device_of(on_), bytes);
-    call_->tables.push_back({memory, bytes});
+    tables_.push_back({memory, bytes});
     return memory;
   }
 
@@ -118,8 +124,31 @@ class call_builder {
     if (!work.kernels->places.empty())
       work.places.push_back({static_cast<int>(work.steps.size()), 0});
     work.steps.push_back(&step);
-    call_->steps.push_back(&step);
+    steps_.push_back(&step);
     return step;
+  }
+
+  BKMA_DETAIL_RARE void extend_last_trip(const extension& beyond) {
+    trip& work = trips_.back()->work;
+    const step_needs& last = work.steps.back()->needs;
+    bool sound = last.kind == pattern::map && last.reach != unbounded;
+    bool sweeps[2] = {};
+    for (const bound_step* step : work.steps) {
+      const step_needs& needs = step->needs;
+      if (needs.kind != pattern::sweep) continue;
+      sound = sound && needs.fades.points != unbounded && !needs.fades.is_conditional &&
+              !needs.point_operands;
+      sweeps[needs.backward ? 1 : 0] = true;
+    }
+    if (!sound || !sweeps[0] || !sweeps[1]) {
+      refuse(
+          "an extended line takes sweeps in both directions that always fade and have no "
+          "per-point ",
+          "operands, and then a map with a bounded reach");
+    }
+    if (beyond.padding < 0 || (beyond.padding > 0 && !turns_round(beyond.turn)))
+      refuse("an extension's padding is 0 or more, and it turns by mirror or reflect");
+    work.extended = beyond;
   }
 
   /// The next trip may be joined to the one before, by a kernel of this set. Null if it may not.
@@ -129,7 +158,7 @@ class call_builder {
   void add_last_pass(const pass& last) { last_passes_.push_back(&last); }
 
   BKMA_DETAIL_RARE std::shared_ptr<planned_call> finish() {
-    for (bound_step* step : call_->steps) {
+    for (bound_step* step : steps_) {
       for (bound_step::address& held : step->addresses) {
         const void* address = nullptr;
         std::memcpy(static_cast<void*>(&address), step->bytes + held.offset, sizeof address);
@@ -152,7 +181,7 @@ class call_builder {
 
   bool is_in_table(const void* address) const {
     bool found = false;
-    for (const table_memory& table : call_->tables)
+    for (const table_memory& table : tables_)
       found = found || within(address_of(address) - address_of(table.data), table.bytes);
     return found;
   }
@@ -175,6 +204,8 @@ class call_builder {
   object_store requests_;
   plain_list<requested_trip*> trips_;
   plain_list<const pass*> last_passes_;
+  plain_list<bound_step*> steps_;
+  plain_list<table_memory> tables_;
   const kernel_set* next_joins_with_ = nullptr;
   index table_bytes_ = 0;
   int operands_ = 0;

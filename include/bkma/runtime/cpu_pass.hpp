@@ -17,12 +17,52 @@ inline auto threads_of(const trip& planned) {
   return share;
 }
 
+/// Whether this is the pass for other runs than this one. See `fading::only_if`.
+inline bool is_called_off(const trip& planned) {
+  return planned.condition && *planned.condition->flag != planned.condition->fades;
+}
+
+__attribute__((noinline)) inline void run_all_tasks(const trip& planned, const plan_summary& sizes,
+                                                    const host_device& host,
+                                                    const share_of_tasks& tasks) {
+  interruption* watched = host.watched();
+  if (sizes.threads == 1) {
+    tasks.run(tasks.context, 0, 0, sizes.groups);
+  } else {
+    threads_of(planned)(sizes.threads, sizes.groups, tasks, watched);
+  }
+  if (watched != nullptr && watched->happened()) throw interrupted();
+}
+
+__attribute__((noinline)) inline task task_at(const trip& planned, const sizing& sizes,
+                                              const batch& lines, index number) {
+  const plan_summary& summary = sizes.summary;
+  const index column = number % sizes.column_tiles * summary.columns;
+  const index segment = number / sizes.column_tiles % summary.segments;
+  const index slab = number / sizes.column_tiles / summary.segments;
+  const index begin = segment * sizes.segment_length;
+  const auto block_in = [&](const folded_array& array, index converted_bytes) {
+    const index first = array.strides.slab(slab) + column * array.strides.column;
+    return untyped_block{static_cast<std::byte*>(array.data) +
+                             first * chosen(converted_bytes, planned.element_bytes),
+                         array.strides.column, array.strides.point};
+  };
+  return {block_in(lines.input, planned.converted_input_bytes),
+          block_in(lines.output, planned.converted_output_bytes),
+          slab * lines.sizes.columns + column,
+          lesser(summary.columns, lines.sizes.columns - column),
+          segment,
+          begin,
+          lesser(begin + sizes.segment_length, lines.sizes.length)};
+}
+
 class cpu_pass : public pass {
  public:
   BKMA_DETAIL_RARE cpu_pass(trip planned, const sizing& sizes)
       : pass(sizes.summary), trip_(std::move(planned)), sizes_(sizes) {}
 
   void run(const run_context& context) const override {
+    if (is_called_off(trip_)) return;
     const batch lines = context.lines_of(trip_);
     const step_bytes operators(trip_, context);
     unsigned broken_reach = 0;
@@ -33,9 +73,9 @@ class cpu_pass : public pass {
                     operators,
                     &broken_reach,
                     true};
-    if (sizes_.workspaces_at > 0) run_all_tasks(state);
+    if (sizes_.workspaces_at > 0) run_all_tasks(trip_, summary(), state.host, {run_tasks, &state});
     state.publishing = false;
-    run_all_tasks(state);
+    run_all_tasks(trip_, summary(), state.host, {run_tasks, &state});
     if (broken_reach != 0) fail_for_reach("an operator");
   }
 
@@ -51,26 +91,17 @@ class cpu_pass : public pass {
     bool publishing;
   };
 
-  __attribute__((noinline)) void run_all_tasks(const run_state& state) const {
-    interruption* watched = state.host.watched();
-    if (summary().threads == 1) {
-      run_tasks(&state, 0, 0, summary().groups);
-    } else {
-      threads_of(trip_)(summary().threads, summary().groups, {run_tasks, &state}, watched);
-    }
-    if (watched != nullptr && watched->happened()) throw interrupted();
-  }
-
   static void run_tasks(const void* erased, index thread, index first, index last) {
     const run_state& state = *static_cast<const run_state*>(erased);
     const cpu_pass& self = state.self;
     std::byte* workspace =
         state.scratch + self.sizes_.workspaces_at + thread * self.summary().on_chip_bytes;
     lookout watch(state.host.watched());
-    task next = self.task_at(state.lines, first);
+    task next = task_at(self.trip_, self.sizes_, state.lines, first);
     for (index k = first; k < last && !watch.stops_before(next.lines); ++k) {
       const task current = next;
-      next = k + 1 < last ? self.task_at(state.lines, k + 1) : without_lines(current);
+      next = k + 1 < last ? task_at(self.trip_, self.sizes_, state.lines, k + 1)
+                          : without_lines(current);
       self.run_task(state, workspace, watch, current, next);
     }
   }
@@ -152,26 +183,6 @@ class cpu_pass : public pass {
     return current;
   }
 
-  __attribute__((noinline)) task task_at(const batch& lines, index number) const {
-    const index column = number % sizes_.column_tiles * summary().columns;
-    const index segment = number / sizes_.column_tiles % summary().segments;
-    const index slab = number / sizes_.column_tiles / summary().segments;
-    const index begin = segment * sizes_.segment_length;
-    const auto block_in = [&](const folded_array& array, index converted_bytes) {
-      const index first = array.strides.slab(slab) + column * array.strides.column;
-      return untyped_block{static_cast<std::byte*>(array.data) +
-                               first * chosen(converted_bytes, trip_.element_bytes),
-                           array.strides.column, array.strides.point};
-    };
-    return {block_in(lines.input, trip_.converted_input_bytes),
-            block_in(lines.output, trip_.converted_output_bytes),
-            slab * lines.sizes.columns + column,
-            lesser(summary().columns, lines.sizes.columns - column),
-            segment,
-            begin,
-            lesser(begin + sizes_.segment_length, lines.sizes.length)};
-  }
-
   trip trip_;
   sizing sizes_;
 };
@@ -179,6 +190,9 @@ class cpu_pass : public pass {
 /// Null if the steps must be planned one by one.
 BKMA_DETAIL_RARE const pass* plan_pass(const trip& asked, request sizes, object_store& owner) {
   if (threads_of(asked) == nullptr) sizes.limits.units = 1;
+  if (const auto plan = asked.kernels->cpu.plan_fading; plan != nullptr) {
+    if (const pass* overlapping = plan(asked, sizes, owner)) return overlapping;
+  }
   const std::optional<sizing> chosen_sizes = choose_sizing(sizes);
   return chosen_sizes ? &owner.make<cpu_pass>(asked, *chosen_sizes) : nullptr;
 }

@@ -64,7 +64,9 @@ struct kernel_place {
 enum class gpu_kernel : std::uint8_t {
   tiled,
   save_halos,
-  streamed_map,
+  streamed_steps,
+  clear,
+  spoil,
   fill_slots,
   spilled_map,
   streamed_sweep,
@@ -116,6 +118,10 @@ struct entries {
   copy_entry load = nullptr;
   copy_entry copy = nullptr;
   copy_entry store = nullptr;
+  /// Null unless the set's sweeps fade, so that other programs hold no such pass.
+  const pass* (*plan_fading)(const trip&, const request&, object_store&) = nullptr;
+  /// Of a value of the working type. Only for several steps that fade together.
+  bool (*is_finite)(const void* value) = nullptr;
   /// Null if the set's file was compiled without threads.
   void (*share)(index threads, index tasks, const share_of_tasks&, interruption*) = nullptr;
 };
@@ -130,6 +136,8 @@ struct kernel_set {
   const void* input_type = nullptr;
   /// One for each step that the tiled kernel runs.
   std::span<const kernel_place> places;
+  /// The steps can run together on chunks that overlap.
+  bool overlaps = false;
   /// The teams that its for_each operators can run on.
   team_kind suits = team_kind::any;
   cpu::entries cpu;

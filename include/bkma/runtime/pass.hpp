@@ -15,6 +15,12 @@ struct step_place {
   int candidate;
 };
 
+/// The runs in which a pass does its work: those that find this value in the flag.
+struct fading_condition {
+  const bool* flag;
+  bool fades;
+};
+
 struct trip {
   batch lines;
   /// Of the working type. The other two are 0 unless the array stores another type.
@@ -34,6 +40,9 @@ struct trip {
   const kernel_set* kernels = nullptr;
   /// One for each step, or none if no kernel runs the steps together.
   plain_list<step_place> places;
+  std::optional<extension> extended = std::nullopt;
+  /// Set if the trip has been planned twice: for runs in which its sweeps fade, and for others.
+  std::optional<fading_condition> condition = std::nullopt;
 };
 
 /// What one run gives to each of a plan's passes.
@@ -106,6 +115,9 @@ class pass {
 
   const plan_summary& summary() const { return summary_; }
 
+  /// Whether its results are right only if its sweeps fade.
+  virtual bool counts_on_fading() const { return false; }
+
   /// Does once whatever may block, so that `run` never does.
   virtual void load(const run_context& /*context*/) const {}
   virtual void run(const run_context& context) const = 0;
@@ -132,8 +144,18 @@ BKMA_DETAIL_RARE request request_for(const trip& asked, const device_limits& lim
       options,
       lines.stores,
       asked.point_scratch_bytes,
-      asked.is_joined};
-  for (const bound_step* step : asked.steps) result.steps.push_back(step->needs);
+      asked.is_joined,
+      asked.extended,
+      asked.kernels->overlaps && (limits.gpu || !asked.is_joined)};
+  for (const bound_step* step : asked.steps) {
+    step_needs needs = step->needs;
+    if (needs.fades.is_conditional && !(asked.condition && asked.condition->fades))
+      needs.fades = {};
+    result.steps.push_back(needs);
+  }
+  // In most runs these passes find that they have nothing to do, which costs little if their
+  // groups are few.
+  if (asked.condition && !asked.condition->fades) result.limits.groups_can_wait = false;
   return result;
 }
 
@@ -146,7 +168,8 @@ BKMA_DETAIL_RARE trip step_alone(const trip& all, const bound_step* step, const 
              .has_items = all.has_items,
              .steps = {step},
              .kernels = step->kernels,
-             .places = {{0, 0}}};
+             .places = {{0, 0}},
+             .condition = all.condition};
   alone.lines.stores = !(step->needs.reduces && lines.in_place);
   return alone;
 }

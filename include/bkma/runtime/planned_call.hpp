@@ -6,12 +6,6 @@
 
 namespace bkma::detail {
 
-/// Device memory that lives as long as its plan.
-struct table_memory {
-  const void* data;
-  index bytes;
-};
-
 struct planned_call {
   /// Checks the arguments' addresses, and does once whatever may block or allocate.
   BKMA_DETAIL_RARE void start(device& on) {
@@ -97,8 +91,7 @@ struct planned_call {
   dims output_shape;
   int axis = 0;
   bool in_place = true;
-  plain_list<bound_step*> steps;
-  plain_list<table_memory> tables;
+
   /// These fill tables, and run only once.
   plain_list<const pass*> uploads;
   plain_list<const pass*> passes;

@@ -51,7 +51,10 @@ BKMA_DETAIL_RARE staged_steps plan_on_copy(const trip& all, const request& asked
     plan_options options = options_for(*step, asked.options);
     options.scratch_budget = budget;
     const trip alone = step_alone(all, step, steps.copy);
-    steps.passes.push_back(plan_pass(alone, request_for(alone, asked.limits, options), owner));
+    request on_copy = request_for(alone, asked.limits, options);
+    // The operands' strides are for all the lines, which fold otherwise than the copy's.
+    for (operand_needs& operand : on_copy.steps[0].operands) operand = {};
+    steps.passes.push_back(plan_pass(alone, on_copy, owner));
   }
   return steps;
 }

@@ -85,8 +85,9 @@ class trip_planner {
 
   /// Whether the lines that the trip leaves on chip are those that it would leave in its output.
   BKMA_DETAIL_RARE bool can_share_lines(const trip& work) const {
-    bool can = !is_empty(work) && !work.has_items && work.point_scratch_bytes == 0 &&
-               work.converted_output_bytes == 0 && work.kernels->serves(on_.kind());
+    bool can = !is_empty(work) && !work.extended && !work.has_items &&
+               work.point_scratch_bytes == 0 && work.converted_output_bytes == 0 &&
+               work.kernels->serves(on_.kind());
     for (const bound_step* step : work.steps) {
       // A CPU runs each step of a joined trip by that step's own kernels.
       can = can && (work.lines.stores || step->needs.reduces) &&
@@ -121,6 +122,7 @@ class trip_planner {
   BKMA_DETAIL_RARE void plan_alone(const requested_trip& asked) {
     const trip& all = asked.work;
     if (all.lines.sizes.lines() == 0) return;
+    if (plan_for_fading(asked)) return;
     // Lines with no points still have a result for a reduce to write.
     const bool only_reduces = is_empty(all);
     if ((!only_reduces || (all.steps.size() == 1 && all.steps[0]->needs.reduces)) &&
@@ -132,9 +134,13 @@ class trip_planner {
              on_.limits().on_chip_bytes_per_group,
              " bytes on chip for this work; leave the plan options to the planner");
     }
+    plan_step_by_step(asked, all);
+  }
+
+  BKMA_DETAIL_RARE void plan_step_by_step(const requested_trip& asked, const trip& all) {
     batch lines = all.lines;
     for (const bound_step* step : all.steps) {
-      if ((!only_reduces || step->needs.reduces) &&
+      if ((!is_empty(all) || step->needs.reduces) &&
           !try_to_plan(asked, step_alone(all, step, lines), true))
         refuse(
             "no schedule can run these steps with these plan options; leave more to the planner");
@@ -143,27 +149,70 @@ class trip_planner {
     }
   }
 
+  /// The flag on which all the trip's conditional fades depend. Empty if there are none, or if the
+  /// trip is not sweeps that could also run one by one on the arrays.
+  BKMA_DETAIL_RARE static std::optional<const bool*> fading_flag(const trip& work) {
+    std::optional<const bool*> flag;
+    for (const bound_step* step : work.steps) {
+      const fading& fades = step->needs.fades;
+      if (fades.points == unbounded) return std::nullopt;
+      if (!fades.is_conditional) continue;
+      if (flag && *flag != fades.holds) return std::nullopt;
+      flag = fades.holds;
+    }
+    const bool plain = work.lines.stores && work.point_scratch_bytes == 0 &&
+                       work.converted_input_bytes + work.converted_output_bytes == 0;
+    return plain ? flag : std::nullopt;
+  }
+
+  /// Plans a trip whose sweeps may or may not fade in both ways, if the planner has a use for their
+  /// fading. The flag lets one of the two run.
+  BKMA_DETAIL_RARE bool plan_for_fading(const requested_trip& asked) {
+    const std::optional<const bool*> flag = fading_flag(asked.work);
+    if (!flag || is_empty(asked.work)) return false;
+    trip work = asked.work;
+    work.condition = {*flag, true};
+    const pass* quick = pass_for(asked, work, is_chain_ && work.steps.size() == 1);
+    if (quick == nullptr || !quick->counts_on_fading()) return false;
+    add(asked, *quick);
+    work.condition->fades = false;
+    requested_trip exact = asked;
+    exact.is_main = false;
+    plan_step_by_step(exact, work);
+    return true;
+  }
+
   /// False if the steps do not fit on chip together.
   BKMA_DETAIL_RARE bool try_to_plan(const requested_trip& asked, const trip& work, bool is_part) {
+    const pass* planned = pass_for(asked, work, is_part);
+    if (planned != nullptr) add(asked, *planned);
+    return planned != nullptr;
+  }
+
+  BKMA_DETAIL_RARE const pass* pass_for(const requested_trip& asked, const trip& work,
+                                        bool is_part) {
     plan_options options =
         asked.is_main ? options_ : plan_options{.scratch_budget = options_.scratch_budget};
     if (is_part) options = options_for(*work.steps[0], options);
+    // Only the streamed schedule's kernels look at the flag.
+    if (work.condition && !work.condition->fades) options.schedule = schedule::streamed;
     request sizes = request_for(work, on_.limits(), options);
     if (asked.limits_slots)
       sizes.options.scratch_budget = lesser(options.scratch_budget, slots_limit(sizes));
     if (!work.kernels->serves(on_.kind())) refuse_queue(*work.kernels);
-    const pass* planned = on_.limits().gpu ? work.kernels->plan_gpu_pass(work, sizes, call_.objects)
-                                           : cpu::plan_pass(work, sizes, call_.objects);
-    if (planned == nullptr) return false;
-    call_.scratch_bytes = greater(call_.scratch_bytes, planned->summary().scratch_bytes);
-    if (asked.is_main && call_.described == nullptr) call_.described = planned;
-    if (asked.is_main) main_passes_ += planned->summary().passes;
-    (asked.stage == trip_stage::upload ? call_.uploads : call_.passes).push_back(planned);
-    return true;
+    return on_.limits().gpu ? work.kernels->plan_gpu_pass(work, sizes, call_.objects)
+                            : cpu::plan_pass(work, sizes, call_.objects);
+  }
+
+  BKMA_DETAIL_RARE void add(const requested_trip& asked, const pass& planned) {
+    call_.scratch_bytes = greater(call_.scratch_bytes, planned.summary().scratch_bytes);
+    if (asked.is_main && call_.described == nullptr) call_.described = &planned;
+    if (asked.is_main) main_passes_ += planned.summary().passes;
+    (asked.stage == trip_stage::upload ? call_.uploads : call_.passes).push_back(&planned);
   }
 
   [[noreturn]] BKMA_DETAIL_RARE void refuse_queue(const kernel_set& kernels) const {
-    if (kernels.suits != team_kind::any && (kernels.suits == team_kind::wide) != on_.limits().gpu)
+    if (!runs_on(kernels.suits, on_.limits().gpu))
       refuse("the queue runs on ", on_.name(), ", whose teams this operator's `suits` rules out");
     refuse("the queue runs on ", on_.name(), ", but this operator's file was not compiled for it; ",
            about(on_.kind()).compiler);

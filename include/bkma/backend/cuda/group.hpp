@@ -48,6 +48,30 @@ class group : public group_memory {
   BKMA_DETAIL_GPU T shuffle(T value, int source) const {
     return by_words(value, [source](unsigned word) { return __shfl_sync(~0U, word, source); });
   }
+
+  BKMA_DETAIL_GPU unsigned take_ticket(unsigned* word) const { return atomicAdd(word, 1U); }
+
+#if BKMA_DETAIL_PTX_ARCH >= 700
+  BKMA_DETAIL_GPU void raise(unsigned* word) const {
+    asm volatile("st.release.gpu.global.u32 [%0], 1;" : : "l"(word) : "memory");
+  }
+
+  BKMA_DETAIL_GPU void await(const unsigned* word) const {
+    for (unsigned found = 0; found == 0;)
+      asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(found) : "l"(word) : "memory");
+  }
+#else
+  BKMA_DETAIL_GPU void raise(volatile unsigned* word) const {
+    __threadfence();
+    *word = 1;
+  }
+
+  BKMA_DETAIL_GPU void await(const volatile unsigned* word) const {
+    while (*word == 0) {
+    }
+    __threadfence();
+  }
+#endif
 #endif
 
  private:

@@ -111,7 +111,9 @@ struct runtime {
              .registers_per_unit = limit(cudaDevAttrMaxRegistersPerMultiprocessor),
              .on_chip_bytes_per_group = limit(cudaDevAttrMaxSharedMemoryPerBlockOptin),
              .on_chip_bytes_per_unit = limit(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
-             .on_chip_bytes_reserved = limit(cudaDevAttrReservedSharedMemoryPerBlock)}};
+             .on_chip_bytes_reserved = limit(cudaDevAttrReservedSharedMemoryPerBlock),
+             .asynchronous_copies = limit(cudaDevAttrComputeCapabilityMajor) >= 8,
+             .groups_can_wait = true}};
   }
 };
 

@@ -47,6 +47,7 @@ inline device_limits limits_of(const sycl::device& device) {
         cuda::runtime::facts_of(sycl::get_native<sycl::backend::cuda>(device)).limits;
     native.threads_per_group = portable.threads_per_group;
     native.on_chip_bytes_per_group = portable.on_chip_bytes_per_group;
+    native.groups_can_wait = false;
     return native;
   }
 #endif

@@ -98,6 +98,11 @@ class map_stager {
   }
 
   void read_halos(const block<T>& leading, const block<T>& trailing) const {
+    if (me_.overlap != nullptr && me_.overlap->extended) {
+      copy_block(me_.simd, leading, input_.from(0, task_.begin - map_.reach), task_.lines,
+                 map_.reach);
+      return copy_block(me_.simd, trailing, input_.from(0, task_.end), task_.lines, map_.reach);
+    }
     copy_outside(me_.simd, leading, input_, task_.lines, length_, task_.begin - map_.reach,
                  map_.reach, map_.outside);
     copy_outside(me_.simd, trailing, input_, task_.lines, length_, task_.end, map_.reach,

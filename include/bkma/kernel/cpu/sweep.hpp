@@ -42,7 +42,7 @@ class block_sweeper {
 
   void run() {
     if constexpr (Work::closed) {
-      if (me_.segments == 1) summarise();
+      if (me_.segments == 1 && !is_part()) summarise();
     }
     for (index l = 0; l < task_.lines; ++l) states_[l] = entering_state(l);
     if (Work::reduces && apart()) copy_to_output();
@@ -58,6 +58,10 @@ class block_sweeper {
                              return Work::step(line, carried, old, i, line.operands_at(i));
                            });
     }
+    if constexpr (Work::fades) {
+      for (index l = 0; is_part() && l < task_.lines; ++l)
+        me_.overlap->spoiled[l] = !Work::is_finite(prepared(l), states_[l]);
+    }
     if (task_.segment != place(me_.segments - 1, me_.segments)) return;
     for (index l = 0; l < task_.lines; ++l)
       work_.finish(prepared(l), me_.lines, task_.first_line + l, states_[l]);
@@ -70,6 +74,12 @@ class block_sweeper {
   index place(index k, index count) const {
     return (1 - direction_) / 2 * (count - 1) + direction_ * k;
   }
+  bool is_part() const { return Work::fades && me_.overlap != nullptr; }
+  /// The position that the operator is given for point i of one of the task's lines.
+  index on_line(index line, index i) const {
+    return Work::fades ? i + line * task_.stacked_points : i;
+  }
+
   index points() const { return task_.end - task_.begin; }
   index position(index k) const { return task_.begin + place(k, points()); }
   bool apart() const { return task_.input.data != task_.output.data; }
@@ -107,6 +117,11 @@ class block_sweeper {
 
   state entering_state(index l) const {
     const index number = task_.first_line + l;
+    if (is_part()) {
+      if (me_.overlap->resumed != nullptr && me_.overlap->resumed[l]) return states_[l];
+      return Work::start(prepared(l), me_.lines,
+                         task_.stacked_points > 0 ? task_.first_line : number);
+    }
     if constexpr (Work::combines) {
       const auto piece = [&](index k) {
         return me_.segments == 1 ? summaries_[l] : saved_summary(place(k, me_.segments), l);
@@ -141,7 +156,7 @@ class block_sweeper {
         for (index k = first; k < last; ++k) {
           const index i = position(k);
           [[maybe_unused]] const T result =
-              visit(prepared(l), mine, convert<T>(input_.at(l, i)), i);
+              visit(prepared(l), mine, convert<T>(input_.at(l, i)), on_line(l, i));
           if constexpr (Stores) output_.at(l, i) = convert<Output>(result);
         }
         carried[l] = mine;
@@ -154,7 +169,8 @@ class block_sweeper {
                    const Visit& visit) const {
     BKMA_DETAIL_SIMD
     for (index l = 0; l < lanes; ++l) {
-      [[maybe_unused]] const T result = visit(prepared(strip + l), carried[strip + l], old[l], i);
+      [[maybe_unused]] const T result =
+          visit(prepared(strip + l), carried[strip + l], old[l], on_line(strip + l, i));
       if constexpr (Stores) results[l] = result;
     }
   }
@@ -176,7 +192,7 @@ class block_sweeper {
       }
       BKMA_DETAIL_SCALAR
       for (index l = full_strips; l < task_.lines; ++l) {
-        [[maybe_unused]] const T result = visit(prepared(l), carried[l], old[l], i);
+        [[maybe_unused]] const T result = visit(prepared(l), carried[l], old[l], on_line(l, i));
         if constexpr (Stores) results[l] = result;
       }
     }
@@ -187,7 +203,7 @@ class block_sweeper {
     const bool copies = !me_.transposed;
     const index chunk = copies ? me_.layout.chunk : points();
     const block<T> buffer = copies ? block<T>{me_.at<T>(me_.layout.buffer_at), 1, lanes}
-                                   : task_.output.as<T>().from(strip, 0);
+                                   : task_.output.as<T>().from(strip, task_.begin);
     const index chunks = divide_up(points(), chunk);
     lane_values<Carried, lanes> held;
     for (index l = 0; l < lanes; ++l) held.store(l, carried[strip + l]);
@@ -205,7 +221,7 @@ class block_sweeper {
         for (index l = 0; l < lanes; ++l) {
           Carried mine;
           held.load(l, mine);
-          values[l] = visit(prepared(strip + l), mine, values[l], first + row);
+          values[l] = visit(prepared(strip + l), mine, values[l], on_line(strip + l, first + row));
           held.store(l, mine);
         }
       }

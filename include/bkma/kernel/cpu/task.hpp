@@ -47,6 +47,18 @@ struct task {
   index segment;
   index begin;
   index end;
+  /// If not 0, the task's lines are segments of its first line, this many points apart.
+  index stacked_points = 0;
+};
+
+/// What a step is told if its task is a part of lines whose sweeps fade.
+struct fading_part {
+  /// Its input holds the points beyond the line's ends too.
+  bool extended;
+  /// Gets, for each line, whether a sweep has left a state that is not finite.
+  bool* spoiled;
+  /// If not null, the lines whose states are in the workspace already.
+  const bool* resumed = nullptr;
 };
 
 /// What a thread brings to a task.
@@ -84,6 +96,7 @@ struct worker {
   /// The task's lines are side by side in the workspace.
   bool transposed;
   line_memory first_memory;
+  const fading_part* overlap = nullptr;
 };
 
 /// Prepares the task's lines in the workspace. If they are all alike, only the first.
@@ -93,8 +106,8 @@ const typename Work::line_type* prepare_lines(const Work& work, const task& give
   using line_type = typename Work::line_type;
   auto* prepared = me.at<line_type>(0);
   for (index l = 0; l < (decltype(work.program)::uniform ? 1 : given.lines); ++l) {
-    new (prepared + l)
-        line_type(work.program.prepare(me.lines, given.first_line + l, me.memory_of(l)));
+    new (prepared + l) line_type(work.program.prepare(
+        me.lines, given.first_line + (given.stacked_points > 0 ? 0 : l), me.memory_of(l)));
   }
   return std::launder(prepared);
 }

@@ -13,30 +13,34 @@ void sum_block(const weighted_sum<T, Op>& point, index width, const T* windows, 
   using sum_type = typename weighted_sum<T, Op>::sum_type;
   using block_type = vectors<sum_type, Bytes, Count>;
   constexpr index points = block_type::size;
+  const index spacing = point.spacing();
+  const index all_taps = spacing == 1 ? width : (width - 1) / spacing + 1;
   block_type sums;
   sums.fill(point.start());
   const auto add = [&](const sum_type* values, index first_tap, index taps) {
     BKMA_DETAIL_SCALAR
     for (index k = 0; k < taps; ++k) {
       block_type old;
-      old.load(values + k);
+      old.load(values + k * spacing);
       sums.add_product(point.op.weight(first_tap + k), old);
     }
   };
   if constexpr (std::is_same_v<T, sum_type>) {
-    add(windows, 0, width);
+    add(windows, 0, all_taps);
   } else {
-    constexpr index most_taps = 128;
-    for (index tap = 0; tap < width; tap += most_taps) {
-      const index taps = lesser(most_taps, width - tap);
-      sum_type converted[points + most_taps];
-      for (const index start : {index{0}, taps - 1}) {
+    constexpr index longest_span = 128;
+    const index most_taps = spacing == 1 ? longest_span : (longest_span - 1) / spacing + 1;
+    for (index tap = 0; tap < all_taps; tap += most_taps) {
+      const index taps = lesser(most_taps, all_taps - tap);
+      const index last = (taps - 1) * spacing;
+      const T* old = windows + tap * spacing;
+      sum_type converted[points + longest_span];
+      for (const index start : {index{0}, last}) {
         BKMA_DETAIL_SIMD
         for (index k = 0; k < points; ++k)
-          converted[start + k] = static_cast<sum_type>(windows[tap + start + k]);
+          converted[start + k] = static_cast<sum_type>(old[start + k]);
       }
-      for (index k = points; k < taps - 1; ++k)
-        converted[k] = static_cast<sum_type>(windows[tap + k]);
+      for (index k = points; k < last; ++k) converted[k] = static_cast<sum_type>(old[k]);
       add(converted, tap, taps);
     }
   }

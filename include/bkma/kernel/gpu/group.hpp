@@ -37,10 +37,23 @@ concept thread_group = requires(const Group& group, float* to, const float* from
   /// Starts a copy from device memory to the chip. Unless `asynchronous`, it is done on return.
   { +Group::asynchronous } -> exactly<int>;
   group.template start_copy<4>(to, from);
+  /// The same for an aligned word of 16 bytes, of which only the first `number` elements may be
+  /// read.
+  group.start_partial_copy(to, from, number);
   /// Closes the batch of copies that this thread has started since the last call.
   group.commit_copies();
   /// Waits for all of this thread's batches but the newest `number`, which is at most 2.
   group.wait_copies(number);
+};
+
+/// What the groups of a device with `groups_can_wait` have besides. A word is in device memory.
+template <class Group>
+concept waiting_group = requires(const Group& group, unsigned* word) {
+  /// Adds 1 to the word, and returns what it was.
+  { group.take_ticket(word) } -> exactly<unsigned>;
+  /// Sets the word to 1. A thread that finds it so sees all the writes that this one has seen.
+  group.raise(word);
+  group.await(word);
 };
 
 }  // namespace bkma::detail::gpu

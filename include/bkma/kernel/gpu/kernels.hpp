@@ -4,7 +4,7 @@
 
 #include <bkma/kernel/gpu/spilled_map.hpp>
 #include <bkma/kernel/gpu/staging.hpp>
-#include <bkma/kernel/gpu/streamed_map.hpp>
+#include <bkma/kernel/gpu/streamed_steps.hpp>
 #include <bkma/kernel/gpu/streamed_sweep.hpp>
 #include <bkma/kernel/gpu/teams.hpp>
 #include <bkma/kernel/gpu/tiled.hpp>

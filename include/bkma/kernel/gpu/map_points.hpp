@@ -13,6 +13,11 @@ struct window_in_place {
   BKMA_DETAIL_GPU static int start(int position) { return position; }
 };
 
+struct row_range {
+  int first;
+  int count;
+};
+
 /// One line's rows on chip. Row 0 is point `origin` of the line.
 template <class T>
 struct chip_line {
@@ -51,6 +56,11 @@ struct line_writer {
     rows[row * stride] = convert<Stored>(value);
   }
 
+  /// Whether this row is the second of a pair that could be stored at once.
+  BKMA_DETAIL_GPU bool splits_pair(int row) const {
+    return aligned_pairs && phase_of<2>(rows + row) == 1;
+  }
+
   template <class Group>
   BKMA_DETAIL_GPU void pair(const Group& group, int row, int gap, const T& first,
                             const T& second) const {
@@ -85,32 +95,25 @@ struct window_mapper {
     } else if constexpr (Work::weighted) {
       sum_weighted(first, last);
     } else {
+      row_range pairs{first, 0};
       if (tile.paired) {
-        map_pairs(first, last, strayed);
-        if (first >= last || (last - first) % 2 == 0) return strayed != 0;
-        first = last - 1;
+        pairs.first += write.splits_pair(first) ? 1 : 0;
+        pairs.count = greater(last - pairs.first, 0) / 2 * 2;
+        map_pairs(pairs.first, pairs.first + pairs.count, strayed);
       }
-      map_singly(first, last, strayed);
+      if (pairs.count < last - first) map_singly(first, last, pairs, strayed);
     }
     return strayed != 0;
   }
 
-  /// Whole blocks of points first, and then the few rows on both sides of them.
   BKMA_DETAIL_GPU void sum_weighted(int first, int last) const {
-    const T* windows = &old[static_cast<int>(work.offset(line))];
-    weighted_blocks<Group, T, typename Writer::stored, const decltype(line.op)&> blocks(
-        group, {line.op}, width());
-    auto done =
-        blocks.sum(windows, old.pitch, write.rows, write.stride, first, last, lane, tile.lanes);
-    unsigned never_strays = 0;
-    BKMA_DETAIL_NO_UNROLL
-    for (int next = first + lane; next < last - done.count; next += tile.lanes) {
-      const int row = next < done.first ? next : next + done.count;
-      write(row, value_of(point_at(row, tuple<>{}), row, windows + row * old.pitch, never_strays));
-    }
+    weighted_blocks<Group, T, typename Writer::stored, const decltype(line.op)&>(group, {line.op},
+                                                                                 width())
+        .sum(&old[static_cast<int>(work.offset(line))], old.pitch, write.rows, write.stride, first,
+             last, lane, tile.lanes);
   }
 
-  /// Two neighbouring points at a time, which share most of their loads. An odd last row is left.
+  /// Two neighbouring points at a time,  which share most of their loads.
   BKMA_DETAIL_GPU void map_pairs(int first, int last, unsigned& strayed) const {
     auto finder = finder_for(width() + 1);
     const int offset = finder.shorten(work.offset(line));
@@ -122,11 +125,12 @@ struct window_mapper {
     }
   }
 
-  BKMA_DETAIL_GPU void map_singly(int first, int last, unsigned& strayed) const {
+  BKMA_DETAIL_GPU void map_singly(int first, int last, row_range done, unsigned& strayed) const {
     auto finder = finder_for(width());
     const int offset = finder.shorten(work.offset(line));
     BKMA_DETAIL_UNROLL_TWICE
-    for (int row = first + lane; row < last; row += tile.lanes) {
+    for (int next = first + lane; next < last - done.count; next += tile.lanes) {
+      const int row = next < done.first ? next : next + done.count;
       write(row, value_of(point_at(row, operands_at(row)), row, &old[finder.start(row + offset)],
                           strayed));
     }
@@ -154,6 +158,10 @@ struct window_mapper {
       }
       return value_of(point, row, &old[finder.start(row + shortened)], strayed);
     };
+    if (first < last && write.splits_pair(first)) {
+      if (lane == 0) write(first, value_at(first, operands_at(first)));
+      ++first;
+    }
     // A thread's points come in twos, which are neighbours only if they can be stored at once.
     const int gap = write.aligned_pairs ? 1 : tile.lanes;
     const int step = 2 * tile.lanes;

@@ -26,109 +26,201 @@ BKMA_DETAIL_GPU void store_converted(To* to, const From* values) {
   store_converted(to, values, std::make_integer_sequence<int, Count>{});
 }
 
-/// One thread's share of copying rows between an array and a tile. It keeps to one place in a row,
-/// and steps down the rows of one slab, or of several if they are short.
+/// How many elements an address lies past the start of a word of `Count` of them.
+template <int Count, class V>
+BKMA_DETAIL_GPU int phase_of(const V* address) {
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) / sizeof(V) % Count);
+}
+
+/// One thread's share of copying rows between an array and a tile.
 template <class Stored, class T>
 class row_copier {
-  static constexpr int wide_elements = wide_count(sizeof(T));
-  static constexpr bool same_type = std::is_same_v<Stored, T>;
+  using value = std::remove_const_t<Stored>;
+  static constexpr int wide = wide_count(sizeof(T));
+  static constexpr bool same_type = std::is_same_v<value, T>;
+  static constexpr bool may_be_ragged = same_type && wide > 1;
 
  public:
-  BKMA_DETAIL_GPU row_copier(const folded_array& array, bool wide, int thread,
-                             const tile_layout& tile, const tile_origin& origin)
-      : array_(array), tile_(tile), wide_(wide) {
-    const int count = wide ? wide_elements : 1;
-    const int slab = tile.by_copiers.quotient(thread);
-    const int first = (thread - slab * tile.copy_lanes * tile.columns) * count;
-    row_ = tile.by_columns.quotient(first);
-    const int column = first - row_ * tile.columns;
-    slabs_left_ = slab < tile.copy_slabs && column < origin.columns ? origin.slabs - slab : 0;
-    on_chip_ = slab * tile.slab_pitch + row_ * tile.row_pitch + column;
-    in_array_ = array.strides.slab(origin.slab + slab) +
-                (origin.column + column) * array.strides.column + row_ * array.strides.point;
+  /// `first` is point 0 of the tile's first line. Its slabs must be evenly spaced.
+  BKMA_DETAIL_GPU row_copier(Stored* first, const copy_pattern& how, int thread,
+                             const tile_origin& origin)
+      : how_(how), first_(first), slabs_(origin.slabs), columns_(origin.columns) {
+    const int slab = how.by_copiers.quotient(thread);
+    const int in_slab = thread - slab * how.lanes * how.places;
+    lane_ = how.by_places.quotient(in_slab);
+    place_ = (in_slab - lane_ * how.places) * (how.unit == copy_unit::element ? 1 : wide);
+    slabs_left_ = slab < how.slabs ? (how.steps == copy_steps::slabs ? 1 : slabs_) - slab : 0;
+    on_chip_ = slab * how.slab_pitch + lane_ * how.step_pitch + place_;
+    in_array_ = slab * how.slab_stride + lane_ * how.step_stride + place_ * how.column_stride;
   }
 
-  /// Starts copying `rows` rows, from point `first` of the array on, to `chip`.
-  template <class Group>
+  BKMA_DETAIL_GPU row_copier(const folded_array& array, const copy_pattern& how, int thread,
+                             const tile_origin& origin)
+      : row_copier(array.line<Stored>(origin.slab, origin.column), how, thread, origin) {
+    if (how.evenly_spaced) return;
+    in_array_ += array.strides.slab(origin.slab + how.by_copiers.quotient(thread)) -
+                 array.strides.slab(origin.slab);
+  }
+
+  /// How far past the start of a word on chip the rows from point `first` on must begin.
+  BKMA_DETAIL_GPU int phase(index first) const {
+    return is_ragged() ? phase_of<wide>(first_ + first * how_.row_stride) : 0;
+  }
+
+  /// Starts copying `rows` rows, from point `first` of the array on, to `chip`. Ragged runs bring
+  /// the rest of their first and last words with them.
+  template <bool MayBeAligned = true, class Group>
   BKMA_DETAIL_GPU void start_load(const Group& group, T* chip, index first, int rows) const {
-    if (wide_) {
-      start_load<wide_elements>(group, chip, first, rows);
-    } else {
-      start_load<1>(group, chip, first, rows);
+    if constexpr (may_be_ragged) {
+      if (is_ragged()) {
+        return walk_ragged(chip, first, rows, [&](T* to, Stored* from, int /*begin*/, int left) {
+          if (left > 0) group.start_partial_copy(to, from, lesser(left, +wide));
+        });
+      }
     }
+    if constexpr (MayBeAligned && wide > 1) {
+      if (how_.unit == copy_unit::word) return start_load_by<wide>(group, chip, first, rows);
+    }
+    start_load_by<1>(group, chip, first, rows);
   }
 
+  /// For all threads of the group.
   template <class Group>
   BKMA_DETAIL_GPU void store(const Group& group, T* chip, index first, int rows) const {
-    if (wide_) {
-      walk<wide_elements>(chip, first, rows,
-                          [&](T* from, Stored* to) { store<wide_elements>(group, to, from); });
+    if constexpr (may_be_ragged) {
+      if (is_ragged()) {
+        walk_ragged(chip, first, rows, [&](T* from, Stored* to, int begin, int left) {
+          if (begin >= 0 && left >= wide) group.template copy<wide>(to, from);
+        });
+        return store_edges(group, chip, first_ + first * how_.row_stride, rows * columns_);
+      }
+    }
+    if (how_.unit == copy_unit::word) {
+      walk(chip, first, rows, [&](T* from, Stored* to) { store_word(group, to, from); });
     } else {
-      walk<1>(chip, first, rows, [&](T* from, Stored* to) { store<1>(group, to, from); });
+      walk_in_batches<tuned::loads_in_flight>(
+          chip, first, rows, [](T* from, Stored*) { return *from; },
+          [](T*, Stored* to, const T& held) { *to = convert<Stored>(held); });
     }
   }
 
   template <class Group>
-  BKMA_DETAIL_GPU void prefetch(const Group& group, T* chip, int rows) const {
-    if (wide_)
-      walk<wide_elements>(chip, 0, rows, [&](T*, Stored* from) { group.prefetch(from, 0); });
+  BKMA_DETAIL_GPU void prefetch(const Group& group, T* chip, index first, int rows) const {
+    if (how_.unit != copy_unit::element)
+      walk(chip, first, rows, [&](T*, Stored* from) { group.prefetch(from, 0); });
   }
 
  private:
-  BKMA_DETAIL_GPU Stored* stored() const { return static_cast<Stored*>(array_.data); }
+  BKMA_DETAIL_GPU bool is_ragged() const {
+    return may_be_ragged && how_.unit == copy_unit::ragged_word;
+  }
 
-  template <int Count, class Group>
-  BKMA_DETAIL_GPU static void store([[maybe_unused]] const Group& group, Stored* to,
-                                    const T* from) {
+  template <class Group>
+  BKMA_DETAIL_GPU static void store_word([[maybe_unused]] const Group& group, Stored* to,
+                                         const T* from) {
     if constexpr (same_type) {
-      group.template copy<Count>(to, from);
+      group.template copy<wide>(to, from);
     } else {
-      element_run<T, Count> held = *reinterpret_cast<const element_run<T, Count>*>(from);
-      store_converted<Count>(to, held.values);
+      element_run<T, wide> held = *reinterpret_cast<const element_run<T, wide>*>(from);
+      store_converted<wide>(to, held.values);
+    }
+  }
+
+  /// The elements before each slab's first whole word, and after its last.
+  template <class Group>
+  BKMA_DETAIL_GPU void store_edges(const Group& group, const T* chip, Stored* array,
+                                   int length) const {
+    BKMA_DETAIL_NO_UNROLL
+    for (int edge = group.thread(); edge < slabs_ * 2 * wide; edge += group.size()) {
+      const int slab = edge / (2 * wide);
+      Stored* run = array + slab * how_.slab_stride;
+      const int head = lesser((wide - phase_of<wide>(run)) % wide, length);
+      const bool in_head = edge % (2 * wide) < wide;
+      const int k = edge % wide + (in_head ? 0 : length - (length - head) % wide);
+      if (k < (in_head ? head : length)) run[k] = chip[slab * how_.slab_pitch + k];
     }
   }
 
   template <int Count, class Group>
-  BKMA_DETAIL_GPU void start_load([[maybe_unused]] const Group& group, T* chip, index first,
-                                  int rows) const {
-    if constexpr (Group::asynchronous && same_type) {
-      walk<Count>(chip, first, rows,
-                  [&](T* to, Stored* from) { group.template start_copy<Count>(to, from); });
+  BKMA_DETAIL_GPU void start_load_by([[maybe_unused]] const Group& group, T* chip, index first,
+                                     int rows) const {
+    if constexpr (Group::asynchronous && same_type && Count * sizeof(T) >= 4) {
+      walk(chip, first, rows,
+           [&](T* to, Stored* from) { group.template start_copy<Count>(to, from); });
     } else {
       // These copies pass through registers, where several can wait at once.
       using unconverted = std::conditional_t<Count == 1, T, group_memory::wide_value>;
-      using loaded = std::conditional_t<same_type, unconverted, element_run<Stored, Count>>;
+      using loaded = std::conditional_t<same_type, unconverted, element_run<value, Count>>;
       constexpr int in_flight = sizeof(loaded) > tuned::wide_bytes ? 1
                                 : sizeof(Stored) < sizeof(T)       ? 2 * tuned::loads_in_flight
                                                                    : tuned::loads_in_flight;
-      each_slab(first, [&](int on_chip, index in_array) {
-        load_then_use<in_flight>(
-            0, rows - row_, tile_.copy_lanes * Count,
-            [&](int row) {
-              return loaded(*reinterpret_cast<const loaded*>(stored() + in_array +
-                                                             row * array_.strides.point));
-            },
-            [&](int row, const loaded& value) {
-              T* to = chip + on_chip + row * tile_.row_pitch;
-              if constexpr (same_type) {
-                *reinterpret_cast<loaded*>(to) = value;
-              } else {
-                store_converted<Count>(to, value.values);
-              }
-            });
-      });
+      walk_in_batches<in_flight>(
+          chip, first, rows,
+          [](T*, Stored* from) { return loaded(*reinterpret_cast<const loaded*>(from)); },
+          [](T* to, Stored*, const loaded& held) {
+            if constexpr (same_type) {
+              *reinterpret_cast<loaded*>(to) = held;
+            } else {
+              store_converted<Count>(to, held.values);
+            }
+          });
     }
   }
 
-  template <int Count, class Copy>
+  BKMA_DETAIL_GPU int run_length(int rows) const {
+    return how_.steps == copy_steps::rows ? columns_ : rows * columns_;
+  }
+
+  /// How many steps hold this many rows, if a run may start `slack` elements into its first word.
+  BKMA_DETAIL_GPU int steps_for(int rows, int slack) const {
+    if (place_ >= run_length(rows) + slack) return 0;
+    if (how_.steps == copy_steps::words) return (run_length(rows) + slack + wide - 1) / wide;
+    return how_.steps == copy_steps::rows ? rows : slabs_;
+  }
+
+  template <class Copy>
   BKMA_DETAIL_GPU void walk(T* chip, index first, int rows, const Copy& copy) const {
-    const int row_step = tile_.copy_lanes * Count;
+    const int steps = steps_for(rows, 0);
     each_slab(first, [&](int on_chip, index in_array) {
       BKMA_DETAIL_NO_UNROLL
-      for (int row = row_; row < rows; row += row_step) {
-        copy(chip + on_chip, stored() + in_array);
-        on_chip += row_step * tile_.row_pitch;
-        in_array += row_step * array_.strides.point;
+      for (int step = lane_; step < steps; step += how_.lanes) {
+        copy(chip + on_chip, first_ + in_array);
+        on_chip += how_.lanes * how_.step_pitch;
+        in_array += how_.lanes * how_.step_stride;
+      }
+    });
+  }
+
+  template <int Batch, class Load, class Use>
+  BKMA_DETAIL_GPU void walk_in_batches(T* chip, index first, int rows, const Load& load,
+                                       const Use& use) const {
+    const int steps = steps_for(rows, 0);
+    each_slab(first, [&](int on_chip, index in_array) {
+      auto in_tile = [&](int step) { return chip + on_chip + step * how_.step_pitch; };
+      auto stored = [&](int step) { return first_ + in_array + step * how_.step_stride; };
+      load_then_use<Batch>(
+          0, steps - lane_, how_.lanes, [&](int step) { return load(in_tile(step), stored(step)); },
+          [&](int step, const auto& held) { use(in_tile(step), stored(step), held); });
+    });
+  }
+
+  /// Calls copy(word on chip, word in the array, begin, left). The word starts at element `begin`
+  /// of its run, which has `left` elements from there on.
+  template <class Copy>
+  BKMA_DETAIL_GPU void walk_ragged(T* chip, index first, int rows, const Copy& copy) const {
+    const int steps = steps_for(rows, wide - 1);
+    const int length = run_length(rows);
+    const int along_run = how_.steps == copy_steps::words ? wide : 0;
+    each_slab(first, [&](int on_chip, index in_array) {
+      int in_run = place_ + lane_ * along_run;
+      Stored* stored = first_ + in_array;
+      BKMA_DETAIL_NO_UNROLL
+      for (int step = lane_; step < steps; step += how_.lanes) {
+        const int lead = phase_of<wide>(stored);
+        copy(chip + on_chip - lead, stored - lead, in_run - lead, length - in_run + lead);
+        on_chip += how_.lanes * how_.step_pitch;
+        stored += how_.lanes * how_.step_stride;
+        in_run += how_.lanes * along_run;
       }
     });
   }
@@ -136,23 +228,26 @@ class row_copier {
   /// Calls visit(offset on chip, offset in the array) for this thread's first element of each slab.
   template <class Visit>
   BKMA_DETAIL_GPU void each_slab(index first, const Visit& visit) const {
-    index in_array = in_array_ + first * array_.strides.point;
+    index in_array = in_array_ + first * how_.row_stride;
     int on_chip = on_chip_;
     BKMA_DETAIL_NO_UNROLL
-    for (int left = slabs_left_; left > 0; left -= tile_.copy_slabs) {
+    for (int left = slabs_left_; left > 0; left -= how_.slabs) {
       visit(on_chip, in_array);
-      on_chip += tile_.copy_slabs * tile_.slab_pitch;
-      in_array += tile_.copy_slabs * array_.strides.slab.outer_stride;
+      on_chip += how_.slabs * how_.slab_pitch;
+      in_array += how_.slabs * how_.slab_stride;
     }
   }
 
-  const folded_array& array_;
-  const tile_layout& tile_;
+  const copy_pattern& how_;
+  Stored* first_;
   index in_array_;
+  int slabs_;
+  int columns_;
   int on_chip_;
-  int row_;
+  int lane_;
+  /// Elements from the start of a step.
+  int place_;
   int slabs_left_;
-  bool wide_;
 };
 
 }  // namespace bkma::detail::gpu

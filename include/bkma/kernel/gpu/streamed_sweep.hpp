@@ -1,99 +1,273 @@
-// The streamed schedule for a sweep. A group carries the state from chunk to chunk of its segment.
-// With several segments, or a closure, two launches go first: one summarises each segment, and one
-// turns the summaries into the state that enters each. No group ever waits for another.
+// The streamed schedule for a lone sweep. A group carries the state from chunk to chunk of its
+// segment. If lines are cut into several segments, each learns its entering state in one of three
+// ways:
+//   - by a relay among the groups, within the one launch (see relay.hpp);
+//   - from a launch that warms up on the end of the segment before, if the sweep fades;
+//   - from two launches, which summarise each segment and then combine the summaries. A closure
+//     needs this way.
 #pragma once
 
+#include <bkma/kernel/gpu/relay.hpp>
+#include <bkma/kernel/gpu/small_kernels.hpp>
 #include <bkma/kernel/gpu/sweep_rows.hpp>
 
 namespace bkma::detail::gpu {
 
-/// One value for each segment of each line.
-template <class V>
-BKMA_DETAIL_GPU V& segment_value(std::byte* table, index segment, index line,
-                                 const geometry& sizes) {
-  return reinterpret_cast<V*>(table)[segment * sizes.lines() + line];
-}
-
-/// If it is given scratch, it writes the segments' summaries there instead of sweeping them.
-/// Unless `InPieces`, a line has one thread, and no registers go to summaries.
-template <class Types, class Work, bool InPieces = Work::combines>
-struct streamed_sweep_kernel : kernel_arguments {
+/// One group's way through its segment. Unless `InPieces`, a line has one thread, and no registers
+/// go to summaries.
+template <class Group, class Types, class Work, bool InPieces>
+class segment_sweeper {
   using T = typename Work::element;
   using Output = typename Types::output;
   using state = typename Work::state;
   using summary = typename Work::summary;
-  static constexpr int max_threads = tuned::most_stream_threads;
+  using line_type = typename Work::line_type;
+  using sweeper_type = row_sweeper<Group, Work, InPieces>;
+  static constexpr bool can_relay =
+      InPieces && waiting_group<Group> && !Work::closed && !Work::reduces;
 
-  template <thread_group Group>
-  BKMA_DETAIL_GPU void operator()(const Group& group) const {
-    tile_origin origin = origin_of(group.id(), tile, lines.sizes);
-    row_copier<typename Types::input, T> loader(lines.input, tile.wide_input, group.thread(), tile,
-                                                origin);
-    row_copier<Output, T> storer(lines.output, tile.wide_output, group.thread(), tile, origin);
-    const index chunks = divide_up(origin.end - origin.begin, tile.chunk);
-    auto buffer = [&](int stage) {
-      return reinterpret_cast<T*>(group.on_chip()) + stage * tile.chunk * tile.row_pitch;
-    };
-    auto after = [&](int stage) { return stage + 1 == tile.stages ? 0 : stage + 1; };
-    auto point_of = [&](index k) { return origin.begin + Work::place(k, chunks) * tile.chunk; };
+ public:
+  BKMA_DETAIL_GPU segment_sweeper(const Group& group, const kernel_arguments& given,
+                                  const Work& work)
+      : group_(group), given_(given), tile_(given.tile), lines_(given.lines), work_(work) {
+    find_origin();
+    place_ = sweep_seat<Work>(group.thread(), tile_, origin_, lines_.sizes);
+    segment_ = origin_.segment;
+    if (is_stacked() && place_.active) {
+      segment_ += place_.tile_slab;
+      place_.slab = origin_.slab;
+      place_.line = place_.slab * lines_.sizes.columns + place_.column;
+    }
+  }
+
+  BKMA_DETAIL_GPU void run() const {
+    // No segment follows the last one, which is in a tile of its own if it is short.
+    if (warms_up() && origin_.slabs * index{is_stacked()} <= 1 && is_last(origin_.segment)) return;
+    const index chunks = divide_up(origin_.end - origin_.begin, tile_.chunk);
+    auto point_of = [&](index k) { return origin_.begin + Work::place(k, chunks) * tile_.chunk; };
     auto rows_of = [&](index k) {
-      return static_cast<int>(lesser<index>(tile.chunk, origin.end - point_of(k)));
+      return static_cast<int>(lesser<index>(tile_.chunk, origin_.end - point_of(k)));
     };
-
-    int next_stage = 0;
-    auto start_load = [&](index k) {
-      if (k < chunks) loader.start_load(group, buffer(next_stage), point_of(k), rows_of(k));
-      group.commit_copies();
-      next_stage = after(next_stage);
-    };
-    const int ahead = greater(tile.stages - 1, 1);
-    BKMA_DETAIL_NO_UNROLL
-    for (int k = 0; k < ahead; ++k) start_load(k);
-
-    seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
-    auto prepared = operators.program.prepare(lines, place.line);
-    auto carried = entering != nullptr
-                       ? segment_value<state>(entering, origin.segment, place.line, lines.sizes)
-                       : Work::start(prepared, lines, place.line);
+    line_type prepared = work_.program.prepare(lines_, place_.line);
+    state carried = first_state(prepared);
     summary so_far{};
-    const bool summarising = scratch != nullptr;
-
-    int stage = 0;
-    for (index k = 0; k < chunks; ++k, stage = after(stage)) {
-      group.wait_copies(ahead - 1);
-      group.barrier();
-      start_load(k + ahead);
-      row_sweeper<Group, Work, InPieces> sweeper(
-          group, prepared, tile, place, {buffer(stage) + place.offset, tile.row_pitch, point_of(k)},
-          rows_of(k), summarising);
-      if constexpr (!InPieces) {
-        // Rows of a wide tile can go straight to the array.
-        if (!Work::reduces && tile.columns * sizeof(T) >= tuned::row_bytes) {
-          span<Output> output = line_in<Output>(lines.output, place, lines.sizes);
-          if (place.active)
-            carried = sweeper.sweep(carried, line_writer<T, Output, index>{&output[point_of(k)],
-                                                                           output.stride(), false});
-          continue;
-        }
-      } else {
-        if (summarising) {
-          if (place.active && place.lane == 0)
+    // Chunk k + ahead is loaded while chunk k is swept, into the stage of chunk k - 1.
+    const int ahead = greater(tile_.stages - 1, 1);
+    int stage = tile_.stages > 1 ? 1 : 0;
+    BKMA_DETAIL_NO_UNROLL
+    for (index k = -ahead; k < chunks; ++k, stage = stage + 1 == tile_.stages ? 0 : stage + 1) {
+      if (k >= 0) {
+        group_.wait_copies(ahead - 1);
+        group_.barrier();
+      }
+      if (k + ahead < chunks)
+        start_loading((stage == 0 ? tile_.stages : stage) - 1, point_of(k + ahead),
+                      rows_of(k + ahead));
+      group_.commit_copies();
+      if (k < 0) continue;
+      const index point = point_of(k);
+      read_operands_from(stage, point, prepared);
+      T* plane = plane_of(stage, point);
+      sweeper_type sweeper(group_, prepared, tile_, place_,
+                           {plane + place_.offset, tile_.row_pitch, own(point)}, rows_of(k),
+                           given_.task == sweep_task::summarise || relays());
+      if constexpr (InPieces) {
+        if (given_.task == sweep_task::summarise) {
+          if (place_.active && place_.lane == 0)
             so_far = k == 0 ? sweeper.whole() : prepared.op.combine(so_far, sweeper.whole());
           continue;
         }
       }
-      if (place.active) carried = sweeper.sweep(carried);
-      if (Work::reduces && !lines.stores) continue;
-      group.barrier();
-      storer.store(group, buffer(stage), point_of(k), rows_of(k));
+      if constexpr (can_relay) {
+        if (relays()) {
+          carried =
+              relay<Group, Work>(group_, given_, prepared, place_, ticket_).entering(carried, [&] {
+                return sweeper.whole();
+              });
+        }
+      }
+      carried = sweep_chunk(sweeper, carried, plane, point, rows_of(k));
     }
 
-    if (!place.active || place.lane != 0) return;
-    if (summarising) {
-      segment_value<summary>(scratch, origin.segment, place.line, lines.sizes) = so_far;
-    } else if (origin.segment == Work::place(tile.segments.value() - 1, tile.segments.value())) {
-      operators.finish(prepared, lines, place.line, carried);
+    if (!place_.active || place_.lane != 0) return;
+    if (given_.task == sweep_task::summarise) {
+      segment_value<summary>(given_.scratch, segment_, place_.line, lines_.sizes) = so_far;
+    } else {
+      leave(prepared, carried);
     }
+  }
+
+ private:
+  BKMA_DETAIL_GPU bool relays() const { return can_relay && given_.task == sweep_task::relay; }
+  BKMA_DETAIL_GPU bool warms_up() const {
+    return Work::fades && given_.task == sweep_task::warm_up;
+  }
+  BKMA_DETAIL_GPU bool is_stacked() const { return Work::fades && tile_.stacks_segments; }
+  BKMA_DETAIL_GPU index segments() const { return given_.part.count; }
+
+  BKMA_DETAIL_GPU bool is_last(index segment) const {
+    return segment == Work::place(segments() - 1, segments());
+  }
+
+  /// The position on this thread's own line of what is `point` on the tile's first.
+  BKMA_DETAIL_GPU index own(index point) const {
+    return is_stacked() ? point + (segment_ - origin_.segment) * tile_.segment_length : point;
+  }
+
+  BKMA_DETAIL_GPU void find_origin() {
+    index id = group_.id();
+    if constexpr (can_relay) {
+      if (relays()) id = ticket_ = take_relay_ticket(group_, given_);
+    }
+    if (relays()) {
+      index slab = given_.part.width.take_digit(id);
+      const index column = tile_.column_tiles.take_digit(slab) * tile_.columns;
+      origin_ =
+          origin_at(slab * tile_.slabs, column, Work::place(id, segments()), tile_, lines_.sizes);
+    } else if (is_stacked()) {
+      // The line's last segment may be short, so it has a tile to itself.
+      const index column = tile_.column_tiles.take_digit(id) * tile_.columns;
+      const index first = lesser(tile_.segments.take_digit(id) * tile_.slabs, segments() - 1);
+      origin_ = origin_at(id, column, first, tile_, lines_.sizes);
+      origin_.slabs = static_cast<int>(clamped<index>(segments() - 1 - first, 1, tile_.slabs));
+    } else {
+      origin_ = origin_of(id, tile_, lines_.sizes);
+    }
+    if (warms_up() && Work::is_backward)
+      origin_.end = lesser(origin_.end, origin_.begin + given_.part.first);
+    if (warms_up() && !Work::is_backward)
+      origin_.begin = greater(origin_.begin, origin_.end - given_.part.first);
+  }
+
+  BKMA_DETAIL_GPU state first_state(const line_type& prepared) const {
+    const bool is_first = segment_ == Work::place(index{0}, segments());
+    if (given_.entering == nullptr || warms_up() || (is_first && given_.spoiled.any != nullptr))
+      return Work::start(prepared, lines_, place_.line);
+    return segment_value<state>(given_.entering, segment_, place_.line, lines_.sizes);
+  }
+
+  BKMA_DETAIL_GPU auto loader() const {
+    return row_copier<typename Types::input, T>(lines_.input, tile_.loads, group_.thread(),
+                                                origin_);
+  }
+
+  BKMA_DETAIL_GPU std::byte* memory_of(int stage) const {
+    return group_.on_chip() + stage * tile_.second_plane_at;
+  }
+
+  BKMA_DETAIL_GPU T* plane_of(int stage, index point) const {
+    return reinterpret_cast<T*>(memory_of(stage)) + tile_.front + loader().phase(point);
+  }
+
+  /// Calls visit(copier, where point `point` goes on chip) if the plan stages this operand.
+  template <class Operand, class Visit>
+  BKMA_DETAIL_GPU void if_staged([[maybe_unused]] const Operand& operand,
+                                 [[maybe_unused]] int number, [[maybe_unused]] int stage,
+                                 [[maybe_unused]] index point,
+                                 [[maybe_unused]] const Visit& visit) const {
+    if constexpr (can_be_staged<Operand>) {
+      if (number >= most_staged_operands || given_.staged[number].at == 0) return;
+      using V = std::remove_cvref_t<decltype(*operand.data)>;
+      const index first_line = origin_.slab * lines_.sizes.columns + origin_.column;
+      row_copier<const V, V> copier(operand.data + operand.lines(first_line),
+                                    given_.staged[number].copies, group_.thread(), origin_);
+      visit(copier, reinterpret_cast<V*>(memory_of(stage) + given_.staged[number].at) +
+                        copier.phase(point));
+    }
+  }
+
+  BKMA_DETAIL_GPU void start_loading(int stage, index point, int rows) const {
+    loader().start_load(group_, plane_of(stage, point), point, rows);
+    work_.program.point_operands.unpack([&](const auto&... operands) {
+      [[maybe_unused]] int number = 0;
+      (if_staged(operands, number++, stage, point,
+                 [&](const auto& copier, auto* chip) {
+                   copier.template start_load<false>(group_, chip, point, rows);
+                 }),
+       ...);
+    });
+  }
+
+  template <class Operand, class Points>
+  BKMA_DETAIL_GPU void read_from_chip(const Operand& operand, int number, int stage, index point,
+                                      Points& points) const {
+    if_staged(operand, number, stage, point, [&](const auto& /*copier*/, auto* chip) {
+      const copy_pattern& how = given_.staged[number].copies;
+      chip += place_.tile_slab * how.slab_pitch + place_.tile_column;
+      points = {chip - own(point) * how.row_pitch, points.size(), how.row_pitch};
+    });
+  }
+
+  /// Points the line's staged operands at their copies of this chunk.
+  BKMA_DETAIL_GPU void read_operands_from(int stage, index point, line_type& prepared) const {
+    work_.program.point_operands.unpack([&](const auto&... operands) {
+      prepared.point_operands.change([&](auto&... points) {
+        [[maybe_unused]] int number = 0;
+        (read_from_chip(operands, number++, stage, point, points), ...);
+      });
+    });
+  }
+
+  BKMA_DETAIL_GPU state sweep_chunk(const sweeper_type& sweeper, state carried, T* plane,
+                                    index point, int rows) const {
+    // One writer for both places halves the kernel's code.
+    line_writer<T, T, index> write{plane + place_.offset, tile_.row_pitch, false};
+    bool stores = !warms_up() && (!Work::reduces || lines_.stores);
+    if constexpr (std::is_same_v<Output, T> && !Work::reduces) {
+      if (stores && tile_.stores_directly) {
+        write.stride = lines_.output.strides.point;
+        write.rows = lines_.output.line<T>(place_.slab, place_.column) + own(point) * write.stride;
+        stores = false;
+      }
+    }
+    if (place_.active) carried = sweeper.sweep(carried, write);
+    if (!stores) return carried;
+    group_.barrier();
+    row_copier<Output, T>(lines_.output, tile_.stores, group_.thread(), origin_)
+        .store(group_, plane, point, rows);
+    return carried;
+  }
+
+  /// For one thread of each line.
+  BKMA_DETAIL_GPU void leave(const line_type& prepared, const state& last) const {
+    if constexpr (Work::fades) {
+      if (warms_up() && !is_last(segment_)) {
+        const index next = segment_ + (Work::is_backward ? -1 : 1);
+        segment_value<state>(given_.entering, next, place_.line, lines_.sizes) = last;
+      } else if (!warms_up() && given_.spoiled.any != nullptr) {
+        const bool finite = Work::is_finite(prepared, last);
+        if (!finite) *given_.spoiled.any = 1;
+        spoiled_by(given_, segment_, place_.line) =
+            finite ? spoiled_points::none()
+                   : spoiled_points::past(own(origin_.begin), own(origin_.end), Work::is_backward);
+      }
+    } else if (is_last(segment_)) {
+      work_.finish(prepared, lines_, place_.line, last);
+    }
+  }
+
+  const Group& group_;
+  const kernel_arguments& given_;
+  const tile_layout& tile_;
+  const batch& lines_;
+  const Work& work_;
+  tile_origin origin_;
+  seat place_;
+  /// This thread's, which is the tile's unless that stacks segments.
+  index segment_;
+  index ticket_ = 0;
+};
+
+/// The launch's part counts a line's segments. In a warm-up, its `first` is the number of points
+/// that each segment sweeps.
+template <class Types, class Work, bool InPieces = Work::combines>
+struct streamed_sweep_kernel : kernel_arguments {
+  static constexpr int max_threads = tuned::most_sweep_threads;
+
+  template <thread_group Group>
+  BKMA_DETAIL_GPU void operator()(const Group& group) const {
+    if (gate.is_shut()) return;
+    segment_sweeper<Group, Types, Work, InPieces>(group, *this, operators).run();
   }
 
   Work operators;
@@ -110,7 +284,7 @@ struct enter_segments_kernel : kernel_arguments {
   template <thread_group Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     const index number = group.id() * group.size() + group.thread();
-    if (number >= lines.sizes.lines()) return;
+    if (number >= lines.sizes.lines() || gate.is_shut()) return;
     const index segments = part.count;
     auto prepared = operators.program.prepare(lines, number);
     auto piece = [&](index k) {

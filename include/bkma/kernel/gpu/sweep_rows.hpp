@@ -33,7 +33,8 @@ class row_sweeper {
         values_(values),
         rows_(rows),
         lane_(place.lane),
-        last_(place.active ? rows : 0) {
+        last_(place.active ? rows : 0),
+        skew_(tile.lanes == 1 && tile.row_pitch == 1 ? skew_of(place, tile) : 0) {
     if constexpr (InPieces) {
       if (tile.lanes == 1 && !wanted) return;
       // In a narrow tile, lanes share the banks, and pieces of odd length start in different ones.
@@ -94,6 +95,14 @@ class row_sweeper {
     typename Work::operands_type operands;
   };
   static constexpr int points_in_flight = sizeof(point) <= 16 ? 8 : 4;
+
+  /// Contiguous lines that all start on a word would have every eighth thread in the same bank. So
+  /// those go ahead of each other by a few points.
+  BKMA_DETAIL_GPU static int skew_of(const seat& place, const tile_layout& tile) {
+    constexpr int wide = wide_count(sizeof(T));
+    if (tile.slab_pitch % wide != 0 || tile.chunk < tuned::points_per_thread) return 0;
+    return place.tile_slab / 8 * greater(1, wide / 4) % wide;
+  }
 
   BKMA_DETAIL_GPU int row_of(int k) const { return Work::place(k, rows_); }
   BKMA_DETAIL_GPU index position_of(int k) const { return values_.origin + row_of(k); }
@@ -162,12 +171,14 @@ class row_sweeper {
 
   template <class Writer>
   BKMA_DETAIL_GPU state sweep_piece(state carried, const Writer& write) const {
-    load_then_use<points_in_flight>(
-        first_, last_, 1, [&](int k) { return load(k); },
-        [&](int k, const point& p) {
-          T result = Work::step(line_, carried, p.value, position_of(k), p.operands);
-          if (!Work::reduces) write(row_of(k), result);
-        });
+    auto step = [&](int k, const point& p) {
+      T result = Work::step(line_, carried, p.value, position_of(k), p.operands);
+      if (!Work::reduces) write(row_of(k), result);
+    };
+    const int skewed = lesser(first_ + skew_, last_);
+    BKMA_DETAIL_NO_UNROLL
+    for (int k = first_; k < skewed; ++k) step(k, load(k));
+    load_then_use<points_in_flight>(skewed, last_, 1, [&](int k) { return load(k); }, step);
     return carried;
   }
 
@@ -178,6 +189,7 @@ class row_sweeper {
   /// This thread's piece, counted in the sweep's order.
   int first_ = 0;
   int last_;
+  int skew_;
   int runs_ = 0;
   int lines_ = 0;
   summary* totals_ = nullptr;

@@ -92,6 +92,12 @@ BKMA_DETAIL_GPU span<T> line_in(const folded_array& array, const seat& place,
   return {array.line<T>(place.slab, place.column), sizes.length, array.strides.point};
 }
 
+/// One value for each segment of each line.
+template <class V>
+BKMA_DETAIL_GPU V& segment_value(void* table, index segment, index line, const geometry& sizes) {
+  return static_cast<V*>(table)[segment * sizes.lines() + line];
+}
+
 template <class I, class Load, class Use, int... K>
 BKMA_DETAIL_GPU void load_all_then_use(I i, I step, const Load& load, const Use& use,
                                        std::integer_sequence<int, K...> /*batch*/) {

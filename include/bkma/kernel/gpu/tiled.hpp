@@ -18,16 +18,15 @@ struct tiled_kernel : kernel_arguments {
     using loader = row_copier<typename Types::input, T>;
     tile_origin origin = origin_of(group.id(), tile, lines.sizes, false);
     seat place = seat_of(group.thread(), tile, origin, lines.sizes);
-    T* plane = point_zero(group, 0);
-    loader(lines.input, tile.wide_input, group.thread(), tile, origin)
-        .start_load(group, plane, 0, length());
+    loader mine(lines.input, tile.loads, group.thread(), origin);
+    T* plane = reinterpret_cast<T*>(group.on_chip()) + tile.front + mine.phase(0);
+    mine.start_load(group, plane, 0, length());
     group.commit_copies();
     if (tile.tiles_ahead > 0) {
       tile_origin later = origin_of(group.id() + tile.tiles_ahead, tile, lines.sizes, false);
-      loader(lines.input, tile.wide_input, group.thread(), tile, later)
-          .prefetch(group, plane, length());
+      loader(lines.input, tile.loads, group.thread(), later).prefetch(group, plane, 0, length());
     }
-    progress now{plane, point_zero(group, tile.second_plane_at)};
+    progress now{plane, plane + tile.second_plane_at / static_cast<int>(sizeof(T))};
     run_steps(group, origin, place, now, std::index_sequence_for<Steps...>{});
   }
 
@@ -40,11 +39,6 @@ struct tiled_kernel : kernel_arguments {
   };
 
   BKMA_DETAIL_GPU int length() const { return tile.chunk; }
-
-  template <class Group>
-  BKMA_DETAIL_GPU T* point_zero(const Group& group, int plane_at) const {
-    return reinterpret_cast<T*>(group.on_chip() + plane_at) + tile.margin * tile.row_pitch;
-  }
 
   /// Each step prepares its line first, and only then waits for the tile.
   template <class Group>
@@ -85,8 +79,7 @@ struct tiled_kernel : kernel_arguments {
           line_writer<T, T, int>{now.spare + place.offset, tile.row_pitch, false});
       now = {now.spare, now.plane};
     } else if constexpr (Work::kind == pattern::sweep) {
-      // Rows of a wide tile can go straight to the array, as a map's do.
-      const bool stores = Last && !Work::reduces && tile.columns * sizeof(T) >= tuned::row_bytes;
+      const bool stores = Last && !Work::reduces && tile.stores_directly;
       sweep(group, work, origin, now.plane, stores);
       if (Last && !stores) store(group, origin, now.plane);
     } else {
@@ -99,7 +92,7 @@ struct tiled_kernel : kernel_arguments {
   BKMA_DETAIL_GPU void store(const Group& group, const tile_origin& origin, T* plane) const {
     if (!lines.stores) return;
     group.barrier();
-    row_copier<Output, T>(lines.output, tile.wide_output, group.thread(), tile, origin)
+    row_copier<Output, T>(lines.output, tile.stores, group.thread(), origin)
         .store(group, plane, 0, length());
   }
 

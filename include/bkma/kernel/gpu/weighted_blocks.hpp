@@ -7,11 +7,6 @@
 
 namespace bkma::detail::gpu {
 
-struct row_range {
-  int first;
-  int count;
-};
-
 /// The results go to an array of `Result`.
 template <class Group, class T, class Result, class Op>
 class weighted_blocks {
@@ -20,54 +15,91 @@ class weighted_blocks {
   /// Wide words of a contiguous line that a thread takes at once.
   static constexpr int words = wide < tuned::block_points ? 2 : 1;
   static constexpr int rows = tuned::block_points;
+  /// Points that share no old values, but are summed together to share their weights.
+  static constexpr int apart = 4;
   /// How far to each side of an aligned word `sum_near` reads.
   static constexpr int near = 3;
 
  public:
   BKMA_DETAIL_GPU weighted_blocks(const Group& group, const weighted_sum<T, Op>& point, int width)
-      : group_(group), point_(point), width_(width) {}
+      : group_(group),
+        point_(point),
+        spacing_(static_cast<int>(lesser<index>(point.spacing(), width))),
+        taps_(spacing_ == 1 ? width : (width - 1) / spacing_ + 1) {}
 
-  /// This lane's share of the whole blocks among rows `first` to `last`. Returns the rows that the
-  /// blocks of all lanes cover.
+  /// This lane's share of rows `first` to `last`.
   template <class Stride>
-  BKMA_DETAIL_GPU row_range sum(const T* windows, int pitch, Result* results, Stride stride,
-                                int first, int last, int lane, int lanes) const {
+  BKMA_DETAIL_GPU void sum(const T* windows, int pitch, Result* results, Stride stride, int first,
+                           int last, int lane, int lanes) const {
     if constexpr (wide > 1 && wide <= 8 && alignof(T) == sizeof(T) &&
                   alignof(Result) == sizeof(Result)) {
-      if (pitch == 1 && stride == 1) {
-        first += (wide - phase_of(results + first)) % wide;
-        const int count = greater(last - first, 0) / wide * wide;
-        const int phase = phase_of(windows + first);
-        const int gap = lanes * wide;
-        if constexpr (words == 1) {
-          if (const int lead = (phase + near) % wide; lead + width_ <= 2 * near + 1) {
-            const T* centres = windows + near - lead;
-            sum_near(centres, results, lead, first + lane * wide, first + count, gap);
-            return {first, count};
-          }
-        }
-        BKMA_DETAIL_NO_UNROLL
-        for (int row = first + lane * wide; row < first + count; row += words * gap) {
-          sum_words(windows + row - phase, phase, results + row,
-                    row + gap < first + count ? gap : 0);
-        }
-        return {first, count};
-      }
+      if (pitch == 1 && stride == 1 && spacing_ == 1)
+        return sum_contiguous(windows, {results, first, last}, lane, lanes);
     }
-    const int count = greater(last - first, 0) / rows * rows;
+    if (has_blocks(pitch)) {
+      // A block's points are as far apart as the taps, and `spacing_` blocks interleave.
+      const int spans = spacing_ == 1 ? (last - first) / rows : (last - first) / (rows * spacing_);
+      BKMA_DETAIL_NO_UNROLL
+      for (int block = lane; block < spans * spacing_; block += lanes) {
+        const int row = first + block * rows - (spacing_ == 1 ? 0 : block % spacing_ * (rows - 1));
+        sum_rows(windows + row * pitch, pitch * spacing_, results + row * stride,
+                 stride * spacing_);
+      }
+      first += greater(spans, 0) * rows * spacing_;
+    }
+    int row = first + lane;
     BKMA_DETAIL_NO_UNROLL
-    for (int row = first + lane * rows; row < first + count; row += lanes * rows)
-      sum_rows(windows + row * pitch, pitch, results + row * stride, stride);
-    return {first, count};
+    for (; row + (apart - 1) * lanes < last; row += apart * lanes)
+      sum_apart<apart>(windows + row * pitch, pitch, results + row * stride, stride, lanes);
+    BKMA_DETAIL_NO_UNROLL
+    for (; row < last; row += lanes)
+      sum_apart<1>(windows + row * pitch, pitch, results + row * stride, stride, lanes);
   }
 
  private:
+  /// The rows of a contiguous line that are to be written.
+  struct result_rows {
+    Result* line;
+    int first;
+    int last;
+  };
+
+  /// In narrow rows, neighbouring lanes' blocks would meet in the banks, and each store would
+  /// write small parts of many sectors. Only a wide window repays that.
+  BKMA_DETAIL_GPU bool has_blocks(int pitch) const {
+    const index adjacent_bytes = index{pitch} * spacing_ * index{sizeof(T)};
+    return adjacent_bytes >= tuned::row_bytes / 2 || adjacent_bytes * taps_ >= 2 * tuned::row_bytes;
+  }
+
+  /// Sums whole words of results. The first and last may hang over the rows: their other points
+  /// are summed from whatever lies there on chip, and are not stored.
+  BKMA_DETAIL_GPU void sum_contiguous(const T* windows, const result_rows& to, int lane,
+                                      int lanes) const {
+    const int first = to.first - phase_of<wide>(to.line + to.first);
+    const int phase = phase_of<wide>(windows + first);
+    const int gap = lanes * wide;
+    if constexpr (words == 1) {
+      if (const int lead = (phase + near) % wide; lead + taps_ <= 2 * near + 1)
+        return sum_near(windows + near - lead, to, lead, first + lane * wide, gap);
+    }
+    BKMA_DETAIL_NO_UNROLL
+    for (int row = first + lane * wide; row < to.last; row += words * gap)
+      sum_words(windows + row - phase, phase, to, row, row + gap < to.last ? gap : 0);
+  }
+
   struct alignas(tuned::wide_bytes) word {
     T values[wide];
   };
 
-  BKMA_DETAIL_GPU void store(Result* to, const word& finished) const {
-    if constexpr (!std::is_same_v<Result, T>) {
+  BKMA_DETAIL_GPU void store(const result_rows& results, int row, const word& finished) const {
+    Result* to = results.line + row;
+    if (row < results.first || row + wide > results.last) {
+      BKMA_UNROLL
+      for (int k = 0; k < wide; ++k) {
+        if (row + k >= results.first && row + k < results.last)
+          to[k] = convert<Result>(finished.values[k]);
+      }
+    } else if constexpr (!std::is_same_v<Result, T>) {
       store_converted<wide>(to, finished.values);
     } else if constexpr (std::is_same_v<T, double>) {
       // GCC 12 writes invalid PTX when it moves two doubles into a wide word.
@@ -75,11 +107,6 @@ class weighted_blocks {
     } else {
       group_.template copy<wide>(to, finished.values);
     }
-  }
-
-  template <class V>
-  BKMA_DETAIL_GPU static int phase_of(const V* address) {
-    return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) / sizeof(V) % wide);
   }
 
   /// Calls step(first), step(first + 1), ... while that returns true, each with a constant. This
@@ -102,7 +129,8 @@ class weighted_blocks {
 
   /// Only aligned, wide loads keep neighbouring threads off each other's banks. So the windows
   /// start `phase` values past `aligned`, and the weights are moved to meet them.
-  BKMA_DETAIL_GPU void sum_words(const T* aligned, int phase, Result* results, int gap) const {
+  BKMA_DETAIL_GPU void sum_words(const T* aligned, int phase, const result_rows& results, int row,
+                                 int gap) const {
     sum_type sums[words][wide];
     BKMA_UNROLL
     for (int k = 0; k < words * wide; ++k) sums[k / wide][k % wide] = point_.start();
@@ -125,19 +153,19 @@ class weighted_blocks {
     };
     load_ahead();
     BKMA_DETAIL_NO_UNROLL
-    for (int tap = -phase; tap < width_; tap += wide) {
+    for (int tap = -phase; tap < taps_; tap += wide) {
       BKMA_UNROLL
       for (int k = 0; k < words * wide; ++k)
         held[k / wide][k % wide] = held[k / wide][wide + k % wide];
-      if (tap + 1 < width_) load_ahead();
-      if (tap >= 0 && tap + wide <= width_) {
+      if (tap + 1 < taps_) load_ahead();
+      if (tap >= 0 && tap + wide <= taps_) {
         BKMA_UNROLL
         for (int at = 0; at < wide; ++at) add(tap + at, at);
       } else {
         each_from(greater(-tap, 0), [&](int at) {
           if (at >= wide) return false;
           add(tap + at, at);
-          return tap + at + 1 < width_;
+          return tap + at + 1 < taps_;
         });
       }
     }
@@ -146,23 +174,23 @@ class weighted_blocks {
       word finished;
       BKMA_UNROLL
       for (int k = 0; k < wide; ++k) finished.values[k] = point_.finish(sums[p][k]);
-      if (p == 0 || gap > 0) store(results + p * gap, finished);
+      if (p == 0 || gap > 0) store(results, row + p * gap, finished);
     }
   }
 
   /// Points of 16 bits leave time for few instructions each. So a short window's weights stay in
   /// registers, in slots at fixed distances from an aligned word. The first is in slot `lead`.
-  BKMA_DETAIL_GPU void sum_near(const T* centres, Result* results, int lead, int row, int last,
+  BKMA_DETAIL_GPU void sum_near(const T* centres, const result_rows& results, int lead, int row,
                                 int gap) const {
     constexpr int slots = 2 * near + 1;
-    const int end = lead + width_;
+    const int end = lead + taps_;
     sum_type weights[slots] = {};
     BKMA_UNROLL
     for (int slot = 0; slot < slots; ++slot) {
       if (lead <= slot && slot < end) weights[slot] = point_.op.weight(slot - lead);
     }
     BKMA_DETAIL_NO_UNROLL
-    for (; row < last; row += gap) {
+    for (; row < results.last; row += gap) {
       word loaded[3];
       group_.template copy<wide>(loaded[1].values, centres + row);
       group_.template copy<wide>(loaded[0].values, centres + row - (lead < near ? wide : 0));
@@ -185,7 +213,7 @@ class weighted_blocks {
       word finished;
       BKMA_UNROLL
       for (int k = 0; k < wide; ++k) finished.values[k] = point_.finish(sums[k]);
-      store(results + row, finished);
+      store(results, row, finished);
     }
   }
 
@@ -210,13 +238,13 @@ class weighted_blocks {
     for (int at = 0; at + 1 < rows; ++at) load(at);
     int tap = 0;
     BKMA_DETAIL_NO_UNROLL
-    for (; tap + rows <= width_; tap += rows) {
+    for (; tap + rows <= taps_; tap += rows) {
       BKMA_UNROLL
       for (int at = 0; at < rows; ++at) add(tap + at, at);
     }
     BKMA_UNROLL
     for (int at = 0; at + 1 < rows; ++at) {
-      if (tap + at >= width_) break;
+      if (tap + at >= taps_) break;
       add(tap + at, at);
     }
     BKMA_UNROLL
@@ -224,9 +252,28 @@ class weighted_blocks {
       *results = convert<Result>(point_.finish(sums[k]));
   }
 
+  template <int Count, class Stride>
+  BKMA_DETAIL_GPU void sum_apart(const T* next, int pitch, Result* results, Stride stride,
+                                 int rows_apart) const {
+    sum_type sums[Count];
+    BKMA_UNROLL
+    for (sum_type& sum : sums) sum = point_.start();
+    BKMA_DETAIL_UNROLL_TWICE
+    for (int tap = 0; tap < taps_; ++tap, next += pitch * spacing_) {
+      const sum_type weight = point_.op.weight(tap);
+      BKMA_UNROLL
+      for (int k = 0; k < Count; ++k)
+        sums[k] += weight * static_cast<sum_type>(next[k * rows_apart * pitch]);
+    }
+    BKMA_UNROLL
+    for (int k = 0; k < Count; ++k, results += rows_apart * stride)
+      *results = convert<Result>(point_.finish(sums[k]));
+  }
+
   const Group& group_;
   weighted_sum<T, Op> point_;
-  int width_;
+  int spacing_;
+  int taps_;
 };
 
 }  // namespace bkma::detail::gpu

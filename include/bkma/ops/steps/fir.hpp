@@ -15,6 +15,7 @@ struct line_filter {
   index offset;
   const Real* weights;
   Real bias;
+  tap_spacing spacing;
 };
 
 template <class Real>
@@ -28,7 +29,7 @@ struct activated_line_filter : line_filter<Real> {
 template <class Real, bool Activated>
 struct fir {
   BKMA_FN auto prepare(line_info /*line*/, span<const Real> weights, span<const Real> bias) const {
-    line_filter<Real> plain{offset, &weights[0], bias.size() > 0 ? bias[0] : 0};
+    line_filter<Real> plain{offset, &weights[0], bias.size() > 0 ? bias[0] : 0, spacing};
     if constexpr (Activated) {
       return activated_line_filter<Real>{plain, activation};
     } else {
@@ -40,6 +41,7 @@ struct fir {
   index reach;
   index offset;
   bkma::activation activation;
+  tap_spacing spacing;
 };
 
 template <class T, class Real, bool Activated>

@@ -158,8 +158,4 @@ struct filter_pair {
   line_table<T> leaving[2];
 };
 
-template <class T>
-using sosfilt_steps = one_of<sweep_description<filter_pair<T, T>, direction::forward, false>,
-                             sweep_description<filter_pair<T, double>, direction::forward, false>>;
-
 }  // namespace bkma::detail

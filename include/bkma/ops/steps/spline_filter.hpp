@@ -7,15 +7,29 @@
 
 namespace bkma::detail {
 
+/// The power of a pole that is lost to rounding.
+template <class T>
+index horizon_of(T pole) {
+  constexpr T rounding = sizeof(T) == sizeof(float) ? T(0x1p-24) : T(0x1p-53);
+  index points = 0;
+  // NOLINTNEXTLINE(cert-flp30-c,bugprone-float-loop-counter): the count is what is wanted.
+  for (T power = 1; std::fabs(power) > rounding; power *= pole) ++points;
+  return points;
+}
+
 template <class T>
 struct pole_sweep : affine_algebra<T> {
-  BKMA_FN explicit pole_sweep(T pole) : z(pole) {}
-
   BKMA_FN T step(T& y, T x, index /*i*/) const { return y = z * y + (1 - z) * x; }
   BKMA_FN affine<T> summarise(T x, index /*i*/) const { return {z, (1 - z) * x}; }
 
   T z;
+  fading fades = {};
 };
+
+template <class T>
+pole_sweep<T> sweep_of_pole(double pole) {
+  return {{}, static_cast<T>(pole), {horizon_of(static_cast<T>(pole))}};
+}
 
 template <class T>
 struct periodic_pole_sweep : pole_sweep<T> {

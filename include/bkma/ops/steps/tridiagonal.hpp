@@ -29,6 +29,7 @@ struct eliminate : affine_algebra<T> {
   const elimination<T>* rows;
   /// Of the tables of both sweeps.
   index table_bytes;
+  fading fades;
 };
 
 template <class T>
@@ -37,6 +38,7 @@ struct substitute : affine_algebra<T> {
   BKMA_FN T step(T& x, T y, index i) const { return x = from_next[i] * x + y; }
 
   const T* from_next;
+  fading fades;
 };
 
 template <class T>

@@ -41,6 +41,14 @@ inline index staggered(index elements, const request& asked) {
   return (divide_up(elements, line) | 1) * line;
 }
 
+/// Adds room for `count` values to `used`, and returns where it starts. No two threads' buffers
+/// then share a pair of cache lines.
+inline index take_bytes(index& used, index count, index bytes) {
+  const index at = used;
+  used += round_up(capped_product(count, bytes), 2 * tuned::cache_line_bytes);
+  return at;
+}
+
 BKMA_DETAIL_RARE bool streams(const request& asked, const step_needs& step) {
   if (step.kind == pattern::sweep) return asked.options.schedule != schedule::tiled;
   if (step.kind == pattern::for_each || step.reach == unbounded) return false;
@@ -117,15 +125,12 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
     results = contiguous ? 0 : capped_product(columns, layout.results_pitch);
   }
 
-  const auto after = [](index at, index count, index bytes) {
-    return at + round_up(capped_product(count, bytes), 2 * tuned::cache_line_bytes);
-  };
-  layout.states_at = after(0, columns, step.line_bytes);
-  layout.summaries_at = after(layout.states_at, columns, step.state_bytes);
-  layout.buffer_at = after(layout.summaries_at, columns, step.summary_bytes);
-  layout.results_at = after(layout.buffer_at, buffer, asked.element_bytes);
-  layout.scratch_at = after(layout.results_at, results, asked.element_bytes);
-  layout.bytes = after(layout.scratch_at, 1, step.scratch_bytes);
+  take_bytes(layout.bytes, columns, step.line_bytes);
+  layout.states_at = take_bytes(layout.bytes, columns, step.state_bytes);
+  layout.summaries_at = take_bytes(layout.bytes, columns, step.summary_bytes);
+  layout.buffer_at = take_bytes(layout.bytes, buffer, asked.element_bytes);
+  layout.results_at = take_bytes(layout.bytes, results, asked.element_bytes);
+  layout.scratch_at = take_bytes(layout.bytes, 1, step.scratch_bytes);
   if (layout.schedule == schedule::tiled && step.kind != pattern::sweep &&
       asked.may_use(schedule::spilled) &&
       (layout.bytes > asked.limits.cache_bytes || asked.options.schedule == schedule::spilled)) {
@@ -145,7 +150,7 @@ BKMA_DETAIL_RARE index chosen_segments(const request& asked, const step_layout& 
     return chosen(asked.options.segments,
                   step.reduces || 2 * blocks < threads ? greater<index>(1, threads / blocks) : 1);
   }
-  const index shortest = std::max(step.reach * tuning::segment_reaches, layout.chunk);
+  const index shortest = std::max(2 * step.reach * tuning::segment_halos, layout.chunk);
   const index wanted =
       blocks % threads == 0 || blocks >= tuned::blocks_per_thread * threads ? 1 : threads;
   return chosen(asked.options.segments, clamped<index>(asked.sizes.length / shortest, 1, wanted));
@@ -168,11 +173,8 @@ BKMA_DETAIL_RARE sizing sizing_for(const request& asked, index columns, index th
     summary.on_chip_bytes = std::max(summary.on_chip_bytes, result.steps.back().bytes);
   }
   const auto add_lines = [&](index point_bytes) {
-    const index at = summary.on_chip_bytes;
-    const index points = round_up(columns * asked.sizes.length, plane_alignment);
-    summary.on_chip_bytes +=
-        round_up(capped_product(points, point_bytes), 2 * tuned::cache_line_bytes);
-    return at;
+    return take_bytes(summary.on_chip_bytes,
+                      round_up(columns * asked.sizes.length, plane_alignment), point_bytes);
   };
   // A step may have no buffers, and an offset of 0 means that there is no copy.
   if (holds_whole_lines(asked)) summary.on_chip_bytes += 2 * tuned::cache_line_bytes;
@@ -217,7 +219,7 @@ BKMA_DETAIL_RARE index balanced_columns(const request& asked, index columns, ind
   const step_needs& first = asked.steps[0];
   const bool cuts_lines = asked.steps.size() == 1 && first.kind == pattern::map &&
                           streams(asked, first) &&
-                          asked.sizes.length / threads >= first.reach * tuning::segment_reaches;
+                          asked.sizes.length / threads >= 2 * first.reach * tuning::segment_halos;
   index tiles = divide_up(asked.sizes.columns, columns);
   if (!cuts_lines && asked.sizes.slabs * tiles < tuned::blocks_per_thread * threads) {
     tiles = round_up(tiles, threads / std::gcd(threads, asked.sizes.slabs));

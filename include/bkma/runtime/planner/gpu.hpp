@@ -2,34 +2,58 @@
 #pragma once
 
 #include <bkma/runtime/planner/gpu_spilled.hpp>
-#include <bkma/runtime/planner/gpu_streamed.hpp>
+#include <bkma/runtime/planner/gpu_streamed_steps.hpp>
 #include <bkma/runtime/planner/gpu_tiled.hpp>
 
 #include <optional>
 
 namespace bkma::detail::gpu {
 
+inline bool has_full_rows(const request& asked, const plan_summary& sizes) {
+  return 4 * sizes.columns >= 3 * elements_in(tuned::row_bytes, asked) ||
+         sizes.columns == asked.sizes.columns;
+}
+
 /// Whole lines win when a tile has full rows and shares its unit; streaming wins otherwise.
 BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tiled) {
   const plan_summary& sizes = tiled.summary;
-  if (sweeps_serially(asked) && sizes.lanes > 1) return true;
-  if (sizes.columns < std::min(asked.sizes.columns, elements_in(tuned::row_bytes, asked)))
-    return true;
-  if (asked.steps[0].weighted) return false;
-  // Unaligned rows share sectors with the next tile's, which the cache keeps only for tiles in
-  // step.
-  if (asked.steps[0].point_operands && !tiled.tile.wide_input && sizes.resident_groups > 1)
-    return false;
+  const step_needs& first = asked.steps[0];
+  if (asked.steps.size() == 1 && first.kind == pattern::sweep && !first.closed) {
+    if (staged_point_bytes(asked) > asked.element_bytes) return true;
+    if (sweeps_serially(asked) && sizes.lanes > 1 &&
+        (first.summary_bytes == 0 ||
+         !tuned::combines_cheaply(first.summary_bytes, first.state_bytes)))
+      return true;
+  }
+  if (!has_full_rows(asked, sizes)) return true;
+  if (first.weighted) return false;
   return sizes.on_chip_bytes > tuned::largest_shared_tile_bytes;
 }
 
-/// A long reach leaves room on chip for little but halos, and allows few segments.
+/// A long overlap leaves room on chip for little else, and allows few segments.
 inline bool streams_well(const request& asked, const sizing& streamed) {
-  const index reach = asked.steps[0].reach;
-  if (reach <= tuning::short_reach) return true;
+  if (!streamed.ends) return true;
+  const index around = overlap_of(asked).both();
+  if (around <= 2 * tuning::short_reach && asked.steps.size() == 1) return true;
   const plan_summary& sizes = streamed.summary;
-  return sizes.columns >= std::min(asked.sizes.columns, elements_in(tuned::row_bytes, asked)) &&
-         4 * reach < asked.sizes.length && sizes.groups >= asked.limits.units;
+  return has_full_rows(asked, sizes) && 2 * around < asked.sizes.length &&
+         sizes.groups >= asked.limits.units / (asked.steps.size() > 1 ? 4 : 1);
+}
+
+/// Empty if the steps cannot stream together, or if no chunk fits on chip.
+BKMA_DETAIL_RARE std::optional<sizing> plan_streamed(const request& asked) {
+  if (asked.can_stream() && asked.has(pattern::sweep)) return plan_streamed_sweep(asked);
+  const std::optional<line_ends> ends = ends_for_overlap(asked);
+  return ends ? plan_streamed_steps(asked, *ends) : std::nullopt;
+}
+
+/// No other schedule extends lines.
+BKMA_DETAIL_RARE sizing plan_extended(const request& asked) {
+  const std::optional<sizing> streamed = plan_streamed(asked);
+  if (!streamed) refuse_overlap(asked);
+  if (streamed->summary.scratch_bytes > asked.options.scratch_budget)
+    refuse_budget(streamed->summary.scratch_bytes, asked);
+  return *streamed;
 }
 
 /// A reduce of lines with no points only finishes each line's first state, with a thread for each.
@@ -45,24 +69,25 @@ BKMA_DETAIL_RARE sizing plan_empty_reduce(const request& asked) {
 
 BKMA_DETAIL_RARE std::optional<sizing> choose_schedule(const request& asked) {
   if (asked.sizes.length == 0 && asked.steps[0].reduces) return plan_empty_reduce(asked);
+  if (asked.extended) return plan_extended(asked);
   std::optional<sizing> tiled;
   if (asked.sizes.length > 0 && asked.may_use(schedule::tiled)) tiled = plan_tiled(asked);
-  if (asked.steps.size() > 1) return tiled;
-  if (asked.can_stream() && asked.may_use(schedule::streamed) &&
-      (!tiled || prefers_streaming(asked, *tiled))) {
+  const bool alone = asked.steps.size() == 1;
+  if (asked.may_use(schedule::streamed) && (!tiled || prefers_streaming(asked, *tiled))) {
     const bool can_spill = asked.has(pattern::map) && asked.may_use(schedule::spilled) &&
                            (!asked.in_place || asked.sizes.length * asked.element_bytes <=
                                                    asked.options.scratch_budget);
-    const bool last_resort = !tiled && !can_spill;
+    const bool last_resort = alone && !tiled && !can_spill;
     if (std::optional<sizing> streamed = plan_streamed(asked)) {
       const index scratch = streamed->summary.scratch_bytes;
       if (scratch <= asked.options.scratch_budget &&
-          (last_resort || streams_well(asked, *streamed)))
+          (last_resort || asked.options.schedule == schedule::streamed ||
+           streams_well(asked, *streamed)))
         return streamed;
       if (last_resort) refuse_budget(scratch, asked);
     }
   }
-  if (tiled || asked.needs_working_copy() || asked.point_scratch_bytes > 0) return tiled;
+  if (tiled || !alone || asked.needs_working_copy() || asked.point_scratch_bytes > 0) return tiled;
   if (asked.has(pattern::for_each)) {
     sizing teams = plan_teams(asked);
     if (asked.may_use(teams.summary.schedule)) return teams;

@@ -2,11 +2,11 @@
 // copied.
 #pragma once
 
-#include <bkma/kernel/gpu/arguments.hpp>
 #include <bkma/runtime/occupancy.hpp>
-#include <bkma/runtime/planner/request.hpp>
+#include <bkma/runtime/planner/gpu_copies.hpp>
 
 #include <bit>
+#include <numeric>
 
 namespace bkma::detail::gpu {
 
@@ -16,6 +16,16 @@ struct sizing {
   /// Spilled: how many slots there are, and the size of each.
   index slots = 0;
   index slot_bytes = 0;
+  /// For a run on arrays that are aligned otherwise than the planned ones.
+  copy_pattern loads_by_element = {};
+  copy_pattern stores_by_element = {};
+  staged_operand staged[most_staged_operands] = {};
+  /// Set if the steps run on chunks that overlap.
+  std::optional<line_ends> ends = std::nullopt;
+  /// How the segments of a lone sweep learn their states: a first launch's task, or the relay.
+  sweep_task between_segments = sweep_task::sweep;
+  /// The points of each segment that a warm-up sweeps.
+  index warm_up_points = 0;
 };
 
 inline index elements_in(index bytes, const request& asked) {
@@ -43,46 +53,18 @@ inline void count_occupancy(plan_summary& summary, const device_limits& limits, 
                       static_cast<double>(limits.threads_per_unit);
 }
 
-/// The multiple of bytes at which an array must start for wide copies, or 0 if it allows none.
-inline index wide_alignment(const request& asked, const array_layout& array) {
-  const index bytes = chosen(array.converted_bytes, asked.element_bytes);
-  const index count = wide_count(asked.element_bytes);
-  return count == 1 || (bytes & (bytes - 1)) != 0 ? 0 : count * bytes;
-}
-
-/// Whether every copy between this array and the tile can be made of aligned 16-byte words.
-BKMA_DETAIL_RARE bool copies_wide(const request& asked, const array_layout& array,
-                                  const tile_layout& tile) {
-  const index count = wide_count(asked.element_bytes);
-  const auto aligned = [count](index elements) { return elements % count == 0; };
-  const folded_strides& strides = array.strides;
-  const index alignment = wide_alignment(asked, array);
-  if (alignment == 0 || array.address % alignment != 0 || strides.column != 1 ||
-      !aligned(strides.slab.outer_stride) || !aligned(tile.slab_pitch)) {
-    return false;
-  }
-  for (const index stride : strides.slab.inner_strides) {
-    if (!aligned(stride)) return false;
-  }
-  if (aligned(tile.columns)) {
-    return aligned(asked.sizes.columns) && aligned(strides.point) && aligned(tile.row_pitch);
-  }
-  // Otherwise a word spans rows, which must then follow each other in the array and on chip.
-  return tile.columns == asked.sizes.columns && strides.point == tile.columns &&
-         tile.row_pitch == tile.columns && aligned(asked.sizes.length * tile.columns) &&
-         aligned(index{tile.chunk} * tile.columns) && aligned(index{tile.margin} * tile.columns) &&
-         aligned(tile.segment_length * tile.columns);
-}
-
-/// `elements` or a little more: an odd number of wide words, so that threads which walk down
-/// parallel runs at this pitch spread over the banks.
-inline index staggered(index elements, const request& asked) {
-  const index count = wide_count(asked.element_bytes);
-  return (divide_up(elements, count) | 1) * count;
-}
-
 constexpr index power_of_two_below(index n) {
   return static_cast<index>(std::bit_floor(static_cast<std::uint64_t>(std::max<index>(n, 1))));
+}
+
+/// Where few tiles span the columns, they share them evenly: a last tile that was nearly empty
+/// would take as long as a full one.
+BKMA_DETAIL_RARE index balanced_columns(const request& asked, index preferred) {
+  const index all = asked.sizes.columns;
+  const index sector = elements_in(tuned::sector_bytes, asked);
+  if (all >= tuned::balanced_tiles * preferred || preferred < 4 * sector) return preferred;
+  const index tiles = greater<index>(1, (all + preferred / 2) / preferred);
+  return round_up(divide_up(all, tiles), sector);
 }
 
 inline index chosen_columns(const request& asked, schedule which, index preferred) {
@@ -123,14 +105,6 @@ BKMA_DETAIL_RARE sizing seat_threads(const request& asked, const plan_summary& s
   tile.by_columns = small_divisor(sizes.columns);
   tile.by_lanes = small_divisor(sizes.lanes);
   tile.by_lines = small_divisor(sizes.slabs * sizes.columns);
-  const bool evenly_spaced =
-      asked.input.strides.slab.inner_rank + asked.output.strides.slab.inner_rank == 0;
-  const index full_row = divide_up(tuned::row_bytes / tuned::wide_bytes, sizes.columns);
-  const index useful = std::min({full_row, divide_up(sizes.chunk, wide_count(asked.element_bytes)),
-                                 sizes.slabs * sizes.lanes});
-  tile.copy_lanes = static_cast<int>(evenly_spaced ? std::max(sizes.lanes, useful) : sizes.lanes);
-  tile.copy_slabs = tile.slabs * tile.lanes / tile.copy_lanes;
-  tile.by_copiers = small_divisor(tile.copy_lanes * sizes.columns);
   tile.column_tiles = divide_up(asked.sizes.columns, sizes.columns);
 
   const index granule = sizes.schedule == schedule::tiled ? 1 : sizes.chunk;
@@ -158,19 +132,95 @@ inline index team_exchange_bytes(const request& asked, index team, index threads
   return team == threads && subgroups > 1 ? subgroups * tuned::team_value_bytes : 0;
 }
 
-/// Lays out on-chip memory for slabs of `rows` rows. The caller checks that the total fits.
-BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, index rows, index margin,
-                                   index planes) {
+/// The rows that a schedule keeps on chip for each line.
+struct chip_rows {
+  index before = 0;
+  index after = 0;
+  /// Copies of the tile: a streamed sweep's stages, or a plane for a map to write to.
+  index planes = 1;
+  /// Other memory, for all the lines.
+  index overlap_bytes = 0;
+};
+
+/// In a tile that stacks segments, they take the place of the slabs.
+inline copied_array as_copied(copied_array array, const tile_layout& tile) {
+  if (!tile.stacks_segments) return array;
+  // The lines' own places decide how each tile is aligned.
+  index starts = array.strides.slab.outer_stride;
+  for (const index stride : array.strides.slab.inner_strides) starts |= stride;
+  if (starts % wide_count(array.element_bytes) != 0) array.address = std::nullopt;
+  array.strides.slab = {.outer_stride = tile.segment_length * array.strides.point};
+  return array;
+}
+
+/// Gives a lone streamed sweep's operands their planes, after `bytes` of each stage. Returns the
+/// bytes of a stage.
+BKMA_DETAIL_RARE index stage_operands(const request& asked, sizing& result, const tile_shape& shape,
+                                      index bytes) {
+  if (result.summary.schedule != schedule::streamed || result.ends) return bytes;
+  for (int k = 0; k < most_staged_operands; ++k) {
+    const std::optional<copied_array> own = array_of(asked.steps[0].operands[k], asked.sizes);
+    if (!own) continue;
+    const copied_array array = as_copied(*own, result.tile);
+    const copy_unit unit = widest_unit(array, shape, asked.limits);
+    const plane_layout plane = lay_out_plane(array, shape, unit, 0);
+    const index at = round_up(bytes, tuned::row_bytes);
+    bytes = at + capped_product(plane.elements, array.element_bytes);
+    if (bytes > asked.limits.on_chip_bytes_per_group) break;
+    result.staged[k] = {static_cast<int>(at), pattern_for(array, shape, plane, unit)};
+  }
+  return bytes;
+}
+
+/// Chooses how the last step's threads write their results.
+inline void choose_stores(const request& asked, sizing& result) {
+  tile_layout& tile = result.tile;
+  const index stored_bytes = chosen(asked.output.converted_bytes, asked.element_bytes);
+  // Elements of under four bytes are better gathered into words, where that is possible.
+  tile.stores_directly = tile.columns * asked.element_bytes >= tuned::row_bytes &&
+                         (stored_bytes >= 4 || tile.stores.unit == copy_unit::element);
+  tile.paired_store =
+      tile.columns == 1 && asked.output.strides.point == 1 && wide_count(stored_bytes) > 1 &&
+      wide_count(asked.element_bytes) > 1 && asked.output.address % stored_bytes == 0 &&
+      (result.summary.lanes < asked.limits.subgroup_size / 2 || asked.element_bytes < 8);
+  tile.paired = tile.paired_store || tile.columns * asked.element_bytes >= tuned::sector_bytes;
+}
+
+/// Lays out on-chip memory. The caller checks that the total fits.
+BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const chip_rows& rows) {
   plan_summary& summary = result.summary;
   tile_layout& tile = result.tile;
   const index lines = summary.slabs * summary.columns;
   const index team = team_size(asked, lines, summary.threads);
-  const bool teams_walk_columns = asked.has(pattern::for_each) && team > 1 && summary.columns >= 4;
-  const index row_pitch = teams_walk_columns ? staggered(summary.columns, asked) : summary.columns;
-  const index slab_pitch = staggered(capped_product(rows, row_pitch), asked);
-  const index plane_bytes =
-      round_up(capped_product(capped_product(slab_pitch, summary.slabs), asked.element_bytes),
-               tuned::row_bytes);
+  const index wide = wide_count(asked.element_bytes);
+  // A chunk's load takes in the overlap after it, in whole words.
+  const index ahead = result.ends && summary.chunk < tile.segment_length
+                          ? lesser(round_up(rows.after, wide), summary.chunk)
+                          : 0;
+  const tile_shape shape{
+      .array = asked.sizes,
+      .slabs = summary.slabs,
+      .columns = summary.columns,
+      .rows = summary.chunk + ahead,
+      .rows_before = rows.before,
+      .rows_after = greater<index>(rows.after - ahead, 0),
+      .granule = summary.chunk < asked.sizes.length ? summary.chunk : 0,
+      .staggers_rows = asked.has(pattern::for_each) && team > 1 && summary.columns >= 4,
+      .threads = summary.threads};
+  const auto seen = [&](const array_layout& array) {
+    return as_copied({asked.element_bytes, chosen(array.converted_bytes, asked.element_bytes),
+                      array.strides, array.address},
+                     tile);
+  };
+  const copied_array input = seen(asked.input);
+  const copied_array output = seen(asked.output);
+  const copy_unit loads = widest_unit(input, shape, asked.limits);
+  // A weighted sum of a contiguous line reads whole words around its windows.
+  const bool reads_words = asked.has_step_that(&step_needs::weighted) && summary.columns == 1;
+  const plane_layout plane = lay_out_plane(input, shape, loads, reads_words ? 4 * wide : 0);
+  const index plane_bytes = round_up(
+      stage_operands(asked, result, shape, capped_product(plane.elements, asked.element_bytes)),
+      std::lcm(tuned::row_bytes, asked.element_bytes));
 
   const index totals = lines * divide_up(summary.lanes, tuned::scan_radix);
   const bool summarises =
@@ -178,8 +228,10 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, index r
   const index exchange_bytes = std::max(
       summarises ? (summary.threads + totals) * asked.largest(&step_needs::summary_bytes) : 0,
       asked.has(pattern::for_each) ? team_exchange_bytes(asked, team, summary.threads) : 0);
-  const index point_scratch_at = planes * plane_bytes;
-  const index plane_points = round_up(capped_product(slab_pitch, summary.slabs), plane_alignment);
+  const index overlap_at = capped_product(rows.planes, plane_bytes);
+  const index point_scratch_at = overlap_at + round_up(rows.overlap_bytes, tuned::row_bytes);
+  const index plane_points =
+      round_up(capped_product(plane.slab_pitch, summary.slabs), plane_alignment);
   const index exchange_at =
       point_scratch_at +
       round_up(capped_product(plane_points, asked.point_scratch_bytes), tuned::row_bytes);
@@ -189,24 +241,26 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, index r
       scratch_at + capped_product(tile.team_scratch_bytes, std::min(lines, summary.threads / team));
   if (summary.on_chip_bytes > asked.limits.on_chip_bytes_per_group) return;
 
-  tile.row_pitch = static_cast<int>(row_pitch);
-  tile.slab_pitch = static_cast<int>(slab_pitch);
-  tile.margin = static_cast<int>(margin);
+  tile.row_pitch = static_cast<int>(plane.row_pitch);
+  tile.slab_pitch = static_cast<int>(plane.slab_pitch);
+  tile.front = static_cast<int>(plane.front);
+  tile.margin = static_cast<int>(rows.before);
+  tile.margin_after = static_cast<int>(rows.after);
   tile.chunk = static_cast<int>(summary.chunk);
   tile.stages = static_cast<int>(summary.stages);
   tile.by_chunk = summary.chunk;
-  tile.by_stages = summary.stages;
   tile.second_plane_at = static_cast<int>(plane_bytes);
+  tile.overlap_at = static_cast<int>(overlap_at);
   tile.point_scratch_at = static_cast<int>(point_scratch_at);
   tile.exchange_at = static_cast<int>(exchange_at);
   tile.scratch_at = static_cast<int>(scratch_at);
   tile.team_size = static_cast<int>(team);
-  tile.wide_input = copies_wide(asked, asked.input, tile);
-  tile.wide_output = copies_wide(asked, asked.output, tile);
-  tile.paired_store = tile.wide_output && tile.columns == 1 &&
-                      summary.schedule == schedule::tiled &&
-                      (summary.lanes < asked.limits.subgroup_size / 2 || asked.element_bytes < 8);
-  tile.paired = tile.paired_store || tile.columns * asked.element_bytes >= tuned::sector_bytes;
+  tile.loads = pattern_for(input, shape, plane, loads);
+  tile.stores = pattern_for(output, shape, plane,
+                            unit_for_stores(input, output, shape, plane, loads, asked.limits));
+  result.loads_by_element = pattern_for(input, shape, plane, copy_unit::element);
+  result.stores_by_element = pattern_for(output, shape, plane, copy_unit::element);
+  choose_stores(asked, result);
   count_occupancy(summary, asked.limits, registers_of(summary.schedule));
 }
 

@@ -11,7 +11,7 @@ namespace bkma::detail::gpu {
 inline index lanes_to_fill_sector(const request& asked) {
   const step_needs& last = asked.steps.back();
   if (last.kind != pattern::map) return 1;
-  const bool pairs = asked.sizes.columns == 1 && last.margin > 0 && asked.sizes.length % 2 == 0;
+  const bool pairs = asked.sizes.columns == 1 && last.margin > 0;
   return divide_up(elements_in(tuned::sector_bytes, asked), pairs ? 2 : asked.sizes.columns);
 }
 
@@ -38,14 +38,12 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
                 lines * lanes_to_fill_sector(asked)}));
   sizing result = seat_threads(asked, sizes);
 
-  const index wide = wide_count(asked.element_bytes);
-  const index margin =
-      round_up(asked.largest(&step_needs::margin), sizes.columns % wide == 0 ? 1 : wide);
+  const index margin = asked.largest(&step_needs::margin);
   bool map_feeds_a_step = false;
   for (std::size_t k = 0; k + 1 < asked.steps.size(); ++k)
     map_feeds_a_step = map_feeds_a_step || asked.steps[k].kind == pattern::map;
-  lay_out_chip(asked, result, length + 2 * margin, margin, map_feeds_a_step ? 2 : 1);
-  if (sharing <= tuned::lonely_tiles && result.tile.wide_input) {
+  lay_out_chip(asked, result, {margin, margin, map_feeds_a_step ? 2 : 1});
+  if (sharing <= tuned::lonely_tiles && result.tile.loads.unit != copy_unit::element) {
     result.tile.tiles_ahead =
         static_cast<int>(asked.limits.cache_bytes / tuned::cache_share_ahead / bytes);
   }
@@ -72,7 +70,8 @@ BKMA_DETAIL_RARE std::optional<sizing> plan_tiled(const request& asked) {
   const bool far = asked.steps[0].weighted &&
                    std::abs(asked.input.strides.point) >= elements_in(tuned::far_rows_bytes, asked);
   const index row = elements_in(far ? tuned::stream_row_bytes : tuned::row_bytes, asked);
-  index columns = std::min(asked.sizes.columns, std::max(row, power_of_two_below(lines)));
+  index columns = std::min(asked.sizes.columns,
+                           balanced_columns(asked, std::max(row, power_of_two_below(lines))));
   index slabs = columns == asked.sizes.columns ? std::max<index>(1, lines / columns) : 1;
   const index narrowest =
       asked.options.schedule == schedule::tiled ? 1 : elements_in(tuned::sector_bytes, asked);

@@ -47,7 +47,26 @@ struct line_shares {
   index items;
 };
 
+/// A sweep that cannot combine pieces, so that one thread walks each line, or each segment of one
+/// if the sweep fades.
+struct serial_sweeps {
+  index lines;
+  index length;
+  fading fades;
+};
+
 namespace detail {
+
+/// Such a sweep does so little for each point that it wins on a small part of a GPU.
+inline bool keeps_busy(const device_limits& limits, const serial_sweeps& work) {
+  const index segments =
+      work.fades.points == unbounded
+          ? 1
+          : work.length / greater(work.fades.points, tuning::items::short_sweep_points);
+  return work.length <= tuning::items::short_sweep_points ||
+         capped_product(work.lines, greater<index>(segments, 1)) >=
+             (limits.gpu ? tuning::items::serial_sweeps_per_unit * limits.units : limits.units / 2);
+}
 
 /// As much of the `wanted` scratch as an item can have in fast memory.
 inline index item_room(const device_limits& limits, index wanted) {

@@ -4,12 +4,22 @@
 #include <bkma/core/batch.hpp>
 #include <bkma/core/device_limits.hpp>
 #include <bkma/core/plan_summary.hpp>
+#include <bkma/kernel/overlap.hpp>
 #include <bkma/kernel/program.hpp>
+#include <bkma/kernel/tuning.hpp>
 #include <bkma/runtime/plain_list.hpp>
 
 #include <algorithm>
+#include <optional>
 
 namespace bkma::detail {
+
+/// A per-point operand of a sweep. It has no bytes if it cannot be staged.
+struct operand_needs {
+  index element_bytes = 0;
+  locator lines;
+  index stride = 0;
+};
 
 struct step_needs {
   pattern kind = pattern::map;
@@ -22,6 +32,7 @@ struct step_needs {
   bool fixed_window = false;
   /// A map's window is summed by the schedule, for a block of points at a time.
   bool weighted = false;
+  boundary_mode outside = nearest;
   /// Boundary values that a map needs in memory on each side of a whole line.
   index margin = 0;
 
@@ -37,6 +48,17 @@ struct step_needs {
 
   index scratch_bytes = 0;
   index longest_scratch = 0;
+  bool backward = false;
+  fading fades = {};
+  operand_needs operands[most_staged_operands] = {};
+};
+
+/// The points on each side of a chunk that its steps use up.
+struct overlap_sizes {
+  index both() const { return before + after; }
+
+  index before = 0;
+  index after = 0;
 };
 
 constexpr bool has_schedule(const step_needs& step, schedule which) {
@@ -67,6 +89,10 @@ struct request {
   index point_scratch_bytes = 0;
   /// The steps come from several trips, which need no working copy if they run apart.
   bool is_joined = false;
+  /// Set if the recipe has asked for an extended line.
+  std::optional<extension> extended = std::nullopt;
+  /// The kernel set can run the steps together on chunks that overlap.
+  bool has_overlapping_kernel = false;
 
   bool has(pattern kind) const {
     bool found = false;
@@ -105,6 +131,46 @@ struct request {
   }
 };
 
+inline overlap_sizes overlap_of(const request& asked) {
+  overlap_sizes sum;
+  for (const step_needs& step : asked.steps) {
+    if (step.kind == pattern::map) {
+      sum = {sum.before + step.reach, sum.after + step.reach};
+    } else {
+      (step.backward ? sum.after : sum.before) += step.fades.points;
+    }
+  }
+  return sum;
+}
+
+/// The segments of overlapping steps are at least this long, which bounds what their halos cost.
+inline index shortest_segment(const request& asked) {
+  const index halos = overlap_of(asked).both();
+  return capped_product(
+      halos, halos <= 2 * tuning::short_reach ? tuning::segment_halos : tuning::segment_long_halos);
+}
+
+/// What lies beyond the lines' ends if several steps run on chunks that overlap. Empty if they
+/// cannot: they must be sweeps that fade, and then a map with a reach or nothing.
+BKMA_DETAIL_RARE std::optional<line_ends> ends_for_overlap(const request& asked) {
+  if (!asked.has_overlapping_kernel || asked.point_scratch_bytes > 0 || !asked.stores)
+    return std::nullopt;
+  const step_needs& last = asked.steps.back();
+  const bool has_map = last.kind == pattern::map;
+  if (has_map && last.reach == unbounded) return std::nullopt;
+  if (asked.extended) return line_ends{true, last.outside, *asked.extended};
+  if (has_map && asked.steps.size() == 1) return line_ends{true, last.outside};
+  // Either everything wraps round the line, or nothing does.
+  const bool wraps = has_map ? last.outside == periodic : last.closed;
+  for (const step_needs& step : asked.steps) {
+    if (step.kind == pattern::sweep && (step.fades.points == unbounded || step.closed != wraps ||
+                                        (wraps && step.point_operands))) {
+      return std::nullopt;
+    }
+  }
+  return line_ends{wraps, wraps ? periodic : nearest};
+}
+
 /// The caller's size if there is one, else the planner's.
 constexpr index chosen(index option, index otherwise) { return option > 0 ? option : otherwise; }
 
@@ -128,9 +194,21 @@ inline std::string reason_to_stream(const step_needs& step) {
   return concat("the operator reaches only ", step.reach, " points along its line");
 }
 
+inline std::string reason_to_overlap(const request& asked) {
+  if (asked.steps.size() == 1) return reason_to_stream(asked.steps[0]);
+  return concat("the sweeps fade, so all the steps together need only ", overlap_of(asked).both(),
+                " points beside a chunk");
+}
+
 inline void finish_summary(plan_summary& summary, const request& asked) {
   summary.folded_shape = {asked.sizes.slabs, asked.sizes.length, asked.sizes.columns};
   if (asked.options.schedule != schedule::automatic) summary.reason = "the plan options ask for it";
+}
+
+[[noreturn]] BKMA_DETAIL_RARE void refuse_overlap(const request& asked) {
+  refuse("steps on an extended line need ", overlap_of(asked).both(),
+         " points beside each chunk, which is more than fits in the device's ",
+         asked.limits.on_chip_bytes_per_group, " bytes on chip with these plan options");
 }
 
 [[noreturn]] BKMA_DETAIL_RARE void refuse_budget(index needed, const request& asked) {

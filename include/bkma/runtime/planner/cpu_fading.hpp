@@ -1,0 +1,83 @@
+// Sizes a CPU pass for a lone sweep that fades, on segments of its lines. A pure function of the
+// request.
+#pragma once
+
+#include <bkma/runtime/planner/cpu.hpp>
+
+namespace bkma::detail::cpu {
+
+/// The scratch has the state that enters each segment, whether each has ended with a NaN, and then
+/// the workspaces. A workspace has the step's own buffers and then what is below.
+struct fading_sizing : sizing {
+  /// Segments of one line that a task takes side by side; 0 if it takes a block of lines.
+  index stack = 0;
+  index spoiled_segments_at = 0;
+  index flags_at = 0;
+  /// A row that takes the results of a warm-up.
+  index discarded_at = 0;
+};
+
+/// Empty if whole lines keep the threads and their lanes as busy.
+template <class = void>
+__attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const request& asked) {
+  check_options(asked);
+  const step_needs& step = asked.steps[0];
+  const geometry& sizes = asked.sizes;
+  if (step.fades.points == unbounded || step.closed || !asked.stores ||
+      asked.point_scratch_bytes > 0 || !asked.may_use(schedule::streamed))
+    return std::nullopt;
+  const index bytes = sizes.lines() * sizes.length * asked.element_bytes;
+  const auto threads = clamped<index>(bytes / tuned::bytes_per_thread, 1, asked.limits.units);
+  const index shortest = asked.options.segments > 0
+                             ? greater<index>(step.fades.points, 1)
+                             : greater(4 * step.fades.points, tuned::shortest_fading_segment);
+  const index most = sizes.length / shortest;
+  const bool stacks = sizes.columns < tuned::sweep_lines && asked.options.columns <= 1 &&
+                      most >= tuned::sweep_lines;
+
+  fading_sizing result;
+  plan_summary& summary = result.summary;
+  summary.columns =
+      stacks ? 1 : lesser(sizes.columns, chosen(asked.options.columns, preferred_columns(asked)));
+  result.column_tiles = divide_up(sizes.columns, summary.columns);
+  const index blocks = sizes.slabs * result.column_tiles;
+  const bool fills = blocks % threads == 0 || blocks >= tuned::blocks_per_thread * threads;
+  const index shares = fills ? 1 : threads / std::gcd(threads, blocks);
+  if (stacks) {
+    // What is left over is a short segment, with a task of its own.
+    result.stack = tuned::sweep_lines;
+    const auto tasks = clamped<index>(most / result.stack, 1, shares);
+    result.segment_length = sizes.length / (tasks * result.stack);
+    const index line = elements_in(tuned::cache_line_bytes, asked);
+    if (result.segment_length > shortest + 3 * line)
+      result.segment_length = staggered(result.segment_length - 2 * line, asked);
+  } else {
+    if (lesser(most, chosen(asked.options.segments, shares)) < 2) return std::nullopt;
+    result.segment_length =
+        divide_up(sizes.length, lesser(most, chosen(asked.options.segments, shares)));
+  }
+  summary.segments = divide_up(sizes.length, result.segment_length);
+  summary.groups =
+      blocks * (stacks ? divide_up(summary.segments - 1, result.stack) + 1 : summary.segments);
+  summary.threads = lesser(threads, summary.groups);
+
+  const index lanes = greater(result.stack, summary.columns);
+  result.steps.push_back(lay_out_step(asked, step, lanes));
+  summary.on_chip_bytes = result.steps[0].bytes;
+  result.flags_at = take_bytes(summary.on_chip_bytes, lanes, 2 * sizeof(bool));
+  result.discarded_at = take_bytes(summary.on_chip_bytes, lanes, sizeof(double));
+  const index pieces = sizes.lines() * summary.segments;
+  take_bytes(result.workspaces_at, pieces, step.state_bytes);
+  result.spoiled_segments_at = take_bytes(result.workspaces_at, pieces, sizeof(bool));
+  summary.scratch_bytes = result.workspaces_at + summary.threads * summary.on_chip_bytes;
+  if (summary.scratch_bytes > asked.options.scratch_budget) return std::nullopt;
+  summary.occupancy =
+      static_cast<double>(summary.threads) / static_cast<double>(asked.limits.units);
+  summary.schedule = schedule::streamed;
+  summary.chunk = result.steps[0].chunk;
+  summary.reason = reason_to_stream(step);
+  finish_summary(summary, asked);
+  return result;
+}
+
+}  // namespace bkma::detail::cpu

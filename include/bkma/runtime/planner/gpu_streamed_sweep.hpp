@@ -1,0 +1,234 @@
+// Sizes the streamed schedule for a lone sweep on a GPU.
+#pragma once
+
+#include <bkma/kernel/gpu/relay.hpp>
+#include <bkma/runtime/planner/gpu_tile.hpp>
+
+namespace bkma::detail::gpu {
+
+/// The bytes before the notes of spoiled points, which hold `spoil_notes::any`.
+inline constexpr index spoil_flag_bytes = tuned::row_bytes;
+
+/// With the flag before them.
+inline index spoil_notes_bytes(index pieces) {
+  return spoil_flag_bytes +
+         round_up(capped_product(pieces, sizeof(spoiled_points)), tuned::row_bytes);
+}
+
+/// The lines are enough to fill the device with a thread for each.
+inline bool has_serial_lines(const request& asked) {
+  return asked.sizes.lines() >= tuned::serial_lines_per_unit * asked.limits.units;
+}
+
+/// A sweep that cannot combine pieces, or that has enough lines not to need to.
+inline bool sweeps_serially(const request& asked) {
+  const step_needs& step = asked.steps[0];
+  if (step.kind != pattern::sweep) return false;
+  return step.summary_bytes == 0 || (!step.closed && has_serial_lines(asked));
+}
+
+inline bool can_relay(const request& asked) {
+  const step_needs& step = asked.steps[0];
+  return asked.limits.groups_can_wait && step.summary_bytes > 0 && !step.closed && !step.reduces;
+}
+
+/// Whether segments can warm up, and are then more than one.
+inline bool can_warm_up(const request& asked) {
+  const step_needs& step = asked.steps[0];
+  return step.fades.points != unbounded && !step.closed && !step.reduces && asked.stores &&
+         asked.sizes.length / 2 >= step.fades.points;
+}
+
+/// Of the lines and of the operands that are staged beside them.
+BKMA_DETAIL_RARE index staged_point_bytes(const request& asked) {
+  index bytes = asked.element_bytes;
+  for (const operand_needs& operand : asked.steps[0].operands)
+    bytes += array_of(operand, asked.sizes) ? operand.element_bytes : 0;
+  return bytes;
+}
+
+BKMA_DETAIL_RARE index sweep_scratch_bytes(const request& asked, const sizing& planned) {
+  const step_needs& step = asked.steps[0];
+  const index pieces = capped_product(asked.sizes.lines(), planned.summary.segments);
+  const index summaries = round_up(capped_product(pieces, step.summary_bytes), tuned::row_bytes);
+  const index states = capped_product(pieces, step.state_bytes);
+  switch (planned.between_segments) {
+    case sweep_task::summarise: return summaries + states;
+    case sweep_task::warm_up: return spoil_notes_bytes(pieces) + states;
+    case sweep_task::relay: return relay_flag_bytes(planned.summary.groups) + summaries;
+    default: return 0;
+  }
+}
+
+/// Segments that each have a thread. They keep their notes and states under a hundredth of the
+/// array, and are at least as long as the warm-up that each of them costs.
+BKMA_DETAIL_RARE index fading_segments(const request& asked, index chunk) {
+  const step_needs& step = asked.steps[0];
+  const index warm_up = round_up(greater<index>(step.fades.points, 1), chunk);
+  const index kept = 100 * (step.state_bytes + index{sizeof(spoiled_points)}) / asked.element_bytes;
+  const index wanted =
+      divide_up(tuned::fading_threads_per_unit * asked.limits.units, asked.sizes.lines());
+  const index segments =
+      lesser(asked.sizes.length / warm_up,
+             chosen(asked.options.segments, lesser(wanted, asked.sizes.length / kept)));
+  return greater<index>(segments, 1);
+}
+
+/// Segments that cost a second read of the array must win it back, unless the sweep is a reduce.
+/// All are equally long, so they should fill the device a whole number of times.
+BKMA_DETAIL_RARE index summarised_segments(const request& asked, const plan_summary& sizes) {
+  const index lines = sizes.slabs * sizes.columns;
+  const index tiles =
+      divide_up(asked.sizes.slabs, sizes.slabs) * divide_up(asked.sizes.columns, sizes.columns);
+  const index resident = resident_groups(asked.limits, lines * sizes.lanes,
+                                         sizes.stages * lines * sizes.chunk * asked.element_bytes,
+                                         tuned::sweep_registers);
+  const bool fills = tiles >= asked.limits.units && !asked.steps[0].reduces;
+  return chosen(asked.options.segments,
+                fills ? 1 : greater<index>(resident * asked.limits.units / tiles, 1));
+}
+
+/// The sizes to try for a way of sweeping.
+struct sweep_sizes {
+  sweep_task between_segments;
+  /// A line has one thread.
+  bool serial;
+  index columns;
+  /// Points of all the tile's lines in a chunk.
+  index points;
+  index stages;
+};
+
+BKMA_DETAIL_RARE plan_summary serial_sizes(const request& asked, const sweep_sizes& tried) {
+  plan_summary sizes{.schedule = schedule::streamed,
+                     .reason = reason_to_stream(asked.steps[0]),
+                     .columns = chosen_columns(asked, schedule::streamed, tried.columns)};
+  const index slabs =
+      sizes.columns < asked.sizes.columns ? 1 : greater<index>(1, tried.columns / sizes.columns);
+  sizes.chunk =
+      chosen(asked.options.chunk, power_of_two_below(tried.points / (slabs * sizes.columns)));
+  sizes.chunk = lesser(sizes.chunk, asked.sizes.length);
+  choose_threads(asked, sizes, slabs, 1);
+  return sizes;
+}
+
+BKMA_DETAIL_RARE plan_summary pieces_sizes(const request& asked, const sweep_sizes& tried) {
+  plan_summary sizes{.schedule = schedule::streamed,
+                     .reason = reason_to_stream(asked.steps[0]),
+                     .columns = chosen_columns(asked, schedule::streamed, tried.columns)};
+  sizes.chunk =
+      lesser(asked.sizes.length,
+             chosen(asked.options.chunk, power_of_two_below(tried.points / sizes.columns)));
+  const index slabs = sizes.columns < asked.sizes.columns
+                          ? 1
+                          : tried.points / capped_product(sizes.chunk, sizes.columns);
+  choose_threads(asked, sizes, slabs,
+                 clamped(tried.points / tuned::points_per_thread, tuned::stream_threads,
+                         2 * tuned::stream_threads));
+  return sizes;
+}
+
+/// Plan options may ask for as many threads as any streamed kernel takes, which a sweep's does not.
+inline void fit_sweep_threads(const request& asked, plan_summary& sizes) {
+  const index threads = capped_product(capped_product(sizes.slabs, sizes.columns), sizes.lanes);
+  if (threads <= tuned::most_sweep_threads || threads > most_threads(asked, schedule::streamed))
+    return;
+  (sizes.lanes > 1 ? sizes.lanes : (sizes.slabs > 1 ? sizes.slabs : sizes.columns)) /= 2;
+}
+
+/// Lines that are too few for a tile fill it with their segments.
+BKMA_DETAIL_RARE void stack_segments(const request& asked, const sweep_sizes& tried,
+                                     sizing& result) {
+  const index segments = result.summary.segments;
+  const index stack = lesser(tried.columns / result.summary.columns, segments - 1);
+  if (asked.options.slabs > 0 || asked.options.lanes > 1 || stack < 2 * result.summary.slabs ||
+      stack * result.summary.columns >
+          lesser(tuned::most_sweep_threads, asked.limits.threads_per_group))
+    return;
+  plan_summary sizes = result.summary;
+  sizes.slabs = stack;
+  result = seat_threads(asked, sizes);
+  result.tile.stacks_segments = true;
+  result.tile.segments = divide_up(segments - 1, stack) + 1;
+  result.summary.groups =
+      asked.sizes.slabs * result.tile.column_tiles.value() * result.tile.segments.value();
+}
+
+BKMA_DETAIL_RARE sizing sweep_sizing(const request& asked, const sweep_sizes& tried) {
+  const step_needs& step = asked.steps[0];
+  plan_summary sizes = tried.serial ? serial_sizes(asked, tried) : pieces_sizes(asked, tried);
+
+  fit_sweep_threads(asked, sizes);
+  sizes.stages = chosen(asked.options.stages, tried.stages);
+  sweep_task between = tried.between_segments;
+  const index chunks = divide_up(asked.sizes.length, sizes.chunk);
+  if (between == sweep_task::warm_up) {
+    sizes.segments = fading_segments(asked, sizes.chunk);
+  } else if (between == sweep_task::relay && chosen(asked.options.segments, chunks) >= chunks) {
+    sizes.segments = chunks;
+  } else if (step.summary_bytes > 0) {
+    between = sweep_task::summarise;
+    sizes.segments =
+        tried.serial ? chosen(asked.options.segments, 1) : summarised_segments(asked, sizes);
+  }
+  while (true) {
+    sizing result = seat_threads(asked, sizes);
+    if (between == sweep_task::warm_up) stack_segments(asked, tried, result);
+    plan_summary& summary = result.summary;
+    if (summary.segments > 1 || step.closed) result.between_segments = between;
+    if (between == sweep_task::warm_up)
+      result.warm_up_points = round_up(greater<index>(step.fades.points, 1), summary.chunk);
+    summary.scratch_bytes = sweep_scratch_bytes(asked, result);
+    if (summary.scratch_bytes <= asked.options.scratch_budget || summary.segments == 1) {
+      summary.stages = lesser(summary.stages, divide_up(result.tile.segment_length, summary.chunk));
+      lay_out_chip(asked, result, {.planes = summary.stages});
+      if (fits_chip(result)) count_occupancy(summary, asked.limits, tuned::sweep_registers);
+      return result;
+    }
+    if (between == sweep_task::relay) {
+      between = sweep_task::summarise;
+      sizes.segments = lesser(summarised_segments(asked, sizes), chunks);
+    } else {
+      sizes.segments = between == sweep_task::warm_up ? 1 : summary.segments / 2;
+    }
+  }
+}
+
+BKMA_DETAIL_RARE sweep_sizes preferred_sweep_sizes(const request& asked) {
+  const step_needs& step = asked.steps[0];
+  const index point_bytes = staged_point_bytes(asked);
+  const bool cheap = tuned::combines_cheaply(step.summary_bytes, step.state_bytes);
+  const bool relays = can_relay(asked);
+  const bool warms_up = can_warm_up(asked) && !(relays && cheap);
+  const sweep_task between =
+      warms_up ? sweep_task::warm_up : (relays ? sweep_task::relay : sweep_task::summarise);
+  if (warms_up || sweeps_serially(asked)) {
+    const index threads =
+        asked.sizes.lines() >= 8 * tuned::stream_threads * asked.limits.units || warms_up
+            ? tuned::stream_threads
+            : tuned::least_threads;
+    return {between == sweep_task::relay && asked.options.segments == 0 ? sweep_task::summarise
+                                                                        : between,
+            true, balanced_columns(asked, threads), threads * tuned::stream_row_bytes / point_bytes,
+            2};
+  }
+  return {between, false,
+          balanced_columns(asked,
+                           elements_in(relays ? tuned::row_bytes : tuned::stream_row_bytes, asked)),
+          (relays ? tuned::contiguous_chunk_bytes : tuned::stream_chunk_bytes) / point_bytes,
+          tuned::stream_stages};
+}
+
+/// Halves the preferred sizes until a tile fits on chip.
+BKMA_DETAIL_RARE std::optional<sizing> plan_streamed_sweep(const request& asked) {
+  sweep_sizes tried = preferred_sweep_sizes(asked);
+  while (true) {
+    sizing candidate = sweep_sizing(asked, tried);
+    if (fits_chip(candidate)) return candidate;
+    if (tried.columns <= 1 && tried.points <= 1) return std::nullopt;
+    if (tried.points <= 16 * tried.columns) tried.columns = greater<index>(1, tried.columns / 2);
+    tried.points = greater<index>(1, tried.points / 2);
+  }
+}
+
+}  // namespace bkma::detail::gpu
