@@ -78,6 +78,8 @@ void explain_plan(const plan_flags& flags) {
        {"schedule", to_string(plan.schedule)},
        {"reason", plan.reason},
        {"tile", {{"slabs", plan.slabs}, {"points", plan.chunk}, {"columns", plan.columns}}},
+       {"round_trips", plan.round_trips},
+       {"round_trips_reason", plan.round_trips_reason},
        {"stages", plan.stages},
        {"segments", plan.segments},
        {"scratch_bytes", plan.scratch_bytes},

@@ -36,6 +36,32 @@ BKMA_FN float logistic(float x) {
 #endif
 }
 
-BKMA_FN double logistic(double x) { return 1 / (1 + std::exp(0 - x)); }
+/// The same in FP64. The relative error is within 2^-50 for x above -708, and below that the result
+/// is 0.
+BKMA_FN double logistic(double x) {
+  using detail::same_bits;
+  // Held to 708 in size, on its bits; a NaN stays one.
+  constexpr std::uint64_t sign = std::uint64_t{1} << 63U;
+  constexpr std::uint64_t most = 0x4086200000000000U;
+  const auto bits = same_bits<std::uint64_t>(x);
+  const std::uint64_t large =
+      0U - (((most - 1 - (bits & ~sign)) & ((bits & ~sign) - 0x7ff0000000000001U)) >> 63U);
+  const auto power = same_bits<double>(((((bits & sign) | most) & large) | (bits & ~large)) ^ sign);
+  // The sum's low bits are the nearest whole number. It passes through an integer, or a compiler
+  // with fast mathematics would cancel the constant. Of the two parts of ln 2, the first multiplies
+  // exactly. NOLINTBEGIN(modernize-use-std-numbers)
+  const double shifted = power * 1.4426950408889634 + 0x1.8p52;
+  const double whole = same_bits<double>(same_bits<std::uint64_t>(shifted) & ~sign) - 0x1.8p52;
+  const double rest = (power - whole * 0x1.62e42feep-1) - whole * 0x1.a39ef35793c76p-33;
+  // NOLINTEND(modernize-use-std-numbers)
+  // e^rest is (even + odd) / (even - odd), by Pade's approximant of degree 6. So one division
+  // serves both it and the result.
+  const double square = rest * rest;
+  const double even = 1 + square * (5. / 44 + square * (1. / 792 + square * (1. / 665280)));
+  const double odd = rest * (0.5 + square * (1. / 66 + square * (1. / 15840)));
+  const auto scale = same_bits<double>((same_bits<std::uint64_t>(shifted) + 1023U) << 52U);
+  const double result = (even - odd) / ((even - odd) + (even + odd) * scale);
+  return same_bits<double>(same_bits<std::uint64_t>(result) & ~(large & (0U - (bits >> 63U))));
+}
 
 }  // namespace bkma

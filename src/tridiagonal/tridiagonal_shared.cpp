@@ -218,9 +218,8 @@ void add_shared_solve(
   }
   passes.prepare(1, matrix, scratch<typename factorise<T>::row>(n),
                  scratch<typename factorise<T>::piece>(divide_up(n, pivots_in_piece)));
-  const auto down =
-      sweep_step(eliminate<T>{{}, tables.forward, 3 * n * index{sizeof(T)}, fades}, forward);
-  const auto up = sweep_step(substitute<T>{{}, tables.backward, fades}, backward);
+  const auto down = sweep_step(eliminate<T>{{}, {tables.forward}, fades}, forward);
+  const auto up = sweep_step(substitute<T>{{}, {tables.backward}, fades}, backward);
   if (bordered) {
     passes.add(lines, down, up, for_each_step(add_border<T>{tables.border}));
     if (!terms.dominant) add_exchanging_passes<2>(passes, lines, matrix);

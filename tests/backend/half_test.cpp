@@ -27,6 +27,17 @@ TEST(half_test, every_bfloat16_rounds_to_the_nearest_even) {
   check_rounding<bkma::bfloat16>(0x7f80);
 }
 
+TEST(logistic_test, keeps_its_error_bound_in_fp64) {
+  for (int step = -70700; step <= 70700; ++step) {
+    const double x = step / 100.1;
+    const long double exact = 1 / (1 + std::exp(-static_cast<long double>(x)));
+    ASSERT_LE(std::fabs(bkma::logistic(x) / exact - 1), 0x1p-50) << x;
+  }
+  EXPECT_EQ(bkma::logistic(-HUGE_VAL), 0);
+  EXPECT_EQ(bkma::logistic(1e300), 1);
+  EXPECT_TRUE(std::isnan(bkma::logistic(double{NAN})));
+}
+
 TEST(logistic_test, keeps_its_error_bound) {
   for (int k = -8700; k < 20000; ++k) {
     const float x = static_cast<float>(k) / 100;

@@ -118,6 +118,29 @@ TEST_P(planner_test, the_schedule_follows_the_line) {
   EXPECT_FALSE(plan({4, 1 << 24, 1}, {scan, scan, any_shift}));
 }
 
+TEST_P(planner_test, a_plan_counts_its_trips_through_memory) {
+  EXPECT_EQ(plan_one({256, 1 << 20, 1}, short_shift).round_trips, 1);
+  EXPECT_EQ(plan_one({256, 1 << 20, 1}, any_shift).round_trips, 2);
+  const bkma::plan_summary summarised = plan_one({1, 1 << 24, 2}, scan);
+  EXPECT_EQ(summarised.round_trips, 1.5);
+  EXPECT_NE(to_string(summarised).find("1.50 through memory, because the lines are read once more"),
+            std::string::npos);
+}
+
+TEST_P(planner_test, fading_sweeps_and_a_map_take_one_pass_and_under_two_percent) {
+  step_needs up = scan;
+  up.fades = {28};
+  step_needs down = up;
+  down.backward = true;
+  for (const bkma::dims& shape : {bkma::dims{256, 1048576, 1}, bkma::dims{1, 1048576, 256},
+                                  bkma::dims{128, 16384, 128}, bkma::dims{37, 200003, 35}}) {
+    const bkma::plan_summary planned =
+        plan(shape, {up, down, short_shift}).value_or(bkma::plan_summary{});
+    EXPECT_EQ(planned.schedule, bkma::schedule::streamed) << to_string(shape);
+    EXPECT_LT(50 * planned.scratch_bytes, 8 * shape[0] * shape[1] * shape[2]) << to_string(shape);
+  }
+}
+
 TEST_P(planner_test, a_line_past_the_budget_is_refused) {
   expect_error(bkma::error_kind::out_of_memory, "budget has 1000000 bytes",
                [] { plan_one({256, 1 << 20, 1}, any_shift, {.scratch_budget = 1000000}); });

@@ -34,6 +34,10 @@ struct plan_summary {
   double occupancy = 0;
   /// More than one when composed steps do not fit on chip together. The sizes are then the first's.
   index passes = 1;
+  /// How often the lines are read from memory and written back. A read alone counts as half.
+  double round_trips = 1;
+  /// Why, as a clause.
+  std::string round_trips_reason = "each value is read once and written once";
 };
 
 /// The plan in words, one topic a line.
@@ -62,9 +66,9 @@ inline std::string to_string(const plan_summary& plan) {
     text += concat("Occupancy: ", count(plan.groups, "block"), " of lines on ",
                    count(plan.threads, "thread"), ", which is ", percent, "% of the queue's.\n");
   }
-  if (plan.passes > 1) {
-    text += concat("Passes:    ", plan.passes, ", as the steps do not fit on chip together.\n");
-  }
+  const auto hundredths = static_cast<index>(100 * plan.round_trips + 1.0 / 1024);
+  text += concat("Trips:     ", hundredths / 100, ".", hundredths / 10 % 10, hundredths % 10,
+                 " through memory, because ", plan.round_trips_reason, ".\n");
   return text;
 }
 

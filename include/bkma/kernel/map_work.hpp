@@ -50,13 +50,15 @@ struct weighted_sum {
     }
   }
 
-  BKMA_DETAIL_INLINE T finish(sum_type sum) const {
+  BKMA_DETAIL_INLINE auto unrounded(sum_type sum) const {
     if constexpr (finishes<Op, sum_type>) {
-      return static_cast<T>(op.finish(sum));
+      return op.finish(sum);
     } else {
-      return static_cast<T>(sum);
+      return sum;
     }
   }
+
+  BKMA_DETAIL_INLINE T finish(sum_type sum) const { return static_cast<T>(unrounded(sum)); }
 
   Op op;
 };

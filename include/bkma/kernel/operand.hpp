@@ -59,7 +59,7 @@ struct array_operand {
   index length;
 };
 
-/// A GPU can bring such an operand on chip beside the lines.
+/// A streamed sweep on a GPU brings such an operand on chip beside the lines.
 template <class Operand>
 inline constexpr bool can_be_staged = false;
 

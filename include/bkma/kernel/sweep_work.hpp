@@ -128,6 +128,8 @@ struct sweep_work {
     }
   }
 
+  /// An operator with a `prepare` may keep what it likes of its table, so that stays where it is.
+  static constexpr bool has_table = holds_table<decltype(Program::op)> && !Program::has_prepare;
   static constexpr bool finishes_lines = !Results::empty() || finishes<op_type, state, line_info>;
 
   /// Parts of a line may warm up on an overlap. That steps through some points twice, and leaves no

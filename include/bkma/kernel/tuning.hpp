@@ -58,6 +58,8 @@ inline constexpr index scan_radix = 16;
 /// Points that a sweep's shortcut takes before its result is tested. So many factors of 0.1 still
 /// have a product in FP32's range.
 inline constexpr int shortcut_points = 32;
+/// Neighbouring points that a map makes together down a wide tile. More would spill for FP64.
+inline constexpr int map_block_points = 4;
 /// The widest window that a thread holds in registers.
 inline constexpr index register_window_bytes = 96;
 /// Points whose weighted sums a thread makes together. More would spill from 64 registers.
@@ -68,7 +70,7 @@ constexpr bool combines_cheaply(index summary_bytes, index state_bytes) {
   return summary_bytes <= (state_bytes <= 8 ? 24 : 16);
 }
 /// Lines for each unit that keep it busy with one thread each.
-inline constexpr index serial_lines_per_unit = 128;
+inline constexpr index serial_lines_per_unit = 96;
 /// The threads for each unit that a fading sweep's segments aim at. More would each warm up too.
 inline constexpr index fading_threads_per_unit = 256;
 /// A relay's tree has this radix, in bits. Deep trees make groups wait, and wide ones make them
@@ -88,18 +90,27 @@ inline constexpr index team_value_bytes = 128;
 
 /// Streaming groups drift apart, and then device memory wants rows twice as long as a tile's.
 inline constexpr index stream_row_bytes = 256;
-/// With a thread for each line, wider rows make the group.
-inline constexpr index serial_row_bytes = 1024;
-inline constexpr index stream_chunk_bytes = 16 * kib;
-/// A contiguous segment is one such chunk, so that groups come and go in the order of memory.
+/// Device memory is read and written in units of this size.
+inline constexpr index burst_bytes = 64;
+/// Rows that do not start on such a unit waste about one each, so they should be this long.
+inline constexpr index ragged_row_bytes = 512;
+/// More would be more threads than a tile of narrow elements has work for.
+inline constexpr index widest_tile_columns = 128;
+/// With a thread for each line, a chunk of a strided axis is this wide, and at most this deep.
+inline constexpr index serial_columns = 256;
+inline constexpr index serial_rows = 64;
+/// The bytes for each thread of a streamed tile whose lanes each take a piece.
+inline constexpr index piece_bytes = 256;
+/// A contiguous segment is one or two such chunks, so that groups come and go in the order of
+/// memory.
 inline constexpr index contiguous_chunk_bytes = 32 * kib;
 /// Long bursts of reads, then of writes, suit device memory, where the work is light enough for the
 /// few threads that this leaves room for.
 inline constexpr index deep_chunk_bytes = 64 * kib;
-/// A weighted sum that reaches further is bound by its arithmetic.
-inline constexpr index light_reach = 8;
+/// A weighted sum with a longer overlap is bound by its arithmetic.
+inline constexpr index light_overlap = 12;
 inline constexpr index stream_threads = 128;
-inline constexpr index stream_stages = 3;
+
 /// Streaming keeps more in registers, and on-chip memory limits its threads anyway.
 inline constexpr index most_stream_threads = 768;
 inline constexpr index stream_registers = 80;

@@ -23,12 +23,6 @@ struct indexed_tuple<std::index_sequence<I...>, Ts...> : tuple_leaf<I, Ts>... {
   BKMA_DETAIL_INLINE decltype(auto) unpack(F&& f) const {
     return f(static_cast<const tuple_leaf<I, Ts>&>(*this).value...);
   }
-
-  BKMA_DETAIL_ANY_CALLER
-  template <class F>
-  BKMA_DETAIL_INLINE void change(F&& f) {
-    f(static_cast<tuple_leaf<I, Ts>&>(*this).value...);
-  }
 };
 
 template <class... Ts>

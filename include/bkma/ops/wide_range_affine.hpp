@@ -40,13 +40,20 @@ struct wide_range_affine_algebra {
   BKMA_FN T advance(const T& y, const piece& run) const {
     if (run.exponent == 0) return run.plain()(y);
     if (run.exponent < vanishing_exponent && std::fabs(y) <= largest) return run.shift;
+    // Most often, what is left of the state is lost in rounding the sum.
+    if (run.exponent <= least_normal_exponent &&
+        std::fabs(run.scale * y) * (least_normal * 0x1p60F) < std::fabs(run.shift)) {
+      return run.shift;
+    }
     return scaled(y, run.scale, run.exponent) + run.shift;
   }
 
   BKMA_FN piece combine(const piece& first, const piece& second) const {
     piece both{second.scale * first.scale, advance(first.shift, second), first.exponent};
     const T size = std::fabs(both.scale);
-    if (size < least_normal || size > largest || second.exponent != 0) {
+    if (size == 0 && has_zero(first, second)) {
+      both.exponent = 0;
+    } else if (size < least_normal || size > largest || second.exponent != 0) {
       both.exponent += second.exponent;
       // Factors under 1 come here again and again, and need only a multiplication.
       const T lifted = first.scale * (1 / least_normal) * second.scale;
@@ -61,6 +68,11 @@ struct wide_range_affine_algebra {
       both.exponent = clamped(both.exponent, -largest_exponent, +largest_exponent);
     }
     return both;
+  }
+
+  /// A factor of zero, as at a reset, makes a product that is exact.
+  BKMA_FN static bool has_zero(const piece& first, const piece& second) {
+    return (int{first.scale == 0} | int{second.scale == 0}) != 0;
   }
 
   struct fraction {
@@ -99,7 +111,8 @@ struct wide_range_affine_algebra {
     /// Here an exponent only marks that the product has left the range.
     BKMA_FN static piece combine(const piece& first, const piece& second) {
       affine<T> both = compose(first.plain(), second.plain());
-      const int underflows = std::fabs(both.scale) < least_normal ? 1 : 0;
+      const int underflows =
+          int{std::fabs(both.scale) < least_normal} & int{!has_zero(first, second)};
       return {both.scale, both.shift, first.exponent | second.exponent | underflows};
     }
 

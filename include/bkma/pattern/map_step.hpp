@@ -64,11 +64,11 @@ BKMA_DETAIL_RARE index checked_margin(const map_window& window) {
     }
     return reach;
   }
-  // The windows of two neighbouring points may be read as one. If periodic, that can be moved by
+  // The windows of a few neighbouring points may be read as one. If periodic, that can be moved by
   // whole periods until it hangs out by half its width at most.
-  const index pair = windowed ? width + 1 : 0;
-  if (mode == periodic) return pair / 2;
-  return reach == unbounded ? pair : lesser(pair, reach);
+  const index block = windowed ? width + tuning::gpu::map_block_points - 1 : 0;
+  if (mode == periodic) return block / 2;
+  return reach == unbounded ? block : lesser(block, reach);
 }
 
 template <class T, class Program>

@@ -75,6 +75,7 @@ void describe(const sweep_work<T, Program, Results, Backward, Reduces>& work, bo
   step.needs.reduces = Reduces;
   if constexpr (names_table_bytes<decltype(Program::op)>)
     step.needs.table_bytes = work.program.op.table_bytes;
+  if constexpr (Work::has_table) step.needs.table_point_bytes = sizeof(*work.program.op.table.data);
   step.needs.backward = Backward;
   if constexpr (Work::fades) step.needs.fades = checked_fading(work.program.op.fades);
   work.program.point_operands.unpack([&](const auto&... each) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bkma/core/fading.hpp>
+#include <bkma/core/point_table.hpp>
 #include <bkma/core/tap_spacing.hpp>
 
 namespace bkma::detail {
@@ -25,12 +26,21 @@ concept has_offset = requires(const Op& op) { index{op.offset}; };
 template <class Op>
 concept names_table_bytes = requires(Op op) { op.table_bytes; };
 
-// These two are known by their types, so that an operator may use the names for its own ends.
+// These three are known by their types, so that an operator may use the names for its own ends.
 template <class Op>
 concept declares_fading = std::is_same_v<std::remove_const_t<decltype(Op::fades)>, fading>;
 
 template <class Op>
 concept spaces_taps = std::is_same_v<std::remove_const_t<decltype(Op::spacing)>, tap_spacing>;
+
+template <class Table>
+inline constexpr bool is_point_table = false;
+
+template <class V>
+inline constexpr bool is_point_table<point_table<V>> = true;
+
+template <class Op>
+concept holds_table = is_point_table<decltype(Op::table)>;
 
 template <class Op, class State>
 concept tests_state = requires(const Op& op, const State& state) { bool{op.is_finite(state)}; };

@@ -137,7 +137,7 @@ class call_builder {
       const step_needs& needs = step->needs;
       if (needs.kind != pattern::sweep) continue;
       sound = sound && needs.fades.points != unbounded && !needs.fades.is_conditional &&
-              !needs.point_operands;
+              !needs.point_operands && needs.table_point_bytes == 0;
       sweeps[needs.backward ? 1 : 0] = true;
     }
     if (!sound || !sweeps[0] || !sweeps[1]) {
@@ -171,7 +171,11 @@ class call_builder {
     planner.plan(trips_);
     for (const pass* last : last_passes_) call_->passes.push_back(last);
     if (call_->described != nullptr) call_->summary = call_->described->summary();
+    if (planner.main_passes() > call_->summary.passes)
+      call_->summary.round_trips_reason =
+          concat("the steps take ", planner.main_passes(), " passes");
     call_->summary.passes = greater<index>(planner.main_passes(), 1);
+    call_->summary.round_trips = planner.round_trips();
     call_->summary.scratch_bytes = table_bytes_ + call_->scratch_bytes;
     return std::move(call_);
   }

@@ -52,8 +52,7 @@ BKMA_DETAIL_RARE staged_steps plan_on_copy(const trip& all, const request& asked
     options.scratch_budget = budget;
     const trip alone = step_alone(all, step, steps.copy);
     request on_copy = request_for(alone, asked.limits, options);
-    // The operands' strides are for all the lines, which fold otherwise than the copy's.
-    for (operand_needs& operand : on_copy.steps[0].operands) operand = {};
+    for (operand_needs& operand : on_copy.steps[0].operands) operand.has_all_lines = false;
     steps.passes.push_back(plan_pass(alone, on_copy, owner));
   }
   return steps;
@@ -79,6 +78,9 @@ class staged_pass : public launching_pass {
     }
     all.scratch_bytes += sizes.passes_scratch_at;
     all.passes = std::ssize(full.passes) + (lines.stores ? 2 : 1);
+    all.round_trips = lines.stores ? 2 : 1;
+    for (const gpu_pass* each : full.passes) all.round_trips += each->summary().round_trips;
+    all.round_trips_reason = "the lines go through a working copy";
     all.folded_shape = {lines.sizes.slabs, lines.sizes.length, lines.sizes.columns};
     return all;
   }

@@ -33,6 +33,7 @@ class trip_planner {
 
   /// How many passes go through the lines.
   index main_passes() const { return main_passes_; }
+  double round_trips() const { return round_trips_; }
 
   BKMA_DETAIL_RARE void plan(const plain_list<requested_trip*>& trips) {
     for (const requested_trip* each : trips) is_chain_ = is_chain_ || each->joins_with != nullptr;
@@ -207,6 +208,7 @@ class trip_planner {
   BKMA_DETAIL_RARE void add(const requested_trip& asked, const pass& planned) {
     call_.scratch_bytes = greater(call_.scratch_bytes, planned.summary().scratch_bytes);
     if (asked.is_main && call_.described == nullptr) call_.described = &planned;
+    if (asked.is_main) round_trips_ += planned.summary().round_trips;
     if (asked.is_main) main_passes_ += planned.summary().passes;
     (asked.stage == trip_stage::upload ? call_.uploads : call_.passes).push_back(&planned);
   }
@@ -233,6 +235,7 @@ class trip_planner {
   plan_options options_;
   planned_call& call_;
   index main_passes_ = 0;
+  double round_trips_ = 0;
   /// The call has several steps, although a trip may hold only one of them.
   bool is_chain_ = false;
 };

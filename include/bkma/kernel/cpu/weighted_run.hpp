@@ -46,8 +46,17 @@ void sum_block(const weighted_sum<T, Op>& point, index width, const T* windows, 
   }
   sum_type summed[points];
   sums.store(summed);
-  BKMA_DETAIL_SIMD
-  for (index k = 0; k < points; ++k) results[k] = point.finish(summed[k]);
+  if constexpr (std::is_same_v<decltype(point.unrounded(summed[0])), sum_type> &&
+                !std::is_same_v<T, sum_type>) {
+    // A compiler vectorises each of these loops, but not the two as one.
+    BKMA_DETAIL_SIMD
+    for (index k = 0; k < points; ++k) summed[k] = point.unrounded(summed[k]);
+    BKMA_DETAIL_SIMD
+    for (index k = 0; k < points; ++k) results[k] = static_cast<T>(summed[k]);
+  } else {
+    BKMA_DETAIL_SIMD
+    for (index k = 0; k < points; ++k) results[k] = point.finish(summed[k]);
+  }
 }
 
 /// Returns false, having done nothing, if the run is shorter than a vector. A block may be summed

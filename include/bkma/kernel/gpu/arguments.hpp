@@ -16,6 +16,11 @@ BKMA_DETAIL_INLINE constexpr index wide_count(index element_bytes) {
   return tuned::wide_bytes % element_bytes == 0 ? tuned::wide_bytes / element_bytes : 1;
 }
 
+/// The bytes that a `point_table` takes on chip.
+BKMA_DETAIL_INLINE constexpr index table_room(index rows, index value_bytes) {
+  return (rows * value_bytes + tuned::wide_bytes - 1) / tuned::wide_bytes * tuned::wide_bytes;
+}
+
 enum class copy_unit : std::uint8_t {
   element,
   /// Sixteen bytes. Every run of adjacent elements starts and ends on such a word.
@@ -45,6 +50,8 @@ struct copy_pattern {
   int slabs = 1;
   int lanes = 1;
   int places = 1;
+  /// A thread takes every so many of its ragged runs together, as those start alike in their words.
+  int turns = 1;
   small_divisor by_places{1};
   small_divisor by_copiers{1};
   /// Pitches are distances on chip, and strides are distances in the array, both in elements.
@@ -59,8 +66,14 @@ struct copy_pattern {
 
 /// A per-point operand that a streamed sweep brings on chip.
 struct staged_operand {
-  /// Bytes from the start of a stage; 0 if the operand is read where it lies.
+  /// Bytes from the start of a stage.
   int at = 0;
+  /// Each is 0 where the operand repeats itself, and the chip then holds it once.
+  int slab_pitch = 0;
+  int row_pitch = 0;
+  int column_pitch = 0;
+  /// Its lines lie in no simple order, so each line's own threads copy it.
+  bool by_lines = false;
   copy_pattern copies;
 };
 
@@ -92,6 +105,8 @@ struct tile_layout {
   bool stacks_segments = false;
   /// A map's threads each take two neighbouring points at a time, and so share most of their loads.
   bool paired = false;
+  /// They take `map_block_points` instead, because the rows are wide.
+  bool blocked = false;
   /// Such a pair is adjacent in the output, and is stored at once.
   bool paired_store = false;
   /// Spilled lines are contiguous in their slot, because each will be read at an offset of its own.
@@ -100,6 +115,8 @@ struct tile_layout {
   /// Bytes from the start of on-chip memory.
   int second_plane_at = 0;
   int overlap_at = 0;
+  /// 0 if the sweeps' tables are read where they lie.
+  int tables_at = 0;
   int point_scratch_at = 0;
   int exchange_at = 0;
   int scratch_at = 0;

@@ -82,6 +82,13 @@ struct line_writer {
 template <class Group, class Work, class FinderFor, class Writer>
 struct window_mapper {
   using T = typename Work::element;
+  static constexpr int wide = wide_count(sizeof(T));
+  /// The windows are known well enough to be picked from whole words in registers.
+  static constexpr bool reads_words =
+      !Work::has_width && wide > 2 && std::is_same_v<T, typename Writer::stored> &&
+      (std::is_integral_v<T> || std::is_floating_point_v<accumulator_t<T>>) &&
+      constant_width<typename Work::op_type>() > 0 &&
+      constant_width<typename Work::op_type>() * sizeof(T) <= tuned::register_window_bytes;
 
   /// Maps rows `first` to `last`, and returns whether a window broke the reach.
   BKMA_DETAIL_GPU bool map(int first, int last) const {
@@ -95,13 +102,8 @@ struct window_mapper {
     } else if constexpr (Work::weighted) {
       sum_weighted(first, last);
     } else {
-      row_range pairs{first, 0};
-      if (tile.paired) {
-        pairs.first += write.splits_pair(first) ? 1 : 0;
-        pairs.count = greater(last - pairs.first, 0) / 2 * 2;
-        map_pairs(pairs.first, pairs.first + pairs.count, strayed);
-      }
-      if (pairs.count < last - first) map_singly(first, last, pairs, strayed);
+      row_range done = map_together(first, last, strayed);
+      if (done.count < last - first) map_singly(first, last, done, strayed);
     }
     return strayed != 0;
   }
@@ -113,8 +115,61 @@ struct window_mapper {
              last, lane, tile.lanes);
   }
 
-  /// Two neighbouring points at a time,  which share most of their loads.
-  BKMA_DETAIL_GPU void map_pairs(int first, int last, unsigned& strayed) const {
+  /// Maps neighbouring points together, as they share most of their loads. Returns the rows that
+  /// this has covered, which leaves a few at each end.
+  BKMA_DETAIL_GPU row_range map_together(int first, int last, unsigned& strayed) const {
+    if constexpr (reads_words) {
+      if (write.aligned_pairs && phase_of<wide>(&old[first]) == phase_of<wide>(write.rows + first))
+        return map_words(first + (wide - phase_of<wide>(&old[first])) % wide, last, strayed);
+    }
+    if (tile.blocked) return map_blocks(first, last, strayed);
+    if (!tile.paired) return {first, 0};
+    return map_pairs(first + (write.splits_pair(first) ? 1 : 0), last, strayed);
+  }
+
+  /// Down a wide tile, whose rows fill the banks whichever row each lane is at.
+  BKMA_DETAIL_GPU row_range map_blocks(int first, int last, unsigned& strayed) const {
+    constexpr int count = tuned::map_block_points;
+    auto finder = finder_for(width() + count - 1);
+    const int offset = finder.shorten(work.offset(line));
+    const int step = count * tile.lanes;
+    const int pitch = old.pitch;
+    const auto stride = write.stride;
+    auto* to = write.rows + (first + count * lane) * stride;
+    BKMA_DETAIL_NO_UNROLL
+    for (int row = first + count * lane; row + count <= last;
+         row += step, to += (step - count) * stride) {
+      work.template evaluate_block<count>(
+          line, old.rows + finder.start(row + offset) * pitch, pitch, old.origin + row, length,
+          strayed, [&](const auto&... results) {
+            ((*to = convert<typename Writer::stored>(static_cast<T>(results)), to += stride), ...);
+          });
+    }
+    return {first, greater(last - first, 0) / count * count};
+  }
+
+  /// Along a contiguous line, whose row `first` starts a word both on chip and in the output.
+  BKMA_DETAIL_GPU row_range map_words(int first, int last, unsigned& strayed) const {
+    constexpr int reach = static_cast<int>(Work::op_type::reach);
+    constexpr int side = (reach + wide - 1) / wide;
+    const int step = wide * tile.lanes;
+    BKMA_DETAIL_NO_UNROLL
+    for (int row = first + wide * lane; row + wide <= last; row += step) {
+      element_run<T, (2 * side + 1) * wide> held;
+      BKMA_UNROLL
+      for (int k = 0; k <= 2 * side; ++k)
+        group.template copy<wide>(held.values + k * wide, old.rows + row + (k - side) * wide);
+      work.template evaluate_block<wide>(line, held.values + side * wide - reach, 1,
+                                         old.origin + row, length, strayed,
+                                         [&](const auto&... results) {
+                                           T values[] = {results...};
+                                           store_converted<wide>(write.rows + row, values);
+                                         });
+    }
+    return {first, greater(last - first, 0) / wide * wide};
+  }
+
+  BKMA_DETAIL_GPU row_range map_pairs(int first, int last, unsigned& strayed) const {
     auto finder = finder_for(width() + 1);
     const int offset = finder.shorten(work.offset(line));
     BKMA_DETAIL_UNROLL_TWICE
@@ -123,6 +178,7 @@ struct window_mapper {
           line, &old[finder.start(row + offset)], old.pitch, old.origin + row, length, strayed,
           [&](const T& one, const T& two) { write.pair(group, row, 1, one, two); });
     }
+    return {first, greater(last - first, 0) / 2 * 2};
   }
 
   BKMA_DETAIL_GPU void map_singly(int first, int last, row_range done, unsigned& strayed) const {

@@ -73,8 +73,8 @@ class row_copier {
   BKMA_DETAIL_GPU void start_load(const Group& group, T* chip, index first, int rows) const {
     if constexpr (may_be_ragged) {
       if (is_ragged()) {
-        return walk_ragged(chip, first, rows, [&](T* to, Stored* from, int /*begin*/, int left) {
-          if (left > 0) group.start_partial_copy(to, from, lesser(left, +wide));
+        return walk_ragged<true>(chip, first, rows, [&](T* to, Stored* from, int count) {
+          group.start_partial_copy(to, from, count);
         });
       }
     }
@@ -89,8 +89,8 @@ class row_copier {
   BKMA_DETAIL_GPU void store(const Group& group, T* chip, index first, int rows) const {
     if constexpr (may_be_ragged) {
       if (is_ragged()) {
-        walk_ragged(chip, first, rows, [&](T* from, Stored* to, int begin, int left) {
-          if (begin >= 0 && left >= wide) group.template copy<wide>(to, from);
+        walk_ragged<false>(chip, first, rows, [&](T* from, Stored* to, int /*count*/) {
+          group.template copy<wide>(to, from);
         });
         return store_edges(group, chip, first_ + first * how_.row_stride, rows * columns_);
       }
@@ -171,56 +171,90 @@ class row_copier {
     return how_.steps == copy_steps::rows ? columns_ : rows * columns_;
   }
 
-  /// How many steps hold this many rows, if a run may start `slack` elements into its first word.
-  BKMA_DETAIL_GPU int steps_for(int rows, int slack) const {
-    if (place_ >= run_length(rows) + slack) return 0;
-    if (how_.steps == copy_steps::words) return (run_length(rows) + slack + wide - 1) / wide;
+  /// How many steps hold this many rows. A long run's last word is counted if it is whole.
+  BKMA_DETAIL_GPU int steps_for(int rows) const {
+    if (how_.steps == copy_steps::words) return run_length(rows) / wide;
     return how_.steps == copy_steps::rows ? rows : slabs_;
+  }
+
+  /// Of this thread's place.
+  BKMA_DETAIL_GPU int steps_left(int rows) const {
+    return place_ < run_length(rows) ? steps_for(rows) - lane_ : 0;
+  }
+
+  /// Copies every `every`-th of `left` steps. All that the loops need is in registers, because a
+  /// compiler reads the arguments anew after each asynchronous copy.
+  template <class Copy>
+  BKMA_DETAIL_GPU void take_steps(T* chip, Stored* stored, int left, int every,
+                                  const Copy& copy) const {
+    const int pitch = every * how_.step_pitch;
+    const index stride = every * how_.step_stride;
+    auto step = [&] {
+      copy(chip, stored);
+      chip += pitch;
+      stored += stride;
+    };
+    BKMA_DETAIL_NO_UNROLL
+    for (; left > 3 * every; left -= 4 * every) {
+      BKMA_UNROLL
+      for (int k = 0; k < 4; ++k) step();
+    }
+    BKMA_DETAIL_NO_UNROLL
+    for (; left > 0; left -= every) step();
   }
 
   template <class Copy>
   BKMA_DETAIL_GPU void walk(T* chip, index first, int rows, const Copy& copy) const {
-    const int steps = steps_for(rows, 0);
+    const int left = steps_left(rows);
     each_slab(first, [&](int on_chip, index in_array) {
-      BKMA_DETAIL_NO_UNROLL
-      for (int step = lane_; step < steps; step += how_.lanes) {
-        copy(chip + on_chip, first_ + in_array);
-        on_chip += how_.lanes * how_.step_pitch;
-        in_array += how_.lanes * how_.step_stride;
-      }
+      take_steps(chip + on_chip, first_ + in_array, left, how_.lanes, copy);
     });
   }
 
   template <int Batch, class Load, class Use>
   BKMA_DETAIL_GPU void walk_in_batches(T* chip, index first, int rows, const Load& load,
                                        const Use& use) const {
-    const int steps = steps_for(rows, 0);
+    const int left = steps_left(rows);
     each_slab(first, [&](int on_chip, index in_array) {
       auto in_tile = [&](int step) { return chip + on_chip + step * how_.step_pitch; };
       auto stored = [&](int step) { return first_ + in_array + step * how_.step_stride; };
       load_then_use<Batch>(
-          0, steps - lane_, how_.lanes, [&](int step) { return load(in_tile(step), stored(step)); },
+          0, left, how_.lanes, [&](int step) { return load(in_tile(step), stored(step)); },
           [&](int step, const auto& held) { use(in_tile(step), stored(step), held); });
     });
   }
 
-  /// Calls copy(word on chip, word in the array, begin, left). The word starts at element `begin`
-  /// of its run, which has `left` elements from there on.
-  template <class Copy>
+  /// Calls copy(word on chip, word in the array, its elements up to the run's end). Only loads get
+  /// the words that a run does not fill. In one turn, all of a thread's runs start alike.
+  template <bool Loads, class Copy>
   BKMA_DETAIL_GPU void walk_ragged(T* chip, index first, int rows, const Copy& copy) const {
-    const int steps = steps_for(rows, wide - 1);
     const int length = run_length(rows);
-    const int along_run = how_.steps == copy_steps::words ? wide : 0;
+    const int every = how_.lanes * how_.turns;
     each_slab(first, [&](int on_chip, index in_array) {
-      int in_run = place_ + lane_ * along_run;
-      Stored* stored = first_ + in_array;
       BKMA_DETAIL_NO_UNROLL
-      for (int step = lane_; step < steps; step += how_.lanes) {
+      for (int skipped = 0; skipped < every; skipped += how_.lanes) {
+        Stored* stored = first_ + in_array + skipped * how_.step_stride;
         const int lead = phase_of<wide>(stored);
-        copy(chip + on_chip - lead, stored - lead, in_run - lead, length - in_run + lead);
-        on_chip += how_.lanes * how_.step_pitch;
-        stored += how_.lanes * how_.step_stride;
-        in_run += how_.lanes * along_run;
+        T* word = chip + on_chip + skipped * how_.step_pitch - lead;
+        stored -= lead;
+        int count = lesser(length + lead - place_, +wide);
+        int left = steps_for(rows) - lane_ - skipped;
+        if (how_.steps == copy_steps::words) {
+          const int whole = (length + lead) / wide * wide;
+          count = wide;
+          left = whole / wide - lane_;
+          if (Loads && lane_ == 0 && whole < length + lead)
+            copy(word + whole, stored + whole, length + lead - whole);
+          if (!Loads && lane_ == 0 && lead > 0) {
+            word += every * wide;
+            stored += every * wide;
+            left -= every;
+          }
+        } else if (Loads ? count <= 0 : count < wide || place_ < lead) {
+          left = 0;
+        }
+        take_steps(word, stored, left, every,
+                   [&](T* one, Stored* other) { copy(one, other, count); });
       }
     });
   }

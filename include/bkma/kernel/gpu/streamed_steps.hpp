@@ -10,8 +10,9 @@
 // overwrite them.
 #pragma once
 
+#include <bkma/kernel/gpu/chip_tables.hpp>
+#include <bkma/kernel/gpu/fading_rows.hpp>
 #include <bkma/kernel/gpu/small_kernels.hpp>
-#include <bkma/kernel/gpu/sweep_rows.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -97,6 +98,7 @@ struct streamed_steps_kernel : kernel_arguments {
     int rows;
     int before;
     int after;
+    chip_tables tables;
   };
 
   template <thread_group Group>
@@ -113,13 +115,18 @@ struct streamed_steps_kernel : kernel_arguments {
       T* plane = reinterpret_cast<T*>(group.on_chip()) + tile.front + loader.phase(point);
       if (point > origin.begin) group.barrier();
       loader.start_load(group, plane, point, rows + (last ? 0 : rows_ahead()));
+      chip_tables tables(tile, point - tile.margin);
+      operators.unpack([&](const auto&... each) {
+        (tables.start_load(group, each, greater<index>(point - tile.margin, 0),
+                           lesser(point + rows + tile.margin_after, lines.sizes.length)),
+         ...);
+      });
       group.commit_copies();
-      if (tile.tiles_ahead > 0 && !last) loader.prefetch(group, plane, point + rows, tile.chunk);
       if (point == origin.begin) begin_segment(group, origin, place);
       group.wait_copies(0);
       group.barrier();
       complete_overlaps(group, place, {plane + place.offset, tile.row_pitch, point}, rows, last);
-      chunk now{plane, point, rows, tile.margin, tile.margin_after};
+      chunk now{plane, point, rows, tile.margin, tile.margin_after, {tile, point - tile.margin}};
       run_steps(group, origin, place, now, std::index_sequence_for<Steps...>{});
     }
   }
@@ -166,6 +173,7 @@ struct streamed_steps_kernel : kernel_arguments {
   template <class Group>
   BKMA_DETAIL_GPU void begin_segment(const Group& group, const tile_origin& origin,
                                      const seat& place) const {
+    if (has_sweeps && group.thread() == 0) spoiled_pieces<Group>{group, tile}.any() = false;
     if (holds_whole_lines()) {
       BKMA_DETAIL_NO_UNROLL
       for (int row = group.thread(); row < halo_rows(tile); row += group.size())
@@ -215,8 +223,13 @@ struct streamed_steps_kernel : kernel_arguments {
   template <class Group, std::size_t... I>
   BKMA_DETAIL_GPU void run_steps(const Group& group, const tile_origin& origin, const seat& place,
                                  chunk& now, std::index_sequence<I...> /*steps*/) const {
-    if constexpr (has_sweeps) group.barrier();
-    (run_step<I>(group, element<I>(operators), origin, place, now), ...);
+    // A sweep's first barrier comes before it changes the rows that are being kept.
+    seat across = has_sweeps && tile.slabs > 1
+                      ? seat_across_lines(group.thread(), tile, origin, lines.sizes)
+                      : place;
+    (run_step<I>(group, element<I>(operators), origin, Steps::kind == pattern::map ? place : across,
+                 now),
+     ...);
     if constexpr (!has_map) {
       // The next chunk's load waits for these stores' reads, as it does for any step's.
       row_copier<Output, T>(lines.output, tile.stores, group.thread(), origin)
@@ -230,7 +243,8 @@ struct streamed_steps_kernel : kernel_arguments {
     if constexpr (Work::kind == pattern::map) {
       map(group, work, place, now);
     } else {
-      sweep(group, work, origin, now, turns_back<I, Work>(std::index_sequence_for<Steps...>{}));
+      sweep(group, work, origin, place, now,
+            turns_back<I, Work>(std::index_sequence_for<Steps...>{}));
     }
   }
 
@@ -252,40 +266,37 @@ struct streamed_steps_kernel : kernel_arguments {
   /// Ends with a barrier.
   template <class Group, class Work>
   BKMA_DETAIL_GPU void sweep(const Group& group, const Work& work, const tile_origin& origin,
-                             chunk& now, bool turned_back) const {
+                             const seat& place, chunk& now, bool turned_back) const {
     int before = now.before;
     int after = now.after;
     if (!ends.extended) {
       before = static_cast<int>(lesser<index>(before, now.point));
       after = static_cast<int>(lesser<index>(after, lines.sizes.length - now.point - now.rows));
     }
-    (Work::is_backward ? now.after : now.before) -= static_cast<int>(work.program.op.fades.points);
-
-    seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
-    auto prepared = work.program.prepare(lines, place.line);
+    const auto fade = static_cast<int>(work.program.op.fades.points);
+    (Work::is_backward ? now.after : now.before) -= fade;
+    const int rows = before + now.rows + after;
     chip_line<T> values{now.plane + place.offset - before * tile.row_pitch, tile.row_pitch,
                         now.point - before};
-    row_sweeper<Group, Work> sweeper(group, prepared, tile, place, values,
-                                     before + now.rows + after, false);
-    const bool finite =
-        !place.active ||
-        Work::is_finite(prepared, sweeper.sweep(Work::start(prepared, lines, place.line)));
-    group.barrier();
-    if (spoiled.any == nullptr) return;
-    if (!finite && place.lane == 0) {
-      // A NaN that came after this row is in the next chunk's overlap, and is left to that.
-      const int row = before + (Work::is_backward ? now.after : now.rows - 1 - now.before);
-      const bool everywhere = turned_back || ends.extended;
-      if (everywhere || (within(row, before + now.rows + after) &&
-                         !std::isfinite(static_cast<accumulator_t<T>>(values[row])))) {
-        *spoiled.any = 1;
-        spoiled_by(*this, origin.segment, place.line)
-            .add(everywhere
-                     ? spoiled_points::all()
-                     : spoiled_points::past(now.point, now.point + now.rows, Work::is_backward));
-      }
-    }
-    if (!turned_back) group.barrier();
+
+    now.tables.with_line(
+        group, work.program.prepare(lines, place.line), work,
+        [&](const typename Work::line_type& prepared) BKMA_DETAIL_MAY_HOLD_BARRIERS {
+          fading_sweeper<Group, Work> sweeper(group, prepared, tile, place, values, rows);
+          if (!sweeper.sweep(Work::start(prepared, lines, place.line), fade)) return;
+          if (!sweeper.spread() || place.lane != 0 || spoiled.any == nullptr) return;
+          // A NaN that came after this row is in the next chunk's overlap, and is left to that.
+          const int row = before + (Work::is_backward ? now.after : now.rows - 1 - now.before);
+          const bool everywhere = turned_back || ends.extended;
+          if (!everywhere &&
+              (!within(row, rows) || std::isfinite(static_cast<accumulator_t<T>>(values[row]))))
+            return;
+          *spoiled.any = 1;
+          spoiled_by(*this, origin.segment, place.line)
+              .add(everywhere
+                       ? spoiled_points::all()
+                       : spoiled_points::past(now.point, now.point + now.rows, Work::is_backward));
+        });
   }
 
   template <class Group, class Work>

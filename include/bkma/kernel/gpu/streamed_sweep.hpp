@@ -9,6 +9,7 @@
 
 #include <bkma/kernel/gpu/relay.hpp>
 #include <bkma/kernel/gpu/small_kernels.hpp>
+#include <bkma/kernel/gpu/staged_operands.hpp>
 #include <bkma/kernel/gpu/sweep_rows.hpp>
 
 namespace bkma::detail::gpu {
@@ -22,7 +23,9 @@ class segment_sweeper {
   using state = typename Work::state;
   using summary = typename Work::summary;
   using line_type = typename Work::line_type;
-  using sweeper_type = row_sweeper<Group, Work, InPieces>;
+  using operands_type =
+      staged_operands<line_type, decltype(std::declval<Work>().program.point_operands)>;
+  using sweeper_type = row_sweeper<Group, Work, InPieces, operands_type>;
   static constexpr bool can_relay =
       InPieces && waiting_group<Group> && !Work::closed && !Work::reduces;
 
@@ -62,13 +65,13 @@ class segment_sweeper {
       }
       if (k + ahead < chunks)
         start_loading((stage == 0 ? tile_.stages : stage) - 1, point_of(k + ahead),
-                      rows_of(k + ahead));
+                      rows_of(k + ahead), prepared);
       group_.commit_copies();
       if (k < 0) continue;
       const index point = point_of(k);
-      read_operands_from(stage, point, prepared);
+
       T* plane = plane_of(stage, point);
-      sweeper_type sweeper(group_, prepared, tile_, place_,
+      sweeper_type sweeper(group_, prepared, operands_of(stage, point, prepared), tile_, place_,
                            {plane + place_.offset, tile_.row_pitch, own(point)}, rows_of(k),
                            given_.task == sweep_task::summarise || relays());
       if constexpr (InPieces) {
@@ -159,53 +162,17 @@ class segment_sweeper {
     return reinterpret_cast<T*>(memory_of(stage)) + tile_.front + loader().phase(point);
   }
 
-  /// Calls visit(copier, where point `point` goes on chip) if the plan stages this operand.
-  template <class Operand, class Visit>
-  BKMA_DETAIL_GPU void if_staged([[maybe_unused]] const Operand& operand,
-                                 [[maybe_unused]] int number, [[maybe_unused]] int stage,
-                                 [[maybe_unused]] index point,
-                                 [[maybe_unused]] const Visit& visit) const {
-    if constexpr (can_be_staged<Operand>) {
-      if (number >= most_staged_operands || given_.staged[number].at == 0) return;
-      using V = std::remove_cvref_t<decltype(*operand.data)>;
-      const index first_line = origin_.slab * lines_.sizes.columns + origin_.column;
-      row_copier<const V, V> copier(operand.data + operand.lines(first_line),
-                                    given_.staged[number].copies, group_.thread(), origin_);
-      visit(copier, reinterpret_cast<V*>(memory_of(stage) + given_.staged[number].at) +
-                        copier.phase(point));
-    }
+  BKMA_DETAIL_GPU operands_type operands_of(int stage, index point,
+                                            const line_type& prepared) const {
+    return {
+        given_,    work_.program.point_operands, prepared, origin_, place_, memory_of(stage), point,
+        own(point)};
   }
 
-  BKMA_DETAIL_GPU void start_loading(int stage, index point, int rows) const {
+  BKMA_DETAIL_GPU void start_loading(int stage, index point, int rows,
+                                     const line_type& prepared) const {
     loader().start_load(group_, plane_of(stage, point), point, rows);
-    work_.program.point_operands.unpack([&](const auto&... operands) {
-      [[maybe_unused]] int number = 0;
-      (if_staged(operands, number++, stage, point,
-                 [&](const auto& copier, auto* chip) {
-                   copier.template start_load<false>(group_, chip, point, rows);
-                 }),
-       ...);
-    });
-  }
-
-  template <class Operand, class Points>
-  BKMA_DETAIL_GPU void read_from_chip(const Operand& operand, int number, int stage, index point,
-                                      Points& points) const {
-    if_staged(operand, number, stage, point, [&](const auto& /*copier*/, auto* chip) {
-      const copy_pattern& how = given_.staged[number].copies;
-      chip += place_.tile_slab * how.slab_pitch + place_.tile_column;
-      points = {chip - own(point) * how.row_pitch, points.size(), how.row_pitch};
-    });
-  }
-
-  /// Points the line's staged operands at their copies of this chunk.
-  BKMA_DETAIL_GPU void read_operands_from(int stage, index point, line_type& prepared) const {
-    work_.program.point_operands.unpack([&](const auto&... operands) {
-      prepared.point_operands.change([&](auto&... points) {
-        [[maybe_unused]] int number = 0;
-        (read_from_chip(operands, number++, stage, point, points), ...);
-      });
-    });
+    operands_of(stage, point, prepared).start_load(group_, rows);
   }
 
   BKMA_DETAIL_GPU state sweep_chunk(const sweeper_type& sweeper, state carried, T* plane,

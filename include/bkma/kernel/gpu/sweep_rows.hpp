@@ -16,7 +16,16 @@ BKMA_DETAIL_GPU seat sweep_seat(int thread, const tile_layout& tile, const tile_
   return place;
 }
 
-template <class Group, class Work, bool InPieces = Work::combines>
+/// Gives the operands of a whole line's rows from where they lie.
+template <class Line>
+struct operands_in_place {
+  BKMA_DETAIL_GPU auto operator()(int row) const { return line.operands_at(row); }
+
+  const Line& line;
+};
+
+template <class Group, class Work, bool InPieces = Work::combines,
+          class Operands = operands_in_place<typename Work::line_type>>
 class row_sweeper {
   using T = typename Work::element;
   using state = typename Work::state;
@@ -27,9 +36,10 @@ class row_sweeper {
   /// Every thread of the group must construct one: this holds two barriers. A thread that has a
   /// line to itself makes no summary, unless it is `wanted`.
   BKMA_DETAIL_GPU row_sweeper(const Group& group, const typename Work::line_type& line,
-                              const tile_layout& tile, const seat& place,
+                              const Operands& operands, const tile_layout& tile, const seat& place,
                               const chip_line<T>& values, int rows, bool wanted)
       : line_(line),
+        operands_(operands),
         values_(values),
         rows_(rows),
         lane_(place.lane),
@@ -106,9 +116,7 @@ class row_sweeper {
 
   BKMA_DETAIL_GPU int row_of(int k) const { return Work::place(k, rows_); }
   BKMA_DETAIL_GPU index position_of(int k) const { return values_.origin + row_of(k); }
-  BKMA_DETAIL_GPU point load(int k) const {
-    return {values_[row_of(k)], line_.operands_at(position_of(k))};
-  }
+  BKMA_DETAIL_GPU point load(int k) const { return {values_[row_of(k)], operands_(row_of(k))}; }
   BKMA_DETAIL_GPU summary total(int run) const { return totals_[run * lines_]; }
 
   template <class Steps>
@@ -183,6 +191,7 @@ class row_sweeper {
   }
 
   const typename Work::line_type& line_;
+  Operands operands_;
   chip_line<T> values_;
   int rows_;
   int lane_;

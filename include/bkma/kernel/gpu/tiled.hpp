@@ -1,7 +1,7 @@
 // The tiled schedule: a group brings whole lines on chip, runs every step on them, and stores them.
 #pragma once
 
-#include <bkma/kernel/choice.hpp>
+#include <bkma/kernel/gpu/chip_tables.hpp>
 #include <bkma/kernel/gpu/sweep_rows.hpp>
 #include <bkma/kernel/gpu/team.hpp>
 
@@ -21,12 +21,15 @@ struct tiled_kernel : kernel_arguments {
     loader mine(lines.input, tile.loads, group.thread(), origin);
     T* plane = reinterpret_cast<T*>(group.on_chip()) + tile.front + mine.phase(0);
     mine.start_load(group, plane, 0, length());
+    chip_tables tables(tile, 0);
+    operators.unpack(
+        [&](const auto&... each) { (tables.start_load(group, each, 0, length()), ...); });
     group.commit_copies();
     if (tile.tiles_ahead > 0) {
       tile_origin later = origin_of(group.id() + tile.tiles_ahead, tile, lines.sizes, false);
       loader(lines.input, tile.loads, group.thread(), later).prefetch(group, plane, 0, length());
     }
-    progress now{plane, plane + tile.second_plane_at / static_cast<int>(sizeof(T))};
+    progress now{plane, plane + tile.second_plane_at / static_cast<int>(sizeof(T)), {tile, 0}};
     run_steps(group, origin, place, now, std::index_sequence_for<Steps...>{});
   }
 
@@ -36,6 +39,7 @@ struct tiled_kernel : kernel_arguments {
     /// The lines' values after the steps so far, and the plane that a map writes next.
     T* plane;
     T* spare;
+    chip_tables tables;
   };
 
   BKMA_DETAIL_GPU int length() const { return tile.chunk; }
@@ -77,10 +81,12 @@ struct tiled_kernel : kernel_arguments {
     } else if constexpr (Work::kind == pattern::map) {
       map(group, work, place, now.plane,
           line_writer<T, T, int>{now.spare + place.offset, tile.row_pitch, false});
-      now = {now.spare, now.plane};
+      T* written = now.spare;
+      now.spare = now.plane;
+      now.plane = written;
     } else if constexpr (Work::kind == pattern::sweep) {
       const bool stores = Last && !Work::reduces && tile.stores_directly;
-      sweep(group, work, origin, now.plane, stores);
+      sweep(group, work, origin, now, stores);
       if (Last && !stores) store(group, origin, now.plane);
     } else {
       for_each(group, work, origin, now.plane);
@@ -153,17 +159,21 @@ struct tiled_kernel : kernel_arguments {
 
   template <class Group, class Work>
   BKMA_DETAIL_GPU void sweep(const Group& group, const Work& work, const tile_origin& origin,
-                             T* plane, bool stores) const {
+                             progress& now, bool stores) const {
     seat place = sweep_seat<Work>(group.thread(), tile, origin, lines.sizes);
-    auto prepared = work.program.prepare(lines, place.line, memory_of(group, place));
-    await_tile(group);
-    row_sweeper<Group, Work> sweeper(group, prepared, tile, place,
-                                     {plane + place.offset, tile.row_pitch, 0}, length(),
-                                     Work::closed);
-    if (!place.active) return;
-    auto first = sweeper.first_state(lines, place.line);
-    auto last = stores ? sweeper.sweep(first, writer_to_array(place, false)) : sweeper.sweep(first);
-    if (place.lane == 0) work.finish(prepared, lines, place.line, last);
+    now.tables.with_line(
+        group, work.program.prepare(lines, place.line, memory_of(group, place)), work,
+        [&](const typename Work::line_type& prepared) BKMA_DETAIL_MAY_HOLD_BARRIERS {
+          await_tile(group);
+          row_sweeper<Group, Work> sweeper(group, prepared, {prepared}, tile, place,
+                                           {now.plane + place.offset, tile.row_pitch, 0}, length(),
+                                           Work::closed);
+          if (!place.active) return;
+          auto first = sweeper.first_state(lines, place.line);
+          auto last =
+              stores ? sweeper.sweep(first, writer_to_array(place, false)) : sweeper.sweep(first);
+          if (place.lane == 0) work.finish(prepared, lines, place.line, last);
+        });
   }
 
   template <class Group, class Work>

@@ -18,26 +18,25 @@ struct alignas(2 * sizeof(T)) elimination {
 /// The state is not yet divided by its pivot, so that a summary reads one factor and not two.
 template <class T>
 struct eliminate : affine_algebra<T> {
-  BKMA_FN affine<T> summarise(T x, index i) const { return {rows[i].from_previous, x}; }
+  BKMA_FN affine<T> summarise(T x, index i) const { return {table[i].from_previous, x}; }
 
   BKMA_FN T step(T& y, T x, index i) const {
-    elimination<T> row = rows[i];
+    elimination<T> row = table[i];
     y = row.from_previous * y + x;
     return y * row.inverse_pivot;
   }
 
-  const elimination<T>* rows;
-  /// Of the tables of both sweeps.
-  index table_bytes;
+  point_table<elimination<T>> table;
   fading fades;
 };
 
 template <class T>
 struct substitute : affine_algebra<T> {
-  BKMA_FN affine<T> summarise(T y, index i) const { return {from_next[i], y}; }
-  BKMA_FN T step(T& x, T y, index i) const { return x = from_next[i] * x + y; }
+  BKMA_FN affine<T> summarise(T y, index i) const { return {table[i], y}; }
+  BKMA_FN T step(T& x, T y, index i) const { return x = table[i] * x + y; }
 
-  const T* from_next;
+  /// The factor of each next unknown.
+  point_table<T> table;
   fading fades;
 };
 

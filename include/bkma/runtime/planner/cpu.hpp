@@ -284,6 +284,10 @@ BKMA_DETAIL_RARE std::optional<sizing> choose_sizing(request asked) {
     refuse_budget(result.summary.scratch_bytes, asked);
   }
   result.summary.reason = reason_for(result.summary.schedule, asked);
+  if (asked.has(pattern::sweep) && result.summary.segments > 1)
+    count_first_read(result.summary, 1, false);
+  if (asked.has(pattern::map) && result.summary.schedule == schedule::spilled)
+    count_spill(result.summary);
   finish_summary(result.summary, asked);
   return result;
 }

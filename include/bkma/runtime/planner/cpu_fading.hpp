@@ -76,6 +76,7 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
   summary.schedule = schedule::streamed;
   summary.chunk = result.steps[0].chunk;
   summary.reason = reason_to_stream(step);
+  count_first_read(summary, share_of(step.fades.points, result.segment_length), true);
   finish_summary(summary, asked);
   return result;
 }

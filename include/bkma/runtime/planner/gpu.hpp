@@ -18,15 +18,22 @@ inline bool has_full_rows(const request& asked, const plan_summary& sizes) {
 BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tiled) {
   const plan_summary& sizes = tiled.summary;
   const step_needs& first = asked.steps[0];
-  if (asked.steps.size() == 1 && first.kind == pattern::sweep && !first.closed) {
-    if (staged_point_bytes(asked) > asked.element_bytes) return true;
-    if (sweeps_serially(asked) && sizes.lanes > 1 &&
-        (first.summary_bytes == 0 ||
-         !tuned::combines_cheaply(first.summary_bytes, first.state_bytes)))
-      return true;
-  }
   if (!has_full_rows(asked, sizes)) return true;
+  if (asked.steps.size() > 1) return sizes.on_chip_bytes > share_of_unit(asked, 2);
+  if (first.kind == pattern::sweep && !first.closed) {
+    // Only the streamed kernel stages operands.
+    if (staged_point_bytes(asked) > asked.element_bytes && asked.sizes.length > tuned::solo_length)
+      return true;
+    const bool costly = !tuned::combines_cheaply(first.summary_bytes, first.state_bytes);
+    if (first.summary_bytes == 0 || (costly && sweeps_serially(asked)))
+      return sizes.lanes > 1 || sizes.on_chip_bytes > share_of_unit(asked, 3);
+    return sizes.on_chip_bytes > share_of_unit(asked, 3);
+  }
   if (first.weighted) return false;
+  // A streamed tile of ragged rows has its edges as often, and drifts away from its neighbours.
+  if (has_wide_rows(asked) && !has_clean_edges(asked))
+    return sizes.columns * asked.element_bytes < tuned::stream_row_bytes &&
+           sizes.resident_groups < 2;
   return sizes.on_chip_bytes > tuned::largest_shared_tile_bytes;
 }
 
@@ -36,7 +43,10 @@ inline bool streams_well(const request& asked, const sizing& streamed) {
   const index around = overlap_of(asked).both();
   if (around <= 2 * tuning::short_reach && asked.steps.size() == 1) return true;
   const plan_summary& sizes = streamed.summary;
-  return has_full_rows(asked, sizes) && 2 * around < asked.sizes.length &&
+  const bool has_rows =
+      has_full_rows(asked, sizes) ||
+      (asked.steps.size() > 1 && sizes.columns * asked.element_bytes >= tuned::burst_bytes);
+  return has_rows && 2 * around < asked.sizes.length &&
          sizes.groups >= asked.limits.units / (asked.steps.size() > 1 ? 4 : 1);
 }
 

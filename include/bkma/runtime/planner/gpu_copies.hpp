@@ -4,6 +4,7 @@
 #include <bkma/kernel/gpu/arguments.hpp>
 #include <bkma/runtime/planner/request.hpp>
 
+#include <numeric>
 #include <utility>
 
 namespace bkma::detail::gpu {
@@ -118,7 +119,8 @@ BKMA_DETAIL_RARE copy_pattern pattern_for(const copied_array& array, const tile_
   if (wide > 1 && is_one_run(strides, tile)) {
     const index words = divide_up(tile.rows * tile.columns + lead, wide);
     // Threads that do not make a whole set of places are idle.
-    if (how.evenly_spaced && 4 * words <= tile.threads && tile.slabs * words >= tile.threads) {
+    if (how.evenly_spaced && 3 * (tile.threads % words) <= tile.threads &&
+        tile.slabs * words >= 2 * tile.threads) {
       how.steps = copy_steps::slabs;
       how.step_pitch = how.slab_pitch;
       how.step_stride = how.slab_stride;
@@ -136,6 +138,11 @@ BKMA_DETAIL_RARE copy_pattern pattern_for(const copied_array& array, const tile_
   const index cache_line = divide_up(tuned::row_bytes, places * wide * array.element_bytes);
   index lanes = greater<index>(sets / slabs, 1);
   if (how.evenly_spaced) lanes = clamped(lesser(cache_line, steps), lanes, sets);
+  if (unit == copy_unit::ragged_word) {
+    const index period = wide / std::gcd(wide, how.step_stride);
+    if (lanes >= period) lanes -= lanes % period;
+    how.turns = static_cast<int>(period / std::gcd(period, lanes));
+  }
   how.places = static_cast<int>(places);
   how.lanes = static_cast<int>(lanes);
   how.slabs = static_cast<int>(lesser(slabs, sets / lanes));
@@ -166,10 +173,10 @@ BKMA_DETAIL_RARE copy_unit unit_for_stores(const copied_array& input, const copi
   return alike && widest == copy_unit::ragged_word ? widest : copy_unit::element;
 }
 
-/// An operand's lines as slabs and columns. Empty unless it has values of its own for each line,
-/// which lie as the lines' own do: otherwise the cache serves it better than a copy would.
+/// An operand's lines as slabs and columns. Empty if they do not fold as the array's do.
 BKMA_DETAIL_RARE std::optional<copied_array> array_of(const operand_needs& operand,
                                                       const geometry& sizes) {
+  if (!operand.has_all_lines) return std::nullopt;
   const locator& lines = operand.lines;
   folded_strides strides{{.outer_stride = lines.outer_stride * sizes.columns},
                          operand.stride,
@@ -179,8 +186,6 @@ BKMA_DETAIL_RARE std::optional<copied_array> array_of(const operand_needs& opera
   } else if (lines.inner_rank > 0) {
     return std::nullopt;
   }
-  const bool is_own = operand.stride != 0 && (sizes.slabs == 1 || strides.slab.outer_stride != 0);
-  if (operand.element_bytes == 0 || !is_own || strides.column != 1) return std::nullopt;
   return copied_array{operand.element_bytes, operand.element_bytes, strides, std::nullopt};
 }
 

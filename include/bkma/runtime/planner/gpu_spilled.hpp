@@ -34,6 +34,7 @@ BKMA_DETAIL_RARE sizing plan_spilled_map(const request& asked) {
   result.tile.paired = columns * asked.element_bytes >= tuned::sector_bytes;
   result.tile.transposed_slots = result.tile.paired && transposed;
   if (asked.in_place) {
+    count_spill(result.summary);
     result.slot_bytes = columns * line_bytes;
     result.slots = clamped<index>(std::min(most, tuned::spill_batch_bytes) / result.slot_bytes, 1,
                                   asked.sizes.slabs * result.tile.column_tiles.value());

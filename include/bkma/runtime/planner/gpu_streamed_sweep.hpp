@@ -15,16 +15,15 @@ inline index spoil_notes_bytes(index pieces) {
          round_up(capped_product(pieces, sizeof(spoiled_points)), tuned::row_bytes);
 }
 
-/// The lines are enough to fill the device with a thread for each.
-inline bool has_serial_lines(const request& asked) {
-  return asked.sizes.lines() >= tuned::serial_lines_per_unit * asked.limits.units;
-}
-
-/// A sweep that cannot combine pieces, or that has enough lines not to need to.
+/// A sweep that cannot combine pieces, or whose pieces are not worth it because the lines fill the
+/// device with a thread for each. Contiguous lines are then read in short runs, which only costly
+/// summaries are worse than.
 inline bool sweeps_serially(const request& asked) {
   const step_needs& step = asked.steps[0];
-  if (step.kind != pattern::sweep) return false;
-  return step.summary_bytes == 0 || (!step.closed && has_serial_lines(asked));
+  if (step.summary_bytes == 0) return true;
+  return !step.closed && asked.sizes.lines() >= tuned::serial_lines_per_unit * asked.limits.units &&
+         (asked.sizes.columns * asked.element_bytes >= tuned::burst_bytes ||
+          !tuned::combines_cheaply(step.summary_bytes, step.state_bytes));
 }
 
 inline bool can_relay(const request& asked) {
@@ -39,11 +38,20 @@ inline bool can_warm_up(const request& asked) {
          asked.sizes.length / 2 >= step.fades.points;
 }
 
-/// Of the lines and of the operands that are staged beside them.
+/// For each segment.
+inline index tiles_of(const request& asked, const plan_summary& sizes) {
+  return divide_up(asked.sizes.slabs, sizes.slabs) * divide_up(asked.sizes.columns, sizes.columns);
+}
+
+/// Of the lines, and of the operands that are staged beside them and differ from point to point.
 BKMA_DETAIL_RARE index staged_point_bytes(const request& asked) {
   index bytes = asked.element_bytes;
-  for (const operand_needs& operand : asked.steps[0].operands)
-    bytes += array_of(operand, asked.sizes) ? operand.element_bytes : 0;
+  for (const operand_needs& operand : asked.steps[0].operands) {
+    const bool repeats =
+        operand.stride == 0 || (operand.lines.inner_rank == 0 && operand.lines.outer_stride == 0 &&
+                                asked.sizes.lines() > 1);
+    bytes += repeats ? 0 : operand.element_bytes;
+  }
   return bytes;
 }
 
@@ -62,12 +70,16 @@ BKMA_DETAIL_RARE index sweep_scratch_bytes(const request& asked, const sizing& p
 
 /// Segments that each have a thread. They keep their notes and states under a hundredth of the
 /// array, and are at least as long as the warm-up that each of them costs.
-BKMA_DETAIL_RARE index fading_segments(const request& asked, index chunk) {
+BKMA_DETAIL_RARE index fading_segments(const request& asked, const plan_summary& sizes) {
+  const index chunk = sizes.chunk;
   const step_needs& step = asked.steps[0];
   const index warm_up = round_up(greater<index>(step.fades.points, 1), chunk);
   const index kept = 100 * (step.state_bytes + index{sizeof(spoiled_points)}) / asked.element_bytes;
   const index wanted =
-      divide_up(tuned::fading_threads_per_unit * asked.limits.units, asked.sizes.lines());
+      !has_wide_rows(asked)
+          ? divide_up(tuned::fading_threads_per_unit * asked.limits.units, asked.sizes.lines())
+          : greater<index>(1, tuned::fading_threads_per_unit / (sizes.slabs * sizes.columns)) *
+                asked.limits.units / tiles_of(asked, sizes);
   const index segments =
       lesser(asked.sizes.length / warm_up,
              chosen(asked.options.segments, lesser(wanted, asked.sizes.length / kept)));
@@ -78,8 +90,7 @@ BKMA_DETAIL_RARE index fading_segments(const request& asked, index chunk) {
 /// All are equally long, so they should fill the device a whole number of times.
 BKMA_DETAIL_RARE index summarised_segments(const request& asked, const plan_summary& sizes) {
   const index lines = sizes.slabs * sizes.columns;
-  const index tiles =
-      divide_up(asked.sizes.slabs, sizes.slabs) * divide_up(asked.sizes.columns, sizes.columns);
+  const index tiles = tiles_of(asked, sizes);
   const index resident = resident_groups(asked.limits, lines * sizes.lanes,
                                          sizes.stages * lines * sizes.chunk * asked.element_bytes,
                                          tuned::sweep_registers);
@@ -118,13 +129,23 @@ BKMA_DETAIL_RARE plan_summary pieces_sizes(const request& asked, const sweep_siz
                      .columns = chosen_columns(asked, schedule::streamed, tried.columns)};
   sizes.chunk =
       lesser(asked.sizes.length,
-             chosen(asked.options.chunk, power_of_two_below(tried.points / sizes.columns)));
+             chosen(asked.options.chunk, tried.points / sizes.columns >= asked.sizes.length
+                                             ? asked.sizes.length
+                                             : power_of_two_below(tried.points / sizes.columns)));
   const index slabs = sizes.columns < asked.sizes.columns
                           ? 1
                           : tried.points / capped_product(sizes.chunk, sizes.columns);
+  // Pieces are long, so that combining them is a small part of the work. Tiles of one chunk are
+  // many to a unit, and need fewer threads each.
+  const index bytes =
+      greater<index>(slabs, 1) * sizes.chunk * sizes.columns * staged_point_bytes(asked);
+  const index piece_bytes = (sizes.chunk == asked.sizes.length ? 2 : 1) * tuned::piece_bytes;
   choose_threads(asked, sizes, slabs,
-                 clamped(tried.points / tuned::points_per_thread, tuned::stream_threads,
-                         2 * tuned::stream_threads));
+                 clamped(bytes / piece_bytes, asked.limits.subgroup_size,
+                         greater(tuned::stream_threads, asked.limits.subgroup_size)));
+  if (sizes.chunk == asked.sizes.length &&
+      sizes.slabs * sizes.columns >= asked.limits.subgroup_size && bytes <= share_of_unit(asked, 6))
+    sizes.lanes = chosen(asked.options.lanes, 1);
   return sizes;
 }
 
@@ -158,12 +179,14 @@ BKMA_DETAIL_RARE sizing sweep_sizing(const request& asked, const sweep_sizes& tr
   const step_needs& step = asked.steps[0];
   plan_summary sizes = tried.serial ? serial_sizes(asked, tried) : pieces_sizes(asked, tried);
 
+  if (step.summary_bytes == 0 && sizes.lanes <= most_threads(asked, schedule::streamed))
+    sizes.lanes = 1;
   fit_sweep_threads(asked, sizes);
   sizes.stages = chosen(asked.options.stages, tried.stages);
   sweep_task between = tried.between_segments;
   const index chunks = divide_up(asked.sizes.length, sizes.chunk);
   if (between == sweep_task::warm_up) {
-    sizes.segments = fading_segments(asked, sizes.chunk);
+    sizes.segments = fading_segments(asked, sizes);
   } else if (between == sweep_task::relay && chosen(asked.options.segments, chunks) >= chunks) {
     sizes.segments = chunks;
   } else if (step.summary_bytes > 0) {
@@ -181,6 +204,10 @@ BKMA_DETAIL_RARE sizing sweep_sizing(const request& asked, const sweep_sizes& tr
     summary.scratch_bytes = sweep_scratch_bytes(asked, result);
     if (summary.scratch_bytes <= asked.options.scratch_budget || summary.segments == 1) {
       summary.stages = lesser(summary.stages, divide_up(result.tile.segment_length, summary.chunk));
+      if (result.between_segments == sweep_task::summarise) count_first_read(summary, 1, false);
+      if (result.between_segments == sweep_task::warm_up)
+        count_first_read(summary, share_of(result.warm_up_points, result.tile.segment_length),
+                         true);
       lay_out_chip(asked, result, {.planes = summary.stages});
       if (fits_chip(result)) count_occupancy(summary, asked.limits, tuned::sweep_registers);
       return result;
@@ -194,29 +221,69 @@ BKMA_DETAIL_RARE sizing sweep_sizing(const request& asked, const sweep_sizes& tr
   }
 }
 
+/// Memory does best with few streams of long rows, so a unit has one large tile if that is
+/// possible.
+BKMA_DETAIL_RARE sweep_sizes sizes_for_serial_sweep(const request& asked, sweep_task between) {
+  const geometry& all = asked.sizes;
+  const index point_bytes = staged_point_bytes(asked);
+  const index units = asked.limits.units;
+  if (all.columns * asked.element_bytes < tuned::burst_bytes) {
+    const index run = (has_clean_edges(asked) ? 1 : 2) * tuned::stream_row_bytes;
+    return {between, true, tuned::stream_threads, tuned::stream_threads * run / point_bytes, 2};
+  }
+  const bool many =
+      between == sweep_task::warm_up || 8 * all.lines() >= 7 * tuned::serial_columns * units;
+  const index threads =
+      all.columns > tuned::stream_threads / 2
+          ? balanced_columns(asked, many ? tuned::serial_columns : tuned::stream_threads)
+          : tuned::stream_threads;
+  const index columns = lesser(threads, all.columns);
+  const index lines = threads / columns > 1 && all.columns <= tuned::stream_threads / 2
+                          ? threads / columns * columns
+                          : columns;
+  // If the tiles are few, they should all be on the device at once, or the last would run alone.
+  const index tiles = divide_up(all.lines(), lines);
+  const index turns = divide_up(tiles, units);
+  const index room = share_of_unit(asked, 5 * tiles < 4 * turns * units ? turns : 1) * 7 / 8;
+  const index rows =
+      lesser(power_of_two_below(lesser(room / 2, tuned::deep_chunk_bytes) / (lines * point_bytes)),
+             tuned::serial_rows);
+  const bool third = 3 * rows * lines * point_bytes <= lesser(room, 2 * tuned::deep_chunk_bytes);
+  return {between, true, lines, rows * lines, third ? 3 : 2};
+}
+
 BKMA_DETAIL_RARE sweep_sizes preferred_sweep_sizes(const request& asked) {
   const step_needs& step = asked.steps[0];
-  const index point_bytes = staged_point_bytes(asked);
+  const geometry& all = asked.sizes;
   const bool cheap = tuned::combines_cheaply(step.summary_bytes, step.state_bytes);
-  const bool relays = can_relay(asked);
-  const bool warms_up = can_warm_up(asked) && !(relays && cheap);
-  const sweep_task between =
-      warms_up ? sweep_task::warm_up : (relays ? sweep_task::relay : sweep_task::summarise);
-  if (warms_up || sweeps_serially(asked)) {
-    const index threads =
-        asked.sizes.lines() >= 8 * tuned::stream_threads * asked.limits.units || warms_up
-            ? tuned::stream_threads
-            : tuned::least_threads;
-    return {between == sweep_task::relay && asked.options.segments == 0 ? sweep_task::summarise
-                                                                        : between,
-            true, balanced_columns(asked, threads), threads * tuned::stream_row_bytes / point_bytes,
-            2};
-  }
-  return {between, false,
-          balanced_columns(asked,
-                           elements_in(relays ? tuned::row_bytes : tuned::stream_row_bytes, asked)),
-          (relays ? tuned::contiguous_chunk_bytes : tuned::stream_chunk_bytes) / point_bytes,
-          tuned::stream_stages};
+  if (can_warm_up(asked) && !(can_relay(asked) && cheap))
+    return sizes_for_serial_sweep(asked, sweep_task::warm_up);
+  const sweep_task forced =
+      can_relay(asked) && asked.options.segments > 0 ? sweep_task::relay : sweep_task::summarise;
+  if (sweeps_serially(asked)) return sizes_for_serial_sweep(asked, forced);
+
+  const index point_bytes = staged_point_bytes(asked);
+  const index columns =
+      has_wide_rows(asked)
+          ? balanced_columns(
+                asked, lesser(elements_in(tuned::stream_row_bytes, asked), tuned::stream_threads))
+          : all.columns;
+  const index slab_bytes = capped_product(all.length * columns, point_bytes);
+  // Short slabs give a sub-group's threads a line each.
+  const index filling = divide_up(asked.limits.subgroup_size, columns) * slab_bytes;
+  const index tile_bytes = filling <= share_of_unit(asked, 6) ? greater(filling, tuned::tile_bytes)
+                                                              : 3 * tuned::tile_bytes;
+  // Whole slabs are one chunk. Longer ones stream if they fill the device, and else take a relay.
+  if (slab_bytes <= share_of_unit(asked, 3) && all.lines() >= columns * asked.limits.units)
+    return {forced, false, columns, greater(slab_bytes, tile_bytes) / point_bytes, 2};
+  if (!can_relay(asked) || 2 * all.lines() >= 3 * columns * asked.limits.units)
+    return {forced, false, columns, tuned::contiguous_chunk_bytes / point_bytes, 2};
+  // A small array needs small chunks to reach all the units.
+  const index chunk_bytes =
+      clamped(power_of_two_below(capped_product(all.lines() * all.length, point_bytes) /
+                                 asked.limits.units),
+              tuned::tile_bytes, tuned::deep_chunk_bytes);
+  return {sweep_task::relay, false, columns, chunk_bytes / point_bytes, 2};
 }
 
 /// Halves the preferred sizes until a tile fits on chip.

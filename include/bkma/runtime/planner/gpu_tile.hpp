@@ -57,12 +57,49 @@ constexpr index power_of_two_below(index n) {
   return static_cast<index>(std::bit_floor(static_cast<std::uint64_t>(std::max<index>(n, 1))));
 }
 
+/// The lines interleave in rows of a cache line or more, so that a tile takes some columns of one
+/// slab. Otherwise it takes whole slabs.
+inline bool has_wide_rows(const request& asked) {
+  return asked.sizes.columns >= elements_in(tuned::row_bytes, asked);
+}
+
+/// Whether tiles share no unit of memory with their neighbours, or with gaps in the array. If they
+/// do, those units cross twice, which a larger tile makes a smaller part of its traffic.
+BKMA_DETAIL_RARE bool has_clean_edges(const request& asked) {
+  const folded_strides& strides = asked.output.strides;
+  const index bytes = chosen(asked.output.converted_bytes, asked.element_bytes);
+  const index run = has_wide_rows(asked) ? strides.point : asked.sizes.length * asked.sizes.columns;
+  return (asked.output.address | (strides.slab.outer_stride | run) * bytes) %
+             (has_wide_rows(asked) ? tuned::burst_bytes : tuned::sector_bytes) ==
+         0;
+}
+
+/// The bytes on chip for each of this many groups that share a unit.
+inline index share_of_unit(const request& asked, index groups) {
+  return asked.limits.on_chip_bytes_per_unit / groups - asked.limits.on_chip_bytes_reserved;
+}
+
+/// A map stores from its threads, so those that are neighbours must fill a sector between them.
+/// Narrow elements leave less time for each thread's set-up, and half a sector is then the better
+/// bargain on short lines.
+inline index lanes_to_fill_sector(const request& asked) {
+  const step_needs& last = asked.steps.back();
+  if (last.kind != pattern::map) return 1;
+  const bool pairs = asked.sizes.columns == 1 && last.margin > 0;
+  const index lanes =
+      divide_up(elements_in(tuned::sector_bytes, asked), pairs ? 2 : asked.sizes.columns);
+  if (asked.sizes.length <= 2 * tuned::points_per_thread)
+    return asked.element_bytes < 8 ? lesser<index>(lanes, 2) : lanes;
+  return pairs && !has_clean_edges(asked) ? greater<index>(lanes, 8) : lanes;
+}
+
 /// Where few tiles span the columns, they share them evenly: a last tile that was nearly empty
 /// would take as long as a full one.
 BKMA_DETAIL_RARE index balanced_columns(const request& asked, index preferred) {
   const index all = asked.sizes.columns;
   const index sector = elements_in(tuned::sector_bytes, asked);
-  if (all >= tuned::balanced_tiles * preferred || preferred < 4 * sector) return preferred;
+  if (all >= tuned::balanced_tiles * preferred || preferred < 4 * sector || all % preferred == 0)
+    return preferred;
   const index tiles = greater<index>(1, (all + preferred / 2) / preferred);
   return round_up(divide_up(all, tiles), sector);
 }
@@ -159,17 +196,39 @@ BKMA_DETAIL_RARE index stage_operands(const request& asked, sizing& result, cons
                                       index bytes) {
   if (result.summary.schedule != schedule::streamed || result.ends) return bytes;
   for (int k = 0; k < most_staged_operands; ++k) {
-    const std::optional<copied_array> own = array_of(asked.steps[0].operands[k], asked.sizes);
-    if (!own) continue;
-    const copied_array array = as_copied(*own, result.tile);
-    const copy_unit unit = widest_unit(array, shape, asked.limits);
-    const plane_layout plane = lay_out_plane(array, shape, unit, 0);
+    const operand_needs& operand = asked.steps[0].operands[k];
+    if (operand.element_bytes == 0) continue;
+    const std::optional<copied_array> folded = array_of(operand, asked.sizes);
+    copied_array array = folded ? as_copied(*folded, result.tile)
+                                : copied_array{operand.element_bytes,
+                                               operand.element_bytes,
+                                               {{.outer_stride = 1}, operand.stride, 2},
+                                               std::nullopt};
+    tile_shape own = shape;
+    if (array.strides.slab.outer_stride == 0) own.slabs = 1;
+    if (array.strides.point == 0) own.rows = 1;
+    const bool per_column = array.strides.column != 0;
+    if (!per_column) own.columns = own.array.columns = array.strides.column = 1;
+    const copy_unit unit = widest_unit(array, own, asked.limits);
+    const plane_layout plane = lay_out_plane(array, own, unit, 0);
     const index at = round_up(bytes, tuned::row_bytes);
     bytes = at + capped_product(plane.elements, array.element_bytes);
     if (bytes > asked.limits.on_chip_bytes_per_group) break;
-    result.staged[k] = {static_cast<int>(at), pattern_for(array, shape, plane, unit)};
+    result.staged[k] = {static_cast<int>(at),
+                        static_cast<int>(own.slabs > 1 ? plane.slab_pitch : 0),
+                        static_cast<int>(array.strides.point != 0 ? plane.row_pitch : 0),
+                        per_column ? 1 : 0,
+                        !folded,
+                        pattern_for(array, own, plane, unit)};
   }
   return bytes;
+}
+
+/// The room for the sweeps' tables; 0 if those would take more than the lines that share them.
+inline index table_bytes_on_chip(const request& asked, index lines, index rows) {
+  index bytes = 0;
+  for (const step_needs& step : asked.steps) bytes += table_room(rows, step.table_point_bytes);
+  return bytes <= capped_product(lines, rows * asked.element_bytes) ? bytes : 0;
 }
 
 /// Chooses how the last step's threads write their results.
@@ -183,6 +242,8 @@ inline void choose_stores(const request& asked, sizing& result) {
       tile.columns == 1 && asked.output.strides.point == 1 && wide_count(stored_bytes) > 1 &&
       wide_count(asked.element_bytes) > 1 && asked.output.address % stored_bytes == 0 &&
       (result.summary.lanes < asked.limits.subgroup_size / 2 || asked.element_bytes < 8);
+  tile.blocked = 4 * tile.columns * asked.element_bytes >= 3 * tuned::row_bytes ||
+                 (asked.element_bytes < 4 && tile.columns >= asked.limits.subgroup_size);
   tile.paired = tile.paired_store || tile.columns * asked.element_bytes >= tuned::sector_bytes;
 }
 
@@ -215,8 +276,8 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
   const copied_array input = seen(asked.input);
   const copied_array output = seen(asked.output);
   const copy_unit loads = widest_unit(input, shape, asked.limits);
-  // A weighted sum of a contiguous line reads whole words around its windows.
-  const bool reads_words = asked.has_step_that(&step_needs::weighted) && summary.columns == 1;
+  // A map of a contiguous line may read whole words around its windows.
+  const bool reads_words = asked.has_step_that(&step_needs::fixed_window) && summary.columns == 1;
   const plane_layout plane = lay_out_plane(input, shape, loads, reads_words ? 4 * wide : 0);
   const index plane_bytes = round_up(
       stage_operands(asked, result, shape, capped_product(plane.elements, asked.element_bytes)),
@@ -225,11 +286,22 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
   const index totals = lines * divide_up(summary.lanes, tuned::scan_radix);
   const bool summarises =
       summary.lanes > 1 || summary.segments > 1 || asked.has_step_that(&step_needs::closed);
-  const index exchange_bytes = std::max(
-      summarises ? (summary.threads + totals) * asked.largest(&step_needs::summary_bytes) : 0,
-      asked.has(pattern::for_each) ? team_exchange_bytes(asked, team, summary.threads) : 0);
+  // Steps that overlap tell each other only of NaNs, with a byte for each thread and one for all.
+  const index exchange_bytes =
+      result.ends
+          ? summary.threads + 1
+          : std::max(
+                summarises ? (summary.threads + totals) * asked.largest(&step_needs::summary_bytes)
+                           : 0,
+                asked.has(pattern::for_each) ? team_exchange_bytes(asked, team, summary.threads)
+                                             : 0);
   const index overlap_at = capped_product(rows.planes, plane_bytes);
-  const index point_scratch_at = overlap_at + round_up(rows.overlap_bytes, tuned::row_bytes);
+  const index tables_at = overlap_at + round_up(rows.overlap_bytes, tuned::row_bytes);
+  const index table_bytes =
+      summary.schedule == schedule::tiled || result.ends
+          ? table_bytes_on_chip(asked, lines, rows.before + summary.chunk + rows.after)
+          : 0;
+  const index point_scratch_at = tables_at + round_up(table_bytes, tuned::row_bytes);
   const index plane_points =
       round_up(capped_product(plane.slab_pitch, summary.slabs), plane_alignment);
   const index exchange_at =
@@ -250,6 +322,7 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
   tile.stages = static_cast<int>(summary.stages);
   tile.by_chunk = summary.chunk;
   tile.second_plane_at = static_cast<int>(plane_bytes);
+  tile.tables_at = table_bytes > 0 ? static_cast<int>(tables_at) : 0;
   tile.overlap_at = static_cast<int>(overlap_at);
   tile.point_scratch_at = static_cast<int>(point_scratch_at);
   tile.exchange_at = static_cast<int>(exchange_at);

@@ -7,12 +7,8 @@
 
 namespace bkma::detail::gpu {
 
-/// A map stores from its threads, so those that are neighbours must fill a sector between them.
-inline index lanes_to_fill_sector(const request& asked) {
-  const step_needs& last = asked.steps.back();
-  if (last.kind != pattern::map) return 1;
-  const bool pairs = asked.sizes.columns == 1 && last.margin > 0;
-  return divide_up(elements_in(tuned::sector_bytes, asked), pairs ? 2 : asked.sizes.columns);
+inline bool only_sweeps(const request& asked) {
+  return !asked.has(pattern::map) && !asked.has(pattern::for_each);
 }
 
 BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index slabs) {
@@ -35,7 +31,15 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
       asked, sizes, slabs,
       std::max({tuned::least_threads, tuned::most_threads / sharing,
                 bytes / std::max<index>(asked.element_bytes, 4) / tuned::points_per_thread,
+                asked.steps.back().weighted && asked.element_bytes >= 8 && !has_wide_rows(asked)
+                    ? bytes / tuned::row_bytes
+                    : 0,
                 lines * lanes_to_fill_sector(asked)}));
+  if (asked.options.lanes == 0 && only_sweeps(asked) &&
+      (asked.largest(&step_needs::summary_bytes) == 0 || length <= 2 * tuned::points_per_thread) &&
+      sizes.slabs * sizes.columns >= asked.limits.subgroup_size) {
+    sizes.lanes = 1;
+  }
   sizing result = seat_threads(asked, sizes);
 
   const index margin = asked.largest(&step_needs::margin);
@@ -50,26 +54,57 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
   return result;
 }
 
-/// The best tile of whole lines, if any fits. Narrow rows are a last resort.
-BKMA_DETAIL_RARE std::optional<sizing> plan_tiled(const request& asked) {
+/// The lines that a tile should hold.
+BKMA_DETAIL_RARE index lines_in_tile(const request& asked) {
+  const index length = asked.sizes.length;
+  const bool larger =
+      !has_wide_rows(asked) && (!has_clean_edges(asked) || asked.steps.back().weighted);
   // Where few groups can share a unit, each takes more of its memory.
   const index tile_bytes = std::max(
-      tuned::tile_bytes,
+      (larger ? 2 : 1) * tuned::tile_bytes,
       power_of_two_below(asked.limits.on_chip_bytes_per_unit / asked.limits.groups_per_unit));
-  index lines = std::max<index>(1, elements_in(tile_bytes, asked) / asked.sizes.length);
+  index lines = std::max<index>(1, elements_in(tile_bytes, asked) / length);
   if (asked.has(pattern::sweep)) {
-    const index affordable =
-        elements_in(tuned::largest_shared_tile_bytes, asked) / asked.sizes.length;
-    lines = std::max(lines, std::min(tuned::sweep_lines, affordable));
+    // A sweep that cannot combine, or that need not on so short a line, has a thread for each.
+    const bool serial = only_sweeps(asked) && (asked.largest(&step_needs::summary_bytes) == 0 ||
+                                               length <= 2 * tuned::points_per_thread);
+    const index affordable = elements_in(share_of_unit(asked, serial ? 3 : 5), asked) / length;
+    lines = std::max(lines, std::min(serial ? (length <= 2 * tuned::points_per_thread ? 2 : 1) *
+                                                  asked.limits.subgroup_size
+                                            : tuned::sweep_lines,
+                                     affordable));
   }
-  if (const index scratch = asked.largest(&step_needs::scratch_bytes); scratch > 0) {
+  if (const index scratch = asked.largest(&step_needs::scratch_bytes); scratch > 0)
     lines = clamped<index>(tuned::tile_bytes / scratch, 1, lines);
+  if (const index lanes = lanes_to_fill_sector(asked); lanes > 1) {
+    const index threads = tuned::least_threads * (asked.element_bytes < 8 ? 2 : 1);
+    lines = std::min(lines, threads * (tile_bytes / tuned::tile_bytes) / lanes);
   }
-  if (const index lanes = lanes_to_fill_sector(asked); lanes > 1)
-    lines = std::min(lines, tuned::least_threads * (tile_bytes / tuned::tile_bytes) / lanes);
-  const bool far = asked.steps[0].weighted &&
-                   std::abs(asked.input.strides.point) >= elements_in(tuned::far_rows_bytes, asked);
-  const index row = elements_in(far ? tuned::stream_row_bytes : tuned::row_bytes, asked);
+  // Lanes are a power of two, so the lines must be one too if the threads are to come out right.
+  return larger ? power_of_two_below(lines) : lines;
+}
+
+/// The bytes of a row that a tile should hold.
+BKMA_DETAIL_RARE index tile_row_bytes(const request& asked) {
+  if (has_clean_edges(asked) || !has_wide_rows(asked) || asked.has(pattern::for_each)) {
+    const bool far = asked.steps[0].weighted && std::abs(asked.input.strides.point) >=
+                                                    elements_in(tuned::far_rows_bytes, asked);
+    return far ? tuned::stream_row_bytes : tuned::row_bytes;
+  }
+  // Several steps need other tiles beside them to hide their loads. One step gains more from rows.
+  const index length = asked.sizes.length;
+  if (capped_product(length, tuned::ragged_row_bytes) <= share_of_unit(asked, 3))
+    return tuned::ragged_row_bytes;
+  const index room =
+      asked.steps.size() > 1 ? share_of_unit(asked, 3) : 9 * share_of_unit(asked, 1) / 16;
+  return capped_product(length, tuned::stream_row_bytes) <= room ? tuned::stream_row_bytes
+                                                                 : tuned::row_bytes;
+}
+
+/// The best tile of whole lines, if any fits. Narrow rows are a last resort.
+BKMA_DETAIL_RARE std::optional<sizing> plan_tiled(const request& asked) {
+  const index lines = lines_in_tile(asked);
+  const index row = lesser(elements_in(tile_row_bytes(asked), asked), tuned::widest_tile_columns);
   index columns = std::min(asked.sizes.columns,
                            balanced_columns(asked, std::max(row, power_of_two_below(lines))));
   index slabs = columns == asked.sizes.columns ? std::max<index>(1, lines / columns) : 1;

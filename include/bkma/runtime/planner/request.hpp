@@ -19,6 +19,8 @@ struct operand_needs {
   index element_bytes = 0;
   locator lines;
   index stride = 0;
+  /// False if the steps run on a part of the lines that `lines` numbers.
+  bool has_all_lines = true;
 };
 
 struct step_needs {
@@ -45,6 +47,8 @@ struct step_needs {
   bool reduces = false;
   /// Of tables that every line reads.
   index table_bytes = 0;
+  /// For each point, of a `point_table`.
+  index table_point_bytes = 0;
 
   index scratch_bytes = 0;
   index longest_scratch = 0;
@@ -163,8 +167,9 @@ BKMA_DETAIL_RARE std::optional<line_ends> ends_for_overlap(const request& asked)
   // Either everything wraps round the line, or nothing does.
   const bool wraps = has_map ? last.outside == periodic : last.closed;
   for (const step_needs& step : asked.steps) {
-    if (step.kind == pattern::sweep && (step.fades.points == unbounded || step.closed != wraps ||
-                                        (wraps && step.point_operands))) {
+    if (step.kind == pattern::sweep &&
+        (step.fades.points == unbounded || step.closed != wraps ||
+         (wraps && (step.point_operands || step.table_point_bytes > 0)))) {
       return std::nullopt;
     }
   }
@@ -200,7 +205,27 @@ inline std::string reason_to_overlap(const request& asked) {
                 " points beside a chunk");
 }
 
+constexpr double share_of(index part, index whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
+/// For a pass that first reads this share of the lines, to learn its segments' states.
+inline void count_first_read(plan_summary& summary, double share, bool warms_up) {
+  summary.round_trips += share / 2;
+  summary.round_trips_reason = warms_up ? "each segment warms up on the end of the one before"
+                                        : "the lines are read once more, to summarise them";
+}
+
+inline void count_spill(plan_summary& summary) {
+  summary.round_trips = 2;
+  summary.round_trips_reason = "the old values are first copied to scratch";
+}
+
 inline void finish_summary(plan_summary& summary, const request& asked) {
+  if (!asked.stores) {
+    summary.round_trips = 0.5;
+    summary.round_trips_reason = "the lines are only read";
+  }
   summary.folded_shape = {asked.sizes.slabs, asked.sizes.length, asked.sizes.columns};
   if (asked.options.schedule != schedule::automatic) summary.reason = "the plan options ask for it";
 }

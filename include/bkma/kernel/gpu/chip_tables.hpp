@@ -1,0 +1,73 @@
+// The sweeps' `point_table`s on chip. They lie one after the other, each with room for all the rows
+// that a tile can hold.
+#pragma once
+
+#include <bkma/kernel/choice.hpp>
+#include <bkma/kernel/gpu/tile.hpp>
+
+namespace bkma::detail::gpu {
+
+template <class Work>
+concept with_table = Work::has_table;
+
+template <class Work>
+inline constexpr bool may_have_table = with_table<Work>;
+
+template <class... Works>
+inline constexpr bool may_have_table<choice_of<Works...>> = (with_table<Works> || ...);
+
+/// Hands out the tables' places, step by step.
+class chip_tables {
+ public:
+  /// The tables' first values are those of point `first`.
+  BKMA_DETAIL_GPU chip_tables(const tile_layout& tile, index first)
+      : tile_(tile), first_(first), at_(tile.tables_at) {}
+
+  /// For all threads. Starts copying the values of the points from `begin` to `end`.
+  template <class Group, class Work>
+  BKMA_DETAIL_GPU void start_load([[maybe_unused]] const Group& group,
+                                  [[maybe_unused]] const Work& work, [[maybe_unused]] index begin,
+                                  [[maybe_unused]] index end) {
+    if constexpr (is_choice<Work> && may_have_table<Work>) {
+      work.visit([&](const auto& chosen) { start_load(group, chosen, begin, end); });
+    } else if constexpr (with_table<Work>) {
+      if (at_ == 0) return;
+      const auto* from = work.program.op.table.data + begin;
+      auto* to = take<std::remove_cvref_t<decltype(*from)>>(group) + (begin - first_);
+      const auto count = static_cast<int>(end - begin);
+      const int threads = group.size();
+      BKMA_DETAIL_NO_UNROLL
+      for (int k = group.thread(); k < count; k += threads)
+        group.template start_copy<1>(to + k, from + k);
+    }
+  }
+
+  /// Calls `use` with the work's line, whose operator reads its table from the chip if it is there.
+  template <class Group, class Work, class Use>
+  BKMA_DETAIL_GPU void with_line([[maybe_unused]] const Group& group,
+                                 const typename Work::line_type& prepared, const Work& /*work*/,
+                                 const Use& use) {
+    if constexpr (with_table<Work>) {
+      auto op = prepared.op;
+      if (at_ > 0)
+        op.table.data = take<std::remove_cvref_t<decltype(*op.table.data)>>(group) - first_;
+      use(typename Work::line_type{op, prepared.point_operands});
+    } else {
+      use(prepared);
+    }
+  }
+
+ private:
+  template <class V, class Group>
+  BKMA_DETAIL_GPU V* take(const Group& group) {
+    V* table = reinterpret_cast<V*>(group.on_chip() + at_);
+    at_ += static_cast<int>(table_room(tile_.margin + tile_.chunk + tile_.margin_after, sizeof(V)));
+    return table;
+  }
+
+  const tile_layout& tile_;
+  index first_;
+  int at_;
+};
+
+}  // namespace bkma::detail::gpu
