@@ -77,10 +77,13 @@ void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<Real>& te
                                                  terms.dilation});
   }
   if constexpr (std::is_same_v<Real, accumulator_t<T>>) {
+    if (terms.dilation > 1)
+      return add(
+          dilated_fir<Real>{{width, reach, terms.offset, terms.activation}, {terms.dilation}});
     if (terms.activation != activation::none)
-      return add(fir<Real, true>{width, reach, terms.offset, terms.activation, {terms.dilation}});
+      return add(fir<Real, true>{width, reach, terms.offset, terms.activation});
   }
-  add(fir<Real, false>{width, reach, terms.offset, terms.activation, {terms.dilation}});
+  add(fir<Real, false>{width, reach, terms.offset, terms.activation});
 }
 
 #define BKMA_COMPILE_FIR(T, Real)                                            \

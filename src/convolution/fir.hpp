@@ -17,7 +17,7 @@ struct fir_terms {
   index dilation = 1;
 };
 
-/// Sums in Real, which is `accumulator_t<T>`, or FP64 if there is no activation.
+/// Sums in Real, which is `accumulator_t<T>`, or FP64 if there is no activation or dilation.
 template <class T, class Real>
 void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<Real>& terms,
              const boundary<double>& outside);

@@ -63,6 +63,15 @@ view<const T> rests_of(recipe& passes, const line_set<T>& lines, const view<cons
   return {rounded.data(), with_extent(shape, axis, 0), rounded.strides()};
 }
 
+/// An extended line always streams, and may take 2% of the array. A staged one has the other two
+/// schedules, and takes nothing if it fits on chip.
+template <class T>
+bool leaves_room_to_stream(const plan_options& options, const line_set<T>& lines) {
+  if (options.schedule != schedule::automatic) return options.schedule == schedule::streamed;
+  return options.lanes + options.columns + options.slabs + options.chunk == 0 &&
+         options.scratch_budget > lines.input().size() * index{sizeof(T)} / 32;
+}
+
 }  // namespace
 
 template <class T>
@@ -95,7 +104,8 @@ void add_passes(recipe& passes, const line_set<T>& lines, const shift& step) {
   // Past SciPy's padding, a flat boundary applies to the spline's coefficients and not to the
   // values.
   const bool extends =
-      turns_round(terms.outside.mode) ? fits_a_map : within(terms.reach, scipy_padding + 1);
+      leaves_room_to_stream(passes.options(), lines) &&
+      (turns_round(terms.outside.mode) ? fits_a_map : within(terms.reach, scipy_padding + 1));
   if (!terms.fill && spline &&
       (terms.prefilter ? terms.outside.mode == periodic || extends : fits_a_map))
     return add_spline_shift(passes, lines, terms);

@@ -8,6 +8,9 @@
 namespace bkma::detail {
 namespace {
 
+/// The scratch of a shared solve, in lines, at most.
+constexpr index most_table_lines = 20;
+
 struct spread_status {
   BKMA_FN void operator()(auto& team, index item) const {
     team.loop(lesser<index>(256, count - 256 * item),
@@ -64,9 +67,13 @@ void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagona
   const dims per_line = with_extent(shape, axis, 1);
   const index count = checked_size(per_line, 1);
   // One thread may have to factorise a shared matrix, which only many lines or short ones pay back.
-  // A dominant one that is not periodic is all but sure to be factorised in parallel.
-  bool shared = shape[axis] <= 4096 || count > passes.queue().limits().units / 4 ||
-                (is_dominant(step) && !step.periodic);
+  // A dominant one that is not periodic is all but sure to be factorised in parallel. Its tables
+  // are more than the other solver's scratch if the lines are few.
+  const index units = passes.queue().limits().units;
+  const bool has_room =
+      passes.options().scratch_budget / (most_table_lines * index{sizeof(T)}) > shape[axis];
+  bool shared = shape[axis] <= 4096 || count > units ||
+                (has_room && (count > units / 4 || (is_dominant(step) && !step.periodic)));
   const auto term = [&](const char* name, const coefficients& given) {
     view<const T> values = read<T>(passes, name, given);
     if (values.rank() == 1) values = along(values, axis, shape.rank());

@@ -52,8 +52,11 @@ class planner_test : public testing::TestWithParam<std::pair<const char*, bkma::
     const auto summary_of = [](const auto& planned) {
       return planned ? std::optional(planned->summary) : std::nullopt;
     };
-    return limits().gpu ? summary_of(bkma::detail::gpu::choose_sizing(job))
-                        : summary_of(bkma::detail::cpu::choose_sizing(job));
+    if (limits().gpu) return summary_of(bkma::detail::gpu::choose_sizing(job));
+    const auto overlapping =
+        steps.size() > 1 ? bkma::detail::cpu::choose_overlapping_sizing(job) : std::nullopt;
+    return overlapping ? summary_of(overlapping)
+                       : summary_of(bkma::detail::cpu::choose_sizing(job));
   }
 
   static bkma::plan_summary plan_one(const bkma::dims& shape, const step_needs& step,
@@ -132,10 +135,14 @@ TEST_P(planner_test, fading_sweeps_and_a_map_take_one_pass_and_under_two_percent
   up.fades = {28};
   step_needs down = up;
   down.backward = true;
+  // On a very small chip, full rows of so long an overlap do not fit, and it has to be asked for.
+  const bool cramped = limits().gpu && limits().on_chip_bytes_per_group < 64 * kib;
+  const bkma::plan_options options{.schedule = cramped ? bkma::schedule::streamed
+                                                       : bkma::schedule::automatic};
   for (const bkma::dims& shape : {bkma::dims{256, 1048576, 1}, bkma::dims{1, 1048576, 256},
                                   bkma::dims{128, 16384, 128}, bkma::dims{37, 200003, 35}}) {
     const bkma::plan_summary planned =
-        plan(shape, {up, down, short_shift}).value_or(bkma::plan_summary{});
+        plan(shape, {up, down, short_shift}, options).value_or(bkma::plan_summary{});
     EXPECT_EQ(planned.schedule, bkma::schedule::streamed) << to_string(shape);
     EXPECT_LT(50 * planned.scratch_bytes, 8 * shape[0] * shape[1] * shape[2]) << to_string(shape);
   }

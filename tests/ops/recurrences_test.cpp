@@ -54,6 +54,75 @@ TEST_P(recurrences_test, poles_near_one_survive_being_cut_into_segments) {
     ASSERT_NEAR(values[i], static_cast<double>(expected[i]), 0.02) << "point " << i;
 }
 
+TEST_P(recurrences_test, a_long_line_is_filtered_in_segments_that_pass_a_nan_on) {
+  // Four equal sections, whose poles amplify each other for long after one alone has faded.
+  std::vector<double> sos;
+  for (int k = 0; k < 4; ++k) sos.insert(sos.end(), {0.01, 0.02, 0.01, 1, -1.6, 0.64});
+  generator random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::vector<double> values(70'001);
+  for (double& value : values) value = uniform(random, -1, 1);
+  const std::size_t gap = 50'000;
+  values[gap] = NAN;
+  const textbook::numbers expected =
+      textbook::sections_applied({values.begin(), values.end()}, sos);
+  bkma::array<double> x(queue(), {std::ssize(values)}, values);
+  const bkma::plan plan = bkma::make_plan(queue(), bkma::lines(x, 0), bkma::sosfilt{{sos, {4, 6}}});
+  EXPECT_GT(plan.summary().segments, 1);
+  plan.run();
+  values = x.to_vector();
+  for (std::size_t i = 0; i < gap; ++i)
+    ASSERT_NEAR(values[i], static_cast<double>(expected[i]), 1e-13) << i;
+  for (std::size_t i = gap; i < values.size(); ++i) ASSERT_TRUE(std::isnan(values[i])) << i;
+}
+
+TEST_P(recurrences_test, a_step_after_a_filter_in_segments_is_run_too) {
+  constexpr index n = 20'000;
+  bkma::array<double> x(queue(), {n}, std::vector<double>(n, 1));
+  bkma::run(queue(), bkma::lines(x, 0), bkma::sosfilt{{{0.5, 0, 0, 1, -0.5, 0}, {1, 6}}},
+            bkma::cumsum{});
+  EXPECT_NEAR(x.to_vector().back(), n - 1, 1e-9);
+}
+
+TEST_P(recurrences_test, a_long_shared_solve_is_right_whether_or_not_its_matrix_fades) {
+  // The first fades. The second's pivots settle but its sweeps remember, and the third does
+  // neither.
+  for (const double diagonal : {2.7, 2.3, 2.03}) {
+    for (const bool only_in_part : {false, true}) {
+      random_case given{
+          generator(4), {1537, 3}, 0, true, {.schedule = streamed, .chunk = 100, .segments = 2}};
+      std::vector<double> diag(1537, diagonal);
+      for (std::size_t i = 0; only_in_part && i < diag.size(); ++i)
+        diag[i] = i / 200 == 5 ? diagonal : 4;
+      check_lines<double>(given, bkma::solve_tridiagonal{1.0, diag, 1.0},
+                          [&](index, const auto& old) {
+                            textbook::numbers x = old;
+                            textbook::numbers pivots(diag.begin(), diag.end());
+                            for (std::size_t i = 1; i < x.size(); ++i) {
+                              pivots[i] -= 1 / pivots[i - 1];
+                              x[i] -= x[i - 1] / pivots[i - 1];
+                            }
+                            for (std::size_t i = x.size(); i-- > 0;)
+                              x[i] = (x[i] - (i + 1 < x.size() ? x[i + 1] : 0)) / pivots[i];
+                            return x;
+                          });
+    }
+  }
+}
+
+TEST_P(recurrences_test, factors_of_zero_reset_a_recurrence) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
+    std::vector<double> factors;
+    for (index i = 0; i < given.length(); ++i)
+      factors.push_back(between(given.random, 0, 30) == 0 ? 0 : 0.9375);
+    given.shape = {given.lines(), given.length()};
+    given.axis = 1;
+    check_lines<float>(given, bkma::linear_recurrence{factors}, [&](index, textbook::numbers line) {
+      for (std::size_t i = 1; i < line.size(); ++i) line[i] += factors[i] * line[i - 1];
+      return line;
+    });
+  });
+}
+
 TEST_P(recurrences_test, solves_match_the_reference) {
   for_random_cases(queue(), {}, [&](random_case& given) {
     const bool shared = between(given.random, 0, 1) == 0;

@@ -143,6 +143,23 @@ TEST_P(spline_test, a_padded_line_is_interpolated_through_its_points) {
   });
 }
 
+TEST_P(spline_test, a_bounded_shift_gives_what_an_unbounded_one_does) {
+  // With no bound, each line is staged whole and padded, as SciPy does it.
+  for_random_cases(queue(), {streamed}, [&](random_case& given) {
+    const auto outside = random_boundary<double>(given.random, true);
+    const auto degree = static_cast<int>(3 + 2 * between(given.random, 0, 1));
+    const bkma::array<double> by(queue(), {}, std::vector{uniform(given.random, -9, 9)});
+    check_lines<double>(
+        given, bkma::shift{by, spline, degree, outside, 9}, [&](index, const auto& old) {
+          bkma::array<double> line(queue(), {given.length()},
+                                   std::vector<double>(old.begin(), old.end()));
+          bkma::run(queue(), bkma::lines(line, 0), bkma::shift{by, spline, degree, outside});
+          const std::vector<double> shifted = line.to_vector();
+          return textbook::numbers(shifted.begin(), shifted.end());
+        });
+  });
+}
+
 TEST_P(spline_test, the_prefilter_matches_the_reference) {
   for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
     const auto outside =

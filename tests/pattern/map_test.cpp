@@ -39,6 +39,31 @@ TEST_P(map_test, a_run_time_reach_matches_the_reference) {
   });
 }
 
+/// Its window is known when compiling, so a GPU picks it from whole words.
+struct mixed_bytes {
+  static constexpr index reach = 3;
+  BKMA_FN std::uint8_t operator()(auto old, index i) const {
+    return static_cast<std::uint8_t>(old[i - 3] + 2 * old[i] + 5 * old[i + 2] + i);
+  }
+};
+
+TEST_P(map_test, a_constant_reach_on_bytes_matches_the_reference) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
+    guarded_lines<std::uint8_t> data(queue(), given, 0, 255);
+    bkma::make_plan(queue(), data.lines(), given.options,
+                    bkma::map_step(mixed_bytes{}, bkma::periodic))
+        .run();
+    const index n = given.length();
+    for (index line = 0; line < given.lines(); ++line) {
+      const auto old = [&](index i) { return data.old(line, (i + 3 * n) % n); };
+      for (index i = 0; i < n; ++i)
+        data.expect(line, i,
+                    static_cast<std::uint8_t>(old(i - 3) + 2 * old(i) + 5 * old(i + 2) + i));
+    }
+    data.check();
+  });
+}
+
 struct weighted_ramp {
   BKMA_FN float start() const { return 3; }
   BKMA_FN float weight(index k) const { return static_cast<float>(k + 1); }
@@ -46,6 +71,7 @@ struct weighted_ramp {
   index width;
   index offset;
   index reach;
+  bkma::tap_spacing spacing;
 };
 
 template <class T>
@@ -58,7 +84,8 @@ void check_weights(const bkma::queue& on, random_case& given) {
   guarded_lines<T> data(on, given, -20, 20);
   const auto all = data.lines();
   const bkma::view start(all.output().data(), given.with_length(points), all.output().strides());
-  const weighted_ramp op{width, offset, std::max(-offset, offset + width - 1)};
+  const index spacing = std::max<index>(1, between(given.random, -3, 4));
+  const weighted_ramp op{width, offset, std::max(-offset, offset + width - 1), {spacing}};
   bkma::make_plan(on, bkma::lines(all.input(), start, given.axis), given.options,
                   bkma::map_step(op, outside))
       .run();
@@ -66,7 +93,7 @@ void check_weights(const bkma::queue& on, random_case& given) {
     const reference_line old = old_line(data, line, given.length(), outside);
     for (index i = 0; i < points; ++i) {
       long double sum = 3;
-      for (index k = 0; k < width; ++k) sum += (k + 1) * old(i + offset + k);
+      for (index k = 0; k * spacing < width; ++k) sum += (k + 1) * old(i + offset + k * spacing);
       data.expect(line, i, static_cast<T>(sum / 2));
     }
   }

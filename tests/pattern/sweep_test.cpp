@@ -76,6 +76,77 @@ TEST_P(sweep_test, a_state_can_be_its_own_summary) {
   });
 }
 
+TEST_P(sweep_test, an_operand_may_repeat_itself_along_any_axes) {
+  for_random_cases(queue(), {streamed}, [&](random_case& given) {
+    guarded_lines<double> data(queue(), given);
+    guarded_array<double> all_factors(queue(), given.random, given.shape, given.axis, 0.9, 1.0);
+    guarded_array<double> last(queue(), given.random, given.with_length(1), given.axis);
+    bkma::dims own = given.shape;
+    for (int axis = 0; axis < own.rank(); ++axis)
+      own[axis] = between(given.random, 0, 1) == 0 ? 1 : own[axis];
+    const bkma::view factors(all_factors.view().data(), own, all_factors.view().strides());
+    bkma::make_plan(queue(), data.lines(), given.options,
+                    bkma::sweep_step(recurrence{}, bkma::forward, bkma::per_point(factors),
+                                     bkma::line_output(last.view())))
+        .run();
+    for (index line = 0; line < given.lines(); ++line) {
+      index own_line = 0;
+      for (index axis = own.rank() - 1, rest = line, inner = 1; axis >= 0; --axis) {
+        const auto which = static_cast<int>(axis);
+        if (which == given.axis) continue;
+        own_line += rest % given.shape[which] % own[which] * inner;
+        rest /= given.shape[which];
+        inner *= given.shape[which];
+      }
+      double h = 0;
+      for (index i = 0; i < given.length(); ++i)
+        data.expect(line, i,
+                    h = all_factors.old(own_line, i % own[given.axis]) * h + data.old(line, i));
+    }
+    data.check(1e-11);
+  });
+}
+
+TEST_P(sweep_test, thousands_of_segments_combine_in_order_and_alike_in_each_run) {
+  for (const index width : {1, 8}) {
+    // More than a block of blocks in the relay's tree, of either radix.
+    const index n = width == 1 ? 2 * 1100 : 2 * 600;
+    generator random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+    std::vector<double> values(static_cast<std::size_t>(n * width));
+    std::vector<double> factors = values;
+    for (double& value : values) value = uniform(random, -1, 1);
+    for (double& factor : factors) factor = uniform(random, 0.999, 1.001);
+    const bkma::array<double> x(queue(), {n, width}, values);
+    const bkma::array<double> a(queue(), {n, width}, factors);
+    bkma::array<double> y(queue(), {n, width});
+    bkma::array<double> last(queue(), {width});
+    const bkma::plan plan = bkma::make_plan(
+        queue(), bkma::lines(x, y, 0),
+        {.schedule = streamed, .lanes = 2, .chunk = 2, .segments = n},
+        bkma::sweep_step(recurrence{}, bkma::forward, bkma::per_point(a), bkma::line_output(last)));
+    EXPECT_EQ(plan.summary().round_trips, queue().limits().groups_can_wait ? 1 : 1.5);
+    plan.run();
+    const std::vector<double> found = y.to_vector();
+    const auto stride = static_cast<std::size_t>(width);
+    for (std::size_t k = stride; k < values.size(); ++k) {
+      values[k] += factors[k] * values[k - stride];
+      ASSERT_NEAR(found[k], values[k], 1e-10) << "point " << k;
+    }
+    plan.run();
+    EXPECT_TRUE(y.to_vector() == found);
+  }
+}
+
+TEST_P(sweep_test, unaligned_lines_convert_between_types_of_one_size) {
+  std::vector<int> values(std::size_t{5} * 101);
+  std::iota(values.begin(), values.end(), 0);
+  const bkma::array<int> x(queue(), {5, 101}, values);
+  bkma::array<float> y(queue(), {5, 101});
+  bkma::sweep(queue(), bkma::lines(x, y, 1), running_sum<float>{}, bkma::forward);
+  for (std::size_t k = 0; k < values.size(); ++k) values[k] += k % 101 == 0 ? 0 : values[k - 1];
+  EXPECT_EQ(y.to_vector(), std::vector<float>(values.begin(), values.end()));
+}
+
 TEST_P(sweep_test, operands_keep_their_order_across_segments) {
   bkma::array<double> x(queue(), {4}, std::vector<double>{1, 2, 3, 4});
   const bkma::array<double> a(queue(), {4}, std::vector<double>{.5, 2, 3, .25});

@@ -41,6 +41,11 @@ class address_finder {
     note(&lines);
   }
   template <class T>
+  void find(const point_table<T>& table) const {
+    find(table.data);
+  }
+
+  template <class T>
   void find(T* const& pointer) const {
     note(static_cast<const void*>(&pointer));
   }

@@ -53,6 +53,7 @@ class recipe {
   explicit recipe(detail::call_builder& call) : call_(call) {}
 
   const bkma::queue& queue() const { return call_.on(); }
+  const plan_options& options() const { return call_.options(); }
 
   /// Uninitialised memory on the device, which lives as long as the plan.
   template <class V>

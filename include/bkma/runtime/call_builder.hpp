@@ -32,6 +32,7 @@ class call_builder {
   BKMA_DETAIL_RARE ~call_builder() = default;
 
   const queue& on() const { return on_; }
+  const plan_options& options() const { return options_; }
 
   /// Owns what must live as long as the plan.
   object_store& objects() { return call_->objects; }
@@ -131,7 +132,8 @@ class call_builder {
   BKMA_DETAIL_RARE void extend_last_trip(const extension& beyond) {
     trip& work = trips_.back()->work;
     const step_needs& last = work.steps.back()->needs;
-    bool sound = last.kind == pattern::map && last.reach != unbounded;
+    bool sound =
+        last.kind == pattern::map && last.reach != unbounded && work.point_scratch_bytes == 0;
     bool sweeps[2] = {};
     for (const bound_step* step : work.steps) {
       const step_needs& needs = step->needs;
@@ -144,7 +146,7 @@ class call_builder {
       refuse(
           "an extended line takes sweeps in both directions that always fade and have no "
           "per-point ",
-          "operands, and then a map with a bounded reach");
+          "operands, and then a map with a bounded reach and no point_scratch");
     }
     if (beyond.padding < 0 || (beyond.padding > 0 && !turns_round(beyond.turn)))
       refuse("an extension's padding is 0 or more, and it turns by mirror or reflect");

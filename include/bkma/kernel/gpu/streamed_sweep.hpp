@@ -67,6 +67,7 @@ class segment_sweeper {
         start_loading((stage == 0 ? tile_.stages : stage) - 1, point_of(k + ahead),
                       rows_of(k + ahead), prepared);
       group_.commit_copies();
+      if (k < 0 && relays()) prefetch_later_chunk();
       if (k < 0) continue;
       const index point = point_of(k);
 
@@ -117,16 +118,30 @@ class segment_sweeper {
     return is_stacked() ? point + (segment_ - origin_.segment) * tile_.segment_length : point;
   }
 
+  BKMA_DETAIL_GPU tile_origin origin_of_ticket(index ticket) const {
+    index slab = given_.part.width.take_digit(ticket);
+    const index column = tile_.column_tiles.take_digit(slab) * tile_.columns;
+    return origin_at(slab * tile_.slabs, column, Work::place(ticket, segments()), tile_,
+                     lines_.sizes);
+  }
+
+  /// A group waits for the slowest load of all those before it, and loads from the cache are never
+  /// slow.
+  BKMA_DETAIL_GPU void prefetch_later_chunk() const {
+    if (tile_.tiles_ahead == 0 || ticket_ + tile_.tiles_ahead > given_.last_group) return;
+    tile_origin later = origin_of_ticket(ticket_ + tile_.tiles_ahead);
+    row_copier<typename Types::input, T>(lines_.input, tile_.loads, group_.thread(), later)
+        .prefetch(group_, reinterpret_cast<T*>(group_.on_chip()), later.begin,
+                  static_cast<int>(later.end - later.begin));
+  }
+
   BKMA_DETAIL_GPU void find_origin() {
     index id = group_.id();
     if constexpr (can_relay) {
       if (relays()) id = ticket_ = take_relay_ticket(group_, given_);
     }
     if (relays()) {
-      index slab = given_.part.width.take_digit(id);
-      const index column = tile_.column_tiles.take_digit(slab) * tile_.columns;
-      origin_ =
-          origin_at(slab * tile_.slabs, column, Work::place(id, segments()), tile_, lines_.sizes);
+      origin_ = origin_of_ticket(id);
     } else if (is_stacked()) {
       // The line's last segment may be short, so it has a tile to itself.
       const index column = tile_.column_tiles.take_digit(id) * tile_.columns;

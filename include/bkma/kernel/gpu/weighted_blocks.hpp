@@ -16,7 +16,8 @@ class weighted_blocks {
   static constexpr int words = wide < tuned::block_points ? 2 : 1;
   static constexpr int rows = tuned::block_points;
   /// Points that share no old values, but are summed together to share their weights.
-  static constexpr int apart = 4;
+  static constexpr int apart = sizeof(sum_type) > 4 ? 2 : 4;
+  static constexpr bool is_spaced = spaces_taps<std::remove_cvref_t<Op>>;
   /// How far to each side of an aligned word `sum_near` reads.
   static constexpr int near = 3;
 
@@ -24,7 +25,7 @@ class weighted_blocks {
   BKMA_DETAIL_GPU weighted_blocks(const Group& group, const weighted_sum<T, Op>& point, int width)
       : group_(group),
         point_(point),
-        spacing_(static_cast<int>(lesser<index>(point.spacing(), width))),
+        spacing_(is_spaced ? static_cast<int>(lesser<index>(point.spacing(), width)) : 1),
         taps_(spacing_ == 1 ? width : (width - 1) / spacing_ + 1) {}
 
   /// This lane's share of rows `first` to `last`.
@@ -37,15 +38,21 @@ class weighted_blocks {
         return sum_contiguous(windows, {results, first, last}, lane, lanes);
     }
     if (has_blocks(pitch)) {
-      // A block's points are as far apart as the taps, and `spacing_` blocks interleave.
-      const int spans = spacing_ == 1 ? (last - first) / rows : (last - first) / (rows * spacing_);
+      // A block's points are as far apart as the taps, and `spacing_` blocks interleave. Where
+      // whole blocks would put neighbouring lanes in the same banks, each keeps one point fewer.
+      const bool collide = spacing_ == 1 && pitch * sizeof(T) < tuned::row_bytes &&
+                           rows * pitch * sizeof(T) % tuned::row_bytes == 0 && lanes > 1 &&
+                           last - first > 4 * rows;
+      const int kept = collide ? rows - 1 : rows;
+      const int spans =
+          collide ? (last - first - 1) / (rows - 1) : greater(last - first, 0) / (rows * spacing_);
       BKMA_DETAIL_NO_UNROLL
       for (int block = lane; block < spans * spacing_; block += lanes) {
-        const int row = first + block * rows - (spacing_ == 1 ? 0 : block % spacing_ * (rows - 1));
-        sum_rows(windows + row * pitch, pitch * spacing_, results + row * stride,
-                 stride * spacing_);
+        const int row = first + block * kept - block % spacing_ * (rows - 1);
+        sum_rows(windows + row * pitch, pitch * spacing_, results + row * stride, stride * spacing_,
+                 !collide);
       }
-      first += greater(spans, 0) * rows * spacing_;
+      first += spans * kept * spacing_;
     }
     int row = first + lane;
     BKMA_DETAIL_NO_UNROLL
@@ -219,7 +226,8 @@ class weighted_blocks {
 
   /// The old values rotate through `held`: after `rows` taps they are back in place.
   template <class Stride>
-  BKMA_DETAIL_GPU void sum_rows(const T* next, int pitch, Result* results, Stride stride) const {
+  BKMA_DETAIL_GPU void sum_rows(const T* next, int pitch, Result* results, Stride stride,
+                                bool keeps_last) const {
     sum_type sums[rows];
     BKMA_UNROLL
     for (sum_type& sum : sums) sum = point_.start();
@@ -248,8 +256,9 @@ class weighted_blocks {
       add(tap + at, at);
     }
     BKMA_UNROLL
-    for (int k = 0; k < rows; ++k, results += stride)
-      *results = convert<Result>(point_.finish(sums[k]));
+    for (int k = 0; k < rows; ++k, results += stride) {
+      if (k + 1 < rows || keeps_last) *results = convert<Result>(point_.finish(sums[k]));
+    }
   }
 
   template <int Count, class Stride>

@@ -15,7 +15,6 @@ struct line_filter {
   index offset;
   const Real* weights;
   Real bias;
-  tap_spacing spacing;
 };
 
 template <class Real>
@@ -29,7 +28,7 @@ struct activated_line_filter : line_filter<Real> {
 template <class Real, bool Activated>
 struct fir {
   BKMA_FN auto prepare(line_info /*line*/, span<const Real> weights, span<const Real> bias) const {
-    line_filter<Real> plain{offset, &weights[0], bias.size() > 0 ? bias[0] : 0, spacing};
+    line_filter<Real> plain{offset, &weights[0], bias.size() > 0 ? bias[0] : 0};
     if constexpr (Activated) {
       return activated_line_filter<Real>{plain, activation};
     } else {
@@ -41,6 +40,25 @@ struct fir {
   index reach;
   index offset;
   bkma::activation activation;
+};
+
+/// A spacing that is not known when compiling costs registers, so this too is an operator of its
+/// own.
+template <class Real>
+struct dilated_fir : fir<Real, false> {
+  struct on_line : line_filter<Real> {
+    BKMA_FN Real finish(Real sum) const {
+      return activation == activation::none ? sum : activated(activation, sum);
+    }
+
+    bkma::activation activation;
+    tap_spacing spacing;
+  };
+
+  BKMA_FN on_line prepare(line_info line, span<const Real> weights, span<const Real> bias) const {
+    return {fir<Real, false>::prepare(line, weights, bias), this->activation, spacing};
+  }
+
   tap_spacing spacing;
 };
 

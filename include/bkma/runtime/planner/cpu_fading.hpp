@@ -23,7 +23,7 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
   check_options(asked);
   const step_needs& step = asked.steps[0];
   const geometry& sizes = asked.sizes;
-  if (step.fades.points == unbounded || step.closed || !asked.stores ||
+  if (asked.steps.size() > 1 || step.fades.points == unbounded || step.closed || !asked.stores ||
       asked.point_scratch_bytes > 0 || !asked.may_use(schedule::streamed))
     return std::nullopt;
   const index bytes = sizes.lines() * sizes.length * asked.element_bytes;
@@ -65,7 +65,8 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
   result.steps.push_back(lay_out_step(asked, step, lanes));
   summary.on_chip_bytes = result.steps[0].bytes;
   result.flags_at = take_bytes(summary.on_chip_bytes, lanes, 2 * sizeof(bool));
-  result.discarded_at = take_bytes(summary.on_chip_bytes, lanes, sizeof(double));
+  result.discarded_at = take_bytes(summary.on_chip_bytes, lanes,
+                                   chosen(asked.output.converted_bytes, asked.element_bytes));
   const index pieces = sizes.lines() * summary.segments;
   take_bytes(result.workspaces_at, pieces, step.state_bytes);
   result.spoiled_segments_at = take_bytes(result.workspaces_at, pieces, sizeof(bool));

@@ -11,9 +11,11 @@ namespace bkma::detail::gpu {
 
 /// An array as a tile's copies see it.
 struct copied_array {
-  /// On chip, and in the array.
+  index stored_bytes() const { return chosen(converted_bytes, element_bytes); }
+
+  /// On chip, and in the array if that stores another type; else 0.
   index element_bytes;
-  index stored_bytes;
+  index converted_bytes;
   folded_strides strides;
   /// Empty if tiles may start anywhere, as for an operand, whose address the plan does not follow.
   std::optional<index> address;
@@ -51,18 +53,18 @@ BKMA_DETAIL_RARE copy_unit widest_unit(const copied_array& array, const tile_sha
                                        const device_limits& limits) {
   const index wide = wide_count(array.element_bytes);
   const folded_strides& strides = array.strides;
-  if (wide == 1 || (array.stored_bytes & (array.stored_bytes - 1)) != 0 || strides.column != 1 ||
-      array.address.value_or(0) % array.stored_bytes != 0) {
+  if (wide == 1 || (array.stored_bytes() & (array.stored_bytes() - 1)) != 0 ||
+      strides.column != 1 || array.address.value_or(0) % array.stored_bytes() != 0) {
     return copy_unit::element;
   }
   const bool one_run = is_one_run(strides, tile);
-  index offsets = array.address.value_or(array.stored_bytes) / array.stored_bytes;
+  index offsets = array.address.value_or(array.stored_bytes()) / array.stored_bytes();
   offsets |= strides.slab.outer_stride;
   for (const index stride : strides.slab.inner_strides) offsets |= stride;
   offsets |= one_run ? tile.array.length * tile.columns | tile.granule * tile.columns
                      : strides.point | tile.columns | tile.array.columns;
   if (offsets % wide == 0) return copy_unit::word;
-  const bool ragged = limits.asynchronous_copies && array.stored_bytes == array.element_bytes &&
+  const bool ragged = limits.asynchronous_copies && array.converted_bytes == 0 &&
                       (strides.slab.inner_rank == 0 || tile.slabs == 1) &&
                       (one_run || tile.columns >= 2 * wide);
   return ragged ? copy_unit::ragged_word : copy_unit::element;
@@ -186,7 +188,7 @@ BKMA_DETAIL_RARE std::optional<copied_array> array_of(const operand_needs& opera
   } else if (lines.inner_rank > 0) {
     return std::nullopt;
   }
-  return copied_array{operand.element_bytes, operand.element_bytes, strides, std::nullopt};
+  return copied_array{operand.element_bytes, 0, strides, std::nullopt};
 }
 
 }  // namespace bkma::detail::gpu

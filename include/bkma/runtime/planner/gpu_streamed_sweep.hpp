@@ -209,6 +209,11 @@ BKMA_DETAIL_RARE sizing sweep_sizing(const request& asked, const sweep_sizes& tr
         count_first_read(summary, share_of(result.warm_up_points, result.tile.segment_length),
                          true);
       lay_out_chip(asked, result, {.planes = summary.stages});
+      if (result.between_segments == sweep_task::relay) {
+        const index bytes = summary.slabs * summary.columns * summary.chunk * asked.element_bytes;
+        result.tile.tiles_ahead =
+            static_cast<int>(asked.limits.cache_bytes / tuned::cache_share_ahead / bytes);
+      }
       if (fits_chip(result)) count_occupancy(summary, asked.limits, tuned::sweep_registers);
       return result;
     }

@@ -199,11 +199,11 @@ BKMA_DETAIL_RARE index stage_operands(const request& asked, sizing& result, cons
     const operand_needs& operand = asked.steps[0].operands[k];
     if (operand.element_bytes == 0) continue;
     const std::optional<copied_array> folded = array_of(operand, asked.sizes);
-    copied_array array = folded ? as_copied(*folded, result.tile)
-                                : copied_array{operand.element_bytes,
-                                               operand.element_bytes,
-                                               {{.outer_stride = 1}, operand.stride, 2},
-                                               std::nullopt};
+    copied_array array =
+        folded
+            ? as_copied(*folded, result.tile)
+            : copied_array{
+                  operand.element_bytes, 0, {{.outer_stride = 1}, operand.stride, 2}, std::nullopt};
     tile_shape own = shape;
     if (array.strides.slab.outer_stride == 0) own.slabs = 1;
     if (array.strides.point == 0) own.rows = 1;
@@ -269,8 +269,7 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
       .staggers_rows = asked.has(pattern::for_each) && team > 1 && summary.columns >= 4,
       .threads = summary.threads};
   const auto seen = [&](const array_layout& array) {
-    return as_copied({asked.element_bytes, chosen(array.converted_bytes, asked.element_bytes),
-                      array.strides, array.address},
+    return as_copied({asked.element_bytes, array.converted_bytes, array.strides, array.address},
                      tile);
   };
   const copied_array input = seen(asked.input);

@@ -173,6 +173,10 @@ BKMA_DETAIL_RARE std::optional<line_ends> ends_for_overlap(const request& asked)
       return std::nullopt;
     }
   }
+  // Only sweeps both ways take a NaN to all of a line that one chunk holds.
+  const overlap_sizes around = overlap_of(asked);
+  const index reach = has_map ? last.reach : 0;
+  if (wraps && (around.before == reach || around.after == reach)) return std::nullopt;
   return line_ends{wraps, wraps ? periodic : nearest};
 }
 
@@ -227,7 +231,8 @@ inline void finish_summary(plan_summary& summary, const request& asked) {
     summary.round_trips_reason = "the lines are only read";
   }
   summary.folded_shape = {asked.sizes.slabs, asked.sizes.length, asked.sizes.columns};
-  if (asked.options.schedule != schedule::automatic) summary.reason = "the plan options ask for it";
+  if (asked.options.schedule != schedule::automatic && !asked.extended)
+    summary.reason = "the plan options ask for it";
 }
 
 [[noreturn]] BKMA_DETAIL_RARE void refuse_overlap(const request& asked) {
