@@ -107,7 +107,7 @@ struct factorise_part {
       const index i = origin + k;
       rows[k] = matrix_row<T>{i > 0 ? lower[i] : 0, diag[i], i + 1 < n ? upper[i] : 0, 0};
     });
-    const index first = greater<index>(own - pivots_in_piece, 0);
+    const auto first = greater<index>(own - pivots_in_piece, 0);
     const index end = lesser(own + own_rows, rows.size());
     bool doubt = guess_pivots(team, pivots, rows, pieces, first, rows.size());
     doubt = doubt || team.sum(rows.size() - 1 - own,

@@ -88,8 +88,9 @@ TEST_P(recurrences_test, a_long_shared_solve_is_right_whether_or_not_its_matrix_
   // neither.
   for (const double diagonal : {2.7, 2.3, 2.03}) {
     for (const bool only_in_part : {false, true}) {
+      const generator random(4);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
       random_case given{
-          generator(4), {1537, 3}, 0, true, {.schedule = streamed, .chunk = 100, .segments = 2}};
+          random, {1537, 3}, 0, true, {.schedule = streamed, .chunk = 100, .segments = 2}};
       std::vector<double> diag(1537, diagonal);
       for (std::size_t i = 0; only_in_part && i < diag.size(); ++i)
         diag[i] = i / 200 == 5 ? diagonal : 4;

@@ -60,7 +60,7 @@ BKMA_DETAIL_INLINE constexpr bool can_overlap() {
   constexpr bool fades[] = {fading_sweep<Works>...};
   constexpr bool reaches[] = {map_with_reach<Works>...};
   constexpr std::size_t last = sizeof...(Works) - 1;
-  for (std::size_t k = 0; k < last; ++k) {
+  for (std::size_t k = 0; k != last; ++k) {
     if (!fades[k]) return false;
   }
   return reaches[last] || (last > 0 && fades[last]);

@@ -32,7 +32,7 @@ class fading_task {
  private:
   void warm_up() {
     task last_points = task_;
-    const index points = clamped<index>(needs_.fades.points, 1, task_.end - task_.begin);
+    const auto points = clamped<index>(needs_.fades.points, 1, task_.end - task_.begin);
     if (needs_.backward) last_points.end = task_.begin + points;
     if (!needs_.backward) last_points.begin = task_.end - points;
     last_points.output = {workspace_ + sizes_.discarded_at, 1, 0};

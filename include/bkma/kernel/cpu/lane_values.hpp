@@ -13,6 +13,7 @@ template <class V, index Lanes>
 class lane_values {
   using word = std::conditional_t<alignof(V) % 8 == 0, std::uint64_t,
                                   std::conditional_t<alignof(V) == 4, std::uint32_t, std::uint8_t>>;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression,cert-arr39-c): a value may be one word.
   static constexpr std::size_t words = sizeof(V) / sizeof(word);
 
  public:

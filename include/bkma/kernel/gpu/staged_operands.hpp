@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bkma/kernel/gpu/row_copier.hpp>
+#include <bkma/kernel/tuple.hpp>
 
 namespace bkma::detail::gpu {
 

@@ -94,7 +94,7 @@ __attribute__((cold)) std::optional<overlapping_sizing> choose_overlapping_sizin
   const std::optional<line_ends> ends = ends_for_overlap(asked);
   if (!ends || !prefers_overlap(asked)) return std::nullopt;
   const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
-  index threads = clamped<index>(bytes / tuned::bytes_per_thread, 1, asked.limits.units);
+  auto threads = clamped<index>(bytes / tuned::bytes_per_thread, 1, asked.limits.units);
   const index short_lines = elements_in(tuned::buffer_bytes, asked) / asked.sizes.length;
   const index preferred =
       strided(asked) ? elements_in(tuned::row_bytes / 2, asked)

@@ -9,17 +9,17 @@
 
 namespace bkma::detail::gpu {
 
-inline bool has_full_rows(const request& asked, const plan_summary& sizes) {
-  return 4 * sizes.columns >= 3 * elements_in(tuned::row_bytes, asked) ||
-         sizes.columns == asked.sizes.columns;
-}
-
 /// Whole lines win when a tile has full rows and shares its unit; streaming wins otherwise.
 BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tiled) {
   const plan_summary& sizes = tiled.summary;
   const step_needs& first = asked.steps[0];
   if (!has_full_rows(asked, sizes)) return true;
-  if (asked.steps.size() > 1) return sizes.on_chip_bytes > share_of_unit(asked, 2);
+  if (asked.steps.size() > 1) {
+    // Long tables that stay off the chip leave the level 1 cache too. A chunk stages its part.
+    const index tables = asked.largest(&step_needs::table_point_bytes) * asked.sizes.length;
+    return sizes.on_chip_bytes > share_of_unit(asked, 2) ||
+           (tiled.tile.tables_at == 0 && tables > tuned::contiguous_chunk_bytes);
+  }
   if (first.kind == pattern::sweep && !first.closed) {
     // Only the streamed kernel stages operands.
     if (staged_point_bytes(asked) > asked.element_bytes && asked.sizes.length > tuned::solo_length)
@@ -27,7 +27,9 @@ BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tile
     const bool costly = !tuned::combines_cheaply(first.summary_bytes, first.state_bytes);
     if (first.summary_bytes == 0 || (costly && sweeps_serially(asked)))
       return sizes.lanes > 1 || sizes.on_chip_bytes > share_of_unit(asked, 3);
-    return sizes.on_chip_bytes > share_of_unit(asked, 3);
+    return sizes.on_chip_bytes > (has_far_rows(asked) && sweeps_serially(asked)
+                                      ? tuned::largest_shared_tile_bytes
+                                      : share_of_unit(asked, 3));
   }
   if (first.weighted) return false;
   // A streamed tile of ragged rows has its edges as often, and drifts away from its neighbours.

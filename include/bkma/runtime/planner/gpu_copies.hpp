@@ -35,6 +35,8 @@ struct tile_shape {
   /// Threads walk along the rows on chip, which must then start in different banks.
   bool staggers_rows = false;
   index threads = 0;
+  /// Unaligned rows are copied in words, although the first and last reach past the row.
+  bool ragged_rows = true;
 };
 
 /// `elements` or a little more: an odd number of wide words, so that threads which walk down
@@ -66,7 +68,7 @@ BKMA_DETAIL_RARE copy_unit widest_unit(const copied_array& array, const tile_sha
   if (offsets % wide == 0) return copy_unit::word;
   const bool ragged = limits.asynchronous_copies && array.converted_bytes == 0 &&
                       (strides.slab.inner_rank == 0 || tile.slabs == 1) &&
-                      (one_run || tile.columns >= 2 * wide);
+                      (one_run || (tile.ragged_rows && tile.columns >= 2 * wide));
   return ragged ? copy_unit::ragged_word : copy_unit::element;
 }
 
@@ -138,7 +140,7 @@ BKMA_DETAIL_RARE copy_pattern pattern_for(const copied_array& array, const tile_
   // Neighbouring threads copy a whole cache line or more, if the slabs can then take turns.
   const index sets = tile.threads / places;
   const index cache_line = divide_up(tuned::row_bytes, places * wide * array.element_bytes);
-  index lanes = greater<index>(sets / slabs, 1);
+  auto lanes = greater<index>(sets / slabs, 1);
   if (how.evenly_spaced) lanes = clamped(lesser(cache_line, steps), lanes, sets);
   if (unit == copy_unit::ragged_word) {
     const index period = wide / std::gcd(wide, how.step_stride);

@@ -49,8 +49,8 @@ BKMA_DETAIL_RARE sizing overlapping_sizing(const request& asked, const line_ends
                  : sizes.columns;
   // Chunks start on cache lines if the lines do, and are about equally long.
   const index row = elements_in(tuned::row_bytes, asked);
-  const index granule = greater<index>(row / std::gcd(row, sizes.columns), tuned::block_points);
-  const index longest = greater<index>(points / least_lines - around.both(), 1);
+  const auto granule = greater<index>(row / std::gcd(row, sizes.columns), tuned::block_points);
+  const auto longest = greater<index>(points / least_lines - around.both(), 1);
   index chunk = divide_up(length, divide_up(length, longest));
   if (chunk > granule) chunk = round_up(chunk, granule);
   if (length > 16 * longest && longest > granule) chunk = longest / granule * granule;
@@ -95,8 +95,12 @@ BKMA_DETAIL_RARE chunk_sizes preferred_chunk_sizes(const request& asked) {
   const index around = overlap_of(asked).both();
   const bool wide = has_wide_rows(asked);
   const bool sweeps = asked.has(pattern::sweep);
-  const bool light = !sweeps && around <= (asked.steps[0].weighted ? tuned::light_overlap
-                                                                   : 2 * tuning::short_reach);
+  const bool weighted = asked.steps[0].weighted;
+  const bool light =
+      !sweeps && around <= (weighted ? tuned::light_overlap : 2 * tuning::short_reach);
+  // Arithmetic and loads of operands need more threads to hide them than the copies do.
+  const index map_threads =
+      (weighted || asked.steps[0].point_operands ? 2 : 1) * tuned::stream_threads;
   const bool tables = lines_for_tables(asked) > 1;
   const bool ragged = !has_clean_edges(asked);
   const index narrow_bytes =
@@ -119,9 +123,12 @@ BKMA_DETAIL_RARE chunk_sizes preferred_chunk_sizes(const request& asked) {
       {sweeps && !wide && whole(narrow_bytes) <= third,                   {row, greater(whole(narrow_bytes), 2 * tuned::tile_bytes)}},
       {sweeps && wide && ragged && whole(2 * row) <= third,               {2 * row, whole(2 * row)}},
       {sweeps && wide && whole(row) <= share_of_unit(asked, 2) * 7 / 8,   {row, greater(whole(row), 2 * tuned::tile_bytes)}},
+      {!wide && light,                                                    {row, tuned::contiguous_chunk_bytes + around * narrow_bytes}},
       {!wide,                                                             {row, clamped(tuned::overlaps_in_chunk * around * narrow_bytes, tuned::contiguous_chunk_bytes, tuned::deep_chunk_bytes)}},
+      {!sweeps && !ragged && asked.element_bytes < 4 && weighted,         {row, clamped(tuned::overlaps_in_chunk * around * row, tuned::contiguous_chunk_bytes + around * row, of_unit(3, row)), tuned::stream_threads}},
       {light && ragged,                                                   {tuned::ragged_row_bytes, of_unit(2, tuned::ragged_row_bytes), 3 * tuned::stream_threads}},
-      {light,                                                             {tuned::stream_row_bytes, of_unit(3, tuned::stream_row_bytes), tuned::stream_threads}},
+      {light,                                                             {tuned::stream_row_bytes, of_unit(3, tuned::stream_row_bytes), map_threads}},
+      {!sweeps,                                                           {row, of_unit(3, row), 2 * tuned::stream_threads}},
       {tables,                                                            {row, lesser(tuned::deep_chunk_bytes, of_unit(2, row))}},
       {sweeps && ragged && asked.element_bytes >= 8 && aligned_words,     {tuned::burst_bytes, of_unit(2, tuned::burst_bytes)}}};
   // clang-format on

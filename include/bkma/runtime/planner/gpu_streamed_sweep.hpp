@@ -127,11 +127,14 @@ BKMA_DETAIL_RARE plan_summary pieces_sizes(const request& asked, const sweep_siz
   plan_summary sizes{.schedule = schedule::streamed,
                      .reason = reason_to_stream(asked.steps[0]),
                      .columns = chosen_columns(asked, schedule::streamed, tried.columns)};
+  const bool relays = tried.between_segments == sweep_task::relay;
+  const index rows = tried.points / sizes.columns;
+  const index granule = relays ? divide_up(power_of_two_below(rows), 8) : power_of_two_below(rows);
   sizes.chunk =
       lesser(asked.sizes.length,
-             chosen(asked.options.chunk, tried.points / sizes.columns >= asked.sizes.length
+             chosen(asked.options.chunk, rows >= asked.sizes.length
                                              ? asked.sizes.length
-                                             : power_of_two_below(tried.points / sizes.columns)));
+                                             : greater(rows / granule * granule, granule)));
   const index slabs = sizes.columns < asked.sizes.columns
                           ? 1
                           : tried.points / capped_product(sizes.chunk, sizes.columns);
@@ -140,9 +143,10 @@ BKMA_DETAIL_RARE plan_summary pieces_sizes(const request& asked, const sweep_siz
   const index bytes =
       greater<index>(slabs, 1) * sizes.chunk * sizes.columns * staged_point_bytes(asked);
   const index piece_bytes = (sizes.chunk == asked.sizes.length ? 2 : 1) * tuned::piece_bytes;
-  choose_threads(asked, sizes, slabs,
-                 clamped(bytes / piece_bytes, asked.limits.subgroup_size,
-                         greater(tuned::stream_threads, asked.limits.subgroup_size)));
+  choose_threads(
+      asked, sizes, slabs,
+      clamped(bytes / piece_bytes, asked.limits.subgroup_size,
+              greater((relays ? 2 : 1) * tuned::stream_threads, asked.limits.subgroup_size)));
   if (sizes.chunk == asked.sizes.length &&
       sizes.slabs * sizes.columns >= asked.limits.subgroup_size && bytes <= share_of_unit(asked, 6))
     sizes.lanes = chosen(asked.options.lanes, 1);
@@ -283,12 +287,16 @@ BKMA_DETAIL_RARE sweep_sizes preferred_sweep_sizes(const request& asked) {
     return {forced, false, columns, greater(slab_bytes, tile_bytes) / point_bytes, 2};
   if (!can_relay(asked) || 2 * all.lines() >= 3 * columns * asked.limits.units)
     return {forced, false, columns, tuned::contiguous_chunk_bytes / point_bytes, 2};
-  // A small array needs small chunks to reach all the units.
+  // Every chunk waits once for those before it, so chunks are as deep as two to a unit can be. A
+  // small array needs small ones to reach all the units.
   const index chunk_bytes =
       clamped(power_of_two_below(capped_product(all.lines() * all.length, point_bytes) /
                                  asked.limits.units),
-              tuned::tile_bytes, tuned::deep_chunk_bytes);
-  return {sweep_task::relay, false, columns, chunk_bytes / point_bytes, 2};
+              tuned::tile_bytes, greater(tuned::tile_bytes, share_of_unit(asked, 2) * 15 / 16));
+  const index relayed = has_wide_rows(asked) && has_clean_edges(asked)
+                            ? balanced_columns(asked, elements_in(tuned::row_bytes, asked))
+                            : columns;
+  return {sweep_task::relay, false, relayed, chunk_bytes / point_bytes, 2};
 }
 
 /// Halves the preferred sizes until a tile fits on chip.

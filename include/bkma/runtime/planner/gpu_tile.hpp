@@ -63,6 +63,15 @@ inline bool has_wide_rows(const request& asked) {
   return asked.sizes.columns >= elements_in(tuned::row_bytes, asked);
 }
 
+inline bool has_far_rows(const request& asked) {
+  return std::abs(asked.input.strides.point) >= elements_in(tuned::far_rows_bytes, asked);
+}
+
+inline bool has_full_rows(const request& asked, const plan_summary& sizes) {
+  return 4 * sizes.columns >= 3 * elements_in(tuned::row_bytes, asked) ||
+         sizes.columns == asked.sizes.columns;
+}
+
 /// Whether tiles share no unit of memory with their neighbours, or with gaps in the array. If they
 /// do, those units cross twice, which a larger tile makes a smaller part of its traffic.
 BKMA_DETAIL_RARE bool has_clean_edges(const request& asked) {
@@ -100,7 +109,7 @@ BKMA_DETAIL_RARE index balanced_columns(const request& asked, index preferred) {
   const index sector = elements_in(tuned::sector_bytes, asked);
   if (all >= tuned::balanced_tiles * preferred || preferred < 4 * sector || all % preferred == 0)
     return preferred;
-  const index tiles = greater<index>(1, (all + preferred / 2) / preferred);
+  const auto tiles = greater<index>(1, (all + preferred / 2) / preferred);
   return round_up(divide_up(all, tiles), sector);
 }
 
@@ -267,7 +276,10 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
       .rows_after = greater<index>(rows.after - ahead, 0),
       .granule = summary.chunk < asked.sizes.length ? summary.chunk : 0,
       .staggers_rows = asked.has(pattern::for_each) && team > 1 && summary.columns >= 4,
-      .threads = summary.threads};
+      .threads = summary.threads,
+      // A spare word for each row costs whole lines of large elements more than it saves.
+      .ragged_rows = asked.element_bytes < 8 || summary.schedule != schedule::tiled ||
+                     asked.has(pattern::sweep)};
   const auto seen = [&](const array_layout& array) {
     return as_copied({asked.element_bytes, array.converted_bytes, array.strides, array.address},
                      tile);

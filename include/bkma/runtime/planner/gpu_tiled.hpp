@@ -31,8 +31,8 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
       asked, sizes, slabs,
       std::max({tuned::least_threads, tuned::most_threads / sharing,
                 bytes / std::max<index>(asked.element_bytes, 4) / tuned::points_per_thread,
-                asked.steps.back().weighted && asked.element_bytes >= 8 && !has_wide_rows(asked)
-                    ? bytes / tuned::row_bytes
+                asked.has(pattern::map) && asked.element_bytes >= 8 && !has_wide_rows(asked)
+                    ? round_up(bytes / tuned::row_bytes, tuned::least_threads)
                     : 0,
                 lines * lanes_to_fill_sector(asked)}));
   if (asked.options.lanes == 0 && only_sweeps(asked) &&
@@ -47,7 +47,8 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
   for (std::size_t k = 0; k + 1 < asked.steps.size(); ++k)
     map_feeds_a_step = map_feeds_a_step || asked.steps[k].kind == pattern::map;
   lay_out_chip(asked, result, {margin, margin, map_feeds_a_step ? 2 : 1});
-  if (sharing <= tuned::lonely_tiles && result.tile.loads.unit != copy_unit::element) {
+  if (sharing <= tuned::lonely_tiles && result.tile.loads.unit != copy_unit::element &&
+      has_full_rows(asked, result.summary)) {
     result.tile.tiles_ahead =
         static_cast<int>(asked.limits.cache_bytes / tuned::cache_share_ahead / bytes);
   }
@@ -87,16 +88,17 @@ BKMA_DETAIL_RARE index lines_in_tile(const request& asked) {
 /// The bytes of a row that a tile should hold.
 BKMA_DETAIL_RARE index tile_row_bytes(const request& asked) {
   if (has_clean_edges(asked) || !has_wide_rows(asked) || asked.has(pattern::for_each)) {
-    const bool far = asked.steps[0].weighted && std::abs(asked.input.strides.point) >=
-                                                    elements_in(tuned::far_rows_bytes, asked);
-    return far ? tuned::stream_row_bytes : tuned::row_bytes;
+    return asked.steps[0].weighted && has_far_rows(asked) ? tuned::stream_row_bytes
+                                                          : tuned::row_bytes;
   }
-  // Several steps need other tiles beside them to hide their loads. One step gains more from rows.
+  // Several steps need other tiles beside them to hide their loads. One step gains more from rows,
+  // above all where its operands have the same ragged edges.
   const index length = asked.sizes.length;
   if (capped_product(length, tuned::ragged_row_bytes) <= share_of_unit(asked, 3))
     return tuned::ragged_row_bytes;
+  const index sixteenths = asked.steps[0].point_operands ? 14 : 9;
   const index room =
-      asked.steps.size() > 1 ? share_of_unit(asked, 3) : 9 * share_of_unit(asked, 1) / 16;
+      asked.steps.size() > 1 ? share_of_unit(asked, 3) : sixteenths * share_of_unit(asked, 1) / 16;
   return capped_product(length, tuned::stream_row_bytes) <= room ? tuned::stream_row_bytes
                                                                  : tuned::row_bytes;
 }
