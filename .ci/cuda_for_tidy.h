@@ -23,6 +23,8 @@ __device__ void __syncwarp();
 __device__ unsigned __shfl_sync(unsigned, unsigned, int);
 __device__ long long clock64();
 __device__ double atomicAdd(double*, double);
+__device__ unsigned atomicAdd(unsigned*, unsigned);
+__device__ void __threadfence();
 __device__ void* memcpy(void*, const void*, size_t);
 __device__ void* malloc(size_t);
 __device__ void free(void*);

@@ -25,7 +25,8 @@ def test_a_plan_with_memory_is_kept_only_for_the_default_stream():
     x = torch.rand(4, 50, device="cuda")
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
-        assert [agrees(bkma.sosfilt, SOS, x) for _ in range(2)] == [False, False]
+        # The plan owns a copy of weights that are on the host.
+        assert [agrees(bkma.correlate1d, x, [1.0] * 40) for _ in range(2)] == [False, False]
 
 
 @on_gpu

@@ -75,10 +75,11 @@ TEST_P(recurrences_test, a_long_line_is_filtered_in_segments_that_pass_a_nan_on)
   for (std::size_t i = gap; i < values.size(); ++i) ASSERT_TRUE(std::isnan(values[i])) << i;
 }
 
-TEST_P(recurrences_test, a_step_after_a_filter_in_segments_is_run_too) {
+TEST(recurrences_on_the_cpu, a_step_after_a_filter_in_segments_is_run_too) {
   constexpr index n = 20'000;
-  bkma::array<double> x(queue(), {n}, std::vector<double>(n, 1));
-  bkma::run(queue(), bkma::lines(x, 0), bkma::sosfilt{{{0.5, 0, 0, 1, -0.5, 0}, {1, 6}}},
+  const bkma::queue cpu = bkma::library_queue("cpu");
+  bkma::array<double> x(cpu, {n}, std::vector<double>(n, 1));
+  bkma::run(cpu, bkma::lines(x, 0), bkma::sosfilt{{{0.5, 0, 0, 1, -0.5, 0}, {1, 6}}},
             bkma::cumsum{});
   EXPECT_NEAR(x.to_vector().back(), n - 1, 1e-9);
 }

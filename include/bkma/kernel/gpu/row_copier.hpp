@@ -36,9 +36,10 @@ BKMA_DETAIL_GPU int phase_of(const V* address) {
 template <class Stored, class T>
 class row_copier {
   using value = std::remove_const_t<Stored>;
-  static constexpr int wide = wide_count(sizeof(T));
-  static constexpr bool same_type = std::is_same_v<value, T>;
-  static constexpr bool may_be_ragged = same_type && wide > 1;
+  // GCC's offload returns no type that has static data.
+  BKMA_DETAIL_GPU static constexpr int wide() { return wide_count(sizeof(T)); }
+  BKMA_DETAIL_GPU static constexpr bool same_type() { return std::is_same_v<value, T>; }
+  BKMA_DETAIL_GPU static constexpr bool may_be_ragged() { return same_type() && wide() > 1; }
 
  public:
   /// `first` is point 0 of the tile's first line. Its slabs must be evenly spaced.
@@ -48,7 +49,7 @@ class row_copier {
     const int slab = how.by_copiers.quotient(thread);
     const int in_slab = thread - slab * how.lanes * how.places;
     lane_ = how.by_places.quotient(in_slab);
-    place_ = (in_slab - lane_ * how.places) * (how.unit == copy_unit::element ? 1 : wide);
+    place_ = (in_slab - lane_ * how.places) * (how.unit == copy_unit::element ? 1 : wide());
     slabs_left_ = slab < how.slabs ? (how.steps == copy_steps::slabs ? 1 : slabs_) - slab : 0;
     on_chip_ = slab * how.slab_pitch + lane_ * how.step_pitch + place_;
     in_array_ = slab * how.slab_stride + lane_ * how.step_stride + place_ * how.column_stride;
@@ -64,22 +65,22 @@ class row_copier {
 
   /// How far past the start of a word on chip the rows from point `first` on must begin.
   BKMA_DETAIL_GPU int phase(index first) const {
-    return is_ragged() ? phase_of<wide>(first_ + first * how_.row_stride) : 0;
+    return is_ragged() ? phase_of<wide()>(first_ + first * how_.row_stride) : 0;
   }
 
   /// Starts copying `rows` rows, from point `first` of the array on, to `chip`. Ragged runs bring
   /// the rest of their first and last words with them.
   template <bool MayBeAligned = true, class Group>
   BKMA_DETAIL_GPU void start_load(const Group& group, T* chip, index first, int rows) const {
-    if constexpr (may_be_ragged) {
+    if constexpr (may_be_ragged()) {
       if (is_ragged()) {
         return walk_ragged<true>(chip, first, rows, [&](T* to, Stored* from, int count) {
           group.start_partial_copy(to, from, count);
         });
       }
     }
-    if constexpr (MayBeAligned && wide > 1) {
-      if (how_.unit == copy_unit::word) return start_load_by<wide>(group, chip, first, rows);
+    if constexpr (MayBeAligned && wide() > 1) {
+      if (how_.unit == copy_unit::word) return start_load_by<wide()>(group, chip, first, rows);
     }
     start_load_by<1>(group, chip, first, rows);
   }
@@ -87,10 +88,10 @@ class row_copier {
   /// For all threads of the group.
   template <class Group>
   BKMA_DETAIL_GPU void store(const Group& group, T* chip, index first, int rows) const {
-    if constexpr (may_be_ragged) {
+    if constexpr (may_be_ragged()) {
       if (is_ragged()) {
         walk_ragged<false>(chip, first, rows, [&](T* from, Stored* to, int /*count*/) {
-          group.template copy<wide>(to, from);
+          group.template copy<wide()>(to, from);
         });
         return store_edges(group, chip, first_ + first * how_.row_stride, rows * columns_);
       }
@@ -112,17 +113,17 @@ class row_copier {
 
  private:
   BKMA_DETAIL_GPU bool is_ragged() const {
-    return may_be_ragged && how_.unit == copy_unit::ragged_word;
+    return may_be_ragged() && how_.unit == copy_unit::ragged_word;
   }
 
   template <class Group>
   BKMA_DETAIL_GPU static void store_word([[maybe_unused]] const Group& group, Stored* to,
                                          const T* from) {
-    if constexpr (same_type) {
-      group.template copy<wide>(to, from);
+    if constexpr (same_type()) {
+      group.template copy<wide()>(to, from);
     } else {
-      element_run<T, wide> held = *reinterpret_cast<const element_run<T, wide>*>(from);
-      store_converted<wide>(to, held.values);
+      element_run<T, wide()> held = *reinterpret_cast<const element_run<T, wide()>*>(from);
+      store_converted<wide()>(to, held.values);
     }
   }
 
@@ -131,12 +132,12 @@ class row_copier {
   BKMA_DETAIL_GPU void store_edges(const Group& group, const T* chip, Stored* array,
                                    int length) const {
     BKMA_DETAIL_NO_UNROLL
-    for (int edge = group.thread(); edge < slabs_ * 2 * wide; edge += group.size()) {
-      const int slab = edge / (2 * wide);
+    for (int edge = group.thread(); edge < slabs_ * 2 * wide(); edge += group.size()) {
+      const int slab = edge / (2 * wide());
       Stored* run = array + slab * how_.slab_stride;
-      const int head = lesser((wide - phase_of<wide>(run)) % wide, length);
-      const bool in_head = edge % (2 * wide) < wide;
-      const int k = edge % wide + (in_head ? 0 : length - (length - head) % wide);
+      const int head = lesser((wide() - phase_of<wide()>(run)) % wide(), length);
+      const bool in_head = edge % (2 * wide()) < wide();
+      const int k = edge % wide() + (in_head ? 0 : length - (length - head) % wide());
       if (k < (in_head ? head : length)) run[k] = chip[slab * how_.slab_pitch + k];
     }
   }
@@ -144,13 +145,13 @@ class row_copier {
   template <int Count, class Group>
   BKMA_DETAIL_GPU void start_load_by([[maybe_unused]] const Group& group, T* chip, index first,
                                      int rows) const {
-    if constexpr (Group::asynchronous && same_type && Count * sizeof(T) >= 4) {
+    if constexpr (Group::asynchronous && same_type() && Count * sizeof(T) >= 4) {
       walk(chip, first, rows,
            [&](T* to, Stored* from) { group.template start_copy<Count>(to, from); });
     } else {
       // These copies pass through registers, where several can wait at once.
       using unconverted = std::conditional_t<Count == 1, T, group_memory::wide_value>;
-      using loaded = std::conditional_t<same_type, unconverted, element_run<value, Count>>;
+      using loaded = std::conditional_t<same_type(), unconverted, element_run<value, Count>>;
       constexpr int in_flight = sizeof(loaded) > tuned::wide_bytes ? 1
                                 : sizeof(Stored) < sizeof(T)       ? 2 * tuned::loads_in_flight
                                                                    : tuned::loads_in_flight;
@@ -158,7 +159,7 @@ class row_copier {
           chip, first, rows,
           [](T*, Stored* from) { return loaded(*reinterpret_cast<const loaded*>(from)); },
           [](T* to, Stored*, const loaded& held) {
-            if constexpr (same_type) {
+            if constexpr (same_type()) {
               *reinterpret_cast<loaded*>(to) = held;
             } else {
               store_converted<Count>(to, held.values);
@@ -173,7 +174,7 @@ class row_copier {
 
   /// How many steps hold this many rows. A long run's last word is counted if it is whole.
   BKMA_DETAIL_GPU int steps_for(int rows) const {
-    if (how_.steps == copy_steps::words) return run_length(rows) / wide;
+    if (how_.steps == copy_steps::words) return run_length(rows) / wide();
     return how_.steps == copy_steps::rows ? rows : slabs_;
   }
 
@@ -234,23 +235,23 @@ class row_copier {
       BKMA_DETAIL_NO_UNROLL
       for (int skipped = 0; skipped < every; skipped += how_.lanes) {
         Stored* stored = first_ + in_array + skipped * how_.step_stride;
-        const int lead = phase_of<wide>(stored);
+        const int lead = phase_of<wide()>(stored);
         T* word = chip + on_chip + skipped * how_.step_pitch - lead;
         stored -= lead;
-        int count = lesser(length + lead - place_, +wide);
+        int count = lesser(length + lead - place_, wide());
         int left = steps_for(rows) - lane_ - skipped;
         if (how_.steps == copy_steps::words) {
-          const int whole = (length + lead) / wide * wide;
-          count = wide;
-          left = whole / wide - lane_;
+          const int whole = (length + lead) / wide() * wide();
+          count = wide();
+          left = whole / wide() - lane_;
           if (Loads && lane_ == 0 && whole < length + lead)
             copy(word + whole, stored + whole, length + lead - whole);
           if (!Loads && lane_ == 0 && lead > 0) {
-            word += every * wide;
-            stored += every * wide;
+            word += every * wide();
+            stored += every * wide();
             left -= every;
           }
-        } else if (Loads ? count <= 0 : count < wide || place_ < lead) {
+        } else if (Loads ? count <= 0 : count < wide() || place_ < lead) {
           left = 0;
         }
         take_steps(word, stored, left, every,

@@ -98,9 +98,6 @@ BKMA_DETAIL_RARE chunk_sizes preferred_chunk_sizes(const request& asked) {
   const bool weighted = asked.steps[0].weighted;
   const bool light =
       !sweeps && around <= (weighted ? tuned::light_overlap : 2 * tuning::short_reach);
-  // Arithmetic and loads of operands need more threads to hide them than the copies do.
-  const index map_threads =
-      (weighted || asked.steps[0].point_operands ? 2 : 1) * tuned::stream_threads;
   const bool tables = lines_for_tables(asked) > 1;
   const bool ragged = !has_clean_edges(asked);
   const index narrow_bytes =
@@ -127,7 +124,8 @@ BKMA_DETAIL_RARE chunk_sizes preferred_chunk_sizes(const request& asked) {
       {!wide,                                                             {row, clamped(tuned::overlaps_in_chunk * around * narrow_bytes, tuned::contiguous_chunk_bytes, tuned::deep_chunk_bytes)}},
       {!sweeps && !ragged && asked.element_bytes < 4 && weighted,         {row, clamped(tuned::overlaps_in_chunk * around * row, tuned::contiguous_chunk_bytes + around * row, of_unit(3, row)), tuned::stream_threads}},
       {light && ragged,                                                   {tuned::ragged_row_bytes, of_unit(2, tuned::ragged_row_bytes), 3 * tuned::stream_threads}},
-      {light,                                                             {tuned::stream_row_bytes, of_unit(3, tuned::stream_row_bytes), map_threads}},
+      {light && asked.steps[0].point_operands,                            {tuned::stream_row_bytes, lesser(tuned::largest_shared_tile_bytes + around * tuned::stream_row_bytes, third), tuned::stream_threads}},
+      {light,                                                             {tuned::stream_row_bytes, of_unit(3, tuned::stream_row_bytes), (weighted ? 2 : 1) * tuned::stream_threads}},
       {!sweeps,                                                           {row, of_unit(3, row), 2 * tuned::stream_threads}},
       {tables,                                                            {row, lesser(tuned::deep_chunk_bytes, of_unit(2, row))}},
       {sweeps && ragged && asked.element_bytes >= 8 && aligned_words,     {tuned::burst_bytes, of_unit(2, tuned::burst_bytes)}}};

@@ -27,11 +27,12 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
   const auto sharing =
       clamped<index>(room / (bytes + point_scratch + asked.largest(&step_needs::scratch_bytes)), 1,
                      asked.limits.groups_per_unit);
+  const bool is_lone_map = asked.steps.size() == 1 && asked.has(pattern::map);
   choose_threads(
       asked, sizes, slabs,
       std::max({tuned::least_threads, tuned::most_threads / sharing,
                 bytes / std::max<index>(asked.element_bytes, 4) / tuned::points_per_thread,
-                asked.has(pattern::map) && asked.element_bytes >= 8 && !has_wide_rows(asked)
+                is_lone_map && asked.element_bytes >= 8 && !has_wide_rows(asked)
                     ? round_up(bytes / tuned::row_bytes, tuned::least_threads)
                     : 0,
                 lines * lanes_to_fill_sector(asked)}));
