@@ -61,9 +61,8 @@ struct wide_range_affine_algebra {
         both.scale = lifted;
         both.exponent += least_normal_exponent;
       } else if (size < least_normal || size > largest) {
-        const fraction product = product_of_fractions(first.scale, second.scale);
-        both.scale = product.value;
-        both.exponent += product.exponent;
+        both.scale = product_of_fractions(first.scale, second.scale);
+        both.exponent += sum_of_exponents(first.scale, second.scale);
       }
       both.exponent = clamped(both.exponent, -largest_exponent, +largest_exponent);
     }
@@ -75,24 +74,25 @@ struct wide_range_affine_algebra {
     return (int{first.scale == 0} | int{second.scale == 0}) != 0;
   }
 
-  struct fraction {
-    T value;
-    int exponent;
-  };
+  // These are rare, and out of line so that the many copies of their callers stay small. Each
+  // returns one number, because GCC 12's offload crashes on a pair.
 
-  // These two are rare, and out of line so that the many copies of their callers stay small.
+  __attribute__((const)) BKMA_DETAIL_COLD static T product_of_fractions(T a, T b) {
+    int unused = 0;
+    const T fraction = std::frexp(a, &unused);
+    return fraction * std::frexp(b, &unused);
+  }
 
-  __attribute__((const)) BKMA_DETAIL_COLD static fraction product_of_fractions(T a, T b) {
+  __attribute__((const)) BKMA_DETAIL_COLD static int sum_of_exponents(T a, T b) {
     int of_a = 0;
     int of_b = 0;
     const T product = std::frexp(a, &of_a) * std::frexp(b, &of_b);
     // The exponent of an infinity or a NaN is unspecified.
-    return {product, std::fabs(product) < 1 ? of_a + of_b : 0};
+    return std::fabs(product) < 1 ? of_a + of_b : 0;
   }
 
   __attribute__((const)) BKMA_DETAIL_COLD static T scaled(T y, T scale, int exponent) {
-    const fraction product = product_of_fractions(scale, y);
-    return std::ldexp(product.value, product.exponent + exponent);
+    return std::ldexp(product_of_fractions(scale, y), sum_of_exponents(scale, y) + exponent);
   }
 
   /// The same steps without branches, for products that stay in range. See sweep_steps.hpp.
