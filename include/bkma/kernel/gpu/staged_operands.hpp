@@ -44,7 +44,7 @@ class staged_operands<Line, indexed_tuple<std::index_sequence<I...>, Operands...
 
  private:
   template <class Operand>
-  using value_of = std::remove_cvref_t<decltype(*std::declval<Operand>().data)>;
+  using value_of = std::remove_const_t<std::remove_pointer_t<decltype(Operand::data)>>;
 
   /// Point 0 of the tile's first line.
   template <std::size_t K>
