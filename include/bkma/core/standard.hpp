@@ -57,12 +57,15 @@ template <bool First, class A, class B> struct conditional { using type = A; };
 template <class A, class B> struct conditional<false, A, B> { using type = B; };
 template <class T> struct remove_const { using type = T; };
 template <class T> struct remove_const<const T> { using type = T; };
+template <class T> struct remove_pointer { using type = T; };
+template <class T> struct remove_pointer<T*> { using type = T; };
 template <class T> struct remove_reference_of { using type = T; };
 template <class T> struct remove_reference_of<T&> { using type = T; };
 template <class T> struct remove_reference_of<T&&> { using type = T; };
 
 template <bool First, class A, class B> using conditional_t = typename conditional<First, A, B>::type;
 template <class T> using remove_const_t = typename remove_const<T>::type;
+template <class T> using remove_pointer_t = typename remove_pointer<T>::type;
 template <class T> using remove_cvref_t = remove_const_t<typename remove_reference_of<T>::type>;
 
 template <class T, T... Values> struct integer_sequence {};
