@@ -172,6 +172,8 @@ inline constexpr index sweep_lines = 16;
 inline constexpr index shortest_fading_segment = 256;
 /// A longer chunk would save little of its overlap, and leave the nearer caches.
 inline constexpr index overlapping_chunk_points = 1024;
+/// The buffers of chunks that overlap get this fraction of the array, which is just under 2%.
+inline constexpr index overlapping_scratch_in_array = 51;
 /// The most points whose weighted sums are made together: four of the widest vectors of floats.
 inline constexpr index block_points = 64;
 /// The most work between two looks for an interruption: some tens of milliseconds.

@@ -49,6 +49,25 @@ inline index take_bytes(index& used, index count, index bytes) {
   return at;
 }
 
+/// The threads that are worth waking for an array of this size.
+inline index threads_for(index bytes, const request& asked) {
+  return clamped<index>(bytes / tuned::bytes_per_thread, 1, asked.limits.units);
+}
+
+/// Whether whole blocks of lines give all the threads about as much work.
+inline bool shares_evenly(index blocks, index threads) {
+  return blocks % threads == 0 || blocks >= tuned::blocks_per_thread * threads;
+}
+
+/// Completes the scratch with a workspace for each thread, and notes the share of the threads used.
+inline void count_workspaces(sizing& result, const request& asked) {
+  plan_summary& summary = result.summary;
+  summary.scratch_bytes =
+      result.workspaces_at + capped_product(summary.threads, summary.on_chip_bytes);
+  summary.occupancy =
+      static_cast<double>(summary.threads) / static_cast<double>(asked.limits.units);
+}
+
 BKMA_DETAIL_RARE bool streams(const request& asked, const step_needs& step) {
   if (step.kind == pattern::sweep) return asked.options.schedule != schedule::tiled;
   if (step.kind == pattern::for_each || step.reach == unbounded) return false;
@@ -151,8 +170,7 @@ BKMA_DETAIL_RARE index chosen_segments(const request& asked, const step_layout& 
                   step.reduces || 2 * blocks < threads ? greater<index>(1, threads / blocks) : 1);
   }
   const index shortest = std::max(2 * step.reach * tuning::segment_halos, layout.chunk);
-  const index wanted =
-      blocks % threads == 0 || blocks >= tuned::blocks_per_thread * threads ? 1 : threads;
+  const index wanted = shares_evenly(blocks, threads) ? 1 : threads;
   return chosen(asked.options.segments, clamped<index>(asked.sizes.length / shortest, 1, wanted));
 }
 
@@ -201,10 +219,7 @@ BKMA_DETAIL_RARE sizing sizing_for(const request& asked, index columns, index th
   summary.chunk = summary.schedule == schedule::streamed ? first.chunk : asked.sizes.length;
   summary.groups = blocks * summary.segments;
   summary.threads = std::min(threads, summary.groups);
-  summary.scratch_bytes =
-      result.workspaces_at + capped_product(summary.threads, summary.on_chip_bytes);
-  summary.occupancy =
-      static_cast<double>(summary.threads) / static_cast<double>(asked.limits.units);
+  count_workspaces(result, asked);
   return result;
 }
 
@@ -237,9 +252,7 @@ BKMA_DETAIL_RARE std::optional<sizing> choose_sizing(request asked) {
   check_options(asked);
   const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
   // An item of for_each may be any amount of work.
-  index threads = asked.has(pattern::for_each)
-                      ? asked.limits.units
-                      : clamped<index>(bytes / tuned::bytes_per_thread, 1, asked.limits.units);
+  index threads = asked.has(pattern::for_each) ? asked.limits.units : threads_for(bytes, asked);
   index columns =
       std::min(asked.sizes.columns, chosen(asked.options.columns, preferred_columns(asked)));
   if (asked.options.columns == 0) columns = balanced_columns(asked, columns, threads);

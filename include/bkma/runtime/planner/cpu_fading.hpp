@@ -27,7 +27,7 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
       asked.point_scratch_bytes > 0 || !asked.may_use(schedule::streamed))
     return std::nullopt;
   const index bytes = sizes.lines() * sizes.length * asked.element_bytes;
-  const auto threads = clamped<index>(bytes / tuned::bytes_per_thread, 1, asked.limits.units);
+  const index threads = threads_for(bytes, asked);
   const index shortest = asked.options.segments > 0
                              ? greater<index>(step.fades.points, 1)
                              : greater(4 * step.fades.points, tuned::shortest_fading_segment);
@@ -41,8 +41,7 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
       stacks ? 1 : lesser(sizes.columns, chosen(asked.options.columns, preferred_columns(asked)));
   result.column_tiles = divide_up(sizes.columns, summary.columns);
   const index blocks = sizes.slabs * result.column_tiles;
-  const bool fills = blocks % threads == 0 || blocks >= tuned::blocks_per_thread * threads;
-  const index shares = fills ? 1 : threads / std::gcd(threads, blocks);
+  const index shares = shares_evenly(blocks, threads) ? 1 : threads / std::gcd(threads, blocks);
   if (stacks) {
     // What is left over is a short segment, with a task of its own.
     result.stack = tuned::sweep_lines;
@@ -70,10 +69,8 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
   const index pieces = sizes.lines() * summary.segments;
   take_bytes(result.workspaces_at, pieces, step.state_bytes);
   result.spoiled_segments_at = take_bytes(result.workspaces_at, pieces, sizeof(bool));
-  summary.scratch_bytes = result.workspaces_at + summary.threads * summary.on_chip_bytes;
+  count_workspaces(result, asked);
   if (summary.scratch_bytes > asked.options.scratch_budget) return std::nullopt;
-  summary.occupancy =
-      static_cast<double>(summary.threads) / static_cast<double>(asked.limits.units);
   summary.schedule = schedule::streamed;
   summary.chunk = result.steps[0].chunk;
   summary.reason = reason_to_stream(step);

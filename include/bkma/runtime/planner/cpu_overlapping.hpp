@@ -49,10 +49,10 @@ __attribute__((cold)) overlapping_sizing overlapping_sizing_for(request asked,
   result.pitch = columns > 2 * tuned::sweep_lines ? staggered(columns, asked) : columns;
 
   const index blocks = asked.sizes.slabs * result.column_tiles;
-  const bool fills = blocks % threads == 0 || blocks >= tuned::blocks_per_thread * threads;
   const index most = length / greater(shortest_segment(asked), summary.chunk);
   const index segments =
-      chosen(asked.options.segments, clamped<index>(most, 1, fills ? 1 : threads));
+      chosen(asked.options.segments,
+             clamped<index>(most, 1, shares_evenly(blocks, threads) ? 1 : threads));
   result.segment_length = round_up(divide_up(length, segments), summary.chunk);
   summary.segments = divide_up(length, result.segment_length);
   summary.groups = blocks * summary.segments;
@@ -77,10 +77,7 @@ __attribute__((cold)) overlapping_sizing overlapping_sizing_for(request asked,
   take_bytes(result.workspaces_at, pieces, sizeof(spoiled_points));
   if (asked.in_place && summary.segments > 1)
     result.halos_at = take_bytes(result.workspaces_at, pieces, around * asked.element_bytes);
-  summary.scratch_bytes =
-      result.workspaces_at + capped_product(summary.threads, summary.on_chip_bytes);
-  summary.occupancy =
-      static_cast<double>(summary.threads) / static_cast<double>(asked.limits.units);
+  count_workspaces(result, asked);
   summary.schedule = summary.chunk < length ? schedule::streamed : schedule::tiled;
   summary.reason =
       summary.chunk < length ? reason_to_overlap(asked) : reason_for(schedule::tiled, asked);
@@ -94,7 +91,7 @@ __attribute__((cold)) std::optional<overlapping_sizing> choose_overlapping_sizin
   const std::optional<line_ends> ends = ends_for_overlap(asked);
   if (!ends || !prefers_overlap(asked)) return std::nullopt;
   const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
-  auto threads = clamped<index>(bytes / tuned::bytes_per_thread, 1, asked.limits.units);
+  index threads = threads_for(bytes, asked);
   const index short_lines = elements_in(tuned::buffer_bytes, asked) / asked.sizes.length;
   const index preferred =
       strided(asked) ? elements_in(tuned::row_bytes / 2, asked)
@@ -103,7 +100,8 @@ __attribute__((cold)) std::optional<overlapping_sizing> choose_overlapping_sizin
   overlapping_sizing result = overlapping_sizing_for(asked, *ends, columns, threads);
 
   // Narrower blocks keep the buffers to a share of the array. A budget may cost the threads too.
-  const index fair = greater(tuned::free_scratch_bytes, bytes / 51);
+  const index fair =
+      greater(tuned::free_scratch_bytes, bytes / tuned::overlapping_scratch_in_array);
   while (result.summary.scratch_bytes > asked.options.scratch_budget ||
          (result.summary.scratch_bytes > fair && asked.options.columns == 0 &&
           columns > tuned::sweep_lines)) {
