@@ -42,7 +42,8 @@ endif()
 
 # The compiled library, from files that hold no kernels.
 add_executable(bkma-test-operators
-  ops/convolution_test.cpp ops/library_queue_test.cpp ops/precision_test.cpp ops/recurrences_test.cpp ops/shift_test.cpp
+  ops/convolution_test.cpp ops/library_queue_test.cpp ops/line_solve_test.cpp
+  ops/precision_test.cpp ops/recurrences_test.cpp ops/shift_test.cpp
   support/devices.cpp support/emulated_gpu.cpp support/random_case.cpp)
 target_link_libraries(bkma-test-operators PRIVATE bkma::bkma bkma_warnings GTest::gtest_main)
 target_compile_options(bkma-test-operators PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -60,7 +60,17 @@ BKMA_FN double logistic(double x) {
   const double even = 1 + square * (5. / 44 + square * (1. / 792 + square * (1. / 665280)));
   const double odd = rest * (0.5 + square * (1. / 66 + square * (1. / 15840)));
   const auto scale = same_bits<double>((same_bits<std::uint64_t>(shifted) + 1023U) << 52U);
-  const double result = (even - odd) / ((even - odd) + (even + odd) * scale);
+  const double divisor = (even - odd) + (even + odd) * scale;
+#ifdef BKMA_DETAIL_NVIDIA_PASS
+  // A division would branch for divisors out of range, and so keep neighbouring points from
+  // overlapping. One step takes this guess from 20 bits to 60.
+  double guess;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(divisor));
+  const double error = 1 - divisor * guess;
+  const double result = (even - odd) * (guess + guess * (error + error * error));
+#else
+  const double result = (even - odd) / divisor;
+#endif
   return same_bits<double>(same_bits<std::uint64_t>(result) & ~(large & (0U - (bits >> 63U))));
 }
 

@@ -11,15 +11,14 @@ template <class T, class... Beyond>
 void add_filtered_shift(recipe& passes, const line_set<T>& lines, const shift_terms<T>& terms,
                         const Beyond&... beyond) {
   const std::vector<double> poles = spline_poles(terms.degree);
-  const periodic_pole_sweep<T> first{sweep_of_pole<T>(poles.front())};
-  const periodic_pole_sweep<T> second{sweep_of_pole<T>(poles.back())};
   if (terms.degree == 3) {
-    add_interpolation<3, spline_weights>(passes, lines, terms, beyond...,
-                                         sweep_step(first, forward), sweep_step(first, backward));
+    const periodic_pole_sweep<T> op{sweep_of_pole<T>(poles[0])};
+    add_interpolation<3, spline_weights>(passes, lines, terms, beyond..., sweep_step(op, forward),
+                                         sweep_step(op, backward));
   } else {
-    add_interpolation<5, spline_weights>(passes, lines, terms, beyond...,
-                                         sweep_step(first, forward), sweep_step(first, backward),
-                                         sweep_step(second, forward), sweep_step(second, backward));
+    const periodic_pole_pair<T> op = sweep_of_poles<T>(poles[0], poles[1]);
+    add_interpolation<5, spline_weights>(passes, lines, terms, beyond..., sweep_step(op, forward),
+                                         sweep_step(op, backward));
   }
 }
 

@@ -1,5 +1,6 @@
 // The solvers for lines with their own matrices.
 #include "../common/reshape.hpp"
+#include "join_segments.hpp"
 #include "partitioned_solve.hpp"
 #include "thomas_solve.hpp"
 
@@ -9,34 +10,57 @@
 namespace bkma::detail {
 namespace {
 
-template <class T, bool Bordered>
-void add_partitioned(recipe& passes, line_systems<T, Bordered> systems, bool interleaved) {
-  using op = partitioned_solve<T, Bordered>;
-  const index pieces = divide_up(systems.inner, piece_rows);
-  const index line_bytes = pieces * index{piece_rows * sizeof(typename op::row)};
-  const index width = systems.width =
-      passes.lines_per_item(line_items{systems.lines, line_bytes, sizeof(T), interleaved});
-  passes.add(
-      items(divide_up(systems.lines, width)),
-      for_each_step(op{systems, pieces}, scratch<typename op::row>(width * pieces * piece_rows),
-                    scratch<typename op::border>(Bordered ? width : 0)));
+/// The scratch for long lines that need row exchanges is held to this fraction of the array.
+constexpr index spare_in_array = 32;
+/// The joints that an item of `join_segments` should have, to keep a wide team busy.
+constexpr index joints_in_item = 1024;
+
+/// One pass of a solver through all the segments.
+template <class T>
+void add_solver(recipe& passes, const line_systems<T>& systems, const line_items& work,
+                const line_cut& cut) {
+  const auto all = items(systems.groups.value() * systems.segments);
+  if (passes.suits<thomas_solve<T>>()) {
+    // The planes are spaced, so as not to share cache sets.
+    const index plane = cut.width * (cut.chunk + thomas_solve<T>::extra_rows) + 16;
+    return passes.add(
+        all, for_each_step(thomas_solve<T>{systems}, scratch<T>(plane_of::all_terms * plane),
+                           scratch<run_ends<T>>(cut.width)));
+  }
+  const bool staged = work.columns == 1;
+  const piece_layout layout =
+      staged ? piece_layout::line_by_line(cut, sizeof(T))
+             : piece_layout::side_by_side(cut, systems.task == solve_task::condense_segments);
+  passes.add(all, for_each_step(partitioned_solve<T>{systems, layout, staged, cut.members},
+                                scratch<T>(work.point_bytes / work.element_bytes * layout.plane)));
 }
 
-template <class T, bool Bordered>
-void add_thomas(recipe& passes, line_systems<T, Bordered> systems, bool interleaved) {
-  using op = thomas_solve<T, Bordered>;
-  const index line_bytes = (op::planes * systems.inner + 1) * index{sizeof(T)};
-  const index width = systems.width =
-      passes.lines_per_item(line_items{systems.lines, line_bytes, sizeof(T), interleaved});
-  // The planes are spaced, so as not to share cache sets.
-  const index plane = width * systems.inner + 8;
-  passes.add(items(divide_up(systems.lines, width)),
-             for_each_step(op{systems}, scratch<T>(op::planes * plane), scratch<bool>(width)));
+template <class T>
+void add_segmented_solve(recipe& passes, line_systems<T> systems, const line_items& work,
+                         const line_cut& cut) {
+  systems.table = passes.table<T>({plane_of::row_terms, 2, systems.segments, systems.lines}).data();
+  systems.task = solve_task::condense_segments;
+  add_solver(passes, systems, work, cut);
+  const index joined = gpu::power_of_two_below(greater(
+      joints_in_item / systems.segments, lesser<index>(systems.lines / joints_in_item, 32)));
+  passes.follow(divide_up(systems.lines, joined), join_segments<T>{systems, joined});
+  systems.task = solve_task::finish_segments;
+  add_solver(passes, systems, work, cut);
+
+  const index spare = systems.spare_terms() * systems.length;
+  const index affordable = passes.options().scratch_budget / 2 / (spare * index{sizeof(T)});
+  const index at_once =
+      lesser(systems.lines / (spare_in_array * systems.spare_terms()), affordable);
+  const line_shares shares = passes.share(greater<index>(at_once, 1), 0);
+  passes.follow(shares.items, solve_unsafe_lines<T>{systems, shares},
+                scratch<T>(shares.width * spare));
 }
 
-template <bool Bordered, class T>
-void add_items(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
-               const std::optional<view<std::int32_t>>& failed) {
+}  // namespace
+
+template <class T>
+void add_per_line_solve(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
+                        const std::optional<view<std::int32_t>>& failed) {
   const view<T>& output = lines.output();
   const int axis = lines.axis();
   const index length = output.shape()[axis];
@@ -50,29 +74,31 @@ void add_items(recipe& passes, const line_set<T>& lines, const tridiagonal_terms
   const auto place = static_cast<int>(std::ranges::find(order, axis) - order.begin());
   const auto table = [&](const auto& array) { return line_table(permuted(array, order), place); };
 
-  const line_systems<T, Bordered> systems{table(terms.lower),
-                                          table(terms.diag),
-                                          table(terms.upper),
-                                          table(lines.input()),
-                                          table(output),
-                                          failed ? table(*failed) : line_table<std::int32_t>(),
-                                          output.size() / length,
-                                          Bordered ? length - 1 : length,
-                                          terms.periodic && length == 1,
-                                          pivot_test<T>(length)};
-  const bool interleaved = order.back() != axis;
-  if (passes.suits<thomas_solve<T, Bordered>>()) return add_thomas(passes, systems, interleaved);
-  add_partitioned(passes, systems, interleaved);
-}
+  const index count = output.size() / length;
+  index columns = 1;
+  for (auto inner = order.begin() + place + 1; inner != order.end(); ++inner)
+    columns *= output.shape()[*inner];
 
-}  // namespace
-
-template <class T>
-void add_per_line_solve(recipe& passes, const line_set<T>& lines, const tridiagonal_terms<T>& terms,
-                        const std::optional<view<std::int32_t>>& failed) {
-  if (terms.periodic && lines.input().shape()[lines.axis()] > 1)
-    return add_items<true>(passes, lines, terms, failed);
-  add_items<false>(passes, lines, terms, failed);
+  // Only a solver that copies its terms keeps the diagonal. Exchanges on a ring need that room too.
+  const bool copies = columns == 1 || passes.suits<thomas_solve<T>>();
+  const index planes = copies || terms.periodic ? plane_of::all_terms : plane_of::row_terms;
+  const line_items work{
+      count, length, columns, sizeof(T), planes * index{sizeof(T)}, sizeof(condensed_run<T>)};
+  const line_cut cut = passes.cut(work);
+  const line_systems<T> systems{
+      .terms = {table(lines.input()), table(terms.lower), table(terms.upper), table(terms.diag)},
+      .solution = table(output),
+      .failed = failed ? table(*failed) : line_table<std::int32_t>(),
+      .lines = count,
+      .length = length,
+      .periodic = terms.periodic,
+      .pivots = pivot_test<T>(length),
+      .width = cut.width,
+      .chunk = cut.chunk,
+      .groups = divide_up(count, cut.width),
+      .segments = divide_up(length, cut.chunk)};
+  if (systems.segments == 1) return add_solver(passes, systems, work, cut);
+  add_segmented_solve(passes, systems, work, cut);
 }
 
 template void add_per_line_solve(recipe&, const line_set<double>&, const tridiagonal_terms<double>&,

@@ -30,7 +30,9 @@ inline constexpr index largest_shared_tile_bytes = 48 * kib;
 /// With so few tiles to a unit, memory idles while they compute, unless later ones are on their
 /// way.
 inline constexpr index lonely_tiles = 3;
-/// Those take this fraction of the cache. More would be evicted before use.
+/// With so many, their phases mix well, and smaller tiles gain nothing.
+inline constexpr index many_tiles = 12;
+/// Tiles on their way take this fraction of the cache. More would be evicted before use.
 inline constexpr index cache_share_ahead = 15;
 /// What tiles leave of a unit's memory is its level 1 cache. Their own traffic passes through it,
 /// so a table stays there only in this many times its size.
@@ -53,11 +55,8 @@ inline constexpr index registers_per_thread = 64;
 inline constexpr index team_threads = 256;
 /// A line this short goes to one thread, as a sub-group would have little to share.
 inline constexpr index solo_length = 32;
-/// Lanes whose pieces are combined one after the other, before their totals are.
-inline constexpr index scan_radix = 16;
-/// Points that a sweep's shortcut takes before its result is tested. So many factors of 0.1 still
-/// have a product in FP32's range.
-inline constexpr int shortcut_points = 32;
+/// The lanes of a line that share the loads of a relay's summaries.
+inline constexpr index relay_lanes = 16;
 /// Neighbouring points that a map makes together down a wide tile. More would spill for FP64.
 inline constexpr int map_block_points = 4;
 /// The widest window that a thread holds in registers.
@@ -71,6 +70,9 @@ constexpr bool combines_cheaply(index summary_bytes, index state_bytes) {
 }
 /// Lines for each unit that keep it busy with one thread each.
 inline constexpr index serial_lines_per_unit = 96;
+/// The same in sub-groups, for whole lines on chip. Narrow elements make summaries dearer.
+inline constexpr index least_serial_subgroups = 5;
+inline constexpr index least_narrow_serial_subgroups = 3;
 /// The threads for each unit that a fading sweep's segments aim at. More would each warm up too.
 inline constexpr index fading_threads_per_unit = 256;
 /// A relay's tree has this radix, in bits. Deep trees make groups wait, and wide ones make them
@@ -81,6 +83,8 @@ inline constexpr int wide_relay_digit_bits = 3;
 inline constexpr index balanced_tiles = 8;
 /// A chunk is this many times as long as its overlaps, if it has the room.
 inline constexpr index overlaps_in_chunk = 8;
+/// Points of a row for each member that copies it, which repay finding the row.
+inline constexpr index points_per_copier = 16;
 /// Terms in a row that a member scans alone. Odd, so that neighbours start in different banks.
 inline constexpr int scan_run = 7;
 /// What a thread keeps in registers for a strip: 64 floats leave room for two groups in a unit.
@@ -109,6 +113,8 @@ inline constexpr index contiguous_chunk_bytes = 32 * kib;
 inline constexpr index deep_chunk_bytes = 64 * kib;
 /// A weighted sum with a longer overlap is bound by its arithmetic.
 inline constexpr index light_overlap = 12;
+/// A longer overlap leaves a chunk too little room, unless its rows are narrow.
+inline constexpr index long_overlap = 128;
 inline constexpr index stream_threads = 128;
 
 /// Streaming keeps more in registers, and on-chip memory limits its threads anyway.
@@ -192,6 +198,11 @@ namespace items {
 /// Two items of whole lines share a large card's multiprocessor, and leave it 60 KB of level 1
 /// cache. Loads in flight are held there, and the next size up leaves half as much.
 inline constexpr index lines_bytes = 96 * kib;
+/// Contiguous lines do best with a sub-group for an item, which then needs no barrier.
+inline constexpr index contiguous_lines_bytes = 16 * kib;
+/// The least points for each member of such items. A copy has more set-up than direct loads have.
+inline constexpr index strided_points = 11;
+inline constexpr index contiguous_points = 16;
 /// Three items of windows share a large card's multiprocessor, and one fits a core's level 2 cache.
 inline constexpr index windows_bytes = 72 * kib;
 /// The strips of such an item, in points: one for each thread of a team.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <bkma/core/arithmetic.hpp>
+#include <bkma/float16.hpp>
 #include <bkma/ops/affine.hpp>
 
 #include <cmath>
@@ -17,7 +18,7 @@ struct wide_range_affine_algebra {
 
   /// The map from y to scale 2^exponent y + shift.
   struct piece {
-    using detail_shortcut = shortcut;
+    using detail_shortcut = std::conditional_t<sizeof(T) <= sizeof(double), shortcut, void>;
 
     /// The whole map, if the exponent is 0.
     BKMA_FN affine<T> plain() const { return {scale, shift}; }
@@ -95,30 +96,53 @@ struct wide_range_affine_algebra {
     return std::ldexp(product_of_fractions(scale, y), sum_of_exponents(scale, y) + exponent);
   }
 
-  /// The same steps without branches, for products that stay in range. See sweep_steps.hpp.
+  /// The same steps without branches, for common values. See sweep_steps.hpp.
   struct shortcut {
-    /// In FP32, common factors such as 0.5 leave the range within a few hundred points.
-    static constexpr bool suits_long_runs = sizeof(T) > sizeof(float);
-    static constexpr T spoiled = std::numeric_limits<T>::quiet_NaN();
+    using bits = std::conditional_t<sizeof(T) == sizeof(float), std::uint32_t, std::uint64_t>;
+    static constexpr int digits = std::numeric_limits<T>::digits;
+    /// So many factors of 0.1 still have a product in range.
+    static constexpr int block_points = sizeof(T) == sizeof(float) ? 32 : 256;
+    /// Scales are kept above 2^-lift, so that the product of two is normal.
+    static constexpr int lift = -least_normal_exponent / 2;
+
+    /// Zero below the normal range.
+    BKMA_FN static T power_of_two(int exponent) {
+      const auto biased = static_cast<bits>(greater(exponent - least_normal_exponent + 1, 0));
+      return same_bits<T>(static_cast<bits>(biased << (digits - 1)));
+    }
 
     BKMA_FN static piece nothing() { return {1, 0}; }
 
-    BKMA_FN static T advance(const T& y, const piece& run) {
-      const T out_of_range = run.exponent < vanishing_exponent ? 0 : +spoiled;
-      return (run.exponent == 0 ? run.scale : out_of_range) * y + run.shift;
-    }
-
-    /// Here an exponent only marks that the product has left the range.
-    BKMA_FN static piece combine(const piece& first, const piece& second) {
-      affine<T> both = compose(first.plain(), second.plain());
+    /// Adds a point to a block. Here an exponent only marks that the product has left the range.
+    BKMA_FN static piece extended(const piece& block, const piece& point) {
+      affine<T> both = compose(block.plain(), point.plain());
       const int underflows =
-          int{std::fabs(both.scale) < least_normal} & int{!has_zero(first, second)};
-      return {both.scale, both.shift, first.exponent | second.exponent | underflows};
+          int{std::fabs(both.scale) < least_normal} & int{!has_zero(block, point)};
+      return {both.scale, both.shift, block.exponent | underflows};
     }
 
-    BKMA_FN static bool is_right(const T& y) { return std::fabs(y) <= largest; }
-    BKMA_FN static bool is_right(const piece& run) {
-      return run.exponent == 0 && is_right(run.scale);
+    BKMA_FN static bool is_right(const piece& block) {
+      return block.exponent == 0 && std::fabs(block.scale) <= largest;
+    }
+
+    /// Two powers of two take a term that is not huge below anything that T can hold.
+    BKMA_FN static bool advance(const T& y, const piece& run, T& result) {
+      const T term = run.scale * y;
+      const int first = greater(run.exponent, +least_normal_exponent);
+      result = term * power_of_two(first) * power_of_two(run.exponent - first) + run.shift;
+      return (int{run.exponent <= 0} &
+              int{std::fabs(term) <= power_of_two(-least_normal_exponent - digits)}) != 0;
+    }
+
+    BKMA_FN static bool combine(const piece& first, const piece& second, piece& both) {
+      const T scale = second.scale * first.scale;
+      const bool is_small = std::fabs(scale) < power_of_two(-lift);
+      both.scale = scale * (is_small ? power_of_two(lift) : 1);
+      both.exponent = clamped(first.exponent + second.exponent - (is_small ? lift : 0),
+                              -largest_exponent, +largest_exponent);
+      const int is_exact = int{std::fabs(scale) >= least_normal} | int{has_zero(first, second)};
+      return (is_exact & int{std::fabs(scale) <= largest} &
+              int{advance(first.shift, second, both.shift)}) != 0;
     }
   };
 };

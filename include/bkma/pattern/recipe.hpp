@@ -133,8 +133,8 @@ class recipe {
   }
 
   /// The planner's sizes for the items of a for_each that cuts its own work.
-  index lines_per_item(const line_items& work) const {
-    return detail::choose_lines_per_item(queue().limits(), work);
+  line_cut cut(const line_items& work) const {
+    return detail::choose_line_cut(queue().limits(), work, options().scratch_budget);
   }
   window_cut cut(const window_items& work) const {
     return detail::choose_window_cut(queue().limits(), work);

@@ -5,6 +5,7 @@
 #include <bkma/core/fading.hpp>
 #include <bkma/core/point_table.hpp>
 #include <bkma/core/tap_spacing.hpp>
+#include <bkma/core/team_size.hpp>
 
 namespace bkma::detail {
 
@@ -32,6 +33,9 @@ concept declares_fading = std::is_same_v<std::remove_const_t<decltype(Op::fades)
 
 template <class Op>
 concept spaces_taps = std::is_same_v<std::remove_const_t<decltype(Op::spacing)>, tap_spacing>;
+
+template <class Op>
+concept sizes_team = std::is_same_v<std::remove_const_t<decltype(Op::members)>, team_size>;
 
 template <class Table>
 inline constexpr bool is_point_table = false;

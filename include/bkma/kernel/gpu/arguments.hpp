@@ -46,6 +46,8 @@ struct copy_pattern {
   copy_steps steps = copy_steps::rows;
   /// The tile's slabs are `slab_stride` apart.
   bool evenly_spaced = true;
+  /// They follow each other, in the array and on chip, and are copied as one long run.
+  bool joins_slabs = false;
   /// The threads are `slabs` x `lanes` x `places`. A slab's lanes take its steps in turn.
   int slabs = 1;
   int lanes = 1;
@@ -121,6 +123,9 @@ struct tile_layout {
   int exchange_at = 0;
   int scratch_at = 0;
   int team_size = 1;
+  /// The exponent of the narrowest sub-group that a kernel may get. A sweep's lanes combine in runs
+  /// of that many threads, so that its rounding depends on the plan alone.
+  int run_bits = 0;
 
   index team_scratch_bytes = 0;
   divisor column_tiles;

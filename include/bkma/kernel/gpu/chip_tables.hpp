@@ -16,7 +16,9 @@ inline constexpr bool may_have_table = with_table<Work>;
 template <class... Works>
 inline constexpr bool may_have_table<choice_of<Works...>> = (with_table<Works> || ...);
 
-/// Hands out the tables' places, step by step.
+/// Hands out the tables' places, step by step. If they are `Always` on chip, a compiler can read
+/// them with the instructions for that memory, which are quicker.
+template <bool Always>
 class chip_tables {
  public:
   /// The tables' first values are those of point `first`.
@@ -31,7 +33,7 @@ class chip_tables {
     if constexpr (is_choice<Work> && may_have_table<Work>) {
       work.visit([&](const auto& chosen) { start_load(group, chosen, begin, end); });
     } else if constexpr (with_table<Work>) {
-      if (at_ == 0) return;
+      if (!Always && at_ == 0) return;
       const auto* from = work.program.op.table.data + begin;
       auto* to = take<std::remove_cvref_t<decltype(*from)>>(group) + (begin - first_);
       const auto count = static_cast<int>(end - begin);
@@ -49,7 +51,7 @@ class chip_tables {
                                  const Use& use) {
     if constexpr (with_table<Work>) {
       auto op = prepared.op;
-      if (at_ > 0)
+      if (Always || at_ > 0)
         op.table.data = take<std::remove_cvref_t<decltype(*op.table.data)>>(group) - first_;
       use(typename Work::line_type{op, prepared.point_operands});
     } else {

@@ -3,7 +3,7 @@
 // summaries, and is less work than they are if the pieces are longer than the fade.
 #pragma once
 
-#include <bkma/kernel/gpu/map_points.hpp>
+#include <bkma/kernel/gpu/row_walk.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -24,6 +24,7 @@ template <class Group, class Work>
 class fading_sweeper {
   using T = typename Work::element;
   using state = typename Work::state;
+  using walk = row_walk<Work, operands_in_place<typename Work::line_type>>;
 
  public:
   /// The seat is one across lines.
@@ -34,12 +35,10 @@ class fading_sweeper {
         line_(line),
         tile_(tile),
         place_(place),
-        head_(&values[Work::place(0, rows)]),
-        pitch_(direction * values.pitch),
-        origin_(values.origin + Work::place(0, rows)) {
-    // In a narrow tile, lanes share the banks, and pieces of odd length start in different ones.
-    const int stagger = tile.columns * sizeof(T) < tuned::row_bytes ? 1 : 0;
-    const int piece = tile.by_lanes.quotient(rows + tile.lanes - 1) | stagger;
+        write_{values.rows, values.pitch, false},
+        rows_(values, {line, values.origin}, rows),
+        count_(rows) {
+    const int piece = walk::staggered(tile.by_lanes.quotient(rows + tile.lanes - 1), tile);
     first_ = place.active ? lesser(place.lane * piece, rows) : rows;
     last_ = lesser(first_ + piece, rows);
   }
@@ -47,9 +46,12 @@ class fading_sweeper {
   /// For all threads; ends with a barrier. Returns whether any piece in the group has ever been
   /// spoiled, after which `spread` must be called.
   BKMA_DETAIL_GPU bool sweep(state carried, int fade) const {
-    if (first_ < last_) walk(carried, greater(first_ - fade, 0), first_, [](T&, const T&) {});
+    auto step = [&](const T& value, index i, const auto& operands) {
+      return Work::step(line_, carried, value, i, operands);
+    };
+    if (first_ < last_) rows_.read(greater(first_ - fade, 0), first_, step);
     group_.barrier();
-    walk(carried, first_, last_, [](T& old, const T& result) { old = result; });
+    rows_.update(first_, last_, step, write_);
     spoiled_pieces<Group> flags{group_, tile_};
     const bool spoiled = first_ < last_ && !Work::is_finite(line_, carried);
     flags.of(group_.thread()) = spoiled;
@@ -68,39 +70,19 @@ class fading_sweeper {
       ++lane;
     BKMA_DETAIL_NO_UNROLL
     for (int k = lane < place_.lane ? first_ : last_; k < last_; ++k)
-      head_[k * pitch_] = convert<T>(same_bits<float>(0x7fc00000U));
+      write_(Work::place(k, count_), convert<T>(same_bits<float>(0x7fc00000U)));
     group_.barrier();
     return lane < tile_.lanes;
   }
 
  private:
-  static constexpr int direction = Work::is_backward ? -1 : 1;
-
-  struct point {
-    T value;
-    typename Work::operands_type operands;
-  };
-
-  /// Rows are counted in the sweep's order.
-  template <class Keep>
-  BKMA_DETAIL_GPU void walk(state& carried, int first, int last, const Keep& keep) const {
-    auto position = [&](int k) { return origin_ + direction * k; };
-    load_then_use<(sizeof(point) <= 16 ? 8 : 4)>(
-        first, last, 1,
-        [&](int k) { return point{head_[k * pitch_], line_.operands_at(position(k))}; },
-        [&](int k, const point& p) {
-          keep(head_[k * pitch_], Work::step(line_, carried, p.value, position(k), p.operands));
-        });
-  }
-
   const Group& group_;
   const typename Work::line_type& line_;
   const tile_layout& tile_;
   const seat& place_;
-  /// The first row in the sweep's order, the distance to the next, and the first's position.
-  T* head_;
-  int pitch_;
-  index origin_;
+  line_writer<T, T, int> write_;
+  walk rows_;
+  int count_;
   int first_;
   int last_;
 };

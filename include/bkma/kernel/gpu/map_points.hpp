@@ -1,7 +1,9 @@
 // The inner loop of a map whose old values are on chip.
 #pragma once
 
+#include <bkma/kernel/gpu/row_copier.hpp>
 #include <bkma/kernel/gpu/weighted_blocks.hpp>
+#include <bkma/kernel/gpu/weighted_words.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -109,10 +111,18 @@ struct window_mapper {
   }
 
   BKMA_DETAIL_GPU void sum_weighted(int first, int last) const {
-    weighted_blocks<Group, T, typename Writer::stored, const decltype(line.op)&>(group, {line.op},
-                                                                                 width())
-        .sum(&old[static_cast<int>(work.offset(line))], old.pitch, write.rows, write.stride, first,
-             last, lane, tile.lanes);
+    using Result = typename Writer::stored;
+    using Stride = decltype(write.stride);
+    using Op = const decltype(line.op)&;
+    weighted_taps<T, Op> taps({line.op}, width());
+    result_rows<Result, Stride> to{write.rows, write.stride, first, last, lane, tile.lanes};
+    const T* windows = &old[static_cast<int>(work.offset(line))];
+    if constexpr (wide > 1 && wide <= 8 && alignof(T) == sizeof(T) &&
+                  alignof(Result) == sizeof(Result)) {
+      weighted_words<Group, T, Result, Stride, Op> words(group, taps, windows, to);
+      if (old.pitch == 1 && write.stride == 1 && words.suits_taps()) return words.sum();
+    }
+    weighted_blocks<T, Result, Stride, Op>(taps, windows, old.pitch, to).sum();
   }
 
   /// Maps neighbouring points together, as they share most of their loads. Returns the rows that

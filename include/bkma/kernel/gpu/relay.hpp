@@ -10,6 +10,7 @@
 // that have started, whatever order the device starts them in.
 #pragma once
 
+#include <bkma/kernel/gpu/sweep_steps.hpp>
 #include <bkma/kernel/gpu/tile.hpp>
 
 namespace bkma::detail::gpu {
@@ -71,15 +72,15 @@ class relay {
         block = found;
         if (place_.active && place_.lane == 0) {
           summary mine = own();
-          published(chunk_) = count > 0 ? line_.op.combine(block, mine) : mine;
+          published(chunk_) = count > 0 ? combined(line_, block, mine) : mine;
         }
         group_.barrier();
         if (group_.thread() == 0) group_.raise(flag(chunk_));
       } else if (count > 0) {
-        carried = Work::advance(line_, carried, found);
+        carried = advanced<Work>(line_, carried, found);
       }
     }
-    return in_block > 0 ? Work::advance(line_, carried, block) : carried;
+    return in_block > 0 ? advanced<Work>(line_, carried, block) : carried;
   }
 
  private:
@@ -113,9 +114,9 @@ class relay {
       group_.await(flag(end_of_block(level, back)));
     group_.barrier();
 
-    const int each = (count - 1) / lesser<int>(given_.tile.lanes, tuned::scan_radix) + 1;
+    const int each = (count - 1) / lesser<int>(given_.tile.lanes, tuned::relay_lanes) + 1;
     auto* parts = reinterpret_cast<summary*>(group_.on_chip() + given_.tile.exchange_at) +
-                  group_.thread() - place_.lane * tile_lines();
+                  group_.size() + group_.thread() - place_.lane * tile_lines();
     const int first = place_.lane * each;
     summary all{};
     if (place_.active && first < count) {
@@ -123,7 +124,7 @@ class relay {
           first, lesser(first + each, count), 1,
           [&](int k) { return published(end_of_block(level, count - 1 - k)); },
           [&](int k, const summary& next) {
-            all = k == first ? next : line_.op.combine(all, next);
+            all = k == first ? next : combined(line_, all, next);
           });
       parts[place_.lane * tile_lines()] = all;
     }
@@ -133,7 +134,7 @@ class relay {
     all = parts[0];
     BKMA_DETAIL_NO_UNROLL
     for (int part = 1; part * each < count; ++part)
-      all = line_.op.combine(all, parts[part * tile_lines()]);
+      all = combined(line_, all, parts[part * tile_lines()]);
     return all;
   }
 

@@ -1,36 +1,11 @@
 // Moves the rows of a tile between an array and the chip, converting them if the types differ.
 #pragma once
 
-#include <bkma/core/convert.hpp>
 #include <bkma/kernel/gpu/group_memory.hpp>
 #include <bkma/kernel/gpu/tile.hpp>
+#include <bkma/kernel/gpu/words.hpp>
 
 namespace bkma::detail::gpu {
-
-/// Elements that move in one access, or in several if they are more than a wide word.
-template <class T, int Count>
-struct alignas(Count > 1 && (sizeof(T) & (sizeof(T) - 1)) == 0
-                   ? lesser<std::size_t>(Count * sizeof(T), tuned::wide_bytes)
-                   : alignof(T)) element_run {
-  T values[Count];
-};
-
-template <class To, class From, int... K>
-BKMA_DETAIL_GPU void store_converted(To* to, const From* values, std::integer_sequence<int, K...>) {
-  *reinterpret_cast<element_run<To, sizeof...(K)>*>(to) = {{convert<To>(values[K])...}};
-}
-
-/// Stores `Count` values as another type, at an address that is aligned for all of them.
-template <int Count, class To, class From>
-BKMA_DETAIL_GPU void store_converted(To* to, const From* values) {
-  store_converted(to, values, std::make_integer_sequence<int, Count>{});
-}
-
-/// How many elements an address lies past the start of a word of `Count` of them.
-template <int Count, class V>
-BKMA_DETAIL_GPU int phase_of(const V* address) {
-  return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) / sizeof(V) % Count);
-}
 
 /// One thread's share of copying rows between an array and a tile.
 template <class Stored, class T>
@@ -45,7 +20,10 @@ class row_copier {
   /// `first` is point 0 of the tile's first line. Its slabs must be evenly spaced.
   BKMA_DETAIL_GPU row_copier(Stored* first, const copy_pattern& how, int thread,
                              const tile_origin& origin)
-      : how_(how), first_(first), slabs_(origin.slabs), columns_(origin.columns) {
+      : how_(how),
+        first_(first),
+        slabs_(how.joins_slabs ? 1 : origin.slabs),
+        columns_(how.joins_slabs ? origin.slabs * origin.columns : origin.columns) {
     const int slab = how.by_copiers.quotient(thread);
     const int in_slab = thread - slab * how.lanes * how.places;
     lane_ = how.by_places.quotient(in_slab);
@@ -106,9 +84,10 @@ class row_copier {
   }
 
   template <class Group>
-  BKMA_DETAIL_GPU void prefetch(const Group& group, T* chip, index first, int rows) const {
-    if (how_.unit != copy_unit::element)
-      walk(chip, first, rows, [&](T*, Stored* from) { group.prefetch(from, 0); });
+  BKMA_DETAIL_GPU void prefetch(const Group& group, index first, int rows) const {
+    if (how_.unit == copy_unit::element) return;
+    walk(reinterpret_cast<T*>(group.on_chip()), first, rows,
+         [&](T*, Stored* from) { group.prefetch(from, 0); });
   }
 
  private:
@@ -183,25 +162,12 @@ class row_copier {
     return place_ < run_length(rows) ? steps_for(rows) - lane_ : 0;
   }
 
-  /// Copies every `every`-th of `left` steps. All that the loops need is in registers, because a
-  /// compiler reads the arguments anew after each asynchronous copy.
+  /// Copies every `every`-th of `left` steps.
   template <class Copy>
   BKMA_DETAIL_GPU void take_steps(T* chip, Stored* stored, int left, int every,
                                   const Copy& copy) const {
-    const int pitch = every * how_.step_pitch;
-    const index stride = every * how_.step_stride;
-    auto step = [&] {
-      copy(chip, stored);
-      chip += pitch;
-      stored += stride;
-    };
-    BKMA_DETAIL_NO_UNROLL
-    for (; left > 3 * every; left -= 4 * every) {
-      BKMA_UNROLL
-      for (int k = 0; k < 4; ++k) step();
-    }
-    BKMA_DETAIL_NO_UNROLL
-    for (; left > 0; left -= every) step();
+    gpu::take_steps(chip, every * how_.step_pitch, stored, every * how_.step_stride, left, every,
+                    copy);
   }
 
   template <class Copy>

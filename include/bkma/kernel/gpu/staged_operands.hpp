@@ -6,113 +6,201 @@
 
 namespace bkma::detail::gpu {
 
-template <std::size_t I, class Operand>
-inline constexpr bool is_staged = I < most_staged_operands && can_be_staged<Operand>;
+/// Where a chunk is: its stage's memory, and its first point on the tile's first line and on this
+/// thread's.
+struct chunk_place {
+  std::byte* stage;
+  index point;
+  index own_point;
+};
 
-/// One stage's operands for one thread. The chunk starts at `point` on the tile's first line, and
-/// at `own_point` on this thread's.
-template <class Line, class Operands>
-class staged_operands;
+/// These two give one operand of a chunk's rows, as `operands_in_place` gives them all.
+template <class Points>
+struct rows_in_place {
+  BKMA_DETAIL_GPU auto operator()(int row) const { return fetch(points, origin + row); }
 
-template <class Line, std::size_t... I, class... Operands>
-class staged_operands<Line, indexed_tuple<std::index_sequence<I...>, Operands...>> {
-  using all_operands = indexed_tuple<std::index_sequence<I...>, Operands...>;
-
- public:
-  BKMA_DETAIL_GPU staged_operands(const kernel_arguments& given, const all_operands& operands,
-                                  const Line& line, const tile_origin& origin, const seat& place,
-                                  [[maybe_unused]] std::byte* stage, index point, index own_point)
-      : given_(given),
-        operands_(operands),
-        line_(line),
-        origin_(origin),
-        place_(place),
-        point_(point),
-        own_point_(own_point),
-        planes_{plane_in<I, Operands>(stage)...} {}
-
-  template <class Group>
-  BKMA_DETAIL_GPU void start_load([[maybe_unused]] const Group& group,
-                                  [[maybe_unused]] int rows) const {
-    (start_load<I, Operands>(group, rows), ...);
+  template <int Count>
+  BKMA_DETAIL_GPU static bool start_words_at(int /*row*/) {
+    return true;
   }
 
+  template <int Count>
+  BKMA_DETAIL_GPU rows_in_place word_at(int row) const {
+    return {points, origin + row};
+  }
+
+  Points points;
+  index origin;
+};
+
+template <class V>
+struct rows_on_chip {
+  template <int Count>
+  struct word {
+    BKMA_DETAIL_GPU input_at<V> operator()(int row) const { return {values[row]}; }
+
+    loaded_run<V, Count> values;
+  };
+
+  BKMA_DETAIL_GPU input_at<V> operator()(int row) const { return {first[row * pitch]}; }
+
+  template <int Count>
+  BKMA_DETAIL_GPU bool start_words_at(int row) const {
+    return pitch == 1 && phase_of<alignof(element_run<V, Count>) / sizeof(V)>(first + row) == 0;
+  }
+
+  template <int Count>
+  BKMA_DETAIL_GPU word<Count> word_at(int row) const {
+    return {loaded_run<V, Count>(first + row)};
+  }
+
+  V* first;
+  int pitch;
+};
+
+template <class... Rows>
+struct chunk_operands {
   /// What `prepared_line::operands_at` gives for this row of the chunk.
   BKMA_DETAIL_GPU auto operator()([[maybe_unused]] int row) const {
-    return tuple_of(fetch_row<I, Operands>(row)...);
+    return all.unpack([&](const auto&... each) { return tuple_of(each(row)...); });
+  }
+
+  template <int Count>
+  BKMA_DETAIL_GPU bool start_words_at([[maybe_unused]] int row) const {
+    return all.unpack(
+        [&](const auto&... each) { return (each.template start_words_at<Count>(row) && ...); });
+  }
+
+  template <int Count>
+  BKMA_DETAIL_GPU auto word_at([[maybe_unused]] int row) const {
+    return all.unpack([&](const auto&... each) {
+      return chunk_operands<decltype(each.template word_at<Count>(row))...>{
+          tuple_of(each.template word_at<Count>(row)...)};
+    });
+  }
+
+  tuple<Rows...> all;
+};
+
+/// One thread's part in bringing operand number K on chip. This one leaves it where it lies.
+template <std::size_t K, class Operand,
+          bool Staged = (K < most_staged_operands) && can_be_staged<Operand>>
+class operand_stager {
+ public:
+  using rows = rows_in_place<on_line_t<Operand>>;
+
+  BKMA_DETAIL_GPU operand_stager(int /*thread*/, const kernel_arguments& /*given*/,
+                                 const Operand& /*operand*/, const tile_origin& /*origin*/,
+                                 const seat& /*place*/) {}
+
+  template <class Group>
+  BKMA_DETAIL_GPU void start_load(const Group& /*group*/, const on_line_t<Operand>& /*points*/,
+                                  const chunk_place& /*chunk*/, int /*count*/) const {}
+
+  template <class Group>
+  BKMA_DETAIL_GPU void prefetch(const Group& /*group*/, index /*point*/, int /*count*/) const {}
+
+  BKMA_DETAIL_GPU rows rows_of(const on_line_t<Operand>& points, const chunk_place& chunk) const {
+    return {points, chunk.own_point};
+  }
+};
+
+template <std::size_t K, class Operand>
+class operand_stager<K, Operand, true> {
+  using V = std::remove_const_t<std::remove_pointer_t<decltype(Operand::data)>>;
+
+ public:
+  using rows = rows_on_chip<V>;
+
+  BKMA_DETAIL_GPU operand_stager(int thread, const kernel_arguments& given, const Operand& operand,
+                                 const tile_origin& origin, const seat& place)
+      : given_(given),
+        place_(place),
+        copier_(
+            operand.data + operand.lines(origin.slab * given.lines.sizes.columns + origin.column),
+            how().copies, thread, held_part(origin)),
+        offset_(place.tile_slab * how().slab_pitch + place.tile_column * how().column_pitch) {}
+
+  template <class Group>
+  BKMA_DETAIL_GPU void start_load(const Group& group, const span<const V>& points,
+                                  const chunk_place& chunk, int count) const {
+    if (how().row_pitch == 0) count = 1;
+    if (!how().by_lines)
+      return copier_.template start_load<false>(group, plane_of(chunk), chunk.point, count);
+    rows own = rows_of(points, chunk);
+    BKMA_DETAIL_NO_UNROLL
+    for (int row = place_.active ? place_.lane : count; row < count; row += given_.tile.lanes)
+      group.template start_copy<1>(own.first + row * own.pitch, &points[chunk.own_point + row]);
+  }
+
+  template <class Group>
+  BKMA_DETAIL_GPU void prefetch(const Group& group, index point, int count) const {
+    if (how().row_pitch != 0 && !how().by_lines) copier_.prefetch(group, point, count);
+  }
+
+  BKMA_DETAIL_GPU rows rows_of(const span<const V>& /*points*/, const chunk_place& chunk) const {
+    return {plane_of(chunk) + offset_, how().row_pitch};
   }
 
  private:
-  template <class Operand>
-  using value_of = std::remove_const_t<std::remove_pointer_t<decltype(Operand::data)>>;
+  BKMA_DETAIL_GPU const staged_operand& how() const { return given_.staged[K]; }
 
-  /// Point 0 of the tile's first line.
-  template <std::size_t K>
-  BKMA_DETAIL_GPU auto* in_array() const {
-    const auto& operand = element<K>(operands_);
-    return operand.data + operand.lines(origin_.slab * given_.lines.sizes.columns + origin_.column);
+  /// What the operand repeats is on chip once.
+  BKMA_DETAIL_GPU tile_origin held_part(tile_origin origin) const {
+    if (how().slab_pitch == 0) origin.slabs = 1;
+    if (how().column_pitch == 0) origin.columns = 1;
+    return origin;
   }
 
-  template <std::size_t K, class Operand>
-  BKMA_DETAIL_GPU std::byte* plane_in([[maybe_unused]] std::byte* stage) const {
-    if constexpr (is_staged<K, Operand>) {
-      constexpr auto bytes = static_cast<int>(sizeof(value_of<Operand>));
-      const copy_pattern& how = given_.staged[K].copies;
-      stage += given_.staged[K].at;
-      if (how.unit == copy_unit::ragged_word)
-        stage += bytes * phase_of<wide_count(bytes)>(in_array<K>() + point_ * how.row_stride);
-    }
-    return stage;
-  }
-
-  template <std::size_t K, class Operand>
-  BKMA_DETAIL_GPU auto& on_chip(int row) const {
-    const staged_operand& how = given_.staged[K];
-    auto* first = reinterpret_cast<value_of<Operand>*>(planes_[K]) +
-                  place_.tile_slab * how.slab_pitch + place_.tile_column * how.column_pitch;
-    return first[row * how.row_pitch];
-  }
-
-  template <std::size_t K, class Operand>
-  BKMA_DETAIL_GPU auto fetch_row(int row) const {
-    if constexpr (is_staged<K, Operand>) {
-      return input_at<value_of<Operand>>{on_chip<K, Operand>(row)};
-    } else {
-      return fetch(element<K>(line_.point_operands), own_point_ + row);
-    }
-  }
-
-  template <std::size_t K, class Operand, class Group>
-  BKMA_DETAIL_GPU void start_load([[maybe_unused]] const Group& group,
-                                  [[maybe_unused]] int rows) const {
-    if constexpr (is_staged<K, Operand>) {
-      using V = value_of<Operand>;
-      const staged_operand& how = given_.staged[K];
-      if (how.row_pitch == 0) rows = 1;
-      if (how.by_lines) {
-        BKMA_DETAIL_NO_UNROLL
-        for (int row = place_.active ? place_.lane : rows; row < rows; row += given_.tile.lanes) {
-          group.template start_copy<1>(&on_chip<K, Operand>(row),
-                                       &element<K>(line_.point_operands)[own_point_ + row]);
-        }
-        return;
-      }
-      tile_origin held = origin_;
-      if (how.slab_pitch == 0) held.slabs = 1;
-      if (how.column_pitch == 0) held.columns = 1;
-      row_copier<const V, V>(in_array<K>(), how.copies, group.thread(), held)
-          .template start_load<false>(group, reinterpret_cast<V*>(planes_[K]), point_, rows);
-    }
+  BKMA_DETAIL_GPU V* plane_of(const chunk_place& chunk) const {
+    return reinterpret_cast<V*>(chunk.stage + how().at) + copier_.phase(chunk.point);
   }
 
   const kernel_arguments& given_;
-  const all_operands& operands_;
-  const Line& line_;
-  const tile_origin& origin_;
   const seat& place_;
-  index point_;
-  index own_point_;
-  std::byte* planes_[sizeof...(I) + 1];
+  row_copier<const V, V> copier_;
+  int offset_;
+};
+
+/// All the per-point operands of one thread's line.
+template <class Operands>
+class staged_operands;
+
+template <std::size_t... K, class... Operands>
+class staged_operands<indexed_tuple<std::index_sequence<K...>, Operands...>> {
+ public:
+  using rows = chunk_operands<typename operand_stager<K, Operands>::rows...>;
+
+  BKMA_DETAIL_GPU staged_operands([[maybe_unused]] int thread,
+                                  [[maybe_unused]] const kernel_arguments& given,
+                                  [[maybe_unused]] const tuple<Operands...>& operands,
+                                  [[maybe_unused]] const tile_origin& origin,
+                                  [[maybe_unused]] const seat& place)
+      : stagers_{
+            {operand_stager<K, Operands>(thread, given, element<K>(operands), origin, place)}...} {}
+
+  template <class Group, class Line>
+  BKMA_DETAIL_GPU void start_load([[maybe_unused]] const Group& group,
+                                  [[maybe_unused]] const Line& line,
+                                  [[maybe_unused]] const chunk_place& chunk,
+                                  [[maybe_unused]] int count) const {
+    (element<K>(stagers_).start_load(group, element<K>(line.point_operands), chunk, count), ...);
+  }
+
+  template <class Group>
+  BKMA_DETAIL_GPU void prefetch([[maybe_unused]] const Group& group, [[maybe_unused]] index point,
+                                [[maybe_unused]] int count) const {
+    (element<K>(stagers_).prefetch(group, point, count), ...);
+  }
+
+  template <class Line>
+  BKMA_DETAIL_GPU rows rows_of([[maybe_unused]] const Line& line,
+                               [[maybe_unused]] const chunk_place& chunk) const {
+    return {tuple_of(element<K>(stagers_).rows_of(element<K>(line.point_operands), chunk)...)};
+  }
+
+ private:
+  tuple<operand_stager<K, Operands>...> stagers_;
 };
 
 }  // namespace bkma::detail::gpu

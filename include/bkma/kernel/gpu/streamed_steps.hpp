@@ -98,7 +98,7 @@ struct streamed_steps_kernel : kernel_arguments {
     int rows;
     int before;
     int after;
-    chip_tables tables;
+    chip_tables<true> tables;
   };
 
   template <thread_group Group>
@@ -115,7 +115,7 @@ struct streamed_steps_kernel : kernel_arguments {
       T* plane = reinterpret_cast<T*>(group.on_chip()) + tile.front + loader.phase(point);
       if (point > origin.begin) group.barrier();
       loader.start_load(group, plane, point, rows + (last ? 0 : rows_ahead()));
-      chip_tables tables(tile, point - tile.margin);
+      chip_tables<true> tables(tile, point - tile.margin);
       operators.unpack([&](const auto&... each) {
         (tables.start_load(group, each, greater<index>(point - tile.margin, 0),
                            lesser(point + rows + tile.margin_after, lines.sizes.length)),

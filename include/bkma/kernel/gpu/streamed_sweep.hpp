@@ -23,9 +23,8 @@ class segment_sweeper {
   using state = typename Work::state;
   using summary = typename Work::summary;
   using line_type = typename Work::line_type;
-  using operands_type =
-      staged_operands<line_type, decltype(std::declval<Work>().program.point_operands)>;
-  using sweeper_type = row_sweeper<Group, Work, InPieces, operands_type>;
+  using operands_type = staged_operands<decltype(std::declval<Work>().program.point_operands)>;
+  using sweeper_type = row_sweeper<Group, Work, InPieces, typename operands_type::rows>;
   static constexpr bool can_relay =
       InPieces && waiting_group<Group> && !Work::closed && !Work::reduces;
 
@@ -46,7 +45,8 @@ class segment_sweeper {
   BKMA_DETAIL_GPU void run() const {
     // No segment follows the last one, which is in a tile of its own if it is short.
     if (warms_up() && origin_.slabs * index{is_stacked()} <= 1 && is_last(origin_.segment)) return;
-    const index chunks = divide_up(origin_.end - origin_.begin, tile_.chunk);
+    index chunks = origin_.end - origin_.begin + tile_.chunk - 1;
+    tile_.by_chunk.take_digit(chunks);
     auto point_of = [&](index k) { return origin_.begin + Work::place(k, chunks) * tile_.chunk; };
     auto rows_of = [&](index k) {
       return static_cast<int>(lesser<index>(tile_.chunk, origin_.end - point_of(k)));
@@ -54,6 +54,7 @@ class segment_sweeper {
     line_type prepared = work_.program.prepare(lines_, place_.line);
     state carried = first_state(prepared);
     summary so_far{};
+    copiers mine = make_copiers();
     // Chunk k + ahead is loaded while chunk k is swept, into the stage of chunk k - 1.
     const int ahead = greater(tile_.stages - 1, 1);
     int stage = tile_.stages > 1 ? 1 : 0;
@@ -63,18 +64,19 @@ class segment_sweeper {
         group_.wait_copies(ahead - 1);
         group_.barrier();
       }
-      if (k + ahead < chunks)
-        start_loading((stage == 0 ? tile_.stages : stage) - 1, point_of(k + ahead),
+      if (k + ahead < chunks) {
+        start_loading(mine, chunk_at((stage == 0 ? tile_.stages : stage) - 1, point_of(k + ahead)),
                       rows_of(k + ahead), prepared);
+      }
       group_.commit_copies();
       if (k < 0 && relays()) prefetch_later_chunk();
       if (k < 0) continue;
-      const index point = point_of(k);
 
-      T* plane = plane_of(stage, point);
-      sweeper_type sweeper(group_, prepared, operands_of(stage, point, prepared), tile_, place_,
-                           {plane + place_.offset, tile_.row_pitch, own(point)}, rows_of(k),
-                           given_.task == sweep_task::summarise || relays());
+      chunk_place chunk = chunk_at(stage, point_of(k));
+      sweeper_type sweeper(
+          group_, prepared, mine.operands.rows_of(prepared, chunk), tile_, place_,
+          {plane_of(mine, chunk) + place_.offset, tile_.row_pitch, chunk.own_point}, rows_of(k),
+          given_.task == sweep_task::summarise || relays());
       if constexpr (InPieces) {
         if (given_.task == sweep_task::summarise) {
           if (place_.active && place_.lane == 0)
@@ -90,7 +92,7 @@ class segment_sweeper {
               });
         }
       }
-      carried = sweep_chunk(sweeper, carried, plane, point, rows_of(k));
+      carried = sweep_chunk(sweeper, carried, mine, chunk, rows_of(k));
     }
 
     if (!place_.active || place_.lane != 0) return;
@@ -130,9 +132,11 @@ class segment_sweeper {
   BKMA_DETAIL_GPU void prefetch_later_chunk() const {
     if (tile_.tiles_ahead == 0 || ticket_ + tile_.tiles_ahead > given_.last_group) return;
     tile_origin later = origin_of_ticket(ticket_ + tile_.tiles_ahead);
+    const auto rows = static_cast<int>(later.end - later.begin);
     row_copier<typename Types::input, T>(lines_.input, tile_.loads, group_.thread(), later)
-        .prefetch(group_, reinterpret_cast<T*>(group_.on_chip()), later.begin,
-                  static_cast<int>(later.end - later.begin));
+        .prefetch(group_, later.begin, rows);
+    operands_type(group_.thread(), given_, work_.program.point_operands, later, place_)
+        .prefetch(group_, later.begin, rows);
   }
 
   BKMA_DETAIL_GPU void find_origin() {
@@ -164,49 +168,54 @@ class segment_sweeper {
     return segment_value<state>(given_.entering, segment_, place_.line, lines_.sizes);
   }
 
-  BKMA_DETAIL_GPU auto loader() const {
-    return row_copier<typename Types::input, T>(lines_.input, tile_.loads, group_.thread(),
-                                                origin_);
+  /// What each chunk needs, worked out once for all of them.
+  struct copiers {
+    row_copier<typename Types::input, T> input;
+    operands_type operands;
+    row_copier<Output, T> output;
+    /// This thread's line.
+    Output* results;
+  };
+
+  BKMA_DETAIL_GPU copiers make_copiers() const {
+    const int thread = group_.thread();
+    return {{lines_.input, tile_.loads, thread, origin_},
+            {thread, given_, work_.program.point_operands, origin_, place_},
+            {lines_.output, tile_.stores, thread, origin_},
+            lines_.output.line<Output>(place_.slab, place_.column)};
   }
 
-  BKMA_DETAIL_GPU std::byte* memory_of(int stage) const {
-    return group_.on_chip() + stage * tile_.second_plane_at;
+  BKMA_DETAIL_GPU chunk_place chunk_at(int stage, index point) const {
+    return {group_.on_chip() + stage * tile_.second_plane_at, point, own(point)};
   }
 
-  BKMA_DETAIL_GPU T* plane_of(int stage, index point) const {
-    return reinterpret_cast<T*>(memory_of(stage)) + tile_.front + loader().phase(point);
+  BKMA_DETAIL_GPU T* plane_of(const copiers& mine, const chunk_place& chunk) const {
+    return reinterpret_cast<T*>(chunk.stage) + tile_.front + mine.input.phase(chunk.point);
   }
 
-  BKMA_DETAIL_GPU operands_type operands_of(int stage, index point,
-                                            const line_type& prepared) const {
-    return {
-        given_,    work_.program.point_operands, prepared, origin_, place_, memory_of(stage), point,
-        own(point)};
-  }
-
-  BKMA_DETAIL_GPU void start_loading(int stage, index point, int rows,
+  BKMA_DETAIL_GPU void start_loading(const copiers& mine, const chunk_place& chunk, int rows,
                                      const line_type& prepared) const {
-    loader().start_load(group_, plane_of(stage, point), point, rows);
-    operands_of(stage, point, prepared).start_load(group_, rows);
+    mine.input.start_load(group_, plane_of(mine, chunk), chunk.point, rows);
+    mine.operands.start_load(group_, prepared, chunk, rows);
   }
 
-  BKMA_DETAIL_GPU state sweep_chunk(const sweeper_type& sweeper, state carried, T* plane,
-                                    index point, int rows) const {
+  BKMA_DETAIL_GPU state sweep_chunk(const sweeper_type& sweeper, state carried, const copiers& mine,
+                                    const chunk_place& chunk, int rows) const {
+    T* plane = plane_of(mine, chunk);
     // One writer for both places halves the kernel's code.
     line_writer<T, T, index> write{plane + place_.offset, tile_.row_pitch, false};
     bool stores = !warms_up() && (!Work::reduces || lines_.stores);
     if constexpr (std::is_same_v<Output, T> && !Work::reduces) {
       if (stores && tile_.stores_directly) {
         write.stride = lines_.output.strides.point;
-        write.rows = lines_.output.line<T>(place_.slab, place_.column) + own(point) * write.stride;
+        write.rows = mine.results + chunk.own_point * write.stride;
         stores = false;
       }
     }
     if (place_.active) carried = sweeper.sweep(carried, write);
     if (!stores) return carried;
     group_.barrier();
-    row_copier<Output, T>(lines_.output, tile_.stores, group_.thread(), origin_)
-        .store(group_, plane, point, rows);
+    mine.output.store(group_, plane, chunk.point, rows);
     return carried;
   }
 

@@ -63,11 +63,16 @@ class team {
   BKMA_DETAIL_GPU void copy(index rows, index count, const To& to, const From& from) const {
     barrier();
     if (rows > 0 && count > 0) {
-      // Neighbouring members take what is adjacent in memory: a row's points, or else the rows.
-      const bool along = from(0).stride() == 1;
-      const int side_by_side =
-          along ? lesser(1 << bits_for(rows), greater(size_ / group_.subgroup_size(), 1))
-                : 1 << bits_for(rows);
+      // Neighbouring members take what is adjacent in the array: a row's points, or else the rows.
+      const bool stores = on_chip(&from(0)[0]);
+      const bool along = (stores ? to(0).stride() : from(0).stride()) == 1;
+      // A short row has few members, so that each copies enough points to repay finding the row.
+      const int least_lanes =
+          along ? clamped<int>(1 << bits_for(count / tuned::points_per_copier),
+                               wide_count(sizeof(to(0)[0])), group_.subgroup_size())
+                : 1;
+      const auto side_by_side = static_cast<int>(
+          lesser<index>(along ? 1 << bits_for(rows) : rows, greater(size_ / least_lanes, 1)));
       const int lanes = size_ / side_by_side;
       const int lane = along ? member_ % lanes : member_ / side_by_side;
       const int first_row = along ? member_ / lanes : member_ % side_by_side;
@@ -203,15 +208,24 @@ class team {
         BKMA_DETAIL_NO_UNROLL
         for (int i = lane * wide; i < whole; i += lanes * wide)
           group_.template start_copy<wide>(&to[0] + i, &from[0] + i);
-        BKMA_DETAIL_NO_UNROLL
-        for (int i = whole + lane; i < count; i += lanes)
-          group_.template start_copy<1>(&to[i], &from[i]);
+        take_steps(&to[whole + lane], static_cast<int>(to.stride()) * lanes, &from[whole + lane],
+                   from.stride() * lanes, static_cast<int>(count) - whole - lane, lanes,
+                   [&](V* one, S* other) { group_.template start_copy<1>(one, other); });
         return;
       }
     }
+    V* target = &to[lane];
+    S* source = &from[lane];
     load_then_use<8>(
-        index{lane}, count, index{lanes}, [&](index i) { return from[i]; },
-        [&](index i, const S& value) { to[i] = static_cast<V>(value); });
+        index{lane}, count, index{lanes},
+        [&](index) {
+          source += from.stride() * lanes;
+          return source[-from.stride() * lanes];
+        },
+        [&](index, const S& value) {
+          *target = static_cast<V>(value);
+          target += to.stride() * lanes;
+        });
   }
 
   template <class V, int Count>

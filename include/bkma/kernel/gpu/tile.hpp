@@ -116,4 +116,24 @@ BKMA_DETAIL_GPU void load_then_use(I first, I last, I step, const Load& load, co
   if constexpr (Batch > 1) load_then_use<(Batch > 4 ? 4 : 1)>(first, last, step, load, use);
 }
 
+/// Calls copy(chip, stored) for every `every`-th of `left` steps, and advances both pointers. All
+/// that the loops need is in registers, because a compiler reads a kernel's arguments anew after
+/// each asynchronous copy.
+template <class T, class Stored, class Copy>
+BKMA_DETAIL_GPU void take_steps(T* chip, int pitch, Stored* stored, index stride, int left,
+                                int every, const Copy& copy) {
+  auto step = [&] {
+    copy(chip, stored);
+    chip += pitch;
+    stored += stride;
+  };
+  BKMA_DETAIL_NO_UNROLL
+  for (; left > 3 * every; left -= 4 * every) {
+    BKMA_UNROLL
+    for (int k = 0; k < 4; ++k) step();
+  }
+  BKMA_DETAIL_NO_UNROLL
+  for (; left > 0; left -= every) step();
+}
+
 }  // namespace bkma::detail::gpu

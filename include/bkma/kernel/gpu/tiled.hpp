@@ -21,13 +21,13 @@ struct tiled_kernel : kernel_arguments {
     loader mine(lines.input, tile.loads, group.thread(), origin);
     T* plane = reinterpret_cast<T*>(group.on_chip()) + tile.front + mine.phase(0);
     mine.start_load(group, plane, 0, length());
-    chip_tables tables(tile, 0);
+    chip_tables<false> tables(tile, 0);
     operators.unpack(
         [&](const auto&... each) { (tables.start_load(group, each, 0, length()), ...); });
     group.commit_copies();
     if (tile.tiles_ahead > 0) {
       tile_origin later = origin_of(group.id() + tile.tiles_ahead, tile, lines.sizes, false);
-      loader(lines.input, tile.loads, group.thread(), later).prefetch(group, plane, 0, length());
+      loader(lines.input, tile.loads, group.thread(), later).prefetch(group, 0, length());
     }
     progress now{plane, plane + tile.second_plane_at / static_cast<int>(sizeof(T)), {tile, 0}};
     run_steps(group, origin, place, now, std::index_sequence_for<Steps...>{});
@@ -39,7 +39,7 @@ struct tiled_kernel : kernel_arguments {
     /// The lines' values after the steps so far, and the plane that a map writes next.
     T* plane;
     T* spare;
-    chip_tables tables;
+    chip_tables<false> tables;
   };
 
   BKMA_DETAIL_GPU int length() const { return tile.chunk; }
@@ -141,19 +141,27 @@ struct tiled_kernel : kernel_arguments {
 
   BKMA_DETAIL_GPU void fill_margins(const chip_line<T>& values, int lane,
                                     const boundary<T>& outside) const {
-    const bool constant = outside.mode == boundary_mode::constant;
-    const bool flat = constant || outside.mode == nearest;
+    const int last = length() - 1;
+    if (outside.mode == boundary_mode::constant || outside.mode == nearest) {
+      const T before = outside.mode == nearest ? T(values[0]) : T(outside.value);
+      const T after = outside.mode == nearest ? T(values[last]) : T(outside.value);
+      BKMA_DETAIL_NO_UNROLL
+      for (int k = lane + 1; k <= tile.margin; k += tile.lanes) {
+        values[-k] = before;
+        values[last + k] = after;
+      }
+      return;
+    }
     BKMA_DETAIL_NO_UNROLL
     for (int k = lane; k < tile.margin; k += tile.lanes) {
-      // Counted from the end that the value comes from.
-      int inside = flat ? 0 : k + (outside.mode == mirror ? 1 : 0);
-      if (inside >= length())
-        inside = static_cast<int>(point_inside(inside, length(), outside.mode));
-      const int last = length() - 1 - inside;
-      const T before = values[outside.mode == periodic ? last : inside];
-      const T after = values[outside.mode == periodic ? inside : last];
-      values[-1 - k] = constant ? outside.value : before;
-      values[length() + k] = constant ? outside.value : after;
+      // Counted from the line's first point for one margin, and from its last for the other.
+      int inside = k + (outside.mode == mirror ? 1 : 0);
+      if (inside > last) inside = static_cast<int>(point_inside(inside, length(), outside.mode));
+      if (outside.mode == periodic) inside = last - inside;
+      const T before = values[inside];
+      const T after = values[last - inside];
+      values[-1 - k] = before;
+      values[length() + k] = after;
     }
   }
 
@@ -165,13 +173,14 @@ struct tiled_kernel : kernel_arguments {
         group, work.program.prepare(lines, place.line, memory_of(group, place)), work,
         [&](const typename Work::line_type& prepared) BKMA_DETAIL_MAY_HOLD_BARRIERS {
           await_tile(group);
-          row_sweeper<Group, Work> sweeper(group, prepared, {prepared}, tile, place,
+          row_sweeper<Group, Work> sweeper(group, prepared, {prepared, 0}, tile, place,
                                            {now.plane + place.offset, tile.row_pitch, 0}, length(),
                                            Work::closed);
           if (!place.active) return;
           auto first = sweeper.first_state(lines, place.line);
-          auto last =
-              stores ? sweeper.sweep(first, writer_to_array(place, false)) : sweeper.sweep(first);
+          line_writer<T, T, int> in_place{now.plane + place.offset, tile.row_pitch, false};
+          auto last = stores ? sweeper.sweep(first, writer_to_array(place, false))
+                             : sweeper.sweep(first, in_place);
           if (place.lane == 0) work.finish(prepared, lines, place.line, last);
         });
   }

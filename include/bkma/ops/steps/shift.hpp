@@ -92,10 +92,12 @@ using interpolation_steps =
            point_shift_step<T, Lagrange, lagrange_weights>...>;
 
 /// A periodic spline has one pole or two.
+template <class T, direction Way>
+using pole_steps =
+    one_of<periodic_pole_step<T, Way>, sweep_description<periodic_pole_pair<T>, Way, false>>;
+
 template <class T>
-using shift_steps =
-    step_list<periodic_pole_step<T, direction::forward>, periodic_pole_step<T, direction::backward>,
-              periodic_pole_step<T, direction::forward>, periodic_pole_step<T, direction::backward>,
-              interpolation_steps<T, 1, 3, 5, 7>>;
+using shift_steps = step_list<pole_steps<T, direction::forward>, pole_steps<T, direction::backward>,
+                              interpolation_steps<T, 1, 3, 5, 7>>;
 
 }  // namespace bkma::detail

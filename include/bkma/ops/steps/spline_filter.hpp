@@ -36,6 +36,63 @@ struct periodic_pole_sweep : pole_sweep<T> {
   BKMA_FN T close(affine<T> whole) const { return whole.shift / (1 - whole.scale); }
 };
 
+/// The sweeps of two poles in one direction, as one. They commute with those in the other direction
+/// on a line that has no ends.
+template <class T>
+struct periodic_pole_pair {
+  struct state {
+    T first;
+    T second;
+  };
+
+  /// Each pole's own map, and what the first's state adds to the second's.
+  struct piece {
+    affine<T> first;
+    affine<T> second;
+    T across;
+  };
+
+  BKMA_FN state start() const { return {0, 0}; }
+  BKMA_FN bool is_finite(const state& y) const { return std::isfinite(y.second); }
+
+  BKMA_FN T step(state& y, T x, index /*i*/) const {
+    y.first = z1 * y.first + (1 - z1) * x;
+    return y.second = z2 * y.second + (1 - z2) * y.first;
+  }
+
+  BKMA_FN piece summarise(T x, index /*i*/) const {
+    const T term = (1 - z1) * x;
+    return {{z1, term}, {z2, (1 - z2) * term}, (1 - z2) * z1};
+  }
+
+  BKMA_FN state advance(const state& y, const piece& run) const {
+    return {run.first(y.first), run.second(y.second) + run.across * y.first};
+  }
+
+  BKMA_FN piece combine(const piece& one, const piece& two) const {
+    state left = advance({one.first.shift, one.second.shift}, two);
+    return {{two.first.scale * one.first.scale, left.first},
+            {two.second.scale * one.second.scale, left.second},
+            two.across * one.first.scale + two.second.scale * one.across};
+  }
+
+  BKMA_FN state close(const piece& whole) const {
+    const T first = whole.first.shift / (1 - whole.first.scale);
+    return {first, (whole.second.shift + whole.across * first) / (1 - whole.second.scale)};
+  }
+
+  T z1;
+  T z2;
+  fading fades;
+};
+
+/// The smaller pole makes the memory of the larger less than a point longer.
+template <class T>
+periodic_pole_pair<T> sweep_of_poles(double larger, double smaller) {
+  const auto z1 = static_cast<T>(larger);
+  return {z1, static_cast<T>(smaller), {horizon_of(z1) + 1}};
+}
+
 /// The last forward value, altered so that the backward sweep may start from zero.
 template <class T>
 BKMA_FN T turned_round(T z, T last, T before_last, boundary_mode mode) {

@@ -9,29 +9,45 @@
 
 namespace bkma::detail::gpu {
 
+/// For several steps that can also run on chunks which overlap.
+BKMA_DETAIL_RARE bool steps_prefer_streaming(const request& asked, const sizing& tiled) {
+  const step_needs& first = asked.steps[0];
+  // Sweeps that warm up do half the work of those that close, unless the line is mostly overlap.
+  if (first.closed && first.fades.points != unbounded && ends_for_overlap(asked) &&
+      asked.sizes.length >= 3 * overlap_of(asked).both()) {
+    return true;
+  }
+  // Long tables that stay off the chip leave the level 1 cache too. A chunk stages its part.
+  const index tables = asked.largest(&step_needs::table_point_bytes) * asked.sizes.length;
+  return tiled.summary.on_chip_bytes > share_of_unit(asked, 2) ||
+         (tiled.tile.tables_at == 0 && tables > tuned::contiguous_chunk_bytes);
+}
+
+BKMA_DETAIL_RARE bool sweep_prefers_streaming(const request& asked, const plan_summary& tiled) {
+  // Only the streamed kernel stages operands, which short lines do without.
+  if (staged_point_bytes(asked) > asked.element_bytes &&
+      asked.sizes.length > (asked.sizes.columns > 1 ? 2 : 1) * tuned::solo_length) {
+    return true;
+  }
+  if (!has_light_summaries(asked) && sweeps_serially(asked)) {
+    const index subgroups = asked.steps[0].summary_bytes == 0 ? 2 : 1;
+    return (tiled.lanes > 1 &&
+            subgroups * tiled.slabs * tiled.columns < asked.limits.subgroup_size) ||
+           tiled.on_chip_bytes > share_of_unit(asked, 2);
+  }
+  return tiled.on_chip_bytes > (has_far_rows(asked) && sweeps_serially(asked)
+                                    ? tuned::largest_shared_tile_bytes
+                                    : share_of_unit(asked, 3));
+}
+
 /// Whole lines win when a tile has full rows and shares its unit; streaming wins otherwise.
 BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tiled) {
   const plan_summary& sizes = tiled.summary;
   const step_needs& first = asked.steps[0];
   if (!has_full_rows(asked, sizes)) return true;
-  if (asked.steps.size() > 1) {
-    // Long tables that stay off the chip leave the level 1 cache too. A chunk stages its part.
-    const index tables = asked.largest(&step_needs::table_point_bytes) * asked.sizes.length;
-    return sizes.on_chip_bytes > share_of_unit(asked, 2) ||
-           (tiled.tile.tables_at == 0 && tables > tuned::contiguous_chunk_bytes);
-  }
-  if (first.kind == pattern::sweep && !first.closed) {
-    // Only the streamed kernel stages operands.
-    if (staged_point_bytes(asked) > asked.element_bytes && asked.sizes.length > tuned::solo_length)
-      return true;
-    const bool costly = !tuned::combines_cheaply(first.summary_bytes, first.state_bytes);
-    if (first.summary_bytes == 0 || (costly && sweeps_serially(asked)))
-      return sizes.lanes > 1 || sizes.on_chip_bytes > share_of_unit(asked, 3);
-    return sizes.on_chip_bytes > (has_far_rows(asked) && sweeps_serially(asked)
-                                      ? tuned::largest_shared_tile_bytes
-                                      : share_of_unit(asked, 3));
-  }
-  if (first.weighted) return false;
+  if (asked.steps.size() > 1) return steps_prefer_streaming(asked, tiled);
+  if (first.kind == pattern::sweep && !first.closed) return sweep_prefers_streaming(asked, sizes);
+  if (first.weighted) return !has_wide_rows(asked) && sizes.resident_groups < 2;
   // A streamed tile of ragged rows has its edges as often, and drifts away from its neighbours.
   if (has_wide_rows(asked) && !has_clean_edges(asked))
     return sizes.columns * asked.element_bytes < tuned::stream_row_bytes &&

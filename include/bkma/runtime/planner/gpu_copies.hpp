@@ -50,6 +50,16 @@ inline bool is_one_run(const folded_strides& strides, const tile_shape& tile) {
   return tile.columns == tile.array.columns && strides.point == tile.columns && !tile.staggers_rows;
 }
 
+/// Whether the tile is one run, and is better kept so on chip: each of its slabs would otherwise
+/// start and end with single elements. Slabs of such a length start in different banks as they are.
+inline bool joins_slabs(const copied_array& array, const tile_shape& tile, copy_unit unit) {
+  const folded_strides& strides = array.strides;
+  return unit == copy_unit::ragged_word && tile.slabs > 1 && is_one_run(strides, tile) &&
+         tile.rows == tile.array.length && tile.rows_before + tile.rows_after == 0 &&
+         strides.slab.outer_stride == tile.rows * tile.columns &&
+         strides.slab.outer_stride % wide_count(array.element_bytes) != 0;
+}
+
 /// The widest unit in which this array could be copied.
 BKMA_DETAIL_RARE copy_unit widest_unit(const copied_array& array, const tile_shape& tile,
                                        const device_limits& limits) {
@@ -94,8 +104,10 @@ BKMA_DETAIL_RARE plane_layout lay_out_plane(const copied_array& array, const til
     row_pitch += phase(array.strides.point - row_pitch);
   }
   const index rows = tile.rows_before + tile.rows + tile.rows_after;
-  const index slab_pitch = staggered(capped_product(rows, row_pitch) + gap, wide) +
-                           phase(array.strides.slab.outer_stride);
+  const index slab_pitch = joins_slabs(array, tile, unit)
+                               ? array.strides.slab.outer_stride
+                               : staggered(capped_product(rows, row_pitch) + gap, wide) +
+                                     phase(array.strides.slab.outer_stride);
   const index front = round_up(capped_product(tile.rows_before, row_pitch) + slack, wide);
   return {row_pitch, slab_pitch, front,
           capped_product(slab_pitch, tile.slabs) + front - tile.rows_before * row_pitch + 2 * gap +
@@ -110,6 +122,8 @@ BKMA_DETAIL_RARE copy_pattern pattern_for(const copied_array& array, const tile_
   const index lead = unit == copy_unit::ragged_word ? wide - 1 : 0;
   copy_pattern how{.unit = unit,
                    .evenly_spaced = strides.slab.inner_rank == 0 || tile.slabs == 1,
+                   .joins_slabs = joins_slabs(array, tile, unit) &&
+                                  plane.slab_pitch == strides.slab.outer_stride,
                    .row_pitch = static_cast<int>(plane.row_pitch),
                    .slab_pitch = static_cast<int>(plane.slab_pitch),
                    .step_pitch = static_cast<int>(plane.row_pitch),
@@ -119,12 +133,12 @@ BKMA_DETAIL_RARE copy_pattern pattern_for(const copied_array& array, const tile_
                    .step_stride = strides.point};
   index places = divide_up(tile.columns + lead, wide);
   index steps = tile.rows;
-  index slabs = tile.slabs;
+  index slabs = how.joins_slabs ? 1 : tile.slabs;
   if (wide > 1 && is_one_run(strides, tile)) {
-    const index words = divide_up(tile.rows * tile.columns + lead, wide);
+    const index words = divide_up(tile.slabs / slabs * tile.rows * tile.columns + lead, wide);
     // Threads that do not make a whole set of places are idle.
     if (how.evenly_spaced && 3 * (tile.threads % words) <= tile.threads &&
-        tile.slabs * words >= 2 * tile.threads) {
+        slabs * words >= 2 * tile.threads) {
       how.steps = copy_steps::slabs;
       how.step_pitch = how.slab_pitch;
       how.step_stride = how.slab_stride;

@@ -49,7 +49,9 @@ BKMA_DETAIL_RARE sizing plan_teams(const request& asked) {
   const device_limits& limits = asked.limits;
   const index items = asked.sizes.lines();
   const index scratch = asked.steps[0].scratch_bytes;
-  const index threads = std::min(tuned::team_threads, asked.limits.threads_per_group);
+  const index wanted =
+      lesser(chosen(asked.steps[0].team_threads, tuned::team_threads), tuned::team_threads);
+  const index threads = lesser(round_up(wanted, limits.subgroup_size), limits.threads_per_group);
   const index work = std::max(asked.sizes.length, asked.steps[0].longest_scratch);
   const index subgroups = threads / limits.subgroup_size;
   const bool small_and_many = work <= threads && items >= subgroups * limits.units &&

@@ -1,6 +1,7 @@
 // Sizes the streamed schedule on a GPU for steps that run on chunks which overlap.
 #pragma once
 
+#include <bkma/runtime/planner/gpu_chunk_sizes.hpp>
 #include <bkma/runtime/planner/gpu_streamed_sweep.hpp>
 
 namespace bkma::detail::gpu {
@@ -29,12 +30,14 @@ inline index halo_bytes(const request& asked, index segments) {
                         overlap_of(asked).both() * asked.element_bytes);
 }
 
-/// A chunk's tables are loaded with it, so several lines should share them.
-inline index lines_for_tables(const request& asked) {
-  return asked.largest(&step_needs::table_point_bytes) > 0 ? tuned::sweep_lines : 1;
+/// One for each piece of a tile of this many points.
+inline index threads_for_chunk(const request& asked, index points, index least) {
+  return clamped(
+      capped_product(points, greater<index>(asked.element_bytes, 4)) / tuned::piece_bytes, least,
+      greater(2 * tuned::stream_threads, least));
 }
 
-/// For a tile of about `points` points.
+/// For a tile of about `points` points. If `threads` is 0, they follow its size.
 BKMA_DETAIL_RARE sizing overlapping_sizing(const request& asked, const line_ends& ends,
                                            index columns, index points, index threads) {
   const overlap_sizes around = overlap_of(asked);
@@ -55,12 +58,20 @@ BKMA_DETAIL_RARE sizing overlapping_sizing(const request& asked, const line_ends
   if (chunk > granule) chunk = round_up(chunk, granule);
   if (length > 16 * longest && longest > granule) chunk = longest / granule * granule;
   sizes.chunk = lesser(length, greater(chosen(asked.options.chunk, chunk), around.after));
-  const index slabs =
-      whole_rows ? lesser(points / capped_product(sizes.chunk + around.both(), sizes.columns),
-                          threads / (sizes.columns * lanes_to_fill_sector(asked)))
-                 : 1;
-  choose_threads(asked, sizes, greater(slabs, whole_rows ? least_lines / sizes.columns : 1),
-                 threads);
+  const index most_lines = chosen(threads, threads_for_chunk(asked, points, tuned::least_threads)) /
+                           lanes_to_fill_sector(asked);
+  const index rows = sizes.chunk + around.both();
+  const index lines = greater(lesser(points / rows, most_lines), least_lines);
+  const index slabs = whole_rows ? greater<index>(lines / sizes.columns, 1) : 1;
+  // Whole lines may leave much of the tile empty.
+  if (threads == 0 && sizes.chunk == length && asked.has(pattern::sweep)) {
+    threads = threads_for_chunk(asked, capped_product(slabs * sizes.columns, rows),
+                                asked.limits.subgroup_size);
+    threads =
+        greater(threads, slabs * sizes.columns * lesser<index>(lanes_to_fill_sector(asked), 4));
+  }
+  choose_threads(asked, sizes, slabs,
+                 chosen(threads, threads_for_chunk(asked, points, tuned::least_threads)));
   sizes.segments = segments_to_fill_device(asked, sizes);
   while (sizes.segments > 1 && notes_bytes(asked, sizes) + halo_bytes(asked, sizes.segments) >
                                    asked.options.scratch_budget) {
@@ -83,59 +94,6 @@ BKMA_DETAIL_RARE sizing overlapping_sizing(const request& asked, const line_ends
   return result;
 }
 
-struct chunk_sizes {
-  index row_bytes;
-  index tile_bytes;
-  /// 0 leaves them to the size of the tile.
-  index threads = 0;
-};
-
-/// The first row of the table that applies.
-BKMA_DETAIL_RARE chunk_sizes preferred_chunk_sizes(const request& asked) {
-  const index around = overlap_of(asked).both();
-  const bool wide = has_wide_rows(asked);
-  const bool sweeps = asked.has(pattern::sweep);
-  const bool weighted = asked.steps[0].weighted;
-  const bool light =
-      !sweeps && around <= (weighted ? tuned::light_overlap : 2 * tuning::short_reach);
-  const bool tables = lines_for_tables(asked) > 1;
-  const bool ragged = !has_clean_edges(asked);
-  const index narrow_bytes =
-      greater(asked.sizes.columns, lines_for_tables(asked)) * asked.element_bytes;
-  const auto whole = [&](index row_bytes) {
-    return capped_product(asked.sizes.length + around, row_bytes);
-  };
-  // What waits beside a tile takes room too.
-  const auto of_unit = [&](index groups, index row_bytes) {
-    return greater(share_of_unit(asked, groups) * 7 / 8 - around * row_bytes,
-                   3 * around * row_bytes);
-  };
-  const index third = share_of_unit(asked, 3) * 15 / 16;
-  const index row = tuned::row_bytes;
-  const bool aligned_words =
-      (asked.input.address | asked.input.strides.point * asked.element_bytes) % tuned::wide_bytes ==
-      0;
-  // clang-format off
-  const struct { bool applies; chunk_sizes sizes; } table[] = {
-      {sweeps && !wide && whole(narrow_bytes) <= third,                   {row, greater(whole(narrow_bytes), 2 * tuned::tile_bytes)}},
-      {sweeps && wide && ragged && whole(2 * row) <= third,               {2 * row, whole(2 * row)}},
-      {sweeps && wide && whole(row) <= share_of_unit(asked, 2) * 7 / 8,   {row, greater(whole(row), 2 * tuned::tile_bytes)}},
-      {!wide && light,                                                    {row, tuned::contiguous_chunk_bytes + around * narrow_bytes}},
-      {!wide,                                                             {row, clamped(tuned::overlaps_in_chunk * around * narrow_bytes, tuned::contiguous_chunk_bytes, tuned::deep_chunk_bytes)}},
-      {!sweeps && !ragged && asked.element_bytes < 4 && weighted,         {row, clamped(tuned::overlaps_in_chunk * around * row, tuned::contiguous_chunk_bytes + around * row, of_unit(3, row)), tuned::stream_threads}},
-      {light && ragged,                                                   {tuned::ragged_row_bytes, of_unit(2, tuned::ragged_row_bytes), 3 * tuned::stream_threads}},
-      {light && asked.steps[0].point_operands,                            {tuned::stream_row_bytes, lesser(tuned::largest_shared_tile_bytes + around * tuned::stream_row_bytes, third), tuned::stream_threads}},
-      {light,                                                             {tuned::stream_row_bytes, of_unit(3, tuned::stream_row_bytes), (weighted ? 2 : 1) * tuned::stream_threads}},
-      {!sweeps,                                                           {row, of_unit(3, row), 2 * tuned::stream_threads}},
-      {tables,                                                            {row, lesser(tuned::deep_chunk_bytes, of_unit(2, row))}},
-      {sweeps && ragged && asked.element_bytes >= 8 && aligned_words,     {tuned::burst_bytes, of_unit(2, tuned::burst_bytes)}}};
-  // clang-format on
-  for (const auto& each : table) {
-    if (each.applies) return each.sizes;
-  }
-  return {row, of_unit(3, row)};
-}
-
 /// Halves the preferred sizes until a tile fits on chip.
 BKMA_DETAIL_RARE std::optional<sizing> plan_streamed_steps(const request& asked,
                                                            const line_ends& ends) {
@@ -151,12 +109,12 @@ BKMA_DETAIL_RARE std::optional<sizing> plan_streamed_steps(const request& asked,
     if (points / columns >= asked.sizes.length + around) points = points / columns * balanced;
     columns = balanced;
   }
-  const index threads =
-      chosen(preferred.threads,
-             clamped(points * greater<index>(asked.element_bytes, 4) / tuned::piece_bytes,
-                     tuned::least_threads, 2 * tuned::stream_threads));
   while (true) {
-    sizing candidate = overlapping_sizing(asked, ends, columns, points, threads);
+    // A tile that is mostly overlap cannot spare any points.
+    const index groups = points > capped_product(3 * columns, around) ? preferred.groups : 1;
+    sizing candidate = trimmed_to_share(groups, points, [&](index trimmed) {
+      return overlapping_sizing(asked, ends, columns, trimmed, preferred.threads);
+    });
     if (fits_chip(candidate)) return candidate;
     if (columns == 1 && points == 1) return std::nullopt;
     if (points <= capped_product(columns, 4 * around + 16))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <bkma/kernel/gpu/relay.hpp>
-#include <bkma/runtime/planner/gpu_tile.hpp>
+#include <bkma/runtime/planner/gpu_sweep_sizes.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -15,44 +15,9 @@ inline index spoil_notes_bytes(index pieces) {
          round_up(capped_product(pieces, sizeof(spoiled_points)), tuned::row_bytes);
 }
 
-/// A sweep that cannot combine pieces, or whose pieces are not worth it because the lines fill the
-/// device with a thread for each. Contiguous lines are then read in short runs, which only costly
-/// summaries are worse than.
-inline bool sweeps_serially(const request& asked) {
-  const step_needs& step = asked.steps[0];
-  if (step.summary_bytes == 0) return true;
-  return !step.closed && asked.sizes.lines() >= tuned::serial_lines_per_unit * asked.limits.units &&
-         (asked.sizes.columns * asked.element_bytes >= tuned::burst_bytes ||
-          !tuned::combines_cheaply(step.summary_bytes, step.state_bytes));
-}
-
-inline bool can_relay(const request& asked) {
-  const step_needs& step = asked.steps[0];
-  return asked.limits.groups_can_wait && step.summary_bytes > 0 && !step.closed && !step.reduces;
-}
-
-/// Whether segments can warm up, and are then more than one.
-inline bool can_warm_up(const request& asked) {
-  const step_needs& step = asked.steps[0];
-  return step.fades.points != unbounded && !step.closed && !step.reduces && asked.stores &&
-         asked.sizes.length / 2 >= step.fades.points;
-}
-
 /// For each segment.
 inline index tiles_of(const request& asked, const plan_summary& sizes) {
   return divide_up(asked.sizes.slabs, sizes.slabs) * divide_up(asked.sizes.columns, sizes.columns);
-}
-
-/// Of the lines, and of the operands that are staged beside them and differ from point to point.
-BKMA_DETAIL_RARE index staged_point_bytes(const request& asked) {
-  index bytes = asked.element_bytes;
-  for (const operand_needs& operand : asked.steps[0].operands) {
-    const bool repeats =
-        operand.stride == 0 || (operand.lines.inner_rank == 0 && operand.lines.outer_stride == 0 &&
-                                asked.sizes.lines() > 1);
-    bytes += repeats ? 0 : operand.element_bytes;
-  }
-  return bytes;
 }
 
 BKMA_DETAIL_RARE index sweep_scratch_bytes(const request& asked, const sizing& planned) {
@@ -99,25 +64,15 @@ BKMA_DETAIL_RARE index summarised_segments(const request& asked, const plan_summ
                 fills ? 1 : greater<index>(resident * asked.limits.units / tiles, 1));
 }
 
-/// The sizes to try for a way of sweeping.
-struct sweep_sizes {
-  sweep_task between_segments;
-  /// A line has one thread.
-  bool serial;
-  index columns;
-  /// Points of all the tile's lines in a chunk.
-  index points;
-  index stages;
-};
-
 BKMA_DETAIL_RARE plan_summary serial_sizes(const request& asked, const sweep_sizes& tried) {
   plan_summary sizes{.schedule = schedule::streamed,
                      .reason = reason_to_stream(asked.steps[0]),
                      .columns = chosen_columns(asked, schedule::streamed, tried.columns)};
   const index slabs =
       sizes.columns < asked.sizes.columns ? 1 : greater<index>(1, tried.columns / sizes.columns);
+  const index rows = tried.points / (slabs * sizes.columns);
   sizes.chunk =
-      chosen(asked.options.chunk, power_of_two_below(tried.points / (slabs * sizes.columns)));
+      chosen(asked.options.chunk, rows >= asked.sizes.length ? rows : power_of_two_below(rows));
   sizes.chunk = lesser(sizes.chunk, asked.sizes.length);
   choose_threads(asked, sizes, slabs, 1);
   return sizes;
@@ -138,18 +93,16 @@ BKMA_DETAIL_RARE plan_summary pieces_sizes(const request& asked, const sweep_siz
   const index slabs = sizes.columns < asked.sizes.columns
                           ? 1
                           : tried.points / capped_product(sizes.chunk, sizes.columns);
-  // Pieces are long, so that combining them is a small part of the work. Tiles of one chunk are
-  // many to a unit, and need fewer threads each.
   const index bytes =
       greater<index>(slabs, 1) * sizes.chunk * sizes.columns * staged_point_bytes(asked);
-  const index piece_bytes = (sizes.chunk == asked.sizes.length ? 2 : 1) * tuned::piece_bytes;
   choose_threads(
       asked, sizes, slabs,
-      clamped(bytes / piece_bytes, asked.limits.subgroup_size,
+      clamped(bytes / tried.piece_bytes, asked.limits.subgroup_size,
               greater((relays ? 2 : 1) * tuned::stream_threads, asked.limits.subgroup_size)));
-  if (sizes.chunk == asked.sizes.length &&
-      sizes.slabs * sizes.columns >= asked.limits.subgroup_size && bytes <= share_of_unit(asked, 6))
-    sizes.lanes = chosen(asked.options.lanes, 1);
+  if (sizes.chunk == asked.sizes.length && asked.options.lanes == 0 &&
+      sizes.slabs * sizes.columns >= asked.limits.subgroup_size &&
+      suits_one_thread_a_line(asked, staged_point_bytes(asked)))
+    sizes.lanes = 1;
   return sizes;
 }
 
@@ -214,7 +167,8 @@ BKMA_DETAIL_RARE sizing sweep_sizing(const request& asked, const sweep_sizes& tr
                          true);
       lay_out_chip(asked, result, {.planes = summary.stages});
       if (result.between_segments == sweep_task::relay) {
-        const index bytes = summary.slabs * summary.columns * summary.chunk * asked.element_bytes;
+        const index bytes =
+            summary.slabs * summary.columns * summary.chunk * staged_point_bytes(asked);
         result.tile.tiles_ahead =
             static_cast<int>(asked.limits.cache_bytes / tuned::cache_share_ahead / bytes);
       }
@@ -230,80 +184,15 @@ BKMA_DETAIL_RARE sizing sweep_sizing(const request& asked, const sweep_sizes& tr
   }
 }
 
-/// Memory does best with few streams of long rows, so a unit has one large tile if that is
-/// possible.
-BKMA_DETAIL_RARE sweep_sizes sizes_for_serial_sweep(const request& asked, sweep_task between) {
-  const geometry& all = asked.sizes;
-  const index point_bytes = staged_point_bytes(asked);
-  const index units = asked.limits.units;
-  if (all.columns * asked.element_bytes < tuned::burst_bytes) {
-    const index run = (has_clean_edges(asked) ? 1 : 2) * tuned::stream_row_bytes;
-    return {between, true, tuned::stream_threads, tuned::stream_threads * run / point_bytes, 2};
-  }
-  const bool many =
-      between == sweep_task::warm_up || 8 * all.lines() >= 7 * tuned::serial_columns * units;
-  const index threads =
-      all.columns > tuned::stream_threads / 2
-          ? balanced_columns(asked, many ? tuned::serial_columns : tuned::stream_threads)
-          : tuned::stream_threads;
-  const index columns = lesser(threads, all.columns);
-  const index lines = threads / columns > 1 && all.columns <= tuned::stream_threads / 2
-                          ? threads / columns * columns
-                          : columns;
-  // If the tiles are few, they should all be on the device at once, or the last would run alone.
-  const index tiles = divide_up(all.lines(), lines);
-  const index turns = divide_up(tiles, units);
-  const index room = share_of_unit(asked, 5 * tiles < 4 * turns * units ? turns : 1) * 7 / 8;
-  const index rows =
-      lesser(power_of_two_below(lesser(room / 2, tuned::deep_chunk_bytes) / (lines * point_bytes)),
-             tuned::serial_rows);
-  const bool third = 3 * rows * lines * point_bytes <= lesser(room, 2 * tuned::deep_chunk_bytes);
-  return {between, true, lines, rows * lines, third ? 3 : 2};
-}
-
-BKMA_DETAIL_RARE sweep_sizes preferred_sweep_sizes(const request& asked) {
-  const step_needs& step = asked.steps[0];
-  const geometry& all = asked.sizes;
-  const bool cheap = tuned::combines_cheaply(step.summary_bytes, step.state_bytes);
-  if (can_warm_up(asked) && !(can_relay(asked) && cheap))
-    return sizes_for_serial_sweep(asked, sweep_task::warm_up);
-  const sweep_task forced =
-      can_relay(asked) && asked.options.segments > 0 ? sweep_task::relay : sweep_task::summarise;
-  if (sweeps_serially(asked)) return sizes_for_serial_sweep(asked, forced);
-
-  const index point_bytes = staged_point_bytes(asked);
-  const index columns =
-      has_wide_rows(asked)
-          ? balanced_columns(
-                asked, lesser(elements_in(tuned::stream_row_bytes, asked), tuned::stream_threads))
-          : all.columns;
-  const index slab_bytes = capped_product(all.length * columns, point_bytes);
-  // Short slabs give a sub-group's threads a line each.
-  const index filling = divide_up(asked.limits.subgroup_size, columns) * slab_bytes;
-  const index tile_bytes = filling <= share_of_unit(asked, 6) ? greater(filling, tuned::tile_bytes)
-                                                              : 3 * tuned::tile_bytes;
-  // Whole slabs are one chunk. Longer ones stream if they fill the device, and else take a relay.
-  if (slab_bytes <= share_of_unit(asked, 3) && all.lines() >= columns * asked.limits.units)
-    return {forced, false, columns, greater(slab_bytes, tile_bytes) / point_bytes, 2};
-  if (!can_relay(asked) || 2 * all.lines() >= 3 * columns * asked.limits.units)
-    return {forced, false, columns, tuned::contiguous_chunk_bytes / point_bytes, 2};
-  // Every chunk waits once for those before it, so chunks are as deep as two to a unit can be. A
-  // small array needs small ones to reach all the units.
-  const index chunk_bytes =
-      clamped(power_of_two_below(capped_product(all.lines() * all.length, point_bytes) /
-                                 asked.limits.units),
-              tuned::tile_bytes, greater(tuned::tile_bytes, share_of_unit(asked, 2) * 15 / 16));
-  const index relayed = has_wide_rows(asked) && has_clean_edges(asked)
-                            ? balanced_columns(asked, elements_in(tuned::row_bytes, asked))
-                            : columns;
-  return {sweep_task::relay, false, relayed, chunk_bytes / point_bytes, 2};
-}
-
 /// Halves the preferred sizes until a tile fits on chip.
 BKMA_DETAIL_RARE std::optional<sizing> plan_streamed_sweep(const request& asked) {
   sweep_sizes tried = preferred_sweep_sizes(asked);
   while (true) {
-    sizing candidate = sweep_sizing(asked, tried);
+    sizing candidate = trimmed_to_share(tried.groups, tried.points, [&](index points) {
+      sweep_sizes trimmed = tried;
+      trimmed.points = points;
+      return sweep_sizing(asked, trimmed);
+    });
     if (fits_chip(candidate)) return candidate;
     if (tried.columns <= 1 && tried.points <= 1) return std::nullopt;
     if (tried.points <= 16 * tried.columns) tried.columns = greater<index>(1, tried.columns / 2);

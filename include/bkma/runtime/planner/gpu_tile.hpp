@@ -91,15 +91,51 @@ inline index share_of_unit(const request& asked, index groups) {
 /// A map stores from its threads, so those that are neighbours must fill a sector between them.
 /// Narrow elements leave less time for each thread's set-up, and half a sector is then the better
 /// bargain on short lines.
-inline index lanes_to_fill_sector(const request& asked) {
+BKMA_DETAIL_RARE index lanes_to_fill_sector(const request& asked) {
   const step_needs& last = asked.steps.back();
   if (last.kind != pattern::map) return 1;
   const bool pairs = asked.sizes.columns == 1 && last.margin > 0;
+  // These two store whole words.
+  if (pairs && asked.element_bytes < 4) return 2;
+  if (pairs && last.weighted && asked.element_bytes == 4)
+    return asked.sizes.length > tuned::points_per_thread + tuned::block_points ? 4 : 2;
   const index lanes =
       divide_up(elements_in(tuned::sector_bytes, asked), pairs ? 2 : asked.sizes.columns);
   if (asked.sizes.length <= 2 * tuned::points_per_thread)
     return asked.element_bytes < 8 ? lesser<index>(lanes, 2) : lanes;
-  return pairs && !has_clean_edges(asked) ? greater<index>(lanes, 8) : lanes;
+  if (!pairs || has_clean_edges(asked)) return lanes;
+  return greater<index>(lanes, asked.steps.size() > 1 ? 4 : 8);
+}
+
+/// Whether a lone sweep's summaries cost so little that its lines are as well swept in pieces.
+inline bool has_light_summaries(const request& asked) {
+  const step_needs& step = asked.steps[0];
+  return asked.steps.size() == 1 && step.summary_bytes > 0 &&
+         step.summary_bytes <= step.state_bytes && asked.element_bytes > 1;
+}
+
+/// Whether whole lines are short enough for sweeps to have a thread each: a unit then still holds
+/// several sub-groups, and no work goes to summaries.
+BKMA_DETAIL_RARE bool suits_one_thread_a_line(const request& asked, index point_bytes) {
+  if (asked.sizes.length <= 2 * tuned::points_per_thread) return true;
+  const index subgroups = asked.element_bytes < 4 ? tuned::least_narrow_serial_subgroups
+                                                  : tuned::least_serial_subgroups;
+  return !has_light_summaries(asked) &&
+         capped_product(asked.sizes.length, asked.limits.subgroup_size * point_bytes) <=
+             share_of_unit(asked, subgroups);
+}
+
+/// Whether this many threads leave at most a quarter of their sub-groups idle.
+inline bool fills_subgroups(const request& asked, index threads) {
+  return 4 * threads >= 3 * round_up(threads, asked.limits.subgroup_size);
+}
+
+/// The fewest whole slabs that have about this many lines, and fill sub-groups with a thread for
+/// each.
+BKMA_DETAIL_RARE index slabs_to_fill(const request& asked, index lines) {
+  auto slabs = greater<index>(1, lines / asked.sizes.columns);
+  while (!fills_subgroups(asked, slabs * asked.sizes.columns)) ++slabs;
+  return slabs;
 }
 
 /// Where few tiles span the columns, they share them evenly: a last tile that was nearly empty
@@ -162,7 +198,7 @@ BKMA_DETAIL_RARE sizing seat_threads(const request& asked, const plan_summary& s
 }
 
 /// One thread, a sub-group or the whole group: the only teams that can have barriers of their own.
-BKMA_DETAIL_RARE index team_size(const request& asked, index lines, index threads) {
+BKMA_DETAIL_RARE index threads_in_team(const request& asked, index lines, index threads) {
   const index subgroup = asked.limits.subgroup_size;
   if (std::max(asked.sizes.length, asked.largest(&step_needs::longest_scratch)) <=
       tuned::solo_length) {
@@ -233,11 +269,14 @@ BKMA_DETAIL_RARE index stage_operands(const request& asked, sizing& result, cons
   return bytes;
 }
 
-/// The room for the sweeps' tables; 0 if those would take more than the lines that share them.
-inline index table_bytes_on_chip(const request& asked, index lines, index rows) {
+/// The room for the sweeps' tables. Whole lines do without if those would take more than they do.
+inline index table_bytes_on_chip(const request& asked, const sizing& result, index rows) {
   index bytes = 0;
   for (const step_needs& step : asked.steps) bytes += table_room(rows, step.table_point_bytes);
-  return bytes <= capped_product(lines, rows * asked.element_bytes) ? bytes : 0;
+  const plan_summary& sizes = result.summary;
+  const bool is_small =
+      bytes <= capped_product(sizes.slabs * sizes.columns, rows * asked.element_bytes);
+  return result.ends || (sizes.schedule == schedule::tiled && is_small) ? bytes : 0;
 }
 
 /// Chooses how the last step's threads write their results.
@@ -261,7 +300,7 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
   plan_summary& summary = result.summary;
   tile_layout& tile = result.tile;
   const index lines = summary.slabs * summary.columns;
-  const index team = team_size(asked, lines, summary.threads);
+  const index team = threads_in_team(asked, lines, summary.threads);
   const index wide = wide_count(asked.element_bytes);
   // A chunk's load takes in the overlap after it, in whole words.
   const index ahead = result.ends && summary.chunk < tile.segment_length
@@ -294,24 +333,24 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
       stage_operands(asked, result, shape, capped_product(plane.elements, asked.element_bytes)),
       std::lcm(tuned::row_bytes, asked.element_bytes));
 
-  const index totals = lines * divide_up(summary.lanes, tuned::scan_radix);
+  // Each run of lanes has a total. A relay gathers its summaries after all that there could be.
+  const index narrowest = chosen(asked.limits.narrowest_subgroup, asked.limits.subgroup_size);
+  const index summaries = result.between_segments == sweep_task::relay
+                              ? summary.threads + lines * lesser(summary.lanes, tuned::relay_lanes)
+                              : lesser(lines * (summary.threads / narrowest), summary.threads);
   const bool summarises =
       summary.lanes > 1 || summary.segments > 1 || asked.has_step_that(&step_needs::closed);
   // Steps that overlap tell each other only of NaNs, with a byte for each thread and one for all.
   const index exchange_bytes =
-      result.ends
-          ? summary.threads + 1
-          : std::max(
-                summarises ? (summary.threads + totals) * asked.largest(&step_needs::summary_bytes)
-                           : 0,
-                asked.has(pattern::for_each) ? team_exchange_bytes(asked, team, summary.threads)
-                                             : 0);
+      result.ends ? summary.threads + 1
+                  : std::max(summarises ? summaries * asked.largest(&step_needs::summary_bytes) : 0,
+                             asked.has(pattern::for_each)
+                                 ? team_exchange_bytes(asked, team, summary.threads)
+                                 : 0);
   const index overlap_at = capped_product(rows.planes, plane_bytes);
   const index tables_at = overlap_at + round_up(rows.overlap_bytes, tuned::row_bytes);
   const index table_bytes =
-      summary.schedule == schedule::tiled || result.ends
-          ? table_bytes_on_chip(asked, lines, rows.before + summary.chunk + rows.after)
-          : 0;
+      table_bytes_on_chip(asked, result, rows.before + summary.chunk + rows.after);
   const index point_scratch_at = tables_at + round_up(table_bytes, tuned::row_bytes);
   const index plane_points =
       round_up(capped_product(plane.slab_pitch, summary.slabs), plane_alignment);
@@ -339,6 +378,7 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
   tile.exchange_at = static_cast<int>(exchange_at);
   tile.scratch_at = static_cast<int>(scratch_at);
   tile.team_size = static_cast<int>(team);
+  tile.run_bits = std::countr_zero(static_cast<std::uint64_t>(narrowest));
   tile.loads = pattern_for(input, shape, plane, loads);
   tile.stores = pattern_for(output, shape, plane,
                             unit_for_stores(input, output, shape, plane, loads, asked.limits));
@@ -349,5 +389,18 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
 }
 
 inline bool fits_chip(const sizing& candidate) { return candidate.summary.resident_groups > 0; }
+
+/// What lies beside a tile on chip can leave room for fewer `groups` than its points were counted
+/// for. Returns `size_for(points)`, for a little fewer points if that makes room.
+template <class SizeFor>
+sizing trimmed_to_share(index groups, index points, const SizeFor& size_for) {
+  sizing candidate = size_for(points);
+  for (int trims = 0;
+       trims < 3 && fits_chip(candidate) && candidate.summary.resident_groups < groups; ++trims) {
+    points -= points / 8;
+    candidate = size_for(points);
+  }
+  return candidate;
+}
 
 }  // namespace bkma::detail::gpu

@@ -7,8 +7,27 @@
 
 namespace bkma::detail::gpu {
 
-inline bool only_sweeps(const request& asked) {
-  return !asked.has(pattern::map) && !asked.has(pattern::for_each);
+/// Sweeps that cannot combine pieces, or need not on lines so short, have a thread for each line.
+inline bool is_serial_tile(const request& asked) {
+  return !asked.has(pattern::map) && !asked.has(pattern::for_each) &&
+         (asked.largest(&step_needs::summary_bytes) == 0 ||
+          suits_one_thread_a_line(asked, asked.element_bytes));
+}
+
+/// For a tile of `lines` whole lines, of which `sharing` fit a unit.
+BKMA_DETAIL_RARE index threads_for_tile(const request& asked, index lines, index sharing) {
+  const index bytes = capped_product(lines, asked.sizes.length * asked.element_bytes);
+  const step_needs& first = asked.steps[0];
+  const bool is_lone_map = asked.steps.size() == 1 && first.kind == pattern::map;
+  // A map of large elements has time for more set-up, and a sweep's pieces have more of it.
+  const bool has_time =
+      is_lone_map && asked.element_bytes >= 8 && !has_wide_rows(asked) && !first.weighted;
+  const index points = (asked.has(pattern::sweep) ? 2 : 1) * tuned::points_per_thread;
+  // However few tiles share a unit, they need its threads between them.
+  return std::max({tuned::least_threads, tuned::most_threads / sharing,
+                   bytes / std::max<index>(asked.element_bytes, 4) / points,
+                   has_time ? round_up(bytes / tuned::row_bytes, tuned::least_threads) : 0,
+                   lines * lanes_to_fill_sector(asked)});
 }
 
 BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index slabs) {
@@ -23,22 +42,15 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
   const index unit = asked.limits.on_chip_bytes_per_unit;
   const index room =
       unit - std::min(tuned::cache_for_table * asked.largest(&step_needs::table_bytes), unit / 2);
-  // However few tiles share a unit, they need its threads between them. No more then fit.
   const auto sharing =
       clamped<index>(room / (bytes + point_scratch + asked.largest(&step_needs::scratch_bytes)), 1,
                      asked.limits.groups_per_unit);
-  const bool is_lone_map = asked.steps.size() == 1 && asked.has(pattern::map);
-  choose_threads(
-      asked, sizes, slabs,
-      std::max({tuned::least_threads, tuned::most_threads / sharing,
-                bytes / std::max<index>(asked.element_bytes, 4) / tuned::points_per_thread,
-                is_lone_map && asked.element_bytes >= 8 && !has_wide_rows(asked)
-                    ? round_up(bytes / tuned::row_bytes, tuned::least_threads)
-                    : 0,
-                lines * lanes_to_fill_sector(asked)}));
-  if (asked.options.lanes == 0 && only_sweeps(asked) &&
-      (asked.largest(&step_needs::summary_bytes) == 0 || length <= 2 * tuned::points_per_thread) &&
-      sizes.slabs * sizes.columns >= asked.limits.subgroup_size) {
+  // The sums of large elements wait on each other, and need more threads to hide that.
+  const bool waits = asked.steps[0].weighted && asked.element_bytes >= 8 && has_wide_rows(asked) &&
+                     length > 2 * tuned::points_per_thread;
+  choose_threads(asked, sizes, slabs, (waits ? 2 : 1) * threads_for_tile(asked, lines, sharing));
+  if (asked.options.lanes == 0 && is_serial_tile(asked) &&
+      4 * sizes.slabs * sizes.columns >= 3 * asked.limits.subgroup_size) {
     sizes.lanes = 1;
   }
   sizing result = seat_threads(asked, sizes);
@@ -56,6 +68,22 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
   return result;
 }
 
+/// Serial sweeps want a line for each thread of a sub-group or two. Others want a few lines, above
+/// all if those share a table.
+BKMA_DETAIL_RARE index lines_for_sweeps(const request& asked) {
+  const index length = asked.sizes.length;
+  const auto fitting = [&](index tiles) {
+    return elements_in(share_of_unit(asked, tiles), asked) / length;
+  };
+  if (is_serial_tile(asked)) {
+    const bool combines = asked.largest(&step_needs::summary_bytes) > 0;
+    return lesser((length <= 2 * tuned::points_per_thread ? 2 : 1) * asked.limits.subgroup_size,
+                  fitting(combines ? 1 : tuned::least_serial_subgroups));
+  }
+  const bool tables = asked.largest(&step_needs::table_point_bytes) > 0;
+  return lesser(tuned::sweep_lines, fitting(tables ? tuned::lonely_tiles : tuned::many_tiles));
+}
+
 /// The lines that a tile should hold.
 BKMA_DETAIL_RARE index lines_in_tile(const request& asked) {
   const index length = asked.sizes.length;
@@ -66,16 +94,7 @@ BKMA_DETAIL_RARE index lines_in_tile(const request& asked) {
       (larger ? 2 : 1) * tuned::tile_bytes,
       power_of_two_below(asked.limits.on_chip_bytes_per_unit / asked.limits.groups_per_unit));
   index lines = std::max<index>(1, elements_in(tile_bytes, asked) / length);
-  if (asked.has(pattern::sweep)) {
-    // A sweep that cannot combine, or that need not on so short a line, has a thread for each.
-    const bool serial = only_sweeps(asked) && (asked.largest(&step_needs::summary_bytes) == 0 ||
-                                               length <= 2 * tuned::points_per_thread);
-    const index affordable = elements_in(share_of_unit(asked, serial ? 3 : 5), asked) / length;
-    lines = std::max(lines, std::min(serial ? (length <= 2 * tuned::points_per_thread ? 2 : 1) *
-                                                  asked.limits.subgroup_size
-                                            : tuned::sweep_lines,
-                                     affordable));
-  }
+  if (asked.has(pattern::sweep)) lines = greater(lines, lines_for_sweeps(asked));
   if (const index scratch = asked.largest(&step_needs::scratch_bytes); scratch > 0)
     lines = clamped<index>(tuned::tile_bytes / scratch, 1, lines);
   if (const index lanes = lanes_to_fill_sector(asked); lanes > 1) {
@@ -92,16 +111,31 @@ BKMA_DETAIL_RARE index tile_row_bytes(const request& asked) {
     return asked.steps[0].weighted && has_far_rows(asked) ? tuned::stream_row_bytes
                                                           : tuned::row_bytes;
   }
-  // Several steps need other tiles beside them to hide their loads. One step gains more from rows,
-  // above all where its operands have the same ragged edges.
-  const index length = asked.sizes.length;
-  if (capped_product(length, tuned::ragged_row_bytes) <= share_of_unit(asked, 3))
+  // Several steps need other tiles beside them to hide their loads, and so do long sums. One step
+  // gains more from rows, above all where its operands have the same ragged edges.
+  const step_needs& first = asked.steps[0];
+  if (first.weighted && first.reach > tuning::short_reach) return tuned::row_bytes;
+  const bool several = asked.steps.size() > 1;
+  const auto fits = [&](index row_bytes, index room) {
+    return capped_product(asked.sizes.length, row_bytes) <= room;
+  };
+  if (fits(tuned::ragged_row_bytes, share_of_unit(asked, several ? 6 : 3)))
     return tuned::ragged_row_bytes;
-  const index sixteenths = asked.steps[0].point_operands ? 14 : 9;
-  const index room =
-      asked.steps.size() > 1 ? share_of_unit(asked, 3) : sixteenths * share_of_unit(asked, 1) / 16;
-  return capped_product(length, tuned::stream_row_bytes) <= room ? tuned::stream_row_bytes
-                                                                 : tuned::row_bytes;
+  const index sixteenths =
+      first.weighted || first.kind == pattern::sweep ? 8 : (first.point_operands ? 14 : 9);
+  const index room = several ? share_of_unit(asked, 3) : sixteenths * share_of_unit(asked, 1) / 16;
+  return fits(tuned::stream_row_bytes, room) ? tuned::stream_row_bytes : tuned::row_bytes;
+}
+
+/// Where a line has one thread or two, a few narrow slabs could leave half of a sub-group idle.
+BKMA_DETAIL_RARE index slabs_in_tile(const request& asked, index lines) {
+  const index columns = asked.sizes.columns;
+  const bool has_few_lanes = is_serial_tile(asked)
+                                 ? 4 * lines >= 3 * asked.limits.subgroup_size
+                                 : asked.sizes.length <= 8 * tuned::points_per_thread;
+  return has_few_lanes && columns > 1 && columns < tuned::least_threads
+             ? slabs_to_fill(asked, lines)
+             : greater<index>(1, lines / columns);
 }
 
 /// The best tile of whole lines, if any fits. Narrow rows are a last resort.
@@ -110,12 +144,18 @@ BKMA_DETAIL_RARE std::optional<sizing> plan_tiled(const request& asked) {
   const index row = lesser(elements_in(tile_row_bytes(asked), asked), tuned::widest_tile_columns);
   index columns = std::min(asked.sizes.columns,
                            balanced_columns(asked, std::max(row, power_of_two_below(lines))));
-  index slabs = columns == asked.sizes.columns ? std::max<index>(1, lines / columns) : 1;
-  const index narrowest =
-      asked.options.schedule == schedule::tiled ? 1 : elements_in(tuned::sector_bytes, asked);
+  index slabs = columns == asked.sizes.columns ? slabs_in_tile(asked, lines) : 1;
+  // A team would otherwise take each point of its line from a sector of its own, in every phase.
+  const bool has_teams = asked.has(pattern::for_each);
+  const index narrowest = asked.options.schedule == schedule::tiled || has_teams
+                              ? 1
+                              : elements_in(tuned::sector_bytes, asked);
   while (true) {
     sizing candidate = tiled_sizing(asked, columns, slabs);
-    if (fits_chip(candidate)) return candidate;
+    // Teams work for long, and need other tiles beside them more than they need full rows.
+    const bool is_lonely = has_teams && candidate.summary.resident_groups < tuned::lonely_tiles &&
+                           columns > greater(narrowest, elements_in(tuned::burst_bytes, asked));
+    if (fits_chip(candidate) && !is_lonely) return candidate;
     if (slabs > 1) {
       slabs /= 2;
     } else if (columns > narrowest) {

@@ -5,15 +5,27 @@
 
 namespace bkma {
 
-/// Work in which an item takes some neighbouring lines, and holds all of them in its scratch.
+/// Work in which an item holds some neighbouring lines in its scratch. Lines that are too long for
+/// that are cut into segments, at the price of a second pass.
 struct line_items {
   index lines;
-  /// The scratch that one line takes.
-  index line_bytes;
+  index length;
+  /// How many lines interleave in memory.
+  index columns;
   /// Of the array's elements.
   index element_bytes;
-  /// Whether the lines interleave in memory.
-  bool interleaved;
+  /// The scratch that a point takes, and the table that a segment of a line takes.
+  index point_bytes;
+  index segment_bytes;
+};
+
+struct line_cut {
+  /// The lines of an item, and the points of each.
+  index width;
+  index chunk;
+  /// For the operator's member of this name. Such a team has `lanes` members for each line.
+  team_size members = {};
+  index lanes = 1;
 };
 
 /// Work in which an item holds a window of some rows in its scratch, and computes a chunk of points
@@ -73,18 +85,73 @@ inline index item_room(const device_limits& limits, index wanted) {
   return limits.gpu ? lesser(wanted, limits.on_chip_bytes_per_group * 7 / 8) : wanted;
 }
 
-BKMA_DETAIL_RARE index choose_lines_per_item(const device_limits& limits, const line_items& work) {
-  if (limits.gpu) {
-    const index fitting = item_room(limits, tuning::items::lines_bytes) / work.line_bytes;
-    const auto sector = greater<index>(1, tuning::gpu::sector_bytes / work.element_bytes);
-    const index least = work.interleaved && fitting < 2 ? sector : 1;
-    return lesser(work.lines, clamped<index>(gpu::power_of_two_below(fitting), least, 64));
+/// Segments of `width` lines, with about `points` points between them.
+inline line_cut segments_of(const line_items& work, index width, index points) {
+  const auto longest = greater<index>(points / width, 1);
+  const index chunk = round_up(divide_up(work.length, divide_up(work.length, longest)), 8);
+  return {width, lesser(chunk, work.length)};
+}
+
+/// Whole lines, in the widest rows that leave room for them, or else segments.
+BKMA_DETAIL_RARE line_cut line_cut_for_gpu(const device_limits& limits, const line_items& work) {
+  namespace tuned = tuning::items;
+  const auto points_in = [&](index bytes) { return item_room(limits, bytes) / work.point_bytes; };
+  const auto lines_in = [&](index row_bytes) {
+    return clamped<index>(row_bytes / work.element_bytes, 1, work.columns);
+  };
+  const index row = lines_in(tuning::gpu::row_bytes);
+  const bool whole_rows = row == work.columns;
+  const index usual_bytes =
+      work.columns == 1 ? tuned::contiguous_lines_bytes : tuned::lines_bytes / (whole_rows ? 2 : 1);
+  if (const index fitting = points_in(usual_bytes) / work.length; fitting >= row) {
+    const index most = lesser(gpu::power_of_two_below(fitting), tuning::gpu::team_threads);
+    return {lesser(work.lines, whole_rows ? greater<index>(most / row, 1) * row : most),
+            work.length};
   }
-  // Strided rows should be long, and contiguous lines need only fill a few vectors. Lines too long
-  // for the cache still fill one, if that is a small part of them.
+  for (index bytes = tuning::gpu::row_bytes; bytes >= tuning::gpu::sector_bytes; bytes /= 2) {
+    const index width = lines_in(bytes);
+    if (width * work.length <= points_in((width == work.columns ? 2 : 1) * tuned::lines_bytes))
+      return {width, work.length};
+  }
+  return segments_of(work, row, points_in(tuned::lines_bytes / (work.columns == 1 ? 3 : 2)));
+}
+
+/// Strided rows should be long, and contiguous lines need only fill a few vectors. Whole lines are
+/// kept for as long as the cache holds enough of them to fill one.
+BKMA_DETAIL_RARE line_cut line_cut_for_cpu(const device_limits& limits, const line_items& work) {
+  const bool strided = work.columns > 1;
   const index share = divide_up(work.lines, limits.units);
-  const index fitting = gpu::power_of_two_below(limits.cache_bytes / work.line_bytes);
-  return lesser(share, clamped<index>(fitting, share >= 256 ? 8 : 1, work.interleaved ? 256 : 32));
+  const index points = limits.cache_bytes / work.point_bytes;
+  const index fitting = gpu::power_of_two_below(points / work.length);
+  const index narrowest = strided ? tuning::cpu::cache_line_bytes / work.element_bytes : 8;
+  if (work.length <= points && fitting >= lesser(share, narrowest))
+    return {std::min<index>({share, fitting, strided ? 256 : 32}), work.length};
+  const index width = strided ? tuning::cpu::row_bytes / 2 / work.element_bytes : 32;
+  return segments_of(work, clamped<index>(width, 1, work.lines), points);
+}
+
+/// A member's set-up is long, so that it should have many points.
+inline void choose_members(const device_limits& limits, const line_items& work, line_cut& cut) {
+  const index across = gpu::power_of_two_below(2 * cut.width - 1);
+  const index threads =
+      clamped(gpu::power_of_two_below(across * cut.chunk /
+                                      (work.columns > 1 ? tuning::items::strided_points
+                                                        : tuning::items::contiguous_points)),
+              limits.subgroup_size, tuning::gpu::team_threads);
+  cut.members = {lesser(greater(threads, across), limits.threads_per_group)};
+  cut.lanes = greater<index>(1, cut.members.threads / across);
+}
+
+/// One line at a time takes the least memory, and needs no table.
+BKMA_DETAIL_RARE line_cut choose_line_cut(const device_limits& limits, const line_items& work,
+                                          index budget) {
+  line_cut cut = limits.gpu ? line_cut_for_gpu(limits, work) : line_cut_for_cpu(limits, work);
+  const index segments = divide_up(work.length, cut.chunk);
+  const index table = segments > 1 ? capped_product(work.lines, segments * work.segment_bytes) : 0;
+  const index item = limits.gpu ? 0 : cut.width * cut.chunk * work.point_bytes;
+  if (table + item > budget / 2) cut = {1, work.length};
+  if (limits.gpu) choose_members(limits, work, cut);
+  return cut;
 }
 
 BKMA_DETAIL_RARE window_cut choose_window_cut(const device_limits& limits,

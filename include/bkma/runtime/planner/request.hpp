@@ -52,6 +52,8 @@ struct step_needs {
 
   index scratch_bytes = 0;
   index longest_scratch = 0;
+  /// A for_each's `team_size`.
+  index team_threads = 0;
   bool backward = false;
   fading fades = {};
   operand_needs operands[most_staged_operands] = {};
