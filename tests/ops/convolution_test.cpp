@@ -74,6 +74,56 @@ TEST_P(convolution_test, a_layer_matches_the_reference) {
   });
 }
 
+/// A causal layer whose channels are adjacent in memory.
+template <class T>
+void check_channels_last(const bkma::queue& on, generator& random, index channels, index dilation,
+                         bkma::activation activation) {
+  constexpr index taps = 3;
+  constexpr index batch = 3;
+  const index length = between(random, 1, 300);
+  const auto values = [&](index count) {
+    std::vector<double> drawn(static_cast<std::size_t>(count));
+    for (double& value : drawn) value = static_cast<T>(uniform(random, -2, 2));
+    return drawn;
+  };
+  const std::vector<double> old = values(batch * length * channels);
+  const std::vector<double> weights = values(channels * taps);
+  const std::vector<double> bias = values(channels);
+  bkma::array<T> x(on, {std::ssize(old)}, std::vector<T>(old.begin(), old.end()));
+  const bkma::view layer(x.data(), {batch, channels, length}, {length * channels, 1, channels});
+  bkma::run(on, bkma::lines(layer, 2),
+            bkma::conv1d{.weight = {weights, {channels, 1, taps}},
+                         .bias = bias,
+                         .pad_before = (taps - 1) * dilation,
+                         .dilation = dilation,
+                         .groups = channels,
+                         .activation = activation});
+  const std::vector<T> found = x.to_vector();
+  const auto at = [](const auto& all, index k) { return all[static_cast<std::size_t>(k)]; };
+  for (index k = 0; k < std::ssize(old); ++k) {
+    double sum = at(bias, k % channels);
+    for (index back = 0; back < taps && back * dilation <= k / channels % length; ++back)
+      sum += at(weights, (k % channels + 1) * taps - 1 - back) *
+             at(old, k - back * dilation * channels);
+    if (activation == bkma::activation::relu) sum = std::max(sum, 0.0);
+    if (activation == bkma::activation::silu) sum /= 1 + std::exp(-sum);
+    ASSERT_NEAR(at(found, k), sum, 100 * std::numeric_limits<T>::epsilon())
+        << "element " << k << " of " << to_string(layer.shape()) << ", dilation " << dilation;
+  }
+}
+
+TEST_P(convolution_test, a_depthwise_layer_may_have_its_channels_last) {
+  using enum bkma::activation;
+  generator random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  for (const index channels : {2, 5, 21, 100}) {
+    for (const bkma::activation activation : {none, relu, silu}) {
+      check_channels_last<float>(queue(), random, channels, between(random, 1, 3), activation);
+      check_channels_last<double>(queue(), random, channels, 1 + 9 * between(random, 0, 1),
+                                  activation);
+    }
+  }
+}
+
 TEST_P(convolution_test, a_depthwise_layer_needs_no_batch_axis) {
   bkma::array<double> x(queue(), {2, 3}, std::vector<double>{1, 2, 3, 4, 5, 6});
   bkma::run(queue(), bkma::lines(x, 1),

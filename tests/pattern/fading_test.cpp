@@ -210,10 +210,12 @@ TEST_P(fading_test, closed_sweeps_wrap_round_the_line) {
 TEST_P(fading_test, a_nan_comes_round_a_line_that_is_swept_one_way) {
   values line(60, 1);
   line[40] = NAN;
-  bkma::array<double> x(queue(), {60}, line);
   const auto up = bkma::sweep_step(periodic_smooth{}, bkma::forward);
-  bkma::make_plan(queue(), bkma::lines(x, 0), {.schedule = streamed}, up, up).run();
-  for (const double value : x.to_vector()) ASSERT_TRUE(std::isnan(value));
+  for (const bkma::schedule which : {streamed, automatic}) {
+    bkma::array<double> x(queue(), {60}, line);
+    bkma::make_plan(queue(), bkma::lines(x, 0), {.schedule = which}, up, up).run();
+    for (const double value : x.to_vector()) ASSERT_TRUE(std::isnan(value));
+  }
 }
 
 TEST_P(fading_test, a_boundary_extends_the_line_for_all_the_steps) {

@@ -107,6 +107,41 @@ TEST_P(map_test, weights_are_summed_into_an_output_that_may_be_shorter) {
   });
 }
 
+/// Each line has weights of its own, and every seventh may have another offset.
+struct ramp_per_line {
+  struct on_line {
+    BKMA_FN double start() const { return first; }
+    BKMA_FN double weight(index k) const { return first + static_cast<double>(k); }
+    index offset;
+    double first;
+  };
+  BKMA_FN on_line prepare(bkma::line_info line) const {
+    return {line.number() % 7 == 6 ? other_offset : -2, static_cast<double>(line.number() % 11)};
+  }
+  index other_offset;
+  index width = 5;
+  index reach = 4;
+};
+
+TEST_P(map_test, lines_keep_their_own_weights_and_offsets) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
+    const auto outside = random_boundary<double>(given.random, true);
+    const ramp_per_line op{between(given.random, 0, 3) == 0 ? 0 : -2};
+    guarded_lines<double> data(queue(), given);
+    bkma::make_plan(queue(), data.lines(), given.options, bkma::map_step(op, outside)).run();
+    for (index line = 0; line < given.lines(); ++line) {
+      const reference_line old = old_line(data, line, given.length(), outside);
+      const index offset = line % 7 == 6 ? op.other_offset : -2;
+      for (index i = 0; i < given.length(); ++i) {
+        long double sum = line % 11;
+        for (index k = 0; k < op.width; ++k) sum += (line % 11 + k) * old(i + offset + k);
+        data.expect(line, i, static_cast<double>(sum));
+      }
+    }
+    data.check(1e-12);
+  });
+}
+
 TEST_P(map_test, a_window_per_line_matches_the_reference) {
   for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
     check_lagrange<double>(queue(), given, 5, false, [](auto shifts, auto outside, double most) {

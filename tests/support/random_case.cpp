@@ -65,6 +65,19 @@ std::string attempt(int seed, random_case made, const std::function<void(random_
   }
 }
 
+/// Shapes that chance seldom gives, and that a CPU's default plans each treat in a way of their
+/// own: few columns of many slabs, few long lines, and rows that do not fill their last vector.
+void for_cpu_shapes(int first_seed, const std::function<void(random_case&)>& check) {
+  const bkma::dims shapes[] = {{43, 37, 3}, {9, 300, 2},  {1, 2900, 3}, {6, 70, 19},
+                               {2, 9, 101}, {1, 150, 99}, {37, 141, 1}};
+  for (int k = 0; k < 2 * std::ssize(shapes) && !testing::Test::HasFailure(); ++k) {
+    const int seed = first_seed + k;
+    const random_case made{generator(static_cast<std::uint64_t>(seed)), shapes[k / 2], 1,
+                           k % 2 == 0};
+    EXPECT_EQ(attempt(seed, made, check), "");
+  }
+}
+
 }  // namespace
 
 bool is_cramped(const bkma::queue& on) {
@@ -102,6 +115,7 @@ void for_random_cases(const bkma::queue& on, std::initializer_list<bkma::schedul
     while (too_large() && shrink(made)) error = attempt(seed, made, check);
     EXPECT_EQ(error, "");
   }
+  if (!on.limits().gpu) for_cpu_shapes(cases, check);
 }
 
 random_layout::random_layout(generator& random, const bkma::dims& extents)

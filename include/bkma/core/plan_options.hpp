@@ -28,7 +28,7 @@ struct plan_options {
   bkma::schedule schedule = bkma::schedule::automatic;
   /// Adjacent lines in a tile.
   index columns = 0;
-  /// Such sets of lines in a tile, on a GPU.
+  /// Such sets of lines in a tile. A CPU takes more than one only if they are a few lines each.
   index slabs = 0;
   /// Threads that share a line, on a GPU.
   index lanes = 0;

@@ -172,16 +172,39 @@ inline constexpr index buffer_bytes = 16 * kib;
 inline constexpr index row_bytes = 2048;
 /// Rows in a strided chunk. More of them at a power-of-two stride would evict each other.
 inline constexpr index chunk_rows = 64;
-/// Contiguous lines that a sweep interleaves: several vectors of them hide a step's latency.
+/// Lines in a sweep's strip: a vector of floats in AVX-512, and several in other cases.
 inline constexpr index sweep_lines = 16;
+/// A sweep takes this much of a row at least, as it needs two vectors to hide a step's latency.
+inline constexpr index sweep_row_bytes = 128;
+/// Fewer lines are swept one by one. An operator that is not vectorised pays for a whole strip.
+inline constexpr index fewest_lines_in_strip = 4;
+/// Rows in a strip's turn. More of them at a power-of-two stride would evict each other.
+inline constexpr index sweep_rows = 8;
+/// A strip that has no other to take turns with stops only to prefetch.
+inline constexpr index lone_strip_rows = 32;
+/// Cache lines that are prefetched together, so that counting them costs little.
+inline constexpr index prefetched_lines = 2;
+/// Contiguous lines of up to this many chunks stay in the cache while the next are fetched whole.
+inline constexpr index prefetched_chunks = 8;
 /// A shorter segment would be mostly its set-up.
 inline constexpr index shortest_fading_segment = 256;
 /// A longer chunk would save little of its overlap, and leave the nearer caches.
 inline constexpr index overlapping_chunk_points = 1024;
-/// The buffers of chunks that overlap get this fraction of the array, which is just under 2%.
-inline constexpr index overlapping_scratch_in_array = 51;
+/// A chunk is this many times as long as its overlaps at least, as those are swept twice.
+inline constexpr index chunk_in_overlaps = 4;
+/// A chunk that overlaps gets this fraction of a core's cache, where it is several times over: in
+/// the array, in the buffers of the steps, and as the next one. Longer lines are cut into chunks.
+inline constexpr index overlapping_chunks_in_cache = 8;
+/// Steps that have a reach or fade get this fraction of the array, which is just under 2%.
+inline constexpr index promised_scratch_in_array = 51;
 /// The most points whose weighted sums are made together: four of the widest vectors of floats.
 inline constexpr index block_points = 64;
+/// Rows of lines side by side whose sums are made together: enough to hide their latency.
+inline constexpr index summed_rows = 8;
+/// A buffer with fewer lines side by side has no gaps between its rows, which would waste lanes.
+inline constexpr index dense_row_lines = 96;
+/// With more taps, their table would take more of the cache than transposing the lines costs.
+inline constexpr index most_table_taps = 63;
 /// The most work between two looks for an interruption: some tens of milliseconds.
 inline constexpr index uninterrupted_operations = index{1} << 27;
 /// Less work than this is not worth waking a thread for.

@@ -36,8 +36,8 @@ void publish_segment(const void* erased, const task& given, const worker& me) {
 
 template <class To, class From>
 void copy_lines(instruction_set simd, const untyped_block& to, const untyped_block& from,
-                index lines, index points) {
-  copy_block(simd, to.as<To>(), from.as<const From>(), lines, points);
+                index lines, index points, prefetcher* ahead) {
+  copy_block(simd, to.as<To>(), from.as<const From>(), lines, points, ahead);
 }
 
 template <class T>

@@ -13,15 +13,32 @@ template <class = void>
 class fading_task {
  public:
   using sizing_type = fading_sizing;
+  static constexpr bool counts_on_fading = true;
 
-  fading_task(const shared_run<fading_sizing>& run, index thread, index number, lookout& watch)
+  fading_task(const shared_run<fading_sizing>& run, const task& given, thread_state& mine)
       : run_(run),
         sizes_(run.sizes),
         needs_(run.planned.steps[0]->needs),
-        task_(sizes_.stack > 0 ? stacked_task(number)
-                               : task_at(run.planned, sizes_, run.lines, number)),
-        workspace_(run.scratch + sizes_.workspaces_at + thread * sizes_.summary.on_chip_bytes),
-        watch_(watch) {}
+        task_(given),
+        mine_(mine) {}
+
+  static task numbered(const shared_run<fading_sizing>& run, index number) {
+    const fading_sizing& sizes = run.sizes;
+    if (sizes.stack == 0) return task_at(run.planned, sizes, run.lines, number);
+    // The last segment is shorter, and has a task of its own.
+    const index segments = sizes.summary.segments;
+    const index per_line = divide_up(segments - 1, sizes.stack) + 1;
+    const index tiles = sizes.column_tiles;
+    const index first = lesser(number / tiles % per_line * sizes.stack, segments - 1);
+    task all = task_at(run.planned, sizes, run.lines,
+                       (number / tiles / per_line * segments + first) * tiles + number % tiles);
+    all.stacked_lines = all.lines;
+    all.stacked_points = sizes.segment_length;
+    all.lines *= clamped<index>(segments - 1 - first, 1, sizes.stack);
+    all.input = stacked(all.input, all.stacked_lines, all.stacked_points);
+    all.output = stacked(all.output, all.stacked_lines, all.stacked_points);
+    return all;
+  }
 
   static void run_phases(const shared_run<fading_sizing>& run) {
     run_phase<fading_task, &fading_task::warm_up>(run);
@@ -35,7 +52,7 @@ class fading_task {
     const auto points = clamped<index>(needs_.fades.points, 1, task_.end - task_.begin);
     if (needs_.backward) last_points.end = task_.begin + points;
     if (!needs_.backward) last_points.begin = task_.end - points;
-    last_points.output = {workspace_ + sizes_.discarded_at, 1, 0};
+    last_points.output = {mine_.workspace + sizes_.discarded_at, 1, 0};
     run_step(last_points, nullptr);
     for (index l = 0; l < task_.lines; ++l) {
       if (const index next = segment_of(l) + direction(); within(next, sizes_.summary.segments))
@@ -66,39 +83,28 @@ class fading_task {
     }
   }
 
-  task stacked_task(index number) const {
-    const index segments = sizes_.summary.segments;
-    const index per_line = divide_up(segments - 1, sizes_.stack) + 1;
-    const index tiles = sizes_.column_tiles;
-    const index first = lesser(number / tiles % per_line * sizes_.stack, segments - 1);
-    task stacked = task_at(run_.planned, sizes_, run_.lines,
-                           (number / tiles / per_line * segments + first) * tiles + number % tiles);
-    stacked.lines = clamped<index>(segments - 1 - first, 1, sizes_.stack);
-    stacked.stacked_points = sizes_.segment_length;
-    for (untyped_block* lines : {&stacked.input, &stacked.output})
-      lines->line_stride = sizes_.segment_length * lines->point_stride;
-    return stacked;
-  }
-
   void run_step(task part, const bool* resumed) const {
     const fading_part told{false, flags(), resumed};
-    task next = part;
-    next.lines = part.segment = 0;
-    const worker me{run_.lines, sizes_.steps[0],   run_.host.simd(), workspace_, nullptr, 1,
-                    next,       run_.broken_reach, watch_,           false,      {},      &told};
+    part.segment = 0;
+    const task none = without_lines(part);
+    const worker me{run_.lines, sizes_.steps[0], run_.host.simd(),  mine_.workspace, nullptr, 1,
+                    &none,      mine_.ahead,     run_.broken_reach, mine_.watch,     false,   {},
+                    &told};
     run_.planned.kernels->cpu.run(run_.operators[0], part, me);
   }
 
   index direction() const { return needs_.backward ? -1 : 1; }
-  index segment_of(index l) const { return task_.segment + (sizes_.stack > 0 ? l : 0); }
-  bool* flags() const { return reinterpret_cast<bool*>(workspace_ + sizes_.flags_at); }
+  index segment_of(index l) const {
+    return task_.segment + task_.offset_of(l) / sizes_.segment_length;
+  }
+  bool* flags() const { return reinterpret_cast<bool*>(mine_.workspace + sizes_.flags_at); }
 
   std::byte* state(index l) const {
-    return workspace_ + sizes_.steps[0].states_at + l * needs_.state_bytes;
+    return mine_.workspace + sizes_.steps[0].states_at + l * needs_.state_bytes;
   }
 
   index piece(index segment, index l) const {
-    return segment * run_.lines.sizes.lines() + task_.first_line + (sizes_.stack > 0 ? 0 : l);
+    return segment * run_.lines.sizes.lines() + task_.line_of(l);
   }
 
   std::byte* entering(index segment, index l) const {
@@ -112,9 +118,8 @@ class fading_task {
   const shared_run<fading_sizing>& run_;
   const fading_sizing& sizes_;
   const step_needs& needs_;
-  const task task_;
-  std::byte* workspace_;
-  lookout& watch_;
+  const task& task_;
+  thread_state& mine_;
 };
 
 /// Null if the sweep is better planned in another way.

@@ -14,15 +14,14 @@ template <class = void>
 class overlapping_task {
  public:
   using sizing_type = overlapping_sizing;
+  static constexpr bool counts_on_fading = true;
 
-  overlapping_task(const shared_run<overlapping_sizing>& run, index thread, index number,
-                   lookout& watch)
-      : run_(run),
-        sizes_(run.sizes),
-        around_(run.sizes.around),
-        task_(task_at(run.planned, run.sizes, run.lines, number)),
-        workspace_(run.scratch + sizes_.workspaces_at + thread * sizes_.summary.on_chip_bytes),
-        watch_(watch) {}
+  overlapping_task(const shared_run<overlapping_sizing>& run, const task& given, thread_state& mine)
+      : run_(run), sizes_(run.sizes), around_(run.sizes.around), task_(given), mine_(mine) {}
+
+  static task numbered(const shared_run<overlapping_sizing>& run, index number) {
+    return task_at(run.planned, run.sizes, run.lines, number);
+  }
 
   static void run_phases(const shared_run<overlapping_sizing>& run) {
     if (run.sizes.halos_at > 0) run_phase<overlapping_task, &overlapping_task::save_halos>(run);
@@ -44,9 +43,10 @@ class overlapping_task {
     } else if (!holds_whole_lines()) {
       read_halos(waiting(0), waiting(around_.before), task_.input, true);
     }
-    index rows = (task_.end - task_.begin - 1) % chunk + 1;
+    index rows = first_chunk_of(task_);
     for (index point = task_.begin; point < task_.end; point += rows, rows = chunk) {
-      if (watch_.stops_before(rows * task_.lines)) return;
+      if (mine_.watch.stops_before(rows * task_.lines)) return;
+      aim_ahead(point + rows);
       load_chunk(point, point + rows);
       run_steps(point, point + rows);
     }
@@ -66,20 +66,20 @@ class overlapping_task {
   const entries& kernels() const { return run_.planned.kernels->cpu; }
   index length() const { return run_.lines.sizes.length; }
   index element_bytes() const { return run_.planned.element_bytes; }
-  index input_bytes() const { return chosen(run_.planned.converted_input_bytes, element_bytes()); }
   bool holds_whole_lines() const { return sizes_.summary.chunk == length(); }
 
   untyped_block from(const untyped_block& buffer, index point) const {
-    return moved(buffer, element_bytes(), point);
+    return buffer.from(point, element_bytes());
   }
 
   untyped_block waiting(index row) const {
-    return from({workspace_ + sizes_.waiting_rows_at, 1, sizes_.pitch}, row);
+    return from({mine_.workspace + sizes_.waiting_rows_at, 1, sizes_.pitch}, row);
   }
 
   /// The buffer as lines, for the chunk that starts at `begin`.
   untyped_block buffer_for(index begin) const {
-    return from({workspace_ + sizes_.working_copy_at, 1, sizes_.pitch}, around_.before - begin);
+    return from({mine_.workspace + sizes_.working_copy_at, 1, sizes_.pitch},
+                around_.before - begin);
   }
 
   untyped_block saved_halos(index row = 0) const {
@@ -95,7 +95,8 @@ class overlapping_task {
   }
 
   void copy(const untyped_block& to, const untyped_block& source, index points) const {
-    run_.planned.steps[0]->kernels->cpu.copy(run_.host.simd(), to, source, task_.lines, points);
+    run_.planned.steps[0]->kernels->cpu.copy(run_.host.simd(), to, source, task_.lines, points,
+                                             nullptr);
   }
 
   /// A map's work starts with its boundary, whose constant follows the mode.
@@ -108,18 +109,18 @@ class overlapping_task {
   void read_points(const untyped_block& to, const untyped_block& old, bool from_array, index first,
                    index count) const {
     const auto source_of = [&](index k) { return sizes_.ends.source_of(first + k, length()); };
-    for (index done = 0, run = 0; done < count; done += run) {
-      const index source = source_of(done);
-      const index step = source < 0 || done + 1 == count ? 0 : source_of(done + 1) - source;
-      for (run = 1; done + run < count && source_of(done + run) == source + run * step &&
-                    (source < 0) == (source + run * step < 0);) {
-        ++run;
-      }
+    for (index done = 0, run = 0, next = source_of(0); done < count; done += run) {
+      const index source = next;
+      next = source_of(done + 1);
+      const index step = source < 0 || done + 1 == count ? 0 : next - source;
+      for (run = 1;
+           done + run < count && next == source + run * step && (source < 0) == (next < 0);)
+        next = source_of(done + ++run);
       untyped_block values =
-          moved(old, from_array ? input_bytes() : element_bytes(), greater<index>(source, 0));
+          old.from(greater<index>(source, 0), from_array ? run_.input_bytes() : element_bytes());
       values.point_stride *= step;
       if (source >= 0 && from_array) {
-        kernels().load(run_.host.simd(), from(to, done), values, task_.lines, run);
+        kernels().load(run_.host.simd(), from(to, done), values, task_.lines, run, nullptr);
       } else {
         copy(from(to, done), source < 0 ? constant() : values, run);
       }
@@ -135,8 +136,9 @@ class overlapping_task {
   void load_chunk(index begin, index end) const {
     const untyped_block buffer = buffer_for(begin);
     const bool last = end == task_.end;
-    kernels().load(run_.host.simd(), from(buffer, begin), moved(task_.input, input_bytes(), begin),
-                   task_.lines, end - begin + (last ? 0 : around_.after));
+    kernels().load(run_.host.simd(), from(buffer, begin),
+                   task_.input.from(begin, run_.input_bytes()), task_.lines,
+                   end - begin + (last ? 0 : around_.after), &mine_.ahead);
     const untyped_block leading = from(buffer, begin - around_.before);
     if (holds_whole_lines()) return read_halos(leading, from(buffer, end), buffer, false);
     copy(leading, waiting(0), around_.before);
@@ -144,19 +146,25 @@ class overlapping_task {
     copy(waiting(0), from(buffer, end - around_.before), around_.before);
   }
 
-  /// The next chunk, which the steps ask the cache for as they go.
-  task upcoming(index end) const {
-    task next = task_;
-    next.begin = end;
-    next.end = lesser(end + sizes_.summary.chunk, task_.end);
-    if (input_bytes() != element_bytes()) next.lines = 0;
-    return next;
+  /// At the next chunk, which the steps ask the cache for as they go.
+  void aim_ahead(index end) const {
+    const bool last = end == task_.end;
+    const task& next = last ? mine_.next : task_;
+    const index first = last ? next.begin : end + around_.after;
+    const index points = last ? first_chunk_of(next) + around_.after : sizes_.summary.chunk;
+    mine_.ahead = {next.input.from(first, run_.input_bytes()), run_.input_bytes(), next.lines,
+                   lesser(points, next.end - first),
+                   static_cast<index>(run_.planned.steps.size()) + 2};
+  }
+
+  index first_chunk_of(const task& given) const {
+    return (given.end - given.begin - 1) % sizes_.summary.chunk + 1;
   }
 
   void run_steps(index begin, index end) {
     const untyped_block buffer = buffer_for(begin);
     const fading_part told{sizes_.ends.extended,
-                           reinterpret_cast<bool*>(workspace_ + sizes_.spoiled_lines_at)};
+                           reinterpret_cast<bool*>(mine_.workspace + sizes_.spoiled_lines_at)};
     overlap_sizes right = around_;
     bool stored = false;
     for (std::size_t step = 0; step < run_.planned.steps.size(); ++step) {
@@ -170,18 +178,10 @@ class overlapping_task {
         own.end = told.extended ? end + right.after : lesser(end + right.after, length());
         (bound.needs.backward ? right.after : right.before) -= bound.needs.fades.points;
       }
-      const worker me{run_.lines,
-                      sizes_.steps[step],
-                      run_.host.simd(),
-                      workspace_,
-                      nullptr,
-                      1,
-                      upcoming(step == 0 ? end : task_.end),
-                      run_.broken_reach,
-                      watch_,
-                      true,
-                      {},
-                      &told};
+      const worker me{
+          run_.lines, sizes_.steps[step], run_.host.simd(),  mine_.workspace, nullptr, 1,
+          nullptr,    mine_.ahead,        run_.broken_reach, mine_.watch,     true,    {},
+          &told};
       bound.kernels->cpu.run(run_.operators[step], own, me);
       if (bound.needs.kind == pattern::sweep && !holds_whole_lines()) {
         const index probe = bound.needs.backward ? begin + right.after : end - 1 - right.before;
@@ -190,8 +190,8 @@ class overlapping_task {
       }
     }
     if (stored) return;
-    kernels().store(run_.host.simd(), moved(task_.output, run_.output_bytes(), begin),
-                    from(buffer, begin), task_.lines, end - begin);
+    kernels().store(run_.host.simd(), task_.output.from(begin, run_.output_bytes()),
+                    from(buffer, begin), task_.lines, end - begin, &mine_.ahead);
   }
 
   /// A NaN that the sweep met after point `probe` is in the next chunk's overlap, and is left to
@@ -209,7 +209,8 @@ class overlapping_task {
       if (everywhere) {
         noted(task_.segment, l).add(spoiled_points::all());
       } else if (swept.begin <= probe && probe < swept.end &&
-                 !kernels().is_finite(moved(swept.output, element_bytes(), probe, l).data)) {
+                 !kernels().is_finite(
+                     from(swept.output.bundle_from(l, element_bytes()), probe).data)) {
         noted(task_.segment, l).add(past);
       }
     }
@@ -218,9 +219,8 @@ class overlapping_task {
   const shared_run<overlapping_sizing>& run_;
   const overlapping_sizing& sizes_;
   const overlap_sizes around_;
-  const task task_;
-  std::byte* workspace_;
-  lookout& watch_;
+  const task& task_;
+  thread_state& mine_;
 };
 
 /// Null if the steps are better planned in another way.

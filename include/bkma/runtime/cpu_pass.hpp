@@ -1,190 +1,121 @@
-// Turns a CPU sizing into tasks for threads. Several steps take turns on a block of lines while it
-// is in cache.
+// The CPU's plain pass, in which the steps take turns on a block of lines while it is in cache.
 #pragma once
 
-#include <bkma/backend/cpu/device.hpp>
-#include <bkma/runtime/pass.hpp>
-#include <bkma/runtime/planner/cpu.hpp>
+#include <bkma/runtime/cpu_phased_pass.hpp>
 
 namespace bkma::detail::cpu {
 
-/// Any step's threads serve them all. Null if no step's file was compiled with threads.
-inline auto threads_of(const trip& planned) {
-  auto share = planned.kernels->cpu.share;
-  for (const bound_step* step : planned.steps) {
-    if (share == nullptr) share = step->kernels->cpu.share;
-  }
-  return share;
-}
-
-/// Whether this is the pass for other runs than this one. See `fading::only_if`.
-inline bool is_called_off(const trip& planned) {
-  return planned.condition && *planned.condition->flag != planned.condition->fades;
-}
-
-__attribute__((noinline)) inline void run_all_tasks(const trip& planned, const plan_summary& sizes,
-                                                    const host_device& host,
-                                                    const share_of_tasks& tasks) {
-  interruption* watched = host.watched();
-  if (sizes.threads == 1) {
-    tasks.run(tasks.context, 0, 0, sizes.groups);
-  } else {
-    threads_of(planned)(sizes.threads, sizes.groups, tasks, watched);
-  }
-  if (watched != nullptr && watched->happened()) throw interrupted();
-}
-
-__attribute__((noinline)) inline task task_at(const trip& planned, const sizing& sizes,
-                                              const batch& lines, index number) {
-  const plan_summary& summary = sizes.summary;
-  const index column = number % sizes.column_tiles * summary.columns;
-  const index segment = number / sizes.column_tiles % summary.segments;
-  const index slab = number / sizes.column_tiles / summary.segments;
-  const index begin = segment * sizes.segment_length;
-  const auto block_in = [&](const folded_array& array, index converted_bytes) {
-    const index first = array.strides.slab(slab) + column * array.strides.column;
-    return untyped_block{static_cast<std::byte*>(array.data) +
-                             first * chosen(converted_bytes, planned.element_bytes),
-                         array.strides.column, array.strides.point};
-  };
-  return {block_in(lines.input, planned.converted_input_bytes),
-          block_in(lines.output, planned.converted_output_bytes),
-          slab * lines.sizes.columns + column,
-          lesser(summary.columns, lines.sizes.columns - column),
-          segment,
-          begin,
-          lesser(begin + sizes.segment_length, lines.sizes.length)};
-}
-
-class cpu_pass : public pass {
+class plain_task {
  public:
-  BKMA_DETAIL_RARE cpu_pass(trip planned, const sizing& sizes)
-      : pass(sizes.summary), trip_(std::move(planned)), sizes_(sizes) {}
+  using sizing_type = sizing;
+  static constexpr bool counts_on_fading = false;
 
-  void run(const run_context& context) const override {
-    if (is_called_off(trip_)) return;
-    const batch lines = context.lines_of(trip_);
-    const step_bytes operators(trip_, context);
-    unsigned broken_reach = 0;
-    run_state state{*this,
-                    static_cast<const host_device&>(context.on),
-                    context.scratch,
-                    lines,
-                    operators,
-                    &broken_reach,
-                    true};
-    if (sizes_.workspaces_at > 0) run_all_tasks(trip_, summary(), state.host, {run_tasks, &state});
-    state.publishing = false;
-    run_all_tasks(trip_, summary(), state.host, {run_tasks, &state});
-    if (broken_reach != 0) fail_for_reach("an operator");
+  plain_task(const shared_run<sizing>& run, const task& given, thread_state& mine)
+      : run_(run), sizes_(run.sizes), task_(given), mine_(mine) {}
+
+  static task numbered(const shared_run<sizing>& run, index number) {
+    return task_at(run.planned, run.sizes, run.lines, number);
+  }
+
+  static void run_phases(const shared_run<sizing>& run) {
+    if (run.sizes.workspaces_at > 0) run_phase<plain_task, &plain_task::publish>(run);
+    run_phase<plain_task, &plain_task::run_steps>(run);
   }
 
  private:
-  struct run_state {
-    const cpu_pass& self;
-    const host_device& host;
-    std::byte* scratch;
-    const batch& lines;
-    const step_bytes& operators;
-    unsigned* broken_reach;
-    /// Segments first leave what their neighbours need, before any of them is written.
-    bool publishing;
-  };
+  /// Segments first leave what their neighbours need, before any of them is written.
+  void publish() { run_step(&entries::publish, 0, task_); }
 
-  static void run_tasks(const void* erased, index thread, index first, index last) {
-    const run_state& state = *static_cast<const run_state*>(erased);
-    const cpu_pass& self = state.self;
-    std::byte* workspace =
-        state.scratch + self.sizes_.workspaces_at + thread * self.summary().on_chip_bytes;
-    lookout watch(state.host.watched());
-    task next = task_at(self.trip_, self.sizes_, state.lines, first);
-    for (index k = first; k < last && !watch.stops_before(next.lines); ++k) {
-      const task current = next;
-      next = k + 1 < last ? task_at(self.trip_, self.sizes_, state.lines, k + 1)
-                          : without_lines(current);
-      self.run_task(state, workspace, watch, current, next);
-    }
-  }
-
-  /// The lines go to a working copy, and from there to a transposed one, if the sizing has those.
-  void run_task(const run_state& state, std::byte* workspace, lookout& watch, task current,
-                const task& next) const {
-    const instruction_set simd = state.host.simd();
-    const entries& together = trip_.kernels->cpu;
-    const index length = state.lines.sizes.length;
-    const untyped_block output = current.output;
+  /// The lines go to a working copy first, if the sizing has one.
+  void run_steps() {
+    const entries& together = run_.planned.kernels->cpu;
+    task current = task_;
+    if (!is_alone_on_arrays()) aim_ahead(0);
     if (sizes_.working_copy_at > 0) {
-      current.output = lines_in(workspace + sizes_.working_copy_at, length, sizes_.interleaved);
-      together.load(simd, current.output, current.input, current.lines, length);
+      current.input = current.output = {mine_.workspace + sizes_.working_copy_at,
+                                        sizes_.interleaved ? 1 : length(),
+                                        sizes_.interleaved ? sizes_.summary.columns : 1};
+      copy(together.load, current.input, task_.input);
+    }
+    if (sizes_.transposed_steps > 0) current.input = sweep_transposed(current);
+    for (std::size_t step = sizes_.transposed_steps; step < run_.planned.steps.size(); ++step) {
+      run_in_turn(step, current);
       current.input = current.output;
     }
-    const untyped_block untransposed = current.output;
-    const copy_entry copy = trip_.steps[0]->kernels->cpu.copy;
-    if (sizes_.transposed_at > 0) {
-      current.output = lines_in(workspace + sizes_.transposed_at, length, true);
-      copy(simd, current.output, current.input, current.lines, length);
-      current.input = current.output;
+    if (!run_.lines.stores) return;
+    if (sizes_.transposed_steps == run_.planned.steps.size())
+      copy(run_.planned.steps[0]->kernels->cpu.copy, current.output, current.input);
+    if (sizes_.working_copy_at > 0) copy(together.store, task_.output, current.output);
+  }
+
+  /// Runs the first sweeps on a copy in which the lines are side by side, and returns that.
+  untyped_block sweep_transposed(task current) {
+    const untyped_block buffer{mine_.workspace + sizes_.transposed_at, 1, sizes_.steps[0].pitch};
+    copy(run_.planned.steps[0]->kernels->cpu.copy, buffer, current.input);
+    current.input = current.output = buffer;
+    for (std::size_t step = 0; step < sizes_.transposed_steps; ++step) run_in_turn(step, current);
+    return buffer;
+  }
+
+  void run_in_turn(std::size_t step, const task& current) {
+    run_step(&entries::run, step, current);
+    if (step == 0 && !is_alone_on_arrays() && !run_.lines.in_place) aim_ahead(1);
+  }
+
+  /// Such a step converts the arrays' values itself, and prefetches them chunk by chunk.
+  bool is_alone_on_arrays() const {
+    return run_.planned.steps.size() == 1 && sizes_.working_copy_at == 0;
+  }
+
+  /// The steps ask for the next task as they go, but the first asks for a separate output.
+  void aim_ahead(index steps_done) const {
+    if (steps_done == 0 && !run_.lines.in_place && run_.lines.stores) {
+      mine_.ahead = {task_.output, run_.output_bytes(), task_.lines, length(), 1};
+    } else {
+      const auto passes = static_cast<index>(run_.planned.steps.size()) - steps_done +
+                          (sizes_.transposed_steps > 0 ? 2 : 0);
+      mine_.ahead = {mine_.next.input, run_.input_bytes(), mine_.next.lines, length(),
+                     greater<index>(passes, 1)};
     }
-    for (std::size_t step = 0; step < trip_.steps.size(); ++step) {
-      const worker me{state.lines,
-                      sizes_.steps[step],
-                      simd,
-                      workspace,
-                      sizes_.workspaces_at > 0 ? state.scratch : nullptr,
-                      summary().segments,
-                      worth_prefetching(step, current, output, next),
-                      state.broken_reach,
-                      watch,
-                      sizes_.transposed_at > 0,
-                      first_memory(workspace, step, length)};
-      run_step(state, step, current, me);
-      current.input = current.output;
-    }
-    if (sizes_.transposed_at > 0 && state.lines.stores)
-      copy(simd, untransposed, current.input, current.lines, length);
-    if (sizes_.working_copy_at > 0 && state.lines.stores)
-      together.store(simd, output, untransposed, current.lines, length);
   }
 
-  void run_step(const run_state& state, std::size_t step, const task& current,
-                const worker& me) const {
-    // A step that is alone on the arrays converts their values itself.
-    const bool on_arrays = trip_.steps.size() == 1 && sizes_.working_copy_at == 0;
-    const entries& kernels = (on_arrays ? trip_.kernels : trip_.steps[step]->kernels)->cpu;
-    (state.publishing ? kernels.publish : kernels.run)(state.operators[step], current, me);
+  void run_step(step_entry entries::* entry, std::size_t step, const task& current) {
+    const worker me{run_.lines,
+                    sizes_.steps[step],
+                    run_.host.simd(),
+                    mine_.workspace,
+                    sizes_.workspaces_at > 0 ? run_.scratch : nullptr,
+                    sizes_.summary.segments,
+                    is_alone_on_arrays() ? &mine_.next : nullptr,
+                    mine_.ahead,
+                    run_.broken_reach,
+                    mine_.watch,
+                    step < sizes_.transposed_steps,
+                    first_memory(step)};
+    const entries& kernels =
+        (is_alone_on_arrays() ? run_.planned.kernels : run_.planned.steps[step]->kernels)->cpu;
+    (kernels.*entry)(run_.operators[step], current, me);
   }
 
-  untyped_block lines_in(std::byte* buffer, index length, bool interleaved) const {
-    return {buffer, interleaved ? 1 : length, interleaved ? summary().columns : 1};
+  index length() const { return run_.lines.sizes.length; }
+
+  void copy(copy_entry entry, const untyped_block& to, const untyped_block& from) const {
+    entry(run_.host.simd(), to, from, task_.lines, length(), &mine_.ahead);
   }
 
-  line_memory first_memory(std::byte* workspace, std::size_t step, index length) const {
+  line_memory first_memory(std::size_t step) const {
     // A sweep's SIMD lanes are neighbouring lines, and a map's are neighbouring points.
-    const bool interleaved = trip_.steps[0]->needs.kind == pattern::sweep;
-    return {workspace + sizes_.point_scratch_at,
-            round_up(summary().columns * length, plane_alignment), 0,
-            interleaved ? summary().columns : 1, workspace + sizes_.steps[step].scratch_at};
+    const bool interleaved = run_.planned.steps[0]->needs.kind == pattern::sweep;
+    const index columns = sizes_.summary.columns;
+    return {mine_.workspace + sizes_.point_scratch_at,
+            round_up(columns * length(), plane_alignment), 0, interleaved ? columns : 1,
+            mine_.workspace + sizes_.steps[step].scratch_at};
   }
 
-  static task without_lines(task emptied) {
-    emptied.lines = 0;
-    return emptied;
-  }
-
-  /// The last step prefetches the next task, and the first of some transposed sweeps a separate
-  /// output. Beside a working copy they would misread the arrays' element size.
-  task worth_prefetching(std::size_t step, task current, const untyped_block& output,
-                         const task& next) const {
-    if (sizes_.working_copy_at > 0) return without_lines(current);
-    if (step + 1 == trip_.steps.size()) return next;
-    if (step > 0 || sizes_.transposed_at == 0 || trip_.lines.in_place)
-      return without_lines(current);
-    current.input = output;
-    return current;
-  }
-
-  trip trip_;
-  sizing sizes_;
+  const shared_run<sizing>& run_;
+  const sizing& sizes_;
+  const task& task_;
+  thread_state& mine_;
 };
 
 /// Null if the steps must be planned one by one.
@@ -194,7 +125,7 @@ BKMA_DETAIL_RARE const pass* plan_pass(const trip& asked, request sizes, object_
     if (const pass* overlapping = plan(asked, sizes, owner)) return overlapping;
   }
   const std::optional<sizing> chosen_sizes = choose_sizing(sizes);
-  return chosen_sizes ? &owner.make<cpu_pass>(asked, *chosen_sizes) : nullptr;
+  return chosen_sizes ? &owner.make<phased_pass<plain_task>>(asked, *chosen_sizes) : nullptr;
 }
 
 }  // namespace bkma::detail::cpu

@@ -100,7 +100,7 @@ namespace cpu {
 
 using step_entry = void (*)(const void* work, const task&, const worker&);
 using copy_entry = void (*)(instruction_set, const untyped_block& to, const untyped_block& from,
-                            index lines, index points);
+                            index lines, index points, prefetcher* ahead);
 
 /// One thread's run of tasks.
 struct share_of_tasks {

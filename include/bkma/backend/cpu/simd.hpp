@@ -38,21 +38,28 @@
 namespace bkma::detail::cpu {
 
 using four_doubles = double __attribute__((vector_size(32)));
-using four_floats = float __attribute__((vector_size(16)));
 
-/// Picks four of the eight elements of two vectors. They go by reference, because how a vector is
-/// passed depends on the instruction set.
-template <int A, int B, int C, int D, class Four>
-void shuffle([[maybe_unused]] Four& picked, [[maybe_unused]] const Four& low,
-             [[maybe_unused]] const Four& high) {
+/// Picks half of the elements of two vectors. They go by reference, because how a vector is passed
+/// depends on the instruction set.
+template <int... Picks, class Vector>
+void shuffle([[maybe_unused]] Vector& picked, [[maybe_unused]] const Vector& low,
+             [[maybe_unused]] const Vector& high) {
 #if defined(BKMA_DETAIL_DEVICE_PASS)
   // Never called here, and nvcc's device pass refuses the built-ins.
 #elif defined(__clang__)
-  picked = __builtin_shufflevector(low, high, A, B, C, D);
+  picked = __builtin_shufflevector(low, high, Picks...);
 #else
-  picked = __builtin_shuffle(low, high, decltype(low < high){A, B, C, D});
+  picked = __builtin_shuffle(low, high, decltype(low < high){Picks...});
 #endif
 }
+
+/// Room for a loop's results. Stores to memory might change what the loop reads, for all the
+/// compiler knows. Stores to this cannot, and it ends up in registers.
+template <class T, index Count>
+union uninitialised {
+  uninitialised() {}  // T may have no default constructor
+  T values[Count];
+};
 
 enum class instruction_set : std::uint8_t { baseline, avx2, avx512 };
 

@@ -27,6 +27,9 @@ BKMA_DETAIL_VECTOR(double, 64);
 #undef BKMA_DETAIL_VECTOR
 #endif
 
+template <class T>
+inline constexpr bool has_vectors = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
 /// `Count` vectors. Never pass one by value: how that is done depends on the
 /// instruction set.
 template <class T, int Bytes, int Count>
@@ -66,6 +69,11 @@ class vectors {
   BKMA_DETAIL_INLINE void add_product(T factor, const vectors& other) {
     BKMA_UNROLL
     for (int k = 0; k < Count; ++k) parts_[k] += factor * other.parts_[k];
+  }
+
+  BKMA_DETAIL_INLINE void add_product(const vectors& factors, const vectors& other) {
+    BKMA_UNROLL
+    for (int k = 0; k < Count; ++k) parts_[k] += factors.parts_[k] * other.parts_[k];
   }
 
  private:

@@ -172,10 +172,10 @@ void run_teams(const Work& work, const task& given, const worker& me) {
   const bool staged = !std::is_same_v<T, no_element> && me.layout.results_at > me.layout.buffer_at;
   const block<T> values =
       staged ? block<T>{me.at<T>(me.layout.buffer_at), me.layout.pitch, 1} : output;
-  prefetcher ahead = staged ? me.next_task<T>(length) : prefetcher();
+  if (staged) me.aim_at_next_task<T>(length, 2);
   const auto copy = [&](const block<T>& to, const block<const T>& from) {
     if constexpr (!std::is_same_v<T, no_element>) {
-      if (to.data != from.data) copy_block(me.simd, to, from, given.lines, length, &ahead);
+      if (to.data != from.data) copy_block(me.simd, to, from, given.lines, length, &me.ahead);
     }
   };
   copy(values, input);

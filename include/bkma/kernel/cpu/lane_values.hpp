@@ -1,6 +1,7 @@
 #pragma once
 
-#include <bkma/core/config.hpp>
+#include <bkma/backend/cpu/simd.hpp>
+#include <bkma/core/arithmetic.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -17,6 +18,8 @@ class lane_values {
   static constexpr std::size_t words = sizeof(V) / sizeof(word);
 
  public:
+  using value_type = V;
+
   void load(index lane, V& value) const {
     BKMA_UNROLL
     for (std::size_t k = 0; k < words; ++k) {
@@ -36,5 +39,29 @@ class lane_values {
  private:
   word words_[words][Lanes];
 };
+
+/// The last value also fills any lanes that are left.
+template <class V, index Lanes>
+__attribute__((noinline)) void spread_over_lanes(lane_values<V, Lanes>* sets, const V* values,
+                                                 index count) {
+  for (; count >= Lanes; count -= Lanes, values += Lanes, ++sets) {
+    BKMA_DETAIL_SIMD
+    for (index l = 0; l < Lanes; ++l) sets->store(l, values[l]);
+  }
+  if (count == 0) return;
+  BKMA_DETAIL_SCALAR
+  for (index l = 0; l < Lanes; ++l) sets->store(l, values[lesser(l, count - 1)]);
+}
+
+template <class V, index Lanes>
+__attribute__((noinline)) void collect_from_lanes(V* values, const lane_values<V, Lanes>* sets,
+                                                  index count) {
+  for (; count >= Lanes; count -= Lanes, values += Lanes, ++sets) {
+    BKMA_DETAIL_SIMD
+    for (index l = 0; l < Lanes; ++l) sets->load(l, values[l]);
+  }
+  BKMA_DETAIL_SCALAR
+  for (index l = 0; l < count; ++l) sets->load(l, values[l]);
+}
 
 }  // namespace bkma::detail::cpu

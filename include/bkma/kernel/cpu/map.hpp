@@ -12,13 +12,22 @@ class point_mapper {
   using line_type = typename Work::line_type;
   static constexpr index burst = burst_points(sizeof(T));
   static constexpr bool updates = decltype(Work::program)::updates;
+  /// A copy of a small prepared line stays in registers, as stores to the results cannot change it.
+  using near_line = std::conditional_t<sizeof(line_type) <= 2 * tuned::cache_line_bytes, line_type,
+                                       const line_type&>;
 
  public:
   static map_outline<T> outline(const Work& work) {
     const auto map_points = [](const void* erased, staged_points<T>& points) {
       point_mapper(*static_cast<const Work*>(erased), points).map_lines();
     };
-    return {&work, map_points, work.outside, work.reach(), work.width()};
+    map_outline<T> made{&work, map_points, nullptr, work.outside, work.reach(), work.width()};
+    if constexpr (has_table()) {
+      made.tabulate = [](const void* erased, staged_points<T>& points) {
+        point_mapper(*static_cast<const Work*>(erased), points).tabulate();
+      };
+    }
+    return made;
   }
 
  private:
@@ -27,6 +36,68 @@ class point_mapper {
         points_(points),
         length_(points.me.lines.sizes.length),
         margin_(points.me.layout.margin) {}
+
+  using line_op = std::remove_cvref_t<decltype(line_type::op)>;
+
+  /// The sums have the lines' type, and all lines finish them in the same way.
+  static constexpr bool has_table() {
+    if constexpr (Work::weighted && has_vectors<T>) {
+      return std::is_same_v<typename weighted_sum<T, line_op>::sum_type, T> &&
+             (!finishes<line_op, T> || chooses_finish<line_op>);
+    } else {
+      return false;
+    }
+  }
+
+  void tabulate() {
+    prepare();
+    const index lines = points_.given.lines;
+    const step_layout& layout = points_.me.layout;
+    const auto sum_of = [&](index l) {
+      return weighted_sum<T, const line_op&>{line_at<Work>(prepared_lines(), l).op};
+    };
+    weight_table<T> table{.values = points_.me.template at<T>(layout.table_at),
+                          .pitch = table_pitch(lines, sizeof(T)),
+                          .spacing = sum_of(0).spacing(),
+                          .offset = work_.offset(*prepared_lines()),
+                          .line = prepared_lines()};
+    table.taps = divide_up(work_.width(), table.spacing);
+    if (table.taps > layout.table_taps || !within(table.offset + farthest(), near_offsets()))
+      return;
+    for (index l = 0; l < lines; ++l) {
+      const auto sum = sum_of(l);
+      if (sum.spacing() != table.spacing ||
+          work_.offset(line_at<Work>(prepared_lines(), l)) != table.offset)
+        return;
+      table.values[l] = sum.start();
+      BKMA_DETAIL_SCALAR
+      for (index k = 0; k < table.taps; ++k)
+        table.values[(k + 1) * table.pitch + l] = sum.op.weight(k);
+    }
+    table.repeat_lines(lines);
+    if constexpr (finishes<line_op, T>) table.finish = finish_sums;
+    points_.table = table;
+  }
+
+  static void finish_sums(instruction_set simd, const void* line, T* sums, index count) {
+    run_with(simd, [=](auto /*vectors*/) {
+      static_cast<const line_type*>(line)->op.choose_finish([&](const auto& finish) {
+        T* next = sums;
+        BKMA_DETAIL_SCALAR
+        for (index left = count; left > 0; left -= finished_together, next += finished_together) {
+          BKMA_DETAIL_SIMD
+          for (index k = 0; k < finished_together; ++k) next[k] = finish(next[k]);
+        }
+      });
+    });
+  }
+
+  /// Windows that stay within the reach and the margins have one of `near_offsets`, from
+  /// `-farthest` on.
+  index farthest() const {
+    return work_.reach() == unbounded ? margin_ : lesser(work_.reach(), margin_);
+  }
+  index near_offsets() const { return greater(index{0}, 2 * farthest() + 2 - work_.width()); }
 
   void map_lines() {
     const index lines = points_.given.lines;
@@ -70,28 +141,31 @@ class point_mapper {
       prepare();
       // Local copies stay in registers.
       const line_type* all_prepared = prepared_lines();
-      prefetcher ahead = points_.ahead;
+      prefetcher ahead = points_.me.ahead;
       unsigned strayed = 0;
-      const index most = work_.reach() == unbounded ? margin_ : lesser(work_.reach(), margin_);
-      const index near_offsets = greater(index{0}, 2 * most + 2 - work_.width());
-      const run_of_points run{first, count, length_, points_.me.layout.writes_directly};
+      const index most = farthest();
+      const index offsets = near_offsets();
+      const run_of_points run{first, count, length_};
       const T* values = old.data;
       T* to = results.data;
+      const index old_stride = old.line_stride;
+      const index results_stride = results.line_stride;
+      const index first_prepared = first_line;
+      const bool finds = !found;
       index l = 0;
-      for (; l < lines; ++l, values += old.line_stride, to += results.line_stride) {
-        const line_type& prepared = line_at<Work>(all_prepared, first_line + l);
-        const index offset = found ? 0 : work_.offset(prepared);
-        if (!found && !within(offset + most, near_offsets)) break;
+      for (const index end = lines; l < end; ++l, values += old_stride, to += results_stride) {
+        const near_line prepared = line_at<Work>(all_prepared, first_prepared + l);
+        const index offset = finds ? work_.offset(prepared) : 0;
+        if (finds && !within(offset + most, offsets)) break;
         if constexpr (Work::weighted) {
-          // A copy of the operator, which stores to the results cannot change.
-          const weighted_sum<T, std::remove_cvref_t<decltype(prepared.op)>> point{prepared.op};
-          if (sum_run<decltype(vectors)::value>(point, work_.width(), values + offset, to, count,
-                                                ahead))
+          const weighted_sum<T, const decltype(prepared.op)&> point{prepared.op};
+          if (sum_run<decltype(vectors)::value>(point, work_.width(), values + offset, to,
+                                                run.count, ahead))
             continue;
         }
         map_run(work_, prepared, values + offset, to, run, ahead, strayed);
       }
-      points_.ahead = ahead;
+      points_.me.ahead = ahead;
       points_.strayed |= strayed;
       done = l;
     });
@@ -102,8 +176,6 @@ class point_mapper {
     index first;
     index count;
     index length;
-    /// No transposes share the prefetching.
-    bool direct;
   };
 
   static void map_run(const Work& work, const line_type& prepared, const T* windows, T* results,
@@ -114,7 +186,7 @@ class point_mapper {
                            run.length, strayed);
     };
     if (run.count < (Work::weighted ? largest_index : burst)) {
-      ahead.advance();
+      ahead.keep_up(run.count * index{sizeof(T)});
       BKMA_DETAIL_SCALAR
       for (index k = 0; k < run.count; ++k) results[k] = value_at(k);
       return;
@@ -122,15 +194,9 @@ class point_mapper {
     // The last burst overlaps the one before, unless that would update some points twice.
     const index whole = updates ? run.count / burst * burst : run.count;
     for (index next = 0; next < whole; next += burst) {
-      ahead.advance();
-      if (run.direct) ahead.advance();
+      ahead.keep_up(burst * index{sizeof(T)});
       const index at = lesser(next, run.count - burst);
-      // Stores to the results might change what was prepared, for all the compiler knows. Stores to
-      // this cannot, and it ends up in registers.
-      union burst_of_values {
-        burst_of_values() {}  // T may have no default constructor
-        T values[burst];
-      } fresh;
+      uninitialised<T, burst> fresh;
       BKMA_DETAIL_SIMD
       for (index k = 0; k < burst; ++k) fresh.values[k] = value_at(at + k);
       copy_run(results + at, fresh.values, burst);
@@ -194,7 +260,7 @@ class point_mapper {
     const index begin = points_.begin;
     const index end = points_.end;
     for (index next = begin; next < end; next += burst) {
-      points_.ahead.advance(divide_up(burst * sizeof(T), tuned::cache_line_bytes));
+      points_.me.ahead.keep_up(burst * index{sizeof(T)});
       const index stop = lesser(next + burst, end);
       BKMA_DETAIL_SCALAR
       for (index i = next; i < stop; ++i) results[i - begin] = value_at(i);

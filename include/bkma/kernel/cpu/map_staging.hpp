@@ -1,9 +1,11 @@
 // The part of a map on the CPU that moves values, which all operators of one element type share.
 // Old values are staged line by line, transposed if the axis is strided, so that every operator
-// runs as SIMD along a contiguous line, whatever offset each line has.
+// runs as SIMD along a contiguous line, whatever offset each line has. Only lines whose weights are
+// in a table stay side by side.
 #pragma once
 
 #include <bkma/kernel/cpu/task.hpp>
+#include <bkma/kernel/cpu/weighted_rows.hpp>
 
 namespace bkma::detail::cpu {
 
@@ -13,7 +15,7 @@ struct staged_points {
   const task& given;
   const worker& me;
   /// The old values. Their first column is point `origin` of the lines.
-  block<T> old;
+  block<T> old{};
   index origin = 0;
   index begin = 0;
   index end = 0;
@@ -21,8 +23,8 @@ struct staged_points {
   block<T> results{};
   /// Null until the operator has prepared the task's lines.
   const void* prepared = nullptr;
-  prefetcher ahead{};  // NOLINT(readability-redundant-member-init): quiets -Wextra.
   unsigned strayed = 0;
+  weight_table<T> table{};
 };
 
 /// All that staging needs to know of a map's operator.
@@ -30,6 +32,8 @@ template <class T>
 struct map_outline {
   const void* work;
   void (*map_points)(const void* work, staged_points<T>& points);
+  /// Null unless the operator gives weights. It fills the table if the lines' windows lie alike.
+  void (*tabulate)(const void* work, staged_points<T>& points);
   const boundary<T>& outside;
   index reach;
   index width;
@@ -51,11 +55,12 @@ class map_stager {
         margin_(me.layout.margin),
         streamed_(me.layout.schedule == schedule::streamed),
         buffer_{me.at<T>(me.layout.buffer_at) + me.layout.front, me.layout.pitch, 1},
-        points_{given, me, buffer_} {}
+        points_{given, me} {}
 
   /// A streamed map is laid out as on the GPU (see gpu/streamed_map.hpp), with one buffer. A tiled
   /// one is staged whole, and computed in the same chunks.
   __attribute__((noinline)) void run() {
+    choose_layout();
     const index chunk = me_.layout.chunk;
     const index lag = streamed_ ? margin_ / 2 : 0;
     const index first_point = streamed_ ? task_.end - round_up(task_.end - task_.begin, chunk) : 0;
@@ -66,14 +71,17 @@ class map_stager {
     if (streamed_) {
       stage_halos(task_.begin - first_point);
     } else {
-      points_.ahead = me_.next_task<Input>(length_);
+      me_.aim_at_next_task<Input>(length_, passes());
       stage_whole_lines();
     }
     for (index point = first_point; point < task_.end; point += chunk) {
       const bool last = point + chunk >= task_.end;
       if (streamed_) {
-        points_.ahead = last ? me_.next_task<Input>(chunk)
-                             : prefetcher(input_.from(0, point + chunk), task_.lines, chunk);
+        if (last) {
+          me_.aim_at_next_task<Input>(chunk, passes());
+        } else if (me_.next != nullptr) {
+          me_.ahead = {input_.from(0, point + chunk), task_.lines, chunk, passes()};
+        }
         stage_chunk(point);
       }
       const index begin = greater(task_.begin, point - lag);
@@ -92,6 +100,27 @@ class map_stager {
   void save_halos() const { read_halos(saved_halos(), saved_halos().from(0, map_.reach)); }
 
  private:
+  void choose_layout() {
+    if (me_.layout.table_taps > 0 && map_.tabulate != nullptr) map_.tabulate(map_.work, points_);
+    if (side_by_side()) {
+      const index pitch = row_pitch(task_.lines, sizeof(T));
+      buffer_ = {me_.at<T>(me_.layout.buffer_at) + me_.layout.front * pitch, 1, pitch};
+    }
+    points_.old = buffer_;
+  }
+
+  bool side_by_side() const { return points_.table.taps > 0; }
+
+  bool writes_directly() const {
+    if (!side_by_side()) return me_.layout.writes_directly;
+    const untyped_block& output = task_.output;
+    return std::is_same_v<T, Output> && output.line_stride == 1 && output.bundles.lines == 0 &&
+           (task_.lines >= tuned::dense_row_lines || output.point_stride == task_.lines);
+  }
+
+  /// The copies in and out share the prefetching with the operator.
+  index passes() const { return writes_directly() ? 2 : 3; }
+
   block<T> saved_halos() const {
     const index first = task_.segment * me_.lines.sizes.lines() + task_.first_line;
     return {reinterpret_cast<T*>(me_.shared) + first * 2 * map_.reach, 2 * map_.reach, 1};
@@ -121,18 +150,25 @@ class map_stager {
   void stage_chunk(index point) {
     const index missing = greater(task_.begin - point, index{0});
     copy_block(me_.simd, buffer_.from(0, missing), input_.from(0, point + missing), task_.lines,
-               me_.layout.chunk - missing, &points_.ahead);
+               me_.layout.chunk - missing, &me_.ahead);
   }
 
   /// The margin is a whole number of copy_run's vectors, so this is right even where the two
   /// overlap.
   void keep_history() {
+    if (side_by_side()) {
+      const index rows = margin_ / 2 + map_.reach;
+      std::memmove(static_cast<void*>(&buffer_.at(0, -rows)),
+                   &buffer_.at(0, me_.layout.chunk - rows),
+                   static_cast<std::size_t>(rows * buffer_.point_stride) * sizeof(T));
+      return;
+    }
     for (index l = 0; l < task_.lines; ++l)
       copy_run(&buffer_.at(l, -margin_), &buffer_.at(l, me_.layout.chunk - margin_), margin_);
   }
 
   void stage_whole_lines() {
-    copy_block(me_.simd, buffer_, input_, task_.lines, length_, &points_.ahead);
+    copy_block(me_.simd, buffer_, input_, task_.lines, length_, &me_.ahead);
     for (const index first : {-margin_, length_}) {
       copy_outside(me_.simd, buffer_.from(0, first), buffer_.readable(), task_.lines, length_,
                    first, margin_, map_.outside);
@@ -142,9 +178,11 @@ class map_stager {
   /// Where new values go: straight to the array if it can take them, or else first to a buffer. A
   /// chunk's can trail its windows through its own buffer, which is already in the nearest cache.
   block<T> results_from(index origin, index begin) const {
-    if (me_.layout.writes_directly) return task_.output.as<T>().from(0, begin);
+    if (writes_directly()) return task_.output.as<T>().from(0, begin);
     if (streamed_) return buffer_.from(0, begin - origin + margin_ / 2 - me_.layout.front);
-    return {me_.at<T>(me_.layout.results_at), me_.layout.results_pitch, 1};
+    T* results = me_.at<T>(me_.layout.results_at);
+    if (side_by_side()) return {results, 1, task_.lines};
+    return {results, me_.layout.results_pitch, 1};
   }
 
   void map_points(index origin, index begin, index end) {
@@ -152,10 +190,15 @@ class map_stager {
     points_.begin = begin;
     points_.end = end;
     points_.results = results_from(origin, begin);
-    map_.map_points(map_.work, points_);
-    if (me_.layout.writes_directly) return;
+    if (!side_by_side()) {
+      map_.map_points(map_.work, points_);
+    } else if constexpr (has_vectors<T>) {
+      sum_rows(me_.simd, points_.table, buffer_.from(0, begin - origin + points_.table.offset),
+               points_.results, task_.lines, end - begin, me_.ahead);
+    }
+    if (writes_directly()) return;
     copy_block(me_.simd, task_.output.as<Output>().from(0, begin), points_.results.readable(),
-               task_.lines, end - begin, &points_.ahead);
+               task_.lines, end - begin, &me_.ahead);
   }
 
   const map_outline<T>& map_;
@@ -165,7 +208,7 @@ class map_stager {
   const index length_;
   const index margin_;
   const bool streamed_;
-  const block<T> buffer_;
+  block<T> buffer_;
   staged_points<T> points_;
 };
 

@@ -1,10 +1,11 @@
-// A sweep on the CPU, as SIMD across lines: in the array itself if the axis is strided, else
-// through a transposed buffer.
+// The loops of a sweep on the CPU, which run as SIMD across the lines of staged strips.
 #pragma once
 
 #include <bkma/kernel/cpu/lane_values.hpp>
-#include <bkma/kernel/cpu/task.hpp>
+#include <bkma/kernel/cpu/sweep_staging.hpp>
 #include <bkma/kernel/sweep_work.hpp>
+
+#include <tuple>
 
 namespace bkma::detail::cpu {
 
@@ -15,86 +16,122 @@ class block_sweeper {
   using T = typename Work::element;
   using Input = typename Types::input;
   using Output = typename Types::output;
+  using program_type = decltype(Work::program);
   using line_type = typename Work::line_type;
+  using operands_type = typename Work::operands_type;
   using state = typename Work::state;
   using summary = typename Work::summary;
   static constexpr index lanes = tuned::sweep_lines;
-  static constexpr int row_cache_lines =
-      static_cast<int>(divide_up(lanes * sizeof(T), tuned::cache_line_bytes));
+  static constexpr bool stages_operands = are_all_staged<decltype(program_type::point_operands)>;
 
  public:
-  block_sweeper(const Work& work, bool backward, const task& given, const worker& me)
+  __attribute__((noinline)) block_sweeper(const Work& work, bool backward, const task& given,
+                                          const worker& me)
       : work_(work),
         direction_(backward ? -1 : 1),
         task_(given),
         me_(me),
         input_(given.input.as<const Input>()),
         output_(given.output.as<Output>()),
-        prepared_(prepare_lines(work, given, me)),
+        in_strips_(lines_in_strips(given.lines)),
+        prepared_(prepare_lines(work, given, me, round_up(in_strips_, lanes))),
         states_(me.at<state>(me.layout.states_at)),
         summaries_(me.at<summary>(me.layout.summaries_at)) {}
 
   /// Before any segment is written: what this one does to a state.
   void save_summaries() {
-    summarise();
+    summarise(0);
     for (index l = 0; l < task_.lines; ++l) saved_summary(task_.segment, l) = summaries_[l];
   }
 
   void run() {
     if constexpr (Work::closed) {
-      if (me_.segments == 1 && !is_part()) summarise();
+      if (closes_alone()) summarise(forgotten_points());
     }
-    for (index l = 0; l < task_.lines; ++l) states_[l] = entering_state(l);
-    if (Work::reduces && apart()) copy_to_output();
-    if (!in_array()) ahead_ = me_.next_task<Input>(8 * me_.layout.chunk);
-    if (is_reduced_by_summaries()) {
+    find_entering_states();
+    if (Work::reduces && task_.input.data != task_.output.data) copy_to_output();
+    if (Work::reduces && me_.segments > 1) {
       if constexpr (Work::combines) {
         for (index l = 0; l < task_.lines; ++l)
           states_[l] = Work::advance(prepared(l), states_[l], saved_summary(task_.segment, l));
       }
-    } else if (points() > 0) {
-      walk<!Work::reduces>(0, states_,
-                           [](const line_type& line, state& carried, const T& old, index i) {
-                             return Work::step(line, carried, old, i, line.operands_at(i));
-                           });
+    } else {
+      walk<!Work::reduces>(0, states_, stepper{});
     }
-    if constexpr (Work::fades) {
-      for (index l = 0; is_part() && l < task_.lines; ++l)
-        me_.overlap->spoiled[l] = !Work::is_finite(prepared(l), states_[l]);
-    }
+    if constexpr (Work::fades) note_spoiled_lines();
     if (task_.segment != place(me_.segments - 1, me_.segments)) return;
     for (index l = 0; l < task_.lines; ++l)
       work_.finish(prepared(l), me_.lines, task_.first_line + l, states_[l]);
   }
 
  private:
+  struct stepper {
+    T operator()(const line_type& line, state& carried, const T& old, index i,
+                 const operands_type& operands) const {
+      return Work::step(line, carried, old, i, operands);
+    }
+  };
+
+  struct extender {
+    T operator()(const line_type& line, summary& piece, const T& old, index i,
+                 const operands_type& operands) const {
+      Work::extend(line, piece, old, i, operands);
+      return old;
+    }
+  };
+
+  /// The others are swept one by one. A strip is padded by sweeping a line several times, which is
+  /// not for an operator that writes to its operands.
+  static index lines_in_strips(index lines) {
+    if (program_type::writes_points) return lines / lanes * lanes;
+    return lines < tuned::fewest_lines_in_strip ? 0 : lines;
+  }
+
   const line_type& prepared(index line) const { return line_at<Work>(prepared_, line); }
   /// Where the k-th of `count` things in the sweep's order lies. With a branch here, compilers
   /// would make two copies of each loop.
   index place(index k, index count) const {
     return (1 - direction_) / 2 * (count - 1) + direction_ * k;
   }
+  index points() const { return task_.end - task_.begin; }
   bool is_part() const { return Work::fades && me_.overlap != nullptr; }
-  /// The position that the operator is given for point i of one of the task's lines.
-  index on_line(index line, index i) const {
-    return Work::fades ? i + line * task_.stacked_points : i;
+  bool closes_alone() const { return Work::closed && me_.segments == 1 && !is_part(); }
+
+  /// The first points of a closed line, which have no effect on the state that comes round.
+  index forgotten_points() const {
+    if constexpr (fading_sweep<Work>) {
+      const fading& fades = work_.program.op.fades;
+      if (fades.points != unbounded && !fades.is_conditional)
+        return greater<index>(points() - greater<index>(fades.points, 1), 0);
+    }
+    return 0;
   }
 
-  index points() const { return task_.end - task_.begin; }
-  index position(index k) const { return task_.begin + place(k, points()); }
-  bool apart() const { return task_.input.data != task_.output.data; }
-  bool is_reduced_by_summaries() const { return Work::reduces && me_.segments > 1; }
-  bool in_array() const {
-    return !converts<Types> && !me_.transposed && input_.line_stride == 1 &&
-           output_.line_stride == 1;
+  /// A NaN does not fade. If it was among the forgotten points, it has yet to come round the line.
+  void note_spoiled_lines() const {
+    const state* last = states_;
+    if (is_part()) {
+      return for_each_line([last, spoiled = me_.overlap->spoiled](index l, const line_type& line) {
+        spoiled[l] = !Work::is_finite(line, last[l]);
+      });
+    }
+    if (!closes_alone() || forgotten_points() == 0) return;
+    const auto not_a_number = static_cast<T>(NAN);
+    for (index l = 0, end = task_.lines; l < end; ++l) {
+      if (Work::is_finite(prepared(l), last[l])) continue;
+      copy_block(me_.simd, output_.bundle_from(l), block<const T>{&not_a_number, 0, 0}, 1,
+                 points());
+    }
   }
 
   /// A reduce leaves its lines as they are, also in a separate output.
   void copy_to_output() const {
     for (index l = 0; l < task_.lines; ++l) {
+      const block<const Input> old = input_.bundle_from(l);
+      const block<Output> results = output_.bundle_from(l);
       BKMA_DETAIL_SCALAR
       for (index i = task_.begin; i < task_.end; ++i)
-        output_.at(l, i) = convert<Output>(convert<T>(input_.at(l, i)));
+        results.at(0, i) = convert<Output>(convert<T>(old.at(0, i)));
     }
   }
 
@@ -103,132 +140,200 @@ class block_sweeper {
         me_.shared)[segment * me_.lines.sizes.lines() + task_.first_line + line];
   }
 
-  void summarise() {
-    const index first = position(0);
+  /// Of all points but the first `skipped`.
+  __attribute__((noinline)) void summarise(index skipped) {
+    const index first = task_.begin + place(skipped, points());
     for (index l = 0; l < task_.lines; ++l) {
-      summaries_[l] = Work::summarise(prepared(l), convert<T>(input_.at(l, first)), first,
-                                      prepared(l).operands_at(first));
+      summaries_[l] = Work::summarise(prepared(l), convert<T>(input_.bundle_from(l).at(0, first)),
+                                      first, prepared(l).operands_at(first));
     }
-    walk<false>(1, summaries_, [](const line_type& line, summary& piece, const T& old, index i) {
-      Work::extend(line, piece, old, i, line.operands_at(i));
-      return old;
+    walk<false>(skipped + 1, summaries_, extender{});
+  }
+
+  /// Calls use(line number, prepared line) for each of the task's lines.
+  template <class Use>
+  void for_each_line(const Use& use) const {
+    const line_type* all = prepared_;
+    BKMA_DETAIL_INDEPENDENT
+    for (index l = 0, end = task_.lines; l < end; ++l) use(l, line_at<Work>(all, l));
+  }
+
+  void find_entering_states() const {
+    state* states = states_;
+    if constexpr (Work::combines) {
+      if (me_.segments > 1) return combine_saved_summaries();
+    }
+    if constexpr (Work::closed) {
+      if (closes_alone()) {
+        return for_each_line([states, whole = summaries_](index l, const line_type& line) {
+          states[l] = line.op.close(whole[l]);
+        });
+      }
+    }
+    const bool* resumed = is_part() ? me_.overlap->resumed : nullptr;
+    for_each_line([&](index l, const line_type& line) {
+      if (resumed == nullptr || !resumed[l])
+        states[l] = Work::start(line, me_.lines, task_.line_of(l));
     });
   }
 
-  state entering_state(index l) const {
-    const index number = task_.first_line + l;
-    if (is_part()) {
-      if (me_.overlap->resumed != nullptr && me_.overlap->resumed[l]) return states_[l];
-      return Work::start(prepared(l), me_.lines,
-                         task_.stacked_points > 0 ? task_.first_line : number);
-    }
-    if constexpr (Work::combines) {
-      const auto piece = [&](index k) {
-        return me_.segments == 1 ? summaries_[l] : saved_summary(place(k, me_.segments), l);
-      };
-      state carried = Work::first_state(prepared(l), me_.lines, number, me_.segments, piece);
-      for (index k = 0; k < place(task_.segment, me_.segments); ++k) {
-        carried = Work::advance(prepared(l), carried, saved_summary(place(k, me_.segments), l));
-      }
-      return carried;
-    } else {
-      return Work::start(prepared(l), me_.lines, number);
+  void combine_saved_summaries() const {
+    for (index l = 0; l < task_.lines; ++l) {
+      const auto piece = [&](index k) { return saved_summary(place(k, me_.segments), l); };
+      state carried =
+          Work::first_state(prepared(l), me_.lines, task_.first_line + l, me_.segments, piece);
+      for (index k = 0; k < place(task_.segment, me_.segments); ++k)
+        carried = Work::advance(prepared(l), carried, piece(k));
+      states_[l] = carried;
     }
   }
 
-  /// Calls visit(line, what it carries, old value, position) for each point but the first
+  /// Calls visit(line, what it carries, old value, position, operands) for each point but the first
   /// `skipped`, in the sweep's order. What that returns is the point's new value, if the walk
   /// `Stores`.
   template <bool Stores, class Carried, class Visit>
   void walk(index skipped, Carried* carried, const Visit& visit) {
-    const index full_strips = task_.lines / lanes * lanes;
-    if constexpr (!converts<Types>) {
-      if (full_strips > 0 && in_array()) return walk_in_array<Stores>(skipped, carried, visit);
-    }
-    for (index strip = 0; strip < full_strips; strip += lanes)
-      walk_transposed<Stores>(strip, skipped, carried, visit);
-    // Chunk by chunk, so that lines which share cache lines load them once.
-    for (index first = skipped; first < points(); first += me_.layout.chunk) {
-      if (me_.watch.stops_before(task_.lines * me_.layout.chunk)) return;
-      const index last = lesser(first + me_.layout.chunk, points());
-      for (index l = full_strips; l < task_.lines; ++l) {
-        Carried mine = carried[l];
-        for (index k = first; k < last; ++k) {
-          const index i = position(k);
-          [[maybe_unused]] const T result =
-              visit(prepared(l), mine, convert<T>(input_.at(l, i)), on_line(l, i));
-          if constexpr (Stores) output_.at(l, i) = convert<Output>(result);
-        }
-        carried[l] = mine;
-      }
-    }
-  }
-
-  template <bool Stores, class Carried, class Visit>
-  void visit_strip(index strip, index i, const T* old, T* results, Carried* carried,
-                   const Visit& visit) const {
-    BKMA_DETAIL_SIMD
-    for (index l = 0; l < lanes; ++l) {
-      [[maybe_unused]] const T result =
-          visit(prepared(strip + l), carried[strip + l], old[l], on_line(strip + l, i));
-      if constexpr (Stores) results[l] = result;
-    }
-  }
-
-  template <bool Stores, class Carried, class Visit>
-  void walk_in_array(index skipped, Carried* carried, const Visit& visit) {
-    const index full_strips = task_.lines / lanes * lanes;
-    const index rows_ahead = divide_up(4096, task_.lines * index{sizeof(T)});
-    for (index k = skipped; k < points() && !me_.watch.stops_before(task_.lines); ++k) {
-      const index i = position(k);
-      const T* old = &input_.at(0, i);
-      T* results = &output_.at(0, i);
-      ahead_ = k + rows_ahead < points()
-                   ? prefetcher(input_.from(0, position(k + rows_ahead)), task_.lines, 1)
-                   : prefetcher();
-      for (index strip = 0; strip < full_strips; strip += lanes) {
-        ahead_.advance(row_cache_lines);
-        visit_strip<Stores>(strip, i, old + strip, results + strip, carried, visit);
-      }
+    auto* held = me_.at<lane_values<Carried, lanes>>(me_.layout.lanes_at);
+    spread_over_lanes(held, carried, in_strips_);
+    for (index l = 0; Work::fades && task_.stacked_lines > 0 && l < round_up(in_strips_, lanes);
+         ++l)
+      me_.at<index>(me_.layout.offsets_at)[l] = task_.offset_of(lesser(l, task_.lines - 1));
+    sweep_stager<Types> lines(task_, me_, in_strips_, Stores);
+    auto operands = operand_stagers();
+    chunk_cursor chunk(task_.begin + (direction_ > 0 ? skipped : 0),
+                       task_.end - (direction_ > 0 ? 0 : skipped), me_.layout.chunk,
+                       direction_ < 0);
+    const auto walk_chunk = [&](auto /*vectors*/) {
       BKMA_DETAIL_SCALAR
-      for (index l = full_strips; l < task_.lines; ++l) {
-        [[maybe_unused]] const T result = visit(prepared(l), carried[l], old[l], on_line(l, i));
-        if constexpr (Stores) results[l] = result;
+      for (const strips<T>& part : lines.parts) {
+        // With one position for all lanes, a table's value is one load and not a gather.
+        if (Work::fades && (!Work::has_table || task_.stacked_lines > 0)) {
+          walk_strips<Stores, true>(part, chunk, lines, operands, held, visit);
+        } else {
+          walk_strips<Stores, false>(part, chunk, lines, operands, held, visit);
+        }
       }
+      for (index l = in_strips_; l < task_.lines; ++l) walk_line<Stores>(l, chunk, carried, visit);
+    };
+    while (chunk.advance() && !me_.watch.stops_before(task_.lines * chunk.count())) {
+      if (in_strips_ > 0) {
+        lines.load(chunk);
+        std::apply([&](auto&... each) { (each.load(chunk), ...); }, operands);
+      }
+      // The summaries of segments are too rare to be worth a version for each instruction set.
+      if constexpr (std::is_same_v<Visit, extender> && !Work::closed) {
+        run_baseline(walk_chunk);
+      } else {
+        run_with(me_.simd, walk_chunk);
+      }
+      lines.store(chunk);
+    }
+    collect_from_lanes(carried, held, in_strips_);
+  }
+
+  auto operand_stagers() const {
+    if constexpr (stages_operands) {
+      return work_.program.point_operands.unpack([&](const auto&... each) {
+        [[maybe_unused]] const index* buffer_at = me_.layout.operands_at;
+        return std::tuple{operand_stager(each, task_, me_, *buffer_at++)...};
+      });
+    } else {
+      return std::tuple{};
     }
   }
 
   template <bool Stores, class Carried, class Visit>
-  void walk_transposed(index strip, index skipped, Carried* carried, const Visit& visit) {
-    const bool copies = !me_.transposed;
-    const index chunk = copies ? me_.layout.chunk : points();
-    const block<T> buffer = copies ? block<T>{me_.at<T>(me_.layout.buffer_at), 1, lanes}
-                                   : task_.output.as<T>().from(strip, task_.begin);
-    const index chunks = divide_up(points(), chunk);
-    lane_values<Carried, lanes> held;
-    for (index l = 0; l < lanes; ++l) held.store(l, carried[strip + l]);
-    for (index c = 0; c < chunks && !me_.watch.stops_before(lanes * chunk); ++c) {
-      const index first = task_.begin + place(c, chunks) * chunk;
-      const index rows = lesser(chunk, task_.end - first);
-      const block<Output> output = output_.from(strip, first);
-      if (copies) copy_block(me_.simd, buffer, input_.from(strip, first), lanes, rows, &ahead_);
-      prefetcher wanted = Stores && apart() ? prefetcher(output.readable(), lanes, rows) : ahead_;
-      for (index k = c == 0 ? skipped : 0; k < rows; ++k) {
-        const index row = place(k, rows);
-        T* values = &buffer.at(0, row);
-        wanted.advance(row_cache_lines);
-        BKMA_DETAIL_SIMD
-        for (index l = 0; l < lanes; ++l) {
-          Carried mine;
-          held.load(l, mine);
-          values[l] = visit(prepared(strip + l), mine, values[l], on_line(strip + l, first + row));
-          held.store(l, mine);
-        }
-      }
-      if (!Stores || !apart()) ahead_ = wanted;
-      if (Stores && copies) copy_block(me_.simd, output, buffer.readable(), lanes, rows, &ahead_);
+  void walk_line(index l, const chunk_cursor& chunk, Carried* carried, const Visit& visit) const {
+    const block<const Input> old = input_.bundle_from(l);
+    const block<Output> results = output_.bundle_from(l);
+    const index offset = Work::fades ? task_.offset_of(l) : 0;
+    Carried mine = carried[l];
+    index i = chunk.first() + place(0, chunk.count());
+    BKMA_DETAIL_SCALAR
+    for (index left = chunk.count(); left > 0; --left, i += direction_) {
+      [[maybe_unused]] const T result = visit(prepared(l), mine, convert<T>(old.at(0, i)),
+                                              i + offset, prepared(l).operands_at(i + offset));
+      if constexpr (Stores) results.at(0, i) = convert<Output>(result);
     }
-    for (index l = 0; l < lanes; ++l) held.load(l, carried[strip + l]);
+    carried[l] = mine;
+  }
+
+  /// Strips take turns of a few rows. What they carry stays in registers for a turn, and the
+  /// processor overlaps one turn's chain of dependent steps with the next's.
+  template <bool Stores, bool Stacked, class Stagers, class Held, class Visit>
+  void walk_strips(const strips<T>& part, const chunk_cursor& chunk, sweep_stager<Types>& lines,
+                   Stagers& operands, Held* held, const Visit& visit) const {
+    if (part.first == part.end) return;
+    // Copies, which stores to the results cannot change.
+    const auto op = work_.program.op;
+    const strips<T> own = part;
+    const auto staged =
+        std::apply([](const auto&... each) { return tuple_of(each.buffer()...); }, operands);
+    const index first = chunk.first();
+    const index direction = direction_;
+    [[maybe_unused]] const index* const all_offsets = Stacked ? lane_offsets() : nullptr;
+    const index turn = own.end - own.first == lanes ? tuned::lone_strip_rows : tuned::sweep_rows;
+    for (index done = 0; done < chunk.count(); done += turn) {
+      const index rows = lesser(turn, chunk.count() - done);
+      for (index strip = own.first; strip < own.end; strip += lanes) {
+        me_.ahead.keep_up(rows * lanes * index{sizeof(Input)});
+        lines.output_ahead.keep_up(rows * lanes * index{sizeof(Output)});
+        std::apply(
+            [&](auto&... each) {
+              (each.ahead.keep_up(rows * lanes * index{sizeof(*each.buffer().data)}), ...);
+            },
+            operands);
+        [[maybe_unused]] const index* offsets =
+            all_offsets + (Stacked && task_.stacked_lines > 0 ? strip : 0);
+        Held in_turn = held[strip / lanes];
+        index row = place(done, chunk.count());
+        BKMA_DETAIL_SCALAR
+        for (index left = rows; left > 0; --left, row += direction) {
+          const T* old = &own.old.at(0, row) + (strip - own.first);
+          T* results = &own.results.at(0, row) + (strip - own.first);
+          BKMA_DETAIL_SIMD
+          for (index l = 0; l < lanes; ++l) {
+            typename Held::value_type mine;
+            in_turn.load(l, mine);
+            const index i = first + row + (Stacked ? offsets[l] : 0);
+            const auto& line = line_with(op, strip + l);
+            [[maybe_unused]] const T result =
+                visit(line, mine, old[l], i, operands_at(line, i, staged, strip + l, row));
+            in_turn.store(l, mine);
+            if constexpr (Stores) results[l] = result;
+          }
+        }
+        held[strip / lanes] = in_turn;
+      }
+    }
+  }
+
+  /// For each lane, `task::offset_of` its line. Lines that are not stacked share one strip's.
+  const index* lane_offsets() const {
+    static constexpr index none[lanes] = {};
+    return task_.stacked_lines > 0 ? me_.at<index>(me_.layout.offsets_at) : none;
+  }
+
+  /// A prepared line, with this copy of the operator if all lines share that.
+  template <class Op>
+  decltype(auto) line_with([[maybe_unused]] const Op& op, index l) const {
+    if constexpr (program_type::has_prepare) {
+      return prepared(l);
+    } else {
+      return line_type{op, prepared(l).point_operands};
+    }
+  }
+
+  template <class Buffers>
+  static operands_type operands_at([[maybe_unused]] const line_type& line, [[maybe_unused]] index i,
+                                   const Buffers& staged, [[maybe_unused]] index l,
+                                   [[maybe_unused]] index row) {
+    if constexpr (stages_operands) {
+      return staged.unpack(
+          [&](const auto&... each) { return operands_type{{{(&each.at(0, row))[l]}}...}; });
+    } else {
+      return line.operands_at(i);
+    }
   }
 
   const Work& work_;
@@ -237,17 +342,16 @@ class block_sweeper {
   const worker& me_;
   const block<const Input> input_;
   const block<Output> output_;
+  const index in_strips_;
   const line_type* prepared_;
   state* states_;
   summary* summaries_;
-  prefetcher ahead_;
 };
 
 template <class Types, class Work>
 __attribute__((noinline)) void run_sweep(const Work& work, bool backward, const task& given,
                                          const worker& me) {
-  run_with(me.simd,
-           [&](auto /*vectors*/) { block_sweeper<Types, Work>(work, backward, given, me).run(); });
+  block_sweeper<Types, Work>(work, backward, given, me).run();
 }
 
 template <class Types, class Work>

@@ -18,6 +18,18 @@ constexpr index burst_points(index element_bytes) {
   return clamped<index>(128 / element_bytes, 1, 16);
 }
 
+/// From row to row of a map's lines if they are side by side. Few lines leave no gaps, and so fill
+/// whole vectors. Many get an odd number of cache lines, so that their rows fall in different sets.
+constexpr index row_pitch(index lines, index element_bytes) {
+  const auto line = greater<index>(tuned::cache_line_bytes / element_bytes, 1);
+  return lines < tuned::dense_row_lines ? lines : (divide_up(lines, line) | 1) * line;
+}
+
+/// The same for a `weight_table`.
+constexpr index table_pitch(index lines, index element_bytes) {
+  return row_pitch(lines + tuned::cache_line_bytes / element_bytes, element_bytes);
+}
+
 /// How one step works through a block of lines, and where its buffers lie in a thread's workspace.
 struct step_layout {
   bkma::schedule schedule = bkma::schedule::tiled;
@@ -29,17 +41,30 @@ struct step_layout {
   index results_pitch = 0;
   /// The output's lines are contiguous and of the working type.
   bool writes_directly = false;
+  /// If not 0, a map may keep its lines side by side, with a `weight_table` of up to so many taps.
+  index table_taps = 0;
 
   index states_at = 0;
   index summaries_at = 0;
+  /// A sweep's states or summaries as its strips carry them, and each lane's offset on its line.
+  index lanes_at = 0;
+  index offsets_at = 0;
+  index operands_at[most_staged_operands] = {};
   index buffer_at = 0;
   index results_at = 0;
+  index table_at = 0;
   index scratch_at = 0;
   index bytes = 0;
 };
 
 /// One segment of a block of lines: a thread's unit of work.
 struct task {
+  /// Which of the call's lines the task's line `l` is, and how far along it that starts.
+  index line_of(index l) const { return first_line + (stacked_lines > 0 ? l % stacked_lines : l); }
+  index offset_of(index l) const {
+    return stacked_lines > 0 ? l / stacked_lines * stacked_points : 0;
+  }
+
   untyped_block input;
   untyped_block output;
   index first_line;
@@ -47,9 +72,23 @@ struct task {
   index segment;
   index begin;
   index end;
-  /// If not 0, the task's lines are segments of its first line, this many points apart.
+  /// If not 0, the task's lines are segments of this many lines, `stacked_points` apart.
+  index stacked_lines = 0;
   index stacked_points = 0;
 };
+
+inline task without_lines(task emptied) {
+  emptied.lines = 0;
+  return emptied;
+}
+
+/// The segments of some lines, as the lines of one block.
+template <class Block>
+Block stacked(Block lines, index count, index points) {
+  if (count == 1) lines.line_stride = points * lines.point_stride;
+  lines.bundles = {count == 1 ? 0 : count, points * lines.point_stride};
+  return lines;
+}
 
 /// What a step is told if its task is a part of lines whose sweeps fade.
 struct fading_part {
@@ -68,11 +107,12 @@ struct worker {
     return reinterpret_cast<U*>(workspace + offset);
   }
 
-  /// Aims at the first `points` of the next task.
+  /// At the first `points` of the next task.
   template <class Input>
-  prefetcher next_task(index points) const {
-    return {next.input.as<const Input>().from(0, next.begin), next.lines,
-            lesser(points, next.end - next.begin)};
+  void aim_at_next_task(index points, index passes) const {
+    if (next == nullptr) return;
+    ahead = {next->input.as<const Input>().from(0, next->begin), next->lines,
+             lesser(points, next->end - next->begin), passes};
   }
 
   /// For a line that is counted from the task's first.
@@ -89,25 +129,28 @@ struct worker {
   /// What the segments of each line leave for each other; null if they need nothing.
   std::byte* shared;
   index segments;
-  /// Has no lines when there is no next task.
-  task next;
+  /// Null if the pass aims `ahead` itself. Has no lines when there is no next task.
+  const task* next;
+  prefetcher& ahead;
   unsigned* broken_reach;
   lookout& watch;
-  /// The task's lines are side by side in the workspace.
+  /// The pass has put the task's lines side by side in the workspace.
   bool transposed;
   line_memory first_memory;
   const fading_part* overlap = nullptr;
 };
 
-/// Prepares the task's lines in the workspace. If they are all alike, only the first.
+/// Prepares the task's lines in the workspace, and the last again to fill any further `lanes`. If
+/// they are all alike, only the first.
 template <class Work>
-const typename Work::line_type* prepare_lines(const Work& work, const task& given,
-                                              const worker& me) {
+const typename Work::line_type* prepare_lines(const Work& work, const task& given, const worker& me,
+                                              index lanes = 0) {
   using line_type = typename Work::line_type;
   auto* prepared = me.at<line_type>(0);
-  for (index l = 0; l < (decltype(work.program)::uniform ? 1 : given.lines); ++l) {
-    new (prepared + l) line_type(work.program.prepare(
-        me.lines, given.first_line + (given.stacked_points > 0 ? 0 : l), me.memory_of(l)));
+  const index count = decltype(work.program)::uniform ? 1 : greater(given.lines, lanes);
+  for (index k = 0; k < count; ++k) {
+    const index l = lesser(k, given.lines - 1);
+    new (prepared + k) line_type(work.program.prepare(me.lines, given.line_of(l), me.memory_of(l)));
   }
   return std::launder(prepared);
 }

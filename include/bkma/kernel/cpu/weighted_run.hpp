@@ -8,8 +8,29 @@
 
 namespace bkma::detail::cpu {
 
-template <int Bytes, int Count, class T, class Op>
-void sum_block(const weighted_sum<T, Op>& point, index width, const T* windows, T* results) {
+struct ignores_finish {
+  void operator()(const auto& /*finish*/) const {}
+};
+
+/// A compiler does not take a branch with long arms out of a loop, and then cannot vectorise that.
+/// So an operator whose `finish` has one may make its choice beforehand, alike for all lines:
+/// `choose_finish(use)` calls `use` with a function that does what `finish` would.
+template <class Op>
+concept chooses_finish = requires(const Op& op) { op.choose_finish(ignores_finish{}); };
+
+/// Calls use(finish).
+template <class T, class Op, class Use>
+void with_finish(const weighted_sum<T, Op>& point, const Use& use) {
+  if constexpr (chooses_finish<Op>) {
+    point.op.choose_finish(use);
+  } else {
+    use([&](auto sum) { return point.unrounded(sum); });
+  }
+}
+
+template <int Bytes, int Count, class T, class Op, class Finish>
+void sum_block(const weighted_sum<T, Op>& point, const Finish& finish, index width,
+               const T* windows, T* results) {
   using sum_type = typename weighted_sum<T, Op>::sum_type;
   using block_type = vectors<sum_type, Bytes, Count>;
   constexpr index points = block_type::size;
@@ -46,37 +67,41 @@ void sum_block(const weighted_sum<T, Op>& point, index width, const T* windows, 
   }
   sum_type summed[points];
   sums.store(summed);
-  if constexpr (std::is_same_v<decltype(point.unrounded(summed[0])), sum_type> &&
+  if constexpr (std::is_same_v<decltype(finish(summed[0])), sum_type> &&
                 !std::is_same_v<T, sum_type>) {
     // A compiler vectorises each of these loops, but not the two as one.
     BKMA_DETAIL_SIMD
-    for (index k = 0; k < points; ++k) summed[k] = point.unrounded(summed[k]);
+    for (index k = 0; k < points; ++k) summed[k] = finish(summed[k]);
     BKMA_DETAIL_SIMD
     for (index k = 0; k < points; ++k) results[k] = static_cast<T>(summed[k]);
   } else {
     BKMA_DETAIL_SIMD
-    for (index k = 0; k < points; ++k) results[k] = point.finish(summed[k]);
+    for (index k = 0; k < points; ++k) results[k] = static_cast<T>(finish(summed[k]));
   }
 }
 
-/// Returns false, having done nothing, if the run is shorter than a vector. A block may be summed
+/// Returns false, having done nothing, if the run is shorter than a vector. A vector may be summed
 /// twice, so `results` trail `windows` by a whole block if they share a buffer.
-template <int Bytes, int Count = 4, class T, class Op>
+template <int Bytes, class T, class Op>
 bool sum_run(const weighted_sum<T, Op>& point, index width, const T* windows, T* results,
              index count, prefetcher& ahead) {
-  constexpr index points = vectors<typename weighted_sum<T, Op>::sum_type, Bytes, Count>::size;
-  if (count < points) {
-    if constexpr (Count == 1) {
-      return false;
-    } else {
-      return sum_run<Bytes, 1>(point, width, windows, results, count, ahead);
+  constexpr int wide = 4;
+  constexpr index narrow = vectors<typename weighted_sum<T, Op>::sum_type, Bytes, 1>::size;
+  if (count < narrow) return false;
+  with_finish(point, [&](const auto& finish) {
+    index next = 0;
+    // A last wide block overlaps the one before, unless it would mostly repeat that.
+    for (; count >= wide * narrow && count - next > 2 * narrow; next += wide * narrow) {
+      ahead.keep_up(wide * narrow * index{sizeof(T)});
+      const index at = lesser(next, count - wide * narrow);
+      sum_block<Bytes, wide>(point, finish, width, windows + at, results + at);
     }
-  }
-  for (index next = 0; next < count; next += points) {
-    ahead.advance(divide_up(points * sizeof(T), tuning::cpu::cache_line_bytes));
-    const index at = lesser(next, count - points);
-    sum_block<Bytes, Count>(point, width, windows + at, results + at);
-  }
+    for (; next < count; next += narrow) {
+      ahead.keep_up(narrow * index{sizeof(T)});
+      const index at = lesser(next, count - narrow);
+      sum_block<Bytes, 1>(point, finish, width, windows + at, results + at);
+    }
+  });
   return true;
 }
 

@@ -21,6 +21,8 @@ struct sizing {
   index working_copy_at = 0;
   index transposed_at = 0;
   index point_scratch_at = 0;
+  /// How many sweeps, from the first step on, share the transposed copy.
+  std::size_t transposed_steps = 0;
   /// The working copy's lines interleave, as the array's do.
   bool interleaved = false;
 };
@@ -41,6 +43,11 @@ inline index staggered(index elements, const request& asked) {
   return (divide_up(elements, line) | 1) * line;
 }
 
+/// The size of the fewest equal parts of `length` that have `most` points at most.
+inline index even_part(index length, index most) {
+  return divide_up(length, greater<index>(divide_up(length, greater<index>(most, 1)), 1));
+}
+
 /// Adds room for `count` values to `used`, and returns where it starts. No two threads' buffers
 /// then share a pair of cache lines.
 inline index take_bytes(index& used, index count, index bytes) {
@@ -52,6 +59,11 @@ inline index take_bytes(index& used, index count, index bytes) {
 /// The threads that are worth waking for an array of this size.
 inline index threads_for(index bytes, const request& asked) {
   return clamped<index>(bytes / tuned::bytes_per_thread, 1, asked.limits.units);
+}
+
+/// The most scratch for an array of this size, if the steps have a reach or fade.
+inline index promised_scratch(index bytes) {
+  return greater(tuned::free_scratch_bytes, bytes / tuned::promised_scratch_in_array);
 }
 
 /// Whether whole blocks of lines give all the threads about as much work.
@@ -87,24 +99,88 @@ inline bool holds_whole_lines(const request& asked) {
   return has_working_copy(asked) || asked.point_scratch_bytes > 0;
 }
 
-BKMA_DETAIL_RARE index preferred_columns(const request& asked) {
+/// For lines that are not wide rows of the array: enough short ones to spread a task's set-up.
+inline index preferred_lines(const request& asked) {
   const index fitting =
       elements_in(tuned::buffer_bytes / 2, asked) / std::max<index>(1, asked.sizes.length);
-  if (!strided(asked)) {
-    return std::max<index>(fitting, asked.has(pattern::sweep) ? tuned::sweep_lines : 1);
-  }
+  if (!asked.has(pattern::sweep)) return std::max<index>(fitting, 1);
+  const index fewest = lesser(elements_in(tuned::sweep_row_bytes, asked), 2 * tuned::sweep_lines);
+  return round_up(std::max(fitting, fewest), tuned::sweep_lines);
+}
+
+/// Whether the array's rows are too short for a sweep to work on them where they lie.
+inline bool has_few_columns(const request& asked) {
+  return asked.sizes.columns < 2 * tuned::sweep_lines && asked.sizes.columns != tuned::sweep_lines;
+}
+
+/// The slabs of a task whose block has this many columns: more than one if they are a few, and all
+/// that a slab has.
+BKMA_DETAIL_RARE index slabs_in_task(const request& asked, index columns, index lines) {
+  if (!strided(asked) || columns < asked.sizes.columns || !has_few_columns(asked) ||
+      asked.has(pattern::for_each) || holds_whole_lines(asked) ||
+      asked.input.strides.slab.inner_rank + asked.output.strides.slab.inner_rank > 0)
+    return 1;
+  // One strip more, if that leaves a smaller share of the lanes idle.
+  const auto fewer = greater<index>(lines / columns, 1);
+  const index more = (lines + tuned::sweep_lines) / columns;
+  const auto lanes = [&](index slabs) { return round_up(slabs * columns, tuned::sweep_lines); };
+  const bool widens = asked.has(pattern::sweep) && more * lanes(fewer) > fewer * lanes(more);
+  return lesser(chosen(asked.options.slabs, widens ? more : fewer), asked.sizes.slabs);
+}
+
+/// From row to row of a buffer in which this many lines are side by side.
+inline index pitch_of_strips(index lines, const request& asked) {
+  if (lines < tuned::fewest_lines_in_strip) return lines;
+  const index padded = round_up(lines, tuned::sweep_lines);
+  return padded > 4 * tuned::sweep_lines ? staggered(padded, asked) : padded;
+}
+
+/// A map that transposes its lines has a set-up for each of them in each chunk, so its chunks are
+/// longer and narrower.
+inline index chunk_rows(const step_needs& step) {
+  return step.kind == pattern::map && !step.weighted ? 2 * tuned::chunk_rows : tuned::chunk_rows;
+}
+
+BKMA_DETAIL_RARE index preferred_columns(const request& asked) {
+  if (!strided(asked)) return preferred_lines(asked);
   const index row = elements_in(tuned::row_bytes, asked);
   if (asked.steps.size() == 1 && !holds_whole_lines(asked)) {
     if (asked.has(pattern::sweep)) return 2 * row;
-    if (streams(asked, asked.steps[0])) return row;
+    if (streams(asked, asked.steps[0])) return row * tuned::chunk_rows / chunk_rows(asked.steps[0]);
   }
   const index line = elements_in(tuned::cache_line_bytes, asked);
   const index cached = elements_in(asked.limits.cache_bytes / 2, asked) / asked.sizes.length;
-  return clamped(cached / line * line, line, row);
+  const index strip = greater(line, asked.has(pattern::sweep) ? tuned::sweep_lines : 1);
+  return clamped(cached / strip * strip, line, row);
+}
+
+BKMA_DETAIL_RARE step_layout lay_out_sweep(const request& asked, const step_needs& step,
+                                           index lines) {
+  step_layout layout{.schedule = streams(asked, step) ? schedule::streamed : schedule::tiled,
+                     .pitch = pitch_of_strips(lines, asked)};
+  const index length = asked.sizes.length;
+  const index most =
+      greater(elements_in(tuned::buffer_bytes, asked) / greater(layout.pitch, tuned::sweep_lines),
+              tuned::sweep_rows);
+  const index even = even_part(length, most);
+  layout.chunk = lesser(length, chosen(asked.options.chunk, round_up(even, tuned::sweep_rows)));
+  const index lanes = lines < tuned::fewest_lines_in_strip ? 0 : layout.pitch;
+  take_bytes(layout.bytes, layout.pitch, step.line_bytes);
+  layout.states_at = take_bytes(layout.bytes, lines, step.state_bytes);
+  layout.summaries_at = take_bytes(layout.bytes, lines, step.summary_bytes);
+  layout.lanes_at = take_bytes(layout.bytes, lanes, greater(step.state_bytes, step.summary_bytes));
+  layout.offsets_at = take_bytes(layout.bytes, lanes, sizeof(index));
+  for (int k = 0; k < most_staged_operands; ++k) {
+    layout.operands_at[k] =
+        take_bytes(layout.bytes, lanes * layout.chunk, step.operands[k].element_bytes);
+  }
+  layout.buffer_at = take_bytes(layout.bytes, lanes * layout.chunk, asked.element_bytes);
+  return layout;
 }
 
 BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs& step,
                                           index columns) {
+  if (step.kind == pattern::sweep) return lay_out_sweep(asked, step, columns);
   const index length = asked.sizes.length;
   const index line = elements_in(tuned::cache_line_bytes, asked);
   const bool contiguous = has_working_copy(asked) ? !strided(asked)
@@ -112,9 +188,8 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
                                                         asked.output.converted_bytes == 0;
   step_layout layout{.schedule = streams(asked, step) ? schedule::streamed : schedule::tiled,
                      .writes_directly = contiguous};
-  const index sharing = step.kind == pattern::sweep ? tuned::sweep_lines : columns;
-  const index chunk = std::max({tuned::chunk_rows,
-                                elements_in(tuned::buffer_bytes / 2, asked) / sharing / line * line,
+  const index chunk = std::max({strided(asked) ? chunk_rows(step) : tuned::chunk_rows,
+                                elements_in(tuned::buffer_bytes / 2, asked) / columns / line * line,
                                 2 * step.reach});
   const bool one_chunk =
       contiguous && step.kind == pattern::map && layout.schedule == schedule::tiled;
@@ -122,9 +197,7 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
 
   index buffer = 0;
   index results = 0;
-  if (step.kind == pattern::sweep) {
-    buffer = columns >= tuned::sweep_lines ? tuned::sweep_lines * layout.chunk : 0;
-  } else if (step.kind == pattern::for_each) {
+  if (step.kind == pattern::for_each) {
     layout.pitch = staggered(length, asked);
     const bool staged = length > 0 && !contiguous && asked.options.schedule != schedule::spilled;
     buffer = staged ? capped_product(columns, layout.pitch) : 0;
@@ -144,14 +217,19 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
     results = contiguous ? 0 : capped_product(columns, layout.results_pitch);
   }
 
+  index table = 0;
+  if (step.weighted && step.reach != unbounded && !contiguous && strided(asked) && columns > 1) {
+    layout.table_taps = lesser(2 * step.reach + 1, tuned::most_table_taps);
+    table = (layout.table_taps + 1) * table_pitch(columns, asked.element_bytes);
+    buffer = capped_product(row_pitch(columns, asked.element_bytes), layout.pitch);
+  }
+
   take_bytes(layout.bytes, columns, step.line_bytes);
-  layout.states_at = take_bytes(layout.bytes, columns, step.state_bytes);
-  layout.summaries_at = take_bytes(layout.bytes, columns, step.summary_bytes);
+  layout.table_at = take_bytes(layout.bytes, table, asked.element_bytes);
   layout.buffer_at = take_bytes(layout.bytes, buffer, asked.element_bytes);
   layout.results_at = take_bytes(layout.bytes, results, asked.element_bytes);
   layout.scratch_at = take_bytes(layout.bytes, 1, step.scratch_bytes);
-  if (layout.schedule == schedule::tiled && step.kind != pattern::sweep &&
-      asked.may_use(schedule::spilled) &&
+  if (layout.schedule == schedule::tiled && asked.may_use(schedule::spilled) &&
       (layout.bytes > asked.limits.cache_bytes || asked.options.schedule == schedule::spilled)) {
     layout.schedule = schedule::spilled;
   }
@@ -174,11 +252,23 @@ BKMA_DETAIL_RARE index chosen_segments(const request& asked, const step_layout& 
   return chosen(asked.options.segments, clamped<index>(asked.sizes.length / shortest, 1, wanted));
 }
 
-/// Each sweep of contiguous lines would otherwise transpose them there and back.
-inline bool transposes_once(const request& asked, index columns) {
-  return asked.steps.size() > 1 && !asked.has(pattern::map) && !asked.has(pattern::for_each) &&
-         !strided(asked) && columns >= tuned::sweep_lines &&
-         columns * asked.sizes.length <= elements_in(asked.limits.cache_bytes / 2, asked);
+/// The sweeps at the start that share a transposed copy. Unless their lines are wide rows of the
+/// array, each would otherwise copy them there and back.
+inline std::size_t transposed_steps(const request& asked, index lines) {
+  std::size_t sweeps = 0;
+  while (sweeps < asked.steps.size() && asked.steps[sweeps].kind == pattern::sweep) ++sweeps;
+  const bool worthwhile = sweeps > 1 && lines >= tuned::fewest_lines_in_strip &&
+                          (!strided(asked) || has_few_columns(asked)) &&
+                          capped_product(pitch_of_strips(lines, asked), asked.sizes.length) <=
+                              elements_in(asked.limits.cache_bytes / 2, asked);
+  return worthwhile ? sweeps : 0;
+}
+
+/// `wanted` or fewer, so that the threads get equal shares of the slabs.
+inline index balanced_slabs(const request& asked, index wanted, index threads) {
+  const index blocks = divide_up(asked.sizes.slabs, wanted);
+  if (wanted == 1 || asked.options.slabs > 0 || shares_evenly(blocks, threads)) return wanted;
+  return divide_up(asked.sizes.slabs, round_up(blocks, threads));
 }
 
 BKMA_DETAIL_RARE sizing sizing_for(const request& asked, index columns, index threads,
@@ -186,8 +276,11 @@ BKMA_DETAIL_RARE sizing sizing_for(const request& asked, index columns, index th
   sizing result;
   result.column_tiles = divide_up(asked.sizes.columns, columns);
   plan_summary& summary = result.summary;
+  summary.slabs =
+      balanced_slabs(asked, slabs_in_task(asked, columns, preferred_lines(asked)), threads);
+  const index lines = summary.slabs * columns;
   for (const step_needs& step : asked.steps) {
-    result.steps.push_back(lay_out_step(asked, step, columns));
+    result.steps.push_back(lay_out_step(asked, step, lines));
     summary.on_chip_bytes = std::max(summary.on_chip_bytes, result.steps.back().bytes);
   }
   const auto add_lines = [&](index point_bytes) {
@@ -197,11 +290,15 @@ BKMA_DETAIL_RARE sizing sizing_for(const request& asked, index columns, index th
   // A step may have no buffers, and an offset of 0 means that there is no copy.
   if (holds_whole_lines(asked)) summary.on_chip_bytes += 2 * tuned::cache_line_bytes;
   if (has_working_copy(asked)) result.working_copy_at = add_lines(asked.element_bytes);
-  if (transposes_once(asked, columns)) result.transposed_at = add_lines(asked.element_bytes);
+  result.transposed_steps = transposed_steps(asked, lines);
+  if (result.transposed_steps > 0) {
+    result.transposed_at = take_bytes(
+        summary.on_chip_bytes, result.steps[0].pitch * asked.sizes.length, asked.element_bytes);
+  }
   if (asked.point_scratch_bytes > 0) result.point_scratch_at = add_lines(asked.point_scratch_bytes);
   result.interleaved = strided(asked);
   const step_layout& first = result.steps[0];
-  const index blocks = asked.sizes.slabs * result.column_tiles;
+  const index blocks = divide_up(asked.sizes.slabs, summary.slabs) * result.column_tiles;
   const index segments = segmented ? chosen_segments(asked, first, blocks, threads) : 1;
   if (asked.sizes.length > 0) {
     result.segment_length = round_up(divide_up(asked.sizes.length, segments), first.chunk);
@@ -240,10 +337,10 @@ BKMA_DETAIL_RARE index balanced_columns(const request& asked, index columns, ind
     tiles = round_up(tiles, threads / std::gcd(threads, asked.sizes.slabs));
   }
   const index line = elements_in(tuned::cache_line_bytes, asked);
-  const index multiple =
-      strided(asked)
-          ? line
-          : (asked.has(pattern::sweep) && columns > tuned::sweep_lines ? tuned::sweep_lines : 1);
+  const index strip = asked.has(pattern::sweep) ? tuned::sweep_lines : 1;
+  // Whole strips, where that upsets the shares little.
+  const bool wide = asked.sizes.columns >= tuned::blocks_per_thread * strip * tiles;
+  const index multiple = strided(asked) ? greater(line, wide ? strip : 1) : 1;
   return std::min(columns, round_up(divide_up(asked.sizes.columns, tiles), multiple));
 }
 
@@ -268,14 +365,21 @@ BKMA_DETAIL_RARE std::optional<sizing> choose_sizing(request asked) {
   sizing result = sizing_for(asked, columns, threads, true);
   const bool streamed = result.summary.schedule == schedule::streamed && !holds_whole_lines(asked);
   const index fair = std::max(tuned::free_scratch_bytes, streamed ? bytes / 101 : bytes / 4);
-  if (streamed && strided(asked) && asked.options.chunk == 0 &&
+  if (streamed && strided(asked) && asked.has(pattern::map) && asked.options.chunk == 0 &&
       result.summary.scratch_bytes > fair) {
-    asked.options.chunk = std::max(tuned::chunk_rows / 2, 2 * asked.steps[0].reach);
+    asked.options.chunk = std::max(chunk_rows(asked.steps[0]) / 2, 2 * asked.steps[0].reach);
     result = sizing_for(asked, columns, threads, true);
   }
-  const index narrowest = streamed ? elements_in(tuned::row_bytes / 2, asked) : 1;
-  while (asked.options.columns == 0 && result.summary.scratch_bytes > fair &&
-         columns / 2 >= narrowest) {
+  const index wide_enough =
+      elements_in(tuned::row_bytes / 2, asked) * tuned::chunk_rows / chunk_rows(asked.steps[0]);
+  // What is promised for a reach comes before the speed of long rows.
+  const bool promised = asked.steps.back().reach != unbounded && !holds_whole_lines(asked);
+  const auto narrows = [&] {
+    const index scratch = result.summary.scratch_bytes;
+    return (scratch > fair && columns / 2 >= (streamed ? wide_enough : 1)) ||
+           (promised && scratch > promised_scratch(bytes) && columns / 2 >= tuned::sweep_lines);
+  };
+  while (asked.options.columns == 0 && narrows()) {
     columns /= 2;
     result = sizing_for(asked, columns, threads, true);
   }

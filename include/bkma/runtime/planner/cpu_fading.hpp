@@ -9,7 +9,7 @@ namespace bkma::detail::cpu {
 /// The scratch has the state that enters each segment, whether each has ended with a NaN, and then
 /// the workspaces. A workspace has the step's own buffers and then what is below.
 struct fading_sizing : sizing {
-  /// Segments of one line that a task takes side by side; 0 if it takes a block of lines.
+  /// Segments of its lines that a task takes side by side; 0 if it takes only one.
   index stack = 0;
   index spoiled_segments_at = 0;
   index flags_at = 0;
@@ -32,19 +32,23 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
                              ? greater<index>(step.fades.points, 1)
                              : greater(4 * step.fades.points, tuned::shortest_fading_segment);
   const index most = sizes.length / shortest;
+  // Columns that interleave stay together, or each would read all of their cache lines.
+  const index together = strided(asked) && asked.options.columns != 1 ? sizes.columns : 1;
+  const auto stack = greater<index>(preferred_lines(asked) / together, 2);
   const bool stacks = sizes.columns < tuned::sweep_lines && asked.options.columns <= 1 &&
-                      most >= tuned::sweep_lines;
+                      most >= stack && sizes.lines() < tuned::sweep_lines * threads;
 
   fading_sizing result;
   plan_summary& summary = result.summary;
   summary.columns =
-      stacks ? 1 : lesser(sizes.columns, chosen(asked.options.columns, preferred_columns(asked)));
+      stacks ? together
+             : lesser(sizes.columns, chosen(asked.options.columns, preferred_columns(asked)));
   result.column_tiles = divide_up(sizes.columns, summary.columns);
   const index blocks = sizes.slabs * result.column_tiles;
   const index shares = shares_evenly(blocks, threads) ? 1 : threads / std::gcd(threads, blocks);
   if (stacks) {
     // What is left over is a short segment, with a task of its own.
-    result.stack = tuned::sweep_lines;
+    result.stack = stack;
     const auto tasks = clamped<index>(most / result.stack, 1, shares);
     result.segment_length = sizes.length / (tasks * result.stack);
     const index line = elements_in(tuned::cache_line_bytes, asked);
@@ -52,6 +56,10 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
       result.segment_length = staggered(result.segment_length - 2 * line, asked);
   } else {
     if (lesser(most, chosen(asked.options.segments, shares)) < 2) return std::nullopt;
+    // Several slabs to a task fill the lanes better.
+    if (asked.options.segments == 0 &&
+        slabs_in_task(asked, summary.columns, preferred_lines(asked)) > 1 && sizes.slabs >= threads)
+      return std::nullopt;
     result.segment_length =
         divide_up(sizes.length, lesser(most, chosen(asked.options.segments, shares)));
   }
@@ -60,7 +68,7 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
       blocks * (stacks ? divide_up(summary.segments - 1, result.stack) + 1 : summary.segments);
   summary.threads = lesser(threads, summary.groups);
 
-  const index lanes = greater(result.stack, summary.columns);
+  const index lanes = greater<index>(result.stack, 1) * summary.columns;
   result.steps.push_back(lay_out_step(asked, step, lanes));
   summary.on_chip_bytes = result.steps[0].bytes;
   result.flags_at = take_bytes(summary.on_chip_bytes, lanes, 2 * sizeof(bool));

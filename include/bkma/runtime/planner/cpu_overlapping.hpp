@@ -22,12 +22,21 @@ struct overlapping_sizing : sizing {
 /// Whole lines that stay in the cache need no overlap. Rows of a strided axis must be long, though.
 inline bool prefers_overlap(const request& asked) {
   if (asked.extended || asked.options.schedule == schedule::streamed) return true;
-  const index lines =
-      strided(asked) ? elements_in(tuned::row_bytes / 4, asked) : tuned::sweep_lines;
-  const index points = capped_product(lesser(lines, asked.sizes.columns), asked.sizes.length);
+  const index lines = strided(asked) && asked.sizes.columns >= tuned::sweep_lines
+                          ? lesser(elements_in(tuned::row_bytes / 4, asked), asked.sizes.columns)
+                          : lesser(preferred_lines(asked), asked.sizes.lines());
+  const index points = capped_product(lines, asked.sizes.length);
   return asked.options.schedule == schedule::automatic &&
-         points > elements_in(asked.limits.cache_bytes / 2, asked) &&
+         points >
+             elements_in(asked.limits.cache_bytes / tuned::overlapping_chunks_in_cache, asked) &&
          asked.sizes.length > 8 * overlap_of(asked).both();
+}
+
+/// Finding what lies beyond the ends is a longer set-up than other tasks have.
+inline index overlapping_lines(const request& asked) {
+  const index fitting =
+      elements_in(tuned::buffer_bytes, asked) / greater<index>(asked.sizes.length, 1);
+  return greater(preferred_lines(asked), fitting / tuned::sweep_lines * tuned::sweep_lines);
 }
 
 template <class = void>
@@ -38,17 +47,20 @@ __attribute__((cold)) overlapping_sizing overlapping_sizing_for(request asked,
   plan_summary& summary = result.summary;
   const index length = asked.sizes.length;
   const index around = result.around.both();
-  const index room = elements_in(asked.limits.cache_bytes / 4, asked) / columns;
-  const index longest = greater(lesser(room, tuned::overlapping_chunk_points), 4 * around);
-  const index chunk =
-      chosen(asked.options.chunk, divide_up(length, divide_up(length, greater<index>(longest, 1))));
+  summary.slabs = slabs_in_task(asked, columns, overlapping_lines(asked));
+  const index lines = summary.slabs * columns;
+  const index room =
+      elements_in(asked.limits.cache_bytes / tuned::overlapping_chunks_in_cache, asked) / lines;
+  const index longest =
+      greater(lesser(room, tuned::overlapping_chunk_points), tuned::chunk_in_overlaps * around);
+  const index chunk = chosen(asked.options.chunk, even_part(length, longest));
   summary.chunk = lesser(length, greater(chunk, result.around.after));
   summary.columns = columns;
   result.column_tiles = divide_up(asked.sizes.columns, columns);
   result.interleaved = strided(asked);
-  result.pitch = columns > 2 * tuned::sweep_lines ? staggered(columns, asked) : columns;
+  result.pitch = pitch_of_strips(lines, asked);
 
-  const index blocks = asked.sizes.slabs * result.column_tiles;
+  const index blocks = divide_up(asked.sizes.slabs, summary.slabs) * result.column_tiles;
   const index most = length / greater(shortest_segment(asked), summary.chunk);
   const index segments =
       chosen(asked.options.segments,
@@ -63,7 +75,7 @@ __attribute__((cold)) overlapping_sizing overlapping_sizing_for(request asked,
   asked.input.converted_bytes = 0;
   if (std::exchange(asked.output.converted_bytes, 0) > 0) asked.output.strides.point = 0;
   for (const step_needs& step : asked.steps) {
-    result.steps.push_back(lay_out_step(asked, step, columns));
+    result.steps.push_back(lay_out_step(asked, step, lines));
     summary.on_chip_bytes = greater(summary.on_chip_bytes, result.steps.back().bytes);
   }
 
@@ -71,7 +83,7 @@ __attribute__((cold)) overlapping_sizing overlapping_sizing_for(request asked,
   result.working_copy_at = take_bytes(summary.on_chip_bytes, summary.chunk + around, row_bytes);
   result.waiting_rows_at =
       take_bytes(summary.on_chip_bytes, summary.chunk < length ? around : 0, row_bytes);
-  result.spoiled_lines_at = take_bytes(summary.on_chip_bytes, columns, sizeof(bool));
+  result.spoiled_lines_at = take_bytes(summary.on_chip_bytes, lines, sizeof(bool));
 
   const index pieces = summary.chunk < length ? asked.sizes.lines() * summary.segments : 0;
   take_bytes(result.workspaces_at, pieces, sizeof(spoiled_points));
@@ -92,16 +104,25 @@ __attribute__((cold)) std::optional<overlapping_sizing> choose_overlapping_sizin
   if (!ends || !prefers_overlap(asked)) return std::nullopt;
   const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
   index threads = threads_for(bytes, asked);
-  const index short_lines = elements_in(tuned::buffer_bytes, asked) / asked.sizes.length;
   const index preferred =
-      strided(asked) ? elements_in(tuned::row_bytes / 2, asked)
-                     : greater(short_lines / tuned::sweep_lines, index{1}) * tuned::sweep_lines;
+      strided(asked) ? elements_in(tuned::row_bytes / 4, asked) : overlapping_lines(asked);
   index columns = lesser(asked.sizes.columns, chosen(asked.options.columns, preferred));
   overlapping_sizing result = overlapping_sizing_for(asked, *ends, columns, threads);
 
-  // Narrower blocks keep the buffers to a share of the array. A budget may cost the threads too.
-  const index fair =
-      greater(tuned::free_scratch_bytes, bytes / tuned::overlapping_scratch_in_array);
+  // Shorter chunks, then narrower blocks, keep the buffers to a share of the array. A budget may
+  // cost the threads too.
+  const index fair = promised_scratch(bytes);
+  if (asked.options.chunk == 0 && result.summary.scratch_bytes > fair) {
+    const index shorter = result.summary.chunk * fair / result.summary.scratch_bytes;
+    asked.options.chunk = even_part(
+        asked.sizes.length, greater(shorter, tuned::chunk_in_overlaps * result.around.both()));
+    result = overlapping_sizing_for(asked, *ends, columns, threads);
+  }
+  while (result.summary.scratch_bytes > lesser(fair, asked.options.scratch_budget) &&
+         result.summary.slabs > 1) {
+    asked.options.slabs = result.summary.slabs / 2;
+    result = overlapping_sizing_for(asked, *ends, columns, threads);
+  }
   while (result.summary.scratch_bytes > asked.options.scratch_budget ||
          (result.summary.scratch_bytes > fair && asked.options.columns == 0 &&
           columns > tuned::sweep_lines)) {
