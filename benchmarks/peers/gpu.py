@@ -90,8 +90,13 @@ def running_sum(x: Any, axis: int, target: str) -> Row:
         axis=axis,
     )
     # Down two long lines, PyTorch takes many seconds.
-    if x.ndim == 3:
-        row.peers.append(("PyTorch", lambda: torch.cumsum(x, axis, out=other)))
+    if x.ndim != 2:
+        row.peers.append(
+            (
+                "PyTorch" if x.ndim == 3 else "PyTorch, by CUB",
+                lambda: torch.cumsum(x, axis, out=other),
+            )
+        )
     return row
 
 
@@ -135,5 +140,6 @@ def rows() -> Iterator[Row]:
     yield from (solve(cube, axis, shared) for shared in (True, False) for axis in range(3))
     yield from (running_sum(cube, axis, "0.93") for axis in range(3))
     yield running_sum(floats.view(-1, 2), 0, "0.60")
+    yield running_sum(floats.view(-1), 0, "0.75")
     yield from (sections(cube, axis) for axis in range(3))
     yield sections(random(441000, dtype=double), 0)

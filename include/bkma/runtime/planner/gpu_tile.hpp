@@ -396,7 +396,7 @@ template <class SizeFor>
 sizing trimmed_to_share(index groups, index points, const SizeFor& size_for) {
   sizing candidate = size_for(points);
   for (int trims = 0;
-       trims < 3 && fits_chip(candidate) && candidate.summary.resident_groups < groups; ++trims) {
+       trims < 3 && fits_chip(candidate) && groups > candidate.summary.resident_groups; ++trims) {
     points -= points / 8;
     candidate = size_for(points);
   }
