@@ -77,18 +77,21 @@ TEST_P(planner_test, every_plan_is_within_the_limits_and_the_budget) {
   for (int round = 0; round < 5000; ++round) {
     const bkma::dims shape{any_size(20), any_size(22), any_size(12)};
     const index reach = any_size(12);
-    const step_needs kinds[] = {short_shift,
-                                any_shift,
-                                scan,
-                                {.kind = pattern::map, .reach = reach, .margin = reach},
-                                {.kind = pattern::sweep, .state_bytes = 64},
-                                {.kind = pattern::for_each,
-                                 .scratch_bytes = 16 * any_size(18),
-                                 .longest_scratch = any_size(18)}};
+    const step_needs kinds[] = {
+        short_shift,
+        any_shift,
+        scan,
+        {.kind = pattern::map, .reach = reach, .margin = reach},
+        {.kind = pattern::map, .reach = reach, .weighted = true, .margin = reach},
+        {.kind = pattern::sweep, .state_bytes = 8, .summary_bytes = 8},
+        {.kind = pattern::sweep, .state_bytes = 64},
+        {.kind = pattern::for_each,
+         .scratch_bytes = 16 * any_size(18),
+         .longest_scratch = any_size(18)}};
     const index element_bytes = between(random, 1, 24);
     const index budget = index{256} << 20;
     SCOPED_TRACE(bkma::detail::concat("round ", round, ", shape ", to_string(shape)));
-    const auto planned = plan(shape, {kinds[round % 6]}, {.scratch_budget = budget}, element_bytes)
+    const auto planned = plan(shape, {kinds[round % 8]}, {.scratch_budget = budget}, element_bytes)
                              .value_or(bkma::plan_summary{});
     ASSERT_LE(planned.scratch_bytes, budget);
     ASSERT_GT(planned.groups, 0);

@@ -83,6 +83,58 @@ TEST_P(precision_test, factors_may_multiply_past_the_range_while_the_state_does_
   });
 }
 
+TEST_P(precision_test, a_float_state_survives_any_decay_that_leaves_it_in_range) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
+    // The state halves from near the top of the range to near its bottom, and then doubles back.
+    const index fall = between(given.random, 100, 250);
+    std::vector<double> factors;
+    std::vector<float> expected;
+    for (index i = 0; i < given.length(); ++i) {
+      factors.push_back(i / fall % 2 == 0 ? -0.5 : 2);
+      expected.push_back(i == 0 ? 0x1.8p125F
+                                : expected.back() * static_cast<float>(factors.back()));
+    }
+    std::vector<float> values(factors.size());
+    values[0] = expected[0];
+    bkma::array<float> x(queue(), {given.length()}, values);
+    const bkma::array<float> held(queue(), {given.length()},
+                                  std::vector<float>(factors.begin(), factors.end()));
+    bkma::make_plan(queue(), bkma::lines(x, 0), given.options, bkma::linear_recurrence{held}).run();
+    EXPECT_TRUE(x.to_vector() == expected);
+  });
+}
+
+TEST_P(precision_test, a_recurrence_of_small_whole_numbers_is_exact_in_16_bits) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
+    // The factors start at any place in a word, and so may or may not lie as the lines do.
+    const index lead = between(given.random, 0, 1) * between(given.random, 0, 7);
+    const bkma::dims shape{given.lines(), given.length()};
+    const bool reverse = between(given.random, 0, 1) == 0;
+    const auto draw = [&](index count, index most) {
+      std::vector<bkma::bfloat16> drawn;
+      for (index k = 0; k < count; ++k)
+        drawn.emplace_back(static_cast<float>(between(given.random, -most, most)));
+      return drawn;
+    };
+    const std::vector<bkma::bfloat16> factors = draw(lead + shape[0] * shape[1], 1);
+    const std::vector<bkma::bfloat16> old = draw(shape[0] * shape[1], 3);
+    const bkma::array<bkma::bfloat16> held(queue(), {std::ssize(factors)}, factors);
+    bkma::array<bkma::bfloat16> x(queue(), shape, old);
+    bkma::make_plan(queue(), bkma::lines(x, 1), given.options,
+                    bkma::linear_recurrence{bkma::view(held.data() + lead, shape), reverse})
+        .run();
+    const std::vector<bkma::bfloat16> found = x.to_vector();
+    float state = 0;
+    for (std::size_t taken = 0; taken < old.size(); ++taken) {
+      const std::size_t k = reverse ? old.size() - 1 - taken : taken;
+      if (static_cast<index>(taken) % shape[1] == 0) state = 0;
+      state = static_cast<float>(factors[k + static_cast<std::size_t>(lead)]) * state +
+              static_cast<float>(old[k]);
+      ASSERT_EQ(static_cast<float>(found[k]), state) << "element " << k;
+    }
+  });
+}
+
 TEST_P(precision_test, any_matrix_is_solved_with_a_small_residual) {
   for_random_cases(queue(), {}, [&](random_case& given) {
     const bool shared = between(given.random, 0, 1) == 0;

@@ -137,6 +137,23 @@ TEST_P(for_each_test, bare_items_get_their_own_scratch) {
   }
 }
 
+struct use_scratch_in_small_teams : use_scratch {
+  bkma::team_size members{1};
+};
+
+TEST_P(for_each_test, an_operator_may_ask_for_small_teams) {
+  bkma::array<index> results(queue(), {5});
+  auto plan =
+      bkma::make_plan(queue(), bkma::items(5),
+                      bkma::for_each_step(use_scratch_in_small_teams{{1}},
+                                          bkma::scratch<index>(100), bkma::line_output(results)));
+  plan.run();
+  expect_sums(results, 100);
+  if (queue().limits().gpu) {
+    EXPECT_EQ(plan.summary().threads, queue().limits().subgroup_size);
+  }
+}
+
 TEST_P(for_each_test, a_megabyte_an_item_runs_within_the_budget) {
   const index items = slow() ? 300 : 100000;
   const index count = 1000000 / sizeof(index) + 8192;

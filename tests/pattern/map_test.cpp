@@ -84,7 +84,9 @@ void check_weights(const bkma::queue& on, random_case& given) {
   guarded_lines<T> data(on, given, -20, 20);
   const auto all = data.lines();
   const bkma::view start(all.output().data(), given.with_length(points), all.output().strides());
-  const index spacing = std::max<index>(1, between(given.random, -3, 4));
+  const index drawn = between(given.random, -3, 5);
+  // The widest spacing is a whole word of the narrowest type.
+  const index spacing = drawn == 5 ? 8 : std::max<index>(1, drawn);
   const weighted_ramp op{width, offset, std::max(-offset, offset + width - 1), {spacing}};
   bkma::make_plan(on, bkma::lines(all.input(), start, given.axis), given.options,
                   bkma::map_step(op, outside))
