@@ -55,7 +55,7 @@ bool copy_short_rows(block<T> to, block<const T> from, index rows, index row_len
   const std::size_t bytes = static_cast<std::size_t>(row_length) * sizeof(T);
   if (sizeof(T) >= 2 * Bytes || bytes >= 2 * Bytes) return false;
   const auto move = [&](std::size_t at) {
-    constexpr std::size_t most = lesser<std::size_t>(Bytes, 32);
+    constexpr auto most = lesser<std::size_t>(Bytes, 32);
     for (std::size_t k = at; k != at + Bytes; k += most) {
       std::conditional_t<most == 32, four_doubles, char[most]> held;
       std::memcpy(&held, reinterpret_cast<const char*>(from.data) + k, most);

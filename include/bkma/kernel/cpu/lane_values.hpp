@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bkma/backend/cpu/simd.hpp>
+#include <bkma/backend/cpu/vectors.hpp>
 #include <bkma/core/arithmetic.hpp>
 
 #include <cstdint>
@@ -12,8 +12,13 @@ namespace bkma::detail::cpu {
 /// the lanes would spend its time on shuffles, or not be vectorised.
 template <class V, index Lanes>
 class lane_values {
-  using word = std::conditional_t<alignof(V) % 8 == 0, std::uint64_t,
-                                  std::conditional_t<alignof(V) == 4, std::uint32_t, std::uint8_t>>;
+  // Most states hold floating-point numbers, which GCC would take through memory to see as
+  // integers.
+  template <class Integer, class Real>
+  using one_of = std::conditional_t<std::is_integral_v<V>, Integer, Real>;
+  using word = std::conditional_t<
+      alignof(V) % 8 == 0, one_of<std::uint64_t, double>,
+      std::conditional_t<alignof(V) == 4, one_of<std::uint32_t, float>, std::uint8_t>>;
   // NOLINTNEXTLINE(bugprone-sizeof-expression,cert-arr39-c): a value may be one word.
   static constexpr std::size_t words = sizeof(V) / sizeof(word);
 
@@ -33,6 +38,21 @@ class lane_values {
     for (std::size_t k = 0; k < words; ++k) {
       __builtin_memcpy(&words_[k][lane], reinterpret_cast<const char*>(&value) + k * sizeof(word),
                        sizeof(word));
+    }
+  }
+
+  /// A plain copy may be made in narrower moves than the vectors that then load it, which stalls.
+  template <int Bytes>
+  void assign(const lane_values& other) {
+    if constexpr (has_vectors<word>) {
+      BKMA_UNROLL
+      for (std::size_t k = 0; k < words; ++k) {
+        vectors<word, Bytes, Lanes / vectors<word, Bytes, 1>::size> row;
+        row.load(other.words_[k]);
+        row.store(words_[k]);
+      }
+    } else {
+      *this = other;
     }
   }
 

@@ -203,14 +203,14 @@ class block_sweeper {
     chunk_cursor chunk(task_.begin + (direction_ > 0 ? skipped : 0),
                        task_.end - (direction_ > 0 ? 0 : skipped), me_.layout.chunk,
                        direction_ < 0);
-    const auto walk_chunk = [&](auto /*vectors*/) {
+    const auto walk_chunk = [&]<int Bytes>(vector_bytes<Bytes> /*vectors*/) {
       BKMA_DETAIL_SCALAR
       for (const strips<T>& part : lines.parts) {
         // With one position for all lanes, a table's value is one load and not a gather.
         if (Work::fades && (!Work::has_table || task_.stacked_lines > 0)) {
-          walk_strips<Stores, true>(part, chunk, lines, operands, held, visit);
+          walk_strips<Bytes, Stores, true>(part, chunk, lines, operands, held, visit);
         } else {
-          walk_strips<Stores, false>(part, chunk, lines, operands, held, visit);
+          walk_strips<Bytes, Stores, false>(part, chunk, lines, operands, held, visit);
         }
       }
       for (index l = in_strips_; l < task_.lines; ++l) walk_line<Stores>(l, chunk, carried, visit);
@@ -260,7 +260,7 @@ class block_sweeper {
 
   /// Strips take turns of a few rows. What they carry stays in registers for a turn, and the
   /// processor overlaps one turn's chain of dependent steps with the next's.
-  template <bool Stores, bool Stacked, class Stagers, class Held, class Visit>
+  template <int Bytes, bool Stores, bool Stacked, class Stagers, class Held, class Visit>
   void walk_strips(const strips<T>& part, const chunk_cursor& chunk, sweep_stager<Types>& lines,
                    Stagers& operands, Held* held, const Visit& visit) const {
     if (part.first == part.end) return;
@@ -285,7 +285,8 @@ class block_sweeper {
             operands);
         [[maybe_unused]] const index* offsets =
             all_offsets + (Stacked && task_.stacked_lines > 0 ? strip : 0);
-        Held in_turn = held[strip / lanes];
+        Held in_turn;
+        in_turn.template assign<Bytes>(held[strip / lanes]);
         index row = place(done, chunk.count());
         BKMA_DETAIL_SCALAR
         for (index left = rows; left > 0; --left, row += direction) {
@@ -303,7 +304,7 @@ class block_sweeper {
             if constexpr (Stores) results[l] = result;
           }
         }
-        held[strip / lanes] = in_turn;
+        held[strip / lanes].template assign<Bytes>(in_turn);
       }
     }
   }
