@@ -61,6 +61,14 @@ union uninitialised {
   T values[Count];
 };
 
+/// Makes the compiler store the values here, and load them again for their next use.
+template <class Values>
+void keep_in_memory([[maybe_unused]] Values& values) {
+#ifndef BKMA_DETAIL_DEVICE_PASS
+  asm("" : "+m"(values));
+#endif
+}
+
 enum class instruction_set : std::uint8_t { baseline, avx2, avx512 };
 
 /// What the work is told: the size of its instruction set's vectors.

@@ -67,6 +67,10 @@ void sum_block(const weighted_sum<T, Op>& point, const Finish& finish, index wid
   }
   sum_type summed[points];
   sums.store(summed);
+  // GCC overlaps the finishes of four vectors of 16 floats until it runs out of registers. It would
+  // then keep a sum in memory while that is made, too.
+  if constexpr (finishes<Op, sum_type> && points == tuning::cpu::block_points)
+    keep_in_memory(summed);
   if constexpr (std::is_same_v<decltype(finish(summed[0])), sum_type> &&
                 !std::is_same_v<T, sum_type>) {
     // A compiler vectorises each of these loops, but not the two as one.
