@@ -84,7 +84,7 @@ inline constexpr index balanced_tiles = 8;
 /// A chunk is this many times as long as its overlaps, if it has the room.
 inline constexpr index overlaps_in_chunk = 8;
 /// Points of a row for each member that copies it, which repay finding the row.
-inline constexpr index points_per_copier = 16;
+inline constexpr index points_per_copier = 8;
 /// Terms in a row that a member scans alone. Odd, so that neighbours start in different banks.
 inline constexpr int scan_run = 7;
 /// What a thread keeps in registers for a strip: 64 floats leave room for two groups in a unit.

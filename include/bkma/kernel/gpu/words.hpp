@@ -3,6 +3,7 @@
 
 #include <bkma/core/convert.hpp>
 #include <bkma/kernel/gpu/arguments.hpp>
+#include <bkma/kernel/gpu/group_memory.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -34,32 +35,34 @@ BKMA_DETAIL_GPU int phase_of(const V* address) {
 /// `Count` elements in registers, from an address that is aligned for all of them.
 template <class T, int Count>
 class loaded_run {
- public:
-  BKMA_DETAIL_GPU explicit loaded_run(const T* from)
-      : run_(*reinterpret_cast<const element_run<T, Count>*>(from)) {}
-
-  BKMA_DETAIL_GPU T operator[](int k) const { return run_.values[k]; }
-
- private:
-  element_run<T, Count> run_;
-};
-
-/// Kept in pairs, from which a compiler takes either one as a float in one instruction, not two.
-template <int Count>
-  requires(Count % 2 == 0)
-class loaded_run<bfloat16, Count> {
-  struct __attribute__((may_alias)) pairs : element_run<std::uint32_t, Count / 2> {};
+  /// A compiler takes either half of 32 bits as a float in one instruction, but not one of 16.
+  using held = std::conditional_t<std::is_same_v<T, bfloat16> && Count % 2 == 0, std::uint32_t, T>;
+  using run = element_run<held, Count * sizeof(T) / sizeof(held)>;
 
  public:
-  BKMA_DETAIL_GPU explicit loaded_run(const bfloat16* from)
-      : run_(*reinterpret_cast<const pairs*>(from)) {}
+  BKMA_DETAIL_GPU explicit loaded_run(const T* from) {
+    if constexpr (sizeof(run) % tuned::wide_bytes == 0) {
+      // GCC 12 writes invalid PTX for a plain load of two doubles.
+      BKMA_UNROLL
+      for (std::size_t k = 0; k < sizeof(run) / tuned::wide_bytes; ++k) {
+        reinterpret_cast<group_memory::wide_word*>(run_.values)[k] =
+            reinterpret_cast<const group_memory::wide_word*>(from)[k];
+      }
+    } else {
+      run_ = __builtin_bit_cast(run, *reinterpret_cast<const element_run<T, Count>*>(from));
+    }
+  }
 
-  BKMA_DETAIL_GPU bfloat16 operator[](int k) const {
-    return same_bits<bfloat16>(static_cast<std::uint16_t>(run_.values[k / 2] >> (k % 2 * 16)));
+  BKMA_DETAIL_GPU T operator[](int k) const {
+    if constexpr (std::is_same_v<held, T>) {
+      return run_.values[k];
+    } else {
+      return same_bits<T>(static_cast<std::uint16_t>(run_.values[k / 2] >> (k % 2 * 16)));
+    }
   }
 
  private:
-  pairs run_;
+  run run_;
 };
 
 }  // namespace bkma::detail::gpu

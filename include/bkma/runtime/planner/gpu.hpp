@@ -14,7 +14,7 @@ BKMA_DETAIL_RARE bool steps_prefer_streaming(const request& asked, const sizing&
   const step_needs& first = asked.steps[0];
   // Sweeps that warm up do half the work of those that close, unless the line is mostly overlap.
   if (first.closed && first.fades.points != unbounded && ends_for_overlap(asked) &&
-      asked.sizes.length >= 3 * overlap_of(asked).both()) {
+      asked.sizes.length >= tuned::overlaps_in_chunk * overlap_of(asked).both()) {
     return true;
   }
   // Long tables that stay off the chip leave the level 1 cache too. A chunk stages its part.

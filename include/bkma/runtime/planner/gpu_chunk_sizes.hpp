@@ -93,16 +93,16 @@ BKMA_DETAIL_RARE chunk_sizes sizes_for_wide_map(const request& asked) {
   const index sums_bytes =
       clamped(capped_product(tuned::overlaps_in_chunk * row, around), tuned::contiguous_chunk_bytes,
               shared_by(asked, 3, row, 0).tile_bytes);
-  const index operands_bytes =
-      lesser(tuned::largest_shared_tile_bytes + capped_product(around, 2 * row),
-             share_of_unit(asked, 3) * 15 / 16);
+  // Fewer threads do if they have the least work for each byte: sums of small elements, or any
+  // other operator of large ones.
+  const bool waits = map.point_operands || map.weighted == (asked.element_bytes >= 8);
+  const bool needs_long_rows = ragged && (map.weighted || asked.element_bytes >= 8);
   // clang-format off
   return first_that_applies({
       {narrow_sums,                  {light ? row : row / 2, sums_bytes + (light ? around * row : 0), threads}},
       {light && narrow,              shared_by(asked, 4, 2 * row, threads)},
-      {light && ragged,              shared_by(asked, 2, tuned::ragged_row_bytes, 3 * threads)},
-      {light && map.point_operands,  {2 * row, operands_bytes, threads}},
-      {light,                        shared_by(asked, 3, 2 * row, map.weighted ? 2 * threads : threads)},
+      {light && needs_long_rows,     shared_by(asked, 2, tuned::ragged_row_bytes, 3 * threads)},
+      {light,                        shared_by(asked, 3, 2 * row, waits ? 2 * threads : threads)},
       {around > tuned::long_overlap, shared_by(asked, 2, row / 2, 2 * threads)},
       {true,                         shared_by(asked, 3, row, 2 * threads)}});
   // clang-format on

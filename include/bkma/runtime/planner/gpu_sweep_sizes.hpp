@@ -109,12 +109,14 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_small_serial_tiles(const request& asked,
   const index subgroup = asked.limits.subgroup_size;
   const bool narrow = asked.element_bytes < 4;
   index row = lines_in_row(asked, (has_clean_edges(asked) ? 1 : 2) * tuned::stream_row_bytes);
-  if (!narrow) row = lesser(row, greater(tuned::least_threads, subgroup));
+  const bool has_operands = staged_point_bytes(asked) > asked.element_bytes;
+  const bool is_deep = !has_operands || (narrow && has_clean_edges(asked));
+  if (!narrow || (has_operands && is_deep))
+    row = lesser(row, greater(tuned::least_threads, subgroup));
   const index lines = asked.sizes.columns <= subgroup ? serial_lines(asked, subgroup)
                                                       : balanced_columns(asked, row);
-  if (staged_point_bytes(asked) > asked.element_bytes)
-    return {between, true, lines, lines * tuned::serial_rows};
-  return {between, true, lines, lines * 2 * tuned::serial_rows, narrow ? 2 : 3};
+  return {between, true, lines, lines * (is_deep ? 2 : 1) * tuned::serial_rows,
+          narrow || has_operands ? 2 : 3};
 }
 
 /// Memory does best with few streams of long rows if those are ragged, so a unit has one large

@@ -101,10 +101,12 @@ BKMA_DETAIL_RARE index lanes_to_fill_sector(const request& asked) {
     return asked.sizes.length > tuned::points_per_thread + tuned::block_points ? 4 : 2;
   const index lanes =
       divide_up(elements_in(tuned::sector_bytes, asked), pairs ? 2 : asked.sizes.columns);
-  if (asked.sizes.length <= 2 * tuned::points_per_thread)
+  const bool is_alone = pairs && asked.steps.size() == 1;
+  if (asked.sizes.length < (is_alone ? tuned::points_per_thread : 2 * tuned::points_per_thread + 1))
     return asked.element_bytes < 8 ? lesser<index>(lanes, 2) : lanes;
+  if (asked.sizes.length <= 2 * tuned::points_per_thread) return lanes;
   if (!pairs || has_clean_edges(asked)) return lanes;
-  return greater<index>(lanes, asked.steps.size() > 1 ? 4 : 8);
+  return greater<index>(lanes, is_alone ? 8 : 4);
 }
 
 /// Whether a lone sweep's summaries cost so little that its lines are as well swept in pieces.

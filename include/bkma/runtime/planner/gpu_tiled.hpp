@@ -19,10 +19,12 @@ BKMA_DETAIL_RARE index threads_for_tile(const request& asked, index lines, index
   const index bytes = capped_product(lines, asked.sizes.length * asked.element_bytes);
   const step_needs& first = asked.steps[0];
   const bool is_lone_map = asked.steps.size() == 1 && first.kind == pattern::map;
-  // A map of large elements has time for more set-up, and a sweep's pieces have more of it.
-  const bool has_time =
-      is_lone_map && asked.element_bytes >= 8 && !has_wide_rows(asked) && !first.weighted;
-  const index points = (asked.has(pattern::sweep) ? 2 : 1) * tuned::points_per_thread;
+  // A light map of large elements has time for more set-up, and a run of points has more of it.
+  const bool has_time = is_lone_map && asked.element_bytes >= 8 && !has_wide_rows(asked) &&
+                        (!first.weighted || first.reach <= 2);
+  const bool has_runs = asked.has(pattern::sweep) ||
+                        (first.weighted && asked.element_bytes == 4 && has_wide_rows(asked));
+  const index points = (has_runs ? 2 : 1) * tuned::points_per_thread;
   // However few tiles share a unit, they need its threads between them.
   return std::max({tuned::least_threads, tuned::most_threads / sharing,
                    bytes / std::max<index>(asked.element_bytes, 4) / points,
@@ -80,8 +82,12 @@ BKMA_DETAIL_RARE index lines_for_sweeps(const request& asked) {
     return lesser((length <= 2 * tuned::points_per_thread ? 2 : 1) * asked.limits.subgroup_size,
                   fitting(combines ? 1 : tuned::least_serial_subgroups));
   }
-  const bool tables = asked.largest(&step_needs::table_point_bytes) > 0;
-  return lesser(tuned::sweep_lines, fitting(tables ? tuned::lonely_tiles : tuned::many_tiles));
+  if (asked.largest(&step_needs::table_point_bytes) > 0)
+    return lesser(tuned::sweep_lines, fitting(tuned::lonely_tiles));
+  const bool is_plain = asked.steps.size() == 1 && asked.steps[0].table_bytes == 0;
+  return lesser(tuned::sweep_lines,
+                is_plain ? fitting(tuned::many_tiles)
+                         : elements_in(tuned::largest_shared_tile_bytes, asked) / length);
 }
 
 /// The lines that a tile should hold.
