@@ -22,9 +22,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(bkma_link_flags -fopenmp -foffload=nvptx-none -foffload-options=-lm
     -foffload-options=nvptx-none=-misa=sm_${bkma_ptx}
     -foffload-options=nvptx-none=-msoft-stack-reserve-local=${BKMA_OMP_LANE_STACK})
-  # Some distributions turn these protections on, and the offload compiler has neither.
+  # Some distributions turn these protections on, and the offload compiler has neither. GCC 12's
+  # analysis of side effects crashes on some large files that have target regions.
   set(bkma_kernel_flags ${bkma_link_flags} -DBKMA_OMP_TARGET=${bkma_ptx} -DBKMA_OMP_LANE_STACK=${BKMA_OMP_LANE_STACK}
-    -fcf-protection=none -fno-stack-protector)
+    -fcf-protection=none -fno-stack-protector -fno-ipa-modref)
   # GCC's table of target regions holds absolute addresses.
   list(APPEND bkma_link_flags -no-pie -ldl)
   set(bkma_remedy "install gcc-offload-nvptx and libgomp-plugin-nvptx1")
