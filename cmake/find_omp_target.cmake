@@ -22,10 +22,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(bkma_link_flags -fopenmp -foffload=nvptx-none -foffload-options=-lm
     -foffload-options=nvptx-none=-misa=sm_${bkma_ptx}
     -foffload-options=nvptx-none=-msoft-stack-reserve-local=${BKMA_OMP_LANE_STACK})
-  # Some distributions turn these protections on, and the offload compiler has neither. GCC 12's
-  # analysis of side effects crashes on some large files that have target regions.
+  # Some distributions turn these protections on, and the offload compiler has neither.
   set(bkma_kernel_flags ${bkma_link_flags} -DBKMA_OMP_TARGET=${bkma_ptx} -DBKMA_OMP_LANE_STACK=${BKMA_OMP_LANE_STACK}
-    -fcf-protection=none -fno-stack-protector -fno-ipa-modref)
+    -fcf-protection=none -fno-stack-protector)
+  # On a large file, GCC 12's garbage collector frees trees that it has yet to write out for the
+  # offload compiler, and then crashes. So it does not run until the heap has reached 8 GB.
+  list(APPEND bkma_kernel_flags --param=ggc-min-heapsize=8388608)
   # GCC's table of target regions holds absolute addresses.
   list(APPEND bkma_link_flags -no-pie -ldl)
   set(bkma_remedy "install gcc-offload-nvptx and libgomp-plugin-nvptx1")
