@@ -24,7 +24,7 @@ if(BKMA_TEST_HOST)
   find_package(Eigen3 REQUIRED NO_MODULE)
   add_executable(bkma-test ${shared_suite}
     backend/half_test.cpp backend/queue_test.cpp core/occupancy_test.cpp core/overlap_test.cpp core/planner_test.cpp
-    core/convert_test.cpp core/foreign_arrays_test.cpp core/view_test.cpp support/emulated_gpu.cpp)
+    core/convert_test.cpp core/foreign_arrays_test.cpp core/view_test.cpp pattern/silence_test.cpp support/emulated_gpu.cpp)
   target_link_libraries(bkma-test PRIVATE bkma::core bkma_warnings Eigen3::Eigen GTest::gtest_main)
   # Quicker to compile. Under GCC the CPU's inner loops are optimised in full all the same.
   target_compile_options(bkma-test PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -148,3 +148,17 @@ def test_sosfilt_of_many_lines_matches_scipy(place, shape):
     np.testing.assert_allclose(
         host(bkma.sosfilt(sos, place.put(x), axis)), signal.sosfilt(sos, x, axis), atol=1e-13
     )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("with_states", [False, True])
+def test_silence_after_a_burst_ends_in_zeros_on_the_cpu(dtype, with_states):
+    sos = signal.butter(4, 0.05, output="sos")
+    x = np.zeros((256, 20000), dtype)
+    x[:, :100] = np.random.default_rng(0).uniform(-1, 1, (256, 100))
+    if with_states:
+        y, _ = bkma.sosfilt(sos, x, zi=np.zeros((2, 256, 2), dtype))
+    else:
+        y = bkma.sosfilt(sos, x)
+    np.testing.assert_allclose(y, signal.sosfilt(sos, x), atol=1e4 * np.finfo(dtype).eps)
+    assert not y[:, -2000:].any()

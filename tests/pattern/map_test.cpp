@@ -210,6 +210,36 @@ TEST_P(map_test, an_operator_with_no_reach_gets_every_operand) {
   });
 }
 
+/// Reads on both sides of the farthest offset that the CPU takes without a check.
+struct near_and_far {
+  BKMA_FN double operator()(const bkma::line<double>& old, index i, double& total) const {
+    total += old[i];
+    return old[i - 9] + 2 * old[i - 8] + 3 * old[i + 1] + 4 * old[i + 8] + 5 * old[i + 9];
+  }
+};
+
+TEST_P(map_test, constant_offsets_with_no_reach_match_the_reference) {
+  for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
+    const auto outside = random_boundary<double>(given.random, true);
+    guarded_lines<double> data(queue(), given);
+    guarded_array<double> totals(queue(), given.random, given.shape, given.axis);
+    bkma::make_plan(queue(), data.lines(), given.options,
+                    bkma::map_step(near_and_far{}, outside, bkma::point_update(totals.view())))
+        .run();
+    for (index line = 0; line < given.lines(); ++line) {
+      const reference_line old = old_line(data, line, given.length(), outside);
+      for (index i = 0; i < given.length(); ++i) {
+        data.expect(line, i,
+                    static_cast<double>(old(i - 9) + 2 * old(i - 8) + 3 * old(i + 1) +
+                                        4 * old(i + 8) + 5 * old(i + 9)));
+        totals.expect(line, i, totals.old(line, i) + data.old(line, i));
+      }
+    }
+    data.check(1e-14);
+    totals.check(1e-15);
+  });
+}
+
 /// Of a size that no wide copy divides, and with no default constructor.
 template <int Bytes>
 struct odd_element {

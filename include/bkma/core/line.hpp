@@ -23,6 +23,17 @@ class span {
   index stride_;
 };
 
+namespace detail {
+
+/// Points that lie inside a line. If they are those around the point being computed, a read at a
+/// constant offset from it is known to be among them, and needs no check.
+struct known_inside {
+  index first = 0;
+  index count = 0;
+};
+
+}  // namespace detail
+
 /// The old values of a line, at any position: outside the line, the boundary answers.
 template <class T>
 class line {
@@ -30,7 +41,15 @@ class line {
   BKMA_DETAIL_INLINE line(span<const T> values, const boundary<T>& outside)
       : values_(values), period_(outside.mode == periodic ? values.size() : 0), outside_(outside) {}
 
+  BKMA_DETAIL_INLINE line(const line& whole, detail::known_inside inside) : line(whole) {
+    inside_ = inside;
+  }
+
   BKMA_DETAIL_INLINE T operator[](index i) const {
+#ifndef BKMA_DETAIL_DEVICE_PASS
+    const bool is_inside = detail::within(i - inside_.first, inside_.count);
+    if (__builtin_constant_p(is_inside) && is_inside) return values_[i];
+#endif
     if (!detail::within(i, size())) {
       // One turn settles most reads, and on a short line some thread of each sub-group is here.
       i += i < 0 ? period_ : -period_;
@@ -51,6 +70,7 @@ class line {
   span<const T> values_;
   index period_;
   boundary<T> outside_;
+  detail::known_inside inside_;
 };
 
 /// Which line an operator is working on.

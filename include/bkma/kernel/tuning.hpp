@@ -186,6 +186,10 @@ inline constexpr index lone_strip_rows = 32;
 inline constexpr index prefetched_lines = 2;
 /// Contiguous lines of up to this many chunks stay in the cache while the next are fetched whole.
 inline constexpr index prefetched_chunks = 8;
+/// A sweep that fades looks at its states this seldom, until one is nearly subnormal.
+inline constexpr index points_between_looks = 256;
+/// A map with no reach is vectorised if its reads are at constant offsets of at most this size.
+inline constexpr index vectorised_offset = 8;
 /// A shorter segment would be mostly its set-up.
 inline constexpr index shortest_fading_segment = 256;
 /// A longer chunk would save little of its overlap, and leave the nearer caches.

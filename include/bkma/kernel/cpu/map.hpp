@@ -111,7 +111,13 @@ class point_mapper {
     } else {
       run_with(points_.me.simd, [&](auto /*vectors*/) {
         prepare();
-        for (index l = 0; l < lines; ++l) map_point_by_point(l);
+        for (index l = 0; l < lines; ++l) {
+          if constexpr (Work::windowed) {
+            map_point_by_point(l);
+          } else {
+            map_whole_line(l);
+          }
+        }
       });
     }
   }
@@ -158,7 +164,7 @@ class point_mapper {
         const index offset = finds ? work_.offset(prepared) : 0;
         if (finds && !within(offset + most, offsets)) break;
         if constexpr (Work::weighted) {
-          const weighted_sum<T, const decltype(prepared.op)&> point{prepared.op};
+          const weighted_sum<T, const line_op&> point{prepared.op};
           if (sum_run<decltype(vectors)::value>(point, work_.width(), values + offset, to,
                                                 run.count, ahead))
             continue;
@@ -191,18 +197,25 @@ class point_mapper {
       for (index k = 0; k < run.count; ++k) results[k] = value_at(k);
       return;
     }
-    // The last burst overlaps the one before, unless that would update some points twice.
-    const index whole = updates ? run.count / burst * burst : run.count;
+    const index done = map_bursts(results, run.count, ahead, value_at);
+    BKMA_DETAIL_SCALAR
+    for (index k = done; k < run.count; ++k) results[k] = value_at(k);
+  }
+
+  /// The vectorised loop, for a burst of points at least. Returns how many it did. The last burst
+  /// overlaps the one before, unless that would update some points twice.
+  template <class ValueAt>
+  static index map_bursts(T* results, index count, prefetcher& ahead, const ValueAt& value_at) {
+    const index whole = updates ? count / burst * burst : count;
     for (index next = 0; next < whole; next += burst) {
       ahead.keep_up(burst * index{sizeof(T)});
-      const index at = lesser(next, run.count - burst);
+      const index at = lesser(next, count - burst);
       uninitialised<T, burst> fresh;
       BKMA_DETAIL_SIMD
       for (index k = 0; k < burst; ++k) fresh.values[k] = value_at(at + k);
       copy_run(results + at, fresh.values, burst);
     }
-    BKMA_DETAIL_SCALAR
-    for (index k = whole; k < run.count; ++k) results[k] = value_at(k);
+    return whole;
   }
 
   /// A line whose windows the inner loop does not find where they lie.
@@ -227,39 +240,55 @@ class point_mapper {
     }
   }
 
-  /// For an operator that reads anywhere on its line, or whose points each have their own offset.
+  /// For an operator that reads anywhere on its line. Most read near each point, and away from the
+  /// line's ends those reads need no check, which lets the compiler vectorise them.
+  void map_whole_line(index l) {
+    constexpr index side = tuned::vectorised_offset;
+    const line_type prepared = line_at<Work>(prepared_lines(), l);
+    const line<T> whole({&points_.old.at(l, 0), length_, 1}, work_.outside);
+    const auto value_from = [&](const line<T>& old, index i) -> T {
+      return Work::at(prepared, i, prepared.operands_at(i))(old, i);
+    };
+    const index first = greater(side, points_.begin);
+    const index count = lesser(points_.end, length_ - side) - first;
+    const auto checked = [&](index i) { return value_from(whole, i); };
+    if (count < burst) return each_point(l, points_.begin, points_.end, checked);
+    prefetcher ahead = points_.me.ahead;
+    const index done =
+        map_bursts(&points_.results.at(l, first - points_.begin), count, ahead, [&](index k) {
+          return value_from({whole, known_inside{first + k - side, 2 * side + 1}}, first + k);
+        });
+    points_.me.ahead = ahead;
+    BKMA_DETAIL_SCALAR
+    for (const bool leading : {true, false})
+      each_point(l, leading ? points_.begin : first + done, leading ? first : points_.end, checked);
+  }
+
+  /// For an operator whose points each have their own offset.
   void map_point_by_point(index l) {
     const line_type prepared = line_at<Work>(prepared_lines(), l);
     const T* old = &points_.old.at(l, 0);
-    if constexpr (!Work::windowed) {
-      const line<T> whole({old, length_, 1}, work_.outside);
-      each_point(l, [&](index i) -> T {
-        return Work::at(prepared, i, prepared.operands_at(i))(whole, i);
-      });
-    } else {
-      const window_finder<index> windows = finder();
-      const bool streamed = points_.me.layout.schedule == schedule::streamed;
-      const index origin = points_.origin;
-      unsigned strayed = 0;
-      each_point(l, [&](index i) -> T {
-        const auto point = Work::at(prepared, i, prepared.operands_at(i));
-        const index offset = work_.offset(point);
-        const index start =
-            streamed ? i + offset - origin : windows.start(i + windows.shorten(offset));
-        const bool kept = work_.keeps_reach(offset);
-        strayed |= kept ? 0U : 1U;
-        return kept ? work_.evaluate(point, old + start, 1, i, length_, strayed) : old[i - origin];
-      });
-      points_.strayed |= strayed;
-    }
+    const window_finder<index> windows = finder();
+    const bool streamed = points_.me.layout.schedule == schedule::streamed;
+    const index origin = points_.origin;
+    unsigned strayed = 0;
+    each_point(l, points_.begin, points_.end, [&](index i) -> T {
+      const auto point = Work::at(prepared, i, prepared.operands_at(i));
+      const index offset = work_.offset(point);
+      const index start =
+          streamed ? i + offset - origin : windows.start(i + windows.shorten(offset));
+      const bool kept = work_.keeps_reach(offset);
+      strayed |= kept ? 0U : 1U;
+      return kept ? work_.evaluate(point, old + start, 1, i, length_, strayed) : old[i - origin];
+    });
+    points_.strayed |= strayed;
   }
 
   template <class ValueAt>
-  void each_point(index l, const ValueAt& value_at) {
+  void each_point(index l, index first, index end, const ValueAt& value_at) {
     T* results = &points_.results.at(l, 0);
     const index begin = points_.begin;
-    const index end = points_.end;
-    for (index next = begin; next < end; next += burst) {
+    for (index next = first; next < end; next += burst) {
       points_.me.ahead.keep_up(burst * index{sizeof(T)});
       const index stop = lesser(next + burst, end);
       BKMA_DETAIL_SCALAR

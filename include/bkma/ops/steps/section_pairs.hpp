@@ -1,6 +1,7 @@
 // Two second-order sections as an operator for `sweep`, whose pieces run in parallel.
 #pragma once
 
+#include <bkma/core/fading.hpp>
 #include <bkma/core/line_table.hpp>
 #include <bkma/ops/steps/double_word.hpp>
 #include <bkma/pattern/step_list.hpp>
@@ -156,6 +157,8 @@ struct filter_pair {
   const section_pair<T>* pair;
   line_table<const T> entering[2];
   line_table<T> leaving[2];
+  /// A sweep with a `finish` is not cut where it fades, but its delays do settle in silence.
+  fading fades;
 };
 
 }  // namespace bkma::detail

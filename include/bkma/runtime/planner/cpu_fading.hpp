@@ -36,7 +36,8 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
   const index together = strided(asked) && asked.options.columns != 1 ? sizes.columns : 1;
   const auto stack = greater<index>(preferred_lines(asked) / together, 2);
   const bool stacks = sizes.columns < tuned::sweep_lines && asked.options.columns <= 1 &&
-                      most >= stack && sizes.lines() < tuned::sweep_lines * threads;
+                      asked.options.segments != 1 && most >= stack &&
+                      sizes.lines() < tuned::sweep_lines * threads;
 
   fading_sizing result;
   plan_summary& summary = result.summary;
