@@ -28,9 +28,13 @@ BKMA_FN float logistic(float x) {
   // NOLINTNEXTLINE(modernize-use-std-numbers)
   constexpr float ln_of_2 = 0.693147180559945309F;
   const float rest = (held - static_cast<float>(static_cast<std::int32_t>(whole))) * ln_of_2;
-  const float tail = 1 / 6.F + rest * (1 / 24.F + rest * (1 / 120.F + rest * (1 / 720.F)));
-  const float series = 1 + rest * (1 + rest * (0.5F + rest * tail));
-  const float result = 1 / (1 + series * same_bits<float>((whole + 127U) << 23U));
+  // e^rest is (even + odd) / (even - odd), by Pade's approximant of degree 3. That has a shorter
+  // chain of dependent steps than a series, and shares its division with the result.
+  const float square = rest * rest;
+  const float even = 1 + square * 0.1F;
+  const float odd = rest * (0.5F + square * (1 / 120.F));
+  const auto scale = same_bits<float>((whole + 127U) << 23U);
+  const float result = (even - odd) / ((even - odd) + (even + odd) * scale);
   return same_bits<float>(
       detail::pick_bits(large && bits < 0x80000000U, 0, same_bits<std::uint32_t>(result)));
 #endif

@@ -90,8 +90,12 @@ def _check_bound(by: Any, most: float) -> None:
     array, framework = as_array("by", by)
     known = framework.dtype(array) in FULL_FLOATS
     shifts = np.asarray(array if known else framework.as_float(array))
-    finite = np.isfinite(shifts)
-    largest = max(abs(float(end(shifts, initial=0, where=finite))) for end in (np.min, np.max))
+    ends = [float(end(shifts, initial=0)) for end in (np.min, np.max)]
+    # With a mask, these take as long as the shift itself.
+    if not all(map(math.isfinite, ends)):
+        finite = np.isfinite(shifts)
+        ends = [float(end(shifts, initial=0, where=finite)) for end in (np.min, np.max)]
+    largest = max(map(abs, ends))
     # The bound may have been rounded to make a shift of 32 bits.
     if largest > most * (1 + 2**-24) or math.ceil(largest) > math.ceil(most):
         raise ValueError(f"by has a shift of {largest}, but max_shift is {most}")

@@ -204,6 +204,11 @@ class window_finder {
   BKMA_DETAIL_INLINE window_finder(I length, I margin, I width, boundary_mode mode)
       : length_(length), margin_(margin), width_(width), period_(mode == periodic ? length : 0) {}
 
+  /// Whether the window that starts here lies inside them as it is.
+  BKMA_DETAIL_INLINE bool holds(I position) const {
+    return position >= -margin_ && position <= last_start();
+  }
+
   /// An offset that reads the same values, and is about one length at most.
   BKMA_DETAIL_INLINE I shorten(index offset) const {
     const bool is_short = offset >= lowest_short() && offset <= highest_short();

@@ -269,17 +269,19 @@ class point_mapper {
     const line_type prepared = line_at<Work>(prepared_lines(), l);
     const T* old = &points_.old.at(l, 0);
     const window_finder<index> windows = finder();
-    const bool streamed = points_.me.layout.schedule == schedule::streamed;
     const index origin = points_.origin;
     unsigned strayed = 0;
     each_point(l, points_.begin, points_.end, [&](index i) -> T {
       const auto point = Work::at(prepared, i, prepared.operands_at(i));
       const index offset = work_.offset(point);
+      if (!work_.keeps_reach(offset)) {
+        strayed = 1;
+        return old[i - origin];
+      }
+      // A streamed line's margins hold all of the reach, so its windows are never moved.
       const index start =
-          streamed ? i + offset - origin : windows.start(i + windows.shorten(offset));
-      const bool kept = work_.keeps_reach(offset);
-      strayed |= kept ? 0U : 1U;
-      return kept ? work_.evaluate(point, old + start, 1, i, length_, strayed) : old[i - origin];
+          windows.holds(i + offset) ? i + offset : windows.start(i + windows.shorten(offset));
+      return work_.evaluate(point, old + (start - origin), 1, i, length_, strayed);
     });
     points_.strayed |= strayed;
   }

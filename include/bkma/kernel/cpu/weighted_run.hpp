@@ -65,6 +65,8 @@ void sum_block(const weighted_sum<T, Op>& point, const Finish& finish, index wid
       add(converted, tap, taps);
     }
   }
+  // GCC would make a plain copy of `summed` in pieces, and keep a sum in memory for that.
+  if constexpr (!finishes<Op, sum_type> && std::is_same_v<T, sum_type>) return sums.store(results);
   sum_type summed[points];
   sums.store(summed);
   // GCC overlaps the finishes of four vectors of 16 floats until it runs out of registers. It would
