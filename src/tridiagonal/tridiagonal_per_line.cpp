@@ -10,8 +10,10 @@
 namespace bkma::detail {
 namespace {
 
-/// The scratch for long lines that need row exchanges is held to this fraction of the array.
-constexpr index spare_in_array = 32;
+/// Long lines that need row exchanges take turns at a scratch of this fraction of the array. A turn
+/// is slow, so a small array may have more.
+constexpr index spare_in_array = 8;
+constexpr index least_spare_bytes = index{64} << 20;
 /// The joints that an item of `join_segments` should have, to keep a wide team busy.
 constexpr index joints_in_item = 1024;
 
@@ -48,9 +50,10 @@ void add_segmented_solve(recipe& passes, line_systems<T> systems, const line_ite
   add_solver(passes, systems, work, cut);
 
   const index spare = systems.spare_terms() * systems.length;
-  const index affordable = passes.options().scratch_budget / 2 / (spare * index{sizeof(T)});
-  const index at_once =
-      lesser(systems.lines / (spare_in_array * systems.spare_terms()), affordable);
+  const index array_bytes = systems.lines * systems.length * index{sizeof(T)};
+  const index room = lesser(greater(array_bytes / spare_in_array, least_spare_bytes),
+                            passes.options().scratch_budget / 2);
+  const index at_once = lesser(systems.lines, room / (spare * index{sizeof(T)}));
   const line_shares shares = passes.share(greater<index>(at_once, 1), 0);
   passes.follow(shares.items, solve_unsafe_lines<T>{systems, shares},
                 scratch<T>(shares.width * spare));

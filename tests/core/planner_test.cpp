@@ -124,6 +124,13 @@ TEST_P(planner_test, the_schedule_follows_the_line) {
   EXPECT_FALSE(plan({4, 1 << 24, 1}, {scan, scan, any_shift}));
 }
 
+TEST_P(planner_test, a_long_reach_on_wide_rows_streams) {
+  const step_needs dilated{.kind = pattern::map, .line_bytes = 40, .reach = 112, .margin = 112};
+  const bkma::plan_summary planned = plan_one({16, 16384, 512}, dilated);
+  const bool has_room = !limits().gpu || limits().on_chip_bytes_per_group >= 64 * kib;
+  EXPECT_EQ(planned.schedule, has_room ? bkma::schedule::streamed : bkma::schedule::spilled);
+}
+
 TEST_P(planner_test, a_plan_counts_its_trips_through_memory) {
   EXPECT_EQ(plan_one({256, 1 << 20, 1}, short_shift).round_trips, 1);
   EXPECT_EQ(plan_one({256, 1 << 20, 1}, any_shift).round_trips, 2);

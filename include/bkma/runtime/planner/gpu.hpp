@@ -62,8 +62,7 @@ inline bool streams_well(const request& asked, const sizing& streamed) {
   if (around <= 2 * tuning::short_reach && asked.steps.size() == 1) return true;
   const plan_summary& sizes = streamed.summary;
   const bool has_rows =
-      has_full_rows(asked, sizes) ||
-      (asked.steps.size() > 1 && sizes.columns * asked.element_bytes >= tuned::burst_bytes);
+      has_full_rows(asked, sizes) || sizes.columns * asked.element_bytes >= tuned::burst_bytes;
   return has_rows && 2 * around < asked.sizes.length &&
          sizes.groups >= asked.limits.units / (asked.steps.size() > 1 ? 4 : 1);
 }

@@ -150,8 +150,11 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_serial_sweep(const request& asked, sweep_
     return sizes_for_serial_runs(asked, between);
   const bool small = staged_point_bytes(asked) > asked.element_bytes || has_clean_edges(asked) ||
                      columns <= asked.limits.subgroup_size;
-  return small && between != sweep_task::warm_up ? sizes_for_small_serial_tiles(asked, between)
-                                                 : sizes_for_large_serial_tiles(asked, between);
+  // Lines that fill the device are not cut, whether or not they could warm up.
+  const bool is_cut = between == sweep_task::warm_up &&
+                      asked.sizes.lines() < tuned::fading_threads_per_unit * asked.limits.units;
+  return small && !is_cut ? sizes_for_small_serial_tiles(asked, between)
+                          : sizes_for_large_serial_tiles(asked, between);
 }
 
 /// The columns of a tile whose lanes each take a piece.
