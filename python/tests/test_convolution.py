@@ -121,6 +121,27 @@ def test_layers_match_pytorch(place):
         np.testing.assert_array_equal(host(given)[..., kept:], x[..., kept:], err_msg=about)
 
 
+@pytest.mark.parametrize("padding", ["causal", "same"])
+@pytest.mark.parametrize("dilation", [1, 3, 8])
+@pytest.mark.parametrize("length", [1, 8, 9, 19])
+def test_a_depthwise_filter_may_be_wider_than_its_lines(place, padding, dilation, length):
+    random = np.random.default_rng(length)
+    span = 40 * dilation
+    sides = (span, 0) if padding == "causal" else (span // 2, span // 2)
+    for has_infinity in (False, True):
+        x, weight, bias = (random.uniform(-1, 1, s) for s in ((2, 5, length), (5, 1, 41), 5))
+        if has_infinity:
+            weight[3, 0, 0] = np.inf
+        expected = layer_by_torch(
+            x, weight, bias, (1, padding, dilation, 5), sides, "zeros", "silu"
+        )
+        found = bkma.conv1d(
+            *map(place.put, (x, weight, bias)), 1, padding, dilation, 5, activation="silu"
+        )
+        assert np.isnan(expected[:, 3]).all() == has_infinity
+        np.testing.assert_allclose(host(found), expected, rtol=0, atol=1e-13)
+
+
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_layers_of_16_bits_round_only_their_results(place, dtype):
     if "torch" not in place.name:

@@ -2,6 +2,7 @@
 
 #include "../common/precision.hpp"
 #include "../common/reshape.hpp"
+#include "outlying_taps.hpp"
 
 namespace bkma::detail {
 namespace {
@@ -53,8 +54,12 @@ bool holds_constant(const boundary<double>& outside) {
 }  // namespace
 
 template <class T, class Real>
-void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<Real>& terms,
+void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<Real>& given,
              const boundary<double>& outside) {
+  const fir_terms<Real> terms =
+      outside.mode == boundary_mode::constant
+          ? without_outlying_taps(passes, lines, given, static_cast<Real>(outside.value))
+          : given;
   const int axis = lines.axis();
   view<const Real> weights = terms.weights;
   const index width = (weights.shape()[axis] - 1) * terms.dilation + 1;

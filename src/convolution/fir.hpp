@@ -19,7 +19,7 @@ struct fir_terms {
 
 /// Sums in Real, which is `accumulator_t<T>`, or FP64 if there is no activation or dilation.
 template <class T, class Real>
-void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<Real>& terms,
+void add_fir(recipe& passes, const line_set<T>& lines, const fir_terms<Real>& given,
              const boundary<double>& outside);
 
 }  // namespace bkma::detail
