@@ -28,6 +28,18 @@ namespace detail {
 /// Points that lie inside a line. If they are those around the point being computed, a read at a
 /// constant offset from it is known to be among them, and needs no check.
 struct known_inside {
+  BKMA_DETAIL_INLINE bool holds([[maybe_unused]] index i) const {
+#if defined(BKMA_DETAIL_DEVICE_PASS)
+    return false;
+#elif defined(__clang__)
+    // From a test that may remain at run time, clang makes a stencil's loop many times slower.
+    const bool inside = within(i - first, count);
+    return __builtin_constant_p(inside) && inside;
+#else
+    return within(i - first, count);
+#endif
+  }
+
   index first = 0;
   index count = 0;
 };
@@ -46,11 +58,8 @@ class line {
   }
 
   BKMA_DETAIL_INLINE T operator[](index i) const {
-#ifndef BKMA_DETAIL_DEVICE_PASS
-    const bool is_inside = detail::within(i - inside_.first, inside_.count);
-    if (__builtin_constant_p(is_inside) && is_inside) return values_[i];
-#endif
-    if (!detail::within(i, size())) {
+    // The second test adds nothing to the first, but a compiler may know its answer.
+    if (!detail::within(i, size()) && !inside_.holds(i)) {
       // One turn settles most reads, and on a short line some thread of each sub-group is here.
       i += i < 0 ? period_ : -period_;
       if (!detail::within(i, size())) {
