@@ -1,4 +1,7 @@
 find_package(GTest REQUIRED)
+# For the emulated GPU's fibres. It is linked in, so that packed tests run on another machine.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 string(REGEX MATCH "^(cpu|cuda)$" host_compiler_is_plain ${bkma_BACKEND})
@@ -25,7 +28,7 @@ if(BKMA_TEST_HOST)
   add_executable(bkma-test ${shared_suite}
     backend/half_test.cpp backend/queue_test.cpp core/occupancy_test.cpp core/overlap_test.cpp core/planner_test.cpp
     core/convert_test.cpp core/foreign_arrays_test.cpp core/view_test.cpp pattern/silence_test.cpp support/emulated_gpu.cpp)
-  target_link_libraries(bkma-test PRIVATE bkma::core bkma_warnings Eigen3::Eigen GTest::gtest_main)
+  target_link_libraries(bkma-test PRIVATE bkma::core bkma_warnings Boost::context Eigen3::Eigen GTest::gtest_main)
   # Quicker to compile. Under GCC the CPU's inner loops are optimised in full all the same.
   target_compile_options(bkma-test PRIVATE $<$<CONFIG:Release>:-O1>)
   gtest_discover_tests(bkma-test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
@@ -45,7 +48,7 @@ add_executable(bkma-test-operators
   ops/convolution_test.cpp ops/library_queue_test.cpp ops/line_solve_test.cpp
   ops/precision_test.cpp ops/recurrences_test.cpp ops/shift_test.cpp
   support/devices.cpp support/emulated_gpu.cpp support/random_case.cpp)
-target_link_libraries(bkma-test-operators PRIVATE bkma::bkma bkma_warnings GTest::gtest_main)
+target_link_libraries(bkma-test-operators PRIVATE bkma::bkma bkma_warnings Boost::context GTest::gtest_main)
 target_compile_options(bkma-test-operators PRIVATE $<$<CONFIG:Release>:-O1>)
 gtest_discover_tests(bkma-test-operators NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
@@ -63,7 +66,7 @@ if(BKMA_TEST_EMULATED_OPERATORS)
   get_target_property(operator_tests bkma-test-operators SOURCES)
   add_executable(bkma-test-operators-emulated ${operator_tests} ops/chain_test.cpp)
   target_compile_definitions(bkma-test-operators-emulated PRIVATE BKMA_TEST_EMULATED_OPERATORS)
-  target_link_libraries(bkma-test-operators-emulated PRIVATE bkma_emulated GTest::gtest_main)
+  target_link_libraries(bkma-test-operators-emulated PRIVATE bkma_emulated Boost::context GTest::gtest_main)
   gtest_discover_tests(bkma-test-operators-emulated TEST_PREFIX emulated. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 endif()
 

@@ -3,7 +3,7 @@
 #include <bkma/backend/cpu/device.hpp>
 #include <bkma/backend/reach_flags.hpp>
 
-#include <ucontext.h>
+#include <boost/context/fiber.hpp>
 
 #include <algorithm>
 #include <array>
@@ -53,8 +53,8 @@ struct meeting {
 };
 
 struct fibre {
-  ucontext_t context{};
-  std::vector<std::byte> stack = std::vector<std::byte>(std::size_t{64} * 1024);
+  /// Where to go on: the thread's own place while it is suspended, and else the scheduler's.
+  boost::context::fiber other_side;
   std::deque<std::vector<pending_copy>> batches;
   std::vector<std::byte> offered;
   const meeting* waits_at = nullptr;
@@ -64,6 +64,16 @@ struct fibre {
 
 class machine {
  public:
+  machine() = default;
+  machine(const machine&) = delete;
+  machine& operator=(const machine&) = delete;
+
+  /// The fibres return by themselves, as AddressSanitizer could not follow their unwinding.
+  ~machine() {
+    kernel = nullptr;
+    for (const auto& each : fibres) switch_sides(*each);
+  }
+
   void run_group(const std::function<void(const group&)>& body, bkma::index id) {
     kernel = &body;
     group_id = id;
@@ -80,8 +90,7 @@ class machine {
         if (next.finished ||
             (next.waits_at != nullptr && next.waits_at->round == next.waits_in_round))
           continue;
-        running = thread;
-        swapcontext(&scheduler, &next.context);
+        switch_sides(next);
         moved = true;
         left -= next.finished ? 1 : 0;
       }
@@ -94,12 +103,12 @@ class machine {
     me.waits_at = &place;
     me.waits_in_round = place.round;
     if (++place.arrived == expected) place = {0, place.round + 1};
-    swapcontext(&me.context, &scheduler);
+    switch_sides(me);
   }
 
   fibre& fibre_of(int thread) {
-    while (std::ssize(fibres) <= thread) fibres.emplace_back();
-    return fibres[static_cast<std::size_t>(thread)];
+    while (std::ssize(fibres) <= thread) add_fibre();
+    return *fibres[static_cast<std::size_t>(thread)];
   }
 
   /// Each host thread has its own, so that launches may overlap.
@@ -117,28 +126,34 @@ class machine {
   std::mt19937 random{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
 
  private:
-  static void enter() {
-    machine& self = only();
-    const int thread = self.running;
-    (*self.kernel)(group(self, self.group_id, thread));
-    self.fibre_of(thread).finished = true;
+  static void switch_sides(fibre& which) {
+    which.other_side = std::move(which.other_side).resume();
   }
 
-  void start(fibre& fresh) {
-    getcontext(&fresh.context);
-    fresh.context.uc_stack = {fresh.stack.data(), 0, fresh.stack.size()};
-    fresh.context.uc_link = &scheduler;
-    makecontext(&fresh.context, enter, 0);
+  /// A fibre is the same thread of one group after another.
+  void add_fibre() {
+    const auto thread = static_cast<int>(fibres.size());
+    fibre& added = *fibres.emplace_back(std::make_unique<fibre>());
+    added.other_side = [this, thread, &added](boost::context::fiber&& scheduler) {
+      added.other_side = std::move(scheduler);
+      while (kernel != nullptr) {
+        (*kernel)(group(*this, group_id, thread));
+        added.finished = true;
+        switch_sides(added);
+      }
+      return std::move(added.other_side);
+    };
+  }
+
+  static void start(fibre& fresh) {
     fresh.batches.assign(1, {});
     fresh.waits_at = nullptr;
     fresh.finished = false;
   }
 
-  std::deque<fibre> fibres;
-  ucontext_t scheduler{};
+  std::vector<std::unique_ptr<fibre>> fibres;
   const std::function<void(const group&)>* kernel = nullptr;
   bkma::index group_id = 0;
-  int running = 0;
 };
 
 int group::size() const { return machine_->threads; }
