@@ -77,7 +77,7 @@ class cascade_passes {
     if (design.method == cascade_method::serial) {
       add_serial(lines_);
     } else {
-      add_pairs(design.sections);
+      add_pairs(&design);
     }
     finish();
   }
@@ -95,7 +95,7 @@ class cascade_passes {
       if (std::is_same_v<T, float> && count_ > 2)
         passes_.prepare(1, survey, survey.probe_scratch(), survey.level_scratch());
     }
-    add_pairs({});
+    add_pairs(nullptr);
     add_serial(output_in_place(lines_));
     finish();
   }
@@ -135,10 +135,10 @@ class cascade_passes {
     return true;
   }
 
-  /// The sections of the trip that starts with this one.
-  std::span<const section<double>> part_of(const cascade_design& design, index first) const {
-    return {design.sections.data() + first,
-            static_cast<std::size_t>(lesser<index>(cascade_sections, count_ - first))};
+  /// The sections of a trip that starts with this one, and has `most` of them if there are enough.
+  std::span<const section<double>> part_of(const cascade_design& design, index first,
+                                           index most = cascade_sections) const {
+    return {design.sections.data() + first, static_cast<std::size_t>(lesser(most, count_ - first))};
   }
 
   template <int Count>
@@ -149,18 +149,15 @@ class cascade_passes {
     passes_.add(lines, sweep_step(op, forward));
   }
 
-  /// `known` is empty if only the device can see the sections.
-  void add_pairs(std::span<const section<double>> known) {
+  /// `known` is null if only the device can see the sections.
+  void add_pairs(const cascade_design* known) {
     const view<section_pair<Real>> pairs =
         passes_.table<section_pair<Real>>({divide_up(count_, 2)});
     passes_.prepare(pairs.size(),
                     prepare_pair<Real>{sections_, count_, method_, length(), pairs.data()});
     for (index first = 0; first < count_; first += 2) {
       filter_pair<T, Real> op{entry(pairs, first / 2).data()};
-      if (!known.empty()) {
-        const auto pair = known.subspan(static_cast<std::size_t>(first));
-        op.fades = {fade_of(pair.first(lesser<std::size_t>(pair.size(), 2)), forgotten<T>)};
-      }
+      if (known != nullptr) op.fades = {fade_of(part_of(*known, first, 2), forgotten<T>)};
       for (index k = first; k < lesser(first + 2, count_); ++k) {
         if (zi_) op.entering[k % 2] = {entry(*zi_, k), lines_.axis()};
         if (zf_) op.leaving[k % 2] = {entry(*zf_, k), lines_.axis()};

@@ -3,6 +3,7 @@
 // the processor's own flush to zero off, as that would change every operator's arithmetic.
 #pragma once
 
+#include <bkma/kernel/cpu/lane_values.hpp>
 #include <bkma/kernel/cpu/task.hpp>
 
 #include <cmath>
@@ -95,6 +96,48 @@ struct fading_states {
   index fade;
   /// For each line, how long it has been 0 while its state was faint.
   index* silent_points;
+};
+
+/// Looks at a task's states now and then, and before every chunk while any is faint.
+class silence_watch {
+ public:
+  /// The states of the first `in_strips` lines are held in lanes while the lines are swept.
+  silence_watch(const task& given, const worker& me, index in_strips)
+      : lines_(given.lines),
+        in_strips_(in_strips),
+        silent_points_(me.at<index>(me.layout.silent_points_at)) {}
+
+  /// Called before each chunk is swept.
+  template <class State, class Input>
+  void settle(const fading& fades, State* states, lane_values<State, tuned::sweep_lines>* held,
+              const block<const Input>& chunk, index points) {
+    if (points_to_wait_ > 0) {
+      points_to_wait_ -= points;
+      return;
+    }
+    using real = real_in<State>;
+    constexpr index reals = index{sizeof(State)} / index{sizeof(real)};
+    const bool was_faint = is_faint_;
+    is_faint_ = fades.points != unbounded && (!fades.is_conditional || *fades.holds) &&
+                (any_is_faint<real>(held, round_up(in_strips_, tuned::sweep_lines) * reals) ||
+                 any_is_faint<real>(states + in_strips_, (lines_ - in_strips_) * reals));
+    if (!is_faint_) {
+      points_to_wait_ = tuned::points_between_looks;
+      return;
+    }
+    for (index l = 0; !was_faint && l < lines_; ++l) silent_points_[l] = 0;
+    collect_from_lanes(states, held, in_strips_);
+    fading_states<real>{states, reals, lines_, greater<index>(fades.points, 1), silent_points_}
+        .settle(chunk, points);
+    spread_over_lanes(held, states, in_strips_);
+  }
+
+ private:
+  index lines_;
+  index in_strips_;
+  index* silent_points_;
+  index points_to_wait_ = tuned::points_between_looks;
+  bool is_faint_ = false;
 };
 
 }  // namespace bkma::detail::cpu

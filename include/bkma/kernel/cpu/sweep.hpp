@@ -107,38 +107,6 @@ class block_sweeper {
     }
   }
 
-  /// When the walk next looks for faint states, and whether it found any the last time.
-  struct faint_watch {
-    index points_to_wait = tuned::points_between_looks;
-    bool found = false;
-  };
-
-  void settle_faint_states(faint_watch& watch, lane_values<state, lanes>* held,
-                           const chunk_cursor& chunk) const {
-    if (watch.points_to_wait > 0) {
-      watch.points_to_wait -= chunk.count();
-      return;
-    }
-    using real = real_in<state>;
-    constexpr index reals = index{sizeof(state)} / index{sizeof(real)};
-    const fading& fades = work_.program.op.fades;
-    const bool found =
-        fades.points != unbounded && (!fades.is_conditional || *fades.holds) &&
-        (any_is_faint<real>(held, round_up(in_strips_, lanes) * reals) ||
-         any_is_faint<real>(states_ + in_strips_, (task_.lines - in_strips_) * reals));
-    if (!found) {
-      watch = {};
-      return;
-    }
-    auto* silent_points = me_.at<index>(me_.layout.silent_points_at);
-    for (index l = 0; !watch.found && l < task_.lines; ++l) silent_points[l] = 0;
-    watch.found = true;
-    collect_from_lanes(states_, held, in_strips_);
-    fading_states<real>{states_, reals, task_.lines, greater<index>(fades.points, 1), silent_points}
-        .settle(input_.from(0, chunk.first()), chunk.count());
-    spread_over_lanes(held, states_, in_strips_);
-  }
-
   /// The first points of a closed line, which have no effect on the state that comes round.
   index forgotten_points() const {
     if constexpr (fading_sweep<Work>) {
@@ -257,9 +225,12 @@ class block_sweeper {
       }
       for (index l = in_strips_; l < task_.lines; ++l) walk_line<Stores>(l, chunk, carried, visit);
     };
-    [[maybe_unused]] faint_watch watch;
+    [[maybe_unused]] silence_watch silence(task_, me_, in_strips_);
     while (chunk.advance() && !me_.watch.stops_before(task_.lines * chunk.count())) {
-      if constexpr (Stores && settles()) settle_faint_states(watch, held, chunk);
+      if constexpr (Stores && settles()) {
+        silence.settle(work_.program.op.fades, states_, held, input_.from(0, chunk.first()),
+                       chunk.count());
+      }
       if (in_strips_ > 0) {
         lines.load(chunk);
         std::apply([&](auto&... each) { (each.load(chunk), ...); }, operands);
