@@ -71,9 +71,8 @@ struct staged_shift {
   }
 
   BKMA_FN static void sweep(auto& team, span<T> spline, T z, T entering) {
-    pole_sweep<T> op{{}, z};
     team.scan(
-        spline.size(), affine<T>{1, 0}, [&](index i) { return op.summarise(spline[i], i); },
+        spline.size(), affine<T>{1, 0}, [&](index i) { return affine<T>{z, (1 - z) * spline[i]}; },
         [](affine<T> first, affine<T> second) { return compose(first, second); },
         [&](index i, affine<T> so_far) { spline[i] = so_far(entering); });
   }

@@ -1,4 +1,5 @@
 // The B-spline prefilter. Each pole z takes two sweeps, y = z y + (1 - z) x forward and backward.
+// Most keep y / (1 - z) as their state, so that warming up and summarising need no second product.
 #pragma once
 
 #include <bkma/ops/affine.hpp>
@@ -19,8 +20,8 @@ index horizon_of(T pole) {
 
 template <class T>
 struct pole_sweep : affine_algebra<T> {
-  BKMA_FN T step(T& y, T x, index /*i*/) const { return y = z * y + (1 - z) * x; }
-  BKMA_FN affine<T> summarise(T x, index /*i*/) const { return {z, (1 - z) * x}; }
+  BKMA_FN T step(T& y, T x, index /*i*/) const { return (1 - z) * (y = z * y + x); }
+  BKMA_FN affine<T> summarise(T x, index /*i*/) const { return {z, x}; }
 
   T z;
   fading fades = {};
@@ -56,14 +57,12 @@ struct periodic_pole_pair {
   BKMA_FN bool is_finite(const state& y) const { return std::isfinite(y.second); }
 
   BKMA_FN T step(state& y, T x, index /*i*/) const {
-    y.first = z1 * y.first + (1 - z1) * x;
-    return y.second = z2 * y.second + (1 - z2) * y.first;
+    y.first = z1 * y.first + x;
+    y.second = z2 * y.second + y.first;
+    return (1 - z1) * (1 - z2) * y.second;
   }
 
-  BKMA_FN piece summarise(T x, index /*i*/) const {
-    const T term = (1 - z1) * x;
-    return {{z1, term}, {z2, (1 - z2) * term}, (1 - z2) * z1};
-  }
+  BKMA_FN piece summarise(T x, index /*i*/) const { return {{z1, x}, {z2, x}, z1}; }
 
   BKMA_FN state advance(const state& y, const piece& run) const {
     return {run.first(y.first), run.second(y.second) + run.across * y.first};
