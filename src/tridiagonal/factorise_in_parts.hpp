@@ -9,7 +9,9 @@
 
 namespace bkma::detail {
 
-inline constexpr index pivots_in_piece = 8;
+/// Short pieces finish soonest while there are threads for all of them. A very long matrix has more
+/// pieces than that, and long ones then spend less on their run-ups.
+constexpr index pivots_in_piece(index rows) { return rows < 65536 ? 8 : 64; }
 /// Enough to forget all 53 bits where the diagonal is 2.4 times its neighbours, or more.
 inline constexpr index run_up_rows = 32;
 
@@ -57,15 +59,14 @@ BKMA_FN pivot_run<T> find_pivots(const pivot_test<T>& pivots, span<matrix_row<T>
 /// any is unsafe or rests on a wrong guess, apart from the first piece's.
 template <class T>
 BKMA_FN bool guess_pivots(auto& team, const pivot_test<T>& pivots, span<matrix_row<T>> rows,
-                          span<pivot_run<T>> pieces, index first, index count) {
-  const index in_pieces = divide_up(count - first, pivots_in_piece);
+                          span<pivot_run<T>> pieces, index piece_rows, index first, index count) {
+  const index in_pieces = divide_up(count - first, piece_rows);
   team.loop(in_pieces, [&](index k) {
-    const index begin = first + k * pivots_in_piece;
+    const index begin = first + k * piece_rows;
     const T guess =
         find_pivots<false>(pivots, rows, greater<index>(0, begin - run_up_rows), begin, T{0})
             .leaving;
-    pieces[k] =
-        find_pivots<true>(pivots, rows, begin, lesser(begin + pivots_in_piece, count), guess);
+    pieces[k] = find_pivots<true>(pivots, rows, begin, lesser(begin + piece_rows, count), guess);
   });
   return team.sum(in_pieces, [&](index k) {
     return index{pieces[k].unsafe || (k > 0 && pieces[k].entering != pieces[k - 1].leaving)};
@@ -93,27 +94,29 @@ struct factorise_part {
   static constexpr index own_rows = 512;
   /// The sweeps fade if they forget within this many rows. That takes factors of about 0.5.
   static constexpr index fade_rows = 8 * sizeof(T);
+  /// Whether they do is tested on runs that start this many rows apart.
+  static constexpr index test_spacing = 8;
+
   /// An item also finds the pivots of a piece before its own rows, and of a fade after them.
-  static constexpr index lead_rows = run_up_rows + pivots_in_piece;
-  static constexpr index held_rows = lead_rows + own_rows + fade_rows + 1;
+  index held_rows() const { return run_up_rows + piece_rows + own_rows + fade_rows + 1; }
 
   BKMA_FN void operator()(auto& team, index item, span<matrix_row<T>> room,
                           span<pivot_run<T>> pieces) const {
     const index n = diag.size();
-    const index own = item == 0 ? 0 : lead_rows;
+    const index own = item == 0 ? 0 : run_up_rows + piece_rows;
     const index origin = item * own_rows - own;
     span<matrix_row<T>> rows(&room[0], lesser(own + own_rows + fade_rows + 1, n - origin), 1);
     team.loop(rows.size(), [&](index k) {
       const index i = origin + k;
       rows[k] = matrix_row<T>{i > 0 ? lower[i] : 0, diag[i], i + 1 < n ? upper[i] : 0, 0};
     });
-    const auto first = greater<index>(own - pivots_in_piece, 0);
+    const auto first = greater<index>(own - piece_rows, 0);
     const index end = lesser(own + own_rows, rows.size());
-    bool doubt = guess_pivots(team, pivots, rows, pieces, first, rows.size());
+    bool doubt = guess_pivots(team, pivots, rows, pieces, piece_rows, first, rows.size());
     doubt = doubt || team.sum(rows.size() - 1 - own,
                               [&](index k) { return index{!(gain_at(rows, own + k) <= 1)}; }) > 0;
-    const index remembering = team.sum(divide_up(end - own, pivots_in_piece), [&](index k) {
-      return index{remembers(rows, own + k * pivots_in_piece)};
+    const index remembering = team.sum(divide_up(end - own, test_spacing), [&](index k) {
+      return index{remembers(rows, own + k * test_spacing)};
     });
     team.loop(end - own, [&](index k) {
       const matrix_row<T>& row = rows[own + k];
@@ -122,8 +125,8 @@ struct factorise_part {
       backward[origin + own + k] = 0 - row.upper * row.inverse_pivot;
     });
     team.once([&] {
-      reports[item] = {{pieces[(own - first) / pivots_in_piece].entering,
-                        pieces[(end - 1 - first) / pivots_in_piece].leaving, doubt},
+      reports[item] = {{pieces[(own - first) / piece_rows].entering,
+                        pieces[(end - 1 - first) / piece_rows].leaving, doubt},
                        remembering == 0};
     });
   }
@@ -131,7 +134,7 @@ struct factorise_part {
   /// Whether the sweeps keep more than rounding of a state over the rows from `first` on. No factor
   /// is above 1, and any `fade_rows` rows hold one of the runs that are tested.
   BKMA_FN static bool remembers(span<matrix_row<T>> rows, index first) {
-    const index last = first + fade_rows - pivots_in_piece;
+    const index last = first + fade_rows - test_spacing;
     if (last >= rows.size()) return false;
     T gain = 1;
     for (index i = first; i < last; ++i) gain *= gain_at(rows, i);
@@ -148,6 +151,7 @@ struct factorise_part {
   elimination<T>* forward;
   T* backward;
   part_report<T>* reports;
+  index piece_rows = pivots_in_piece(diag.size());
 };
 
 }  // namespace bkma::detail

@@ -38,7 +38,7 @@ struct factorise {
       if (n == 1) own.diag += own.border;
       rows[i] = own;
     });
-    const bool doubt = guess_pivots(team, pivots, rows, pieces, 0, inner);
+    const bool doubt = guess_pivots(team, pivots, rows, pieces, piece_rows, 0, inner);
     team.once([&] {
       *tables.exchanges = doubt && find_pivots<true>(pivots, rows, 0, inner, T{0}).unsafe;
     });
@@ -116,6 +116,7 @@ struct factorise {
   std::int32_t* failed;
   const part_report<T>* reports;
   index parts;
+  index piece_rows = pivots_in_piece(diag.size());
 };
 
 /// Both of these do nothing unless the matrix needs row exchanges.
@@ -209,15 +210,14 @@ void add_shared_solve(
                             parts};
   fading fades;
   if (parts > 0) {
-    passes.prepare(parts,
-                   part{matrix.lower, matrix.diag, matrix.upper, matrix.pivots, tables.forward,
-                        tables.backward, reports},
-                   scratch<matrix_row<T>>(part::held_rows),
-                   scratch<pivot_run<T>>(divide_up(part::held_rows, pivots_in_piece)));
+    const part each{matrix.lower,   matrix.diag,     matrix.upper, matrix.pivots,
+                    tables.forward, tables.backward, reports};
+    passes.prepare(parts, each, scratch<matrix_row<T>>(each.held_rows()),
+                   scratch<pivot_run<T>>(divide_up(each.held_rows(), each.piece_rows)));
     fades = fading::only_if(tables.fades, part::fade_rows);
   }
   passes.prepare(1, matrix, scratch<typename factorise<T>::row>(n),
-                 scratch<typename factorise<T>::piece>(divide_up(n, pivots_in_piece)));
+                 scratch<typename factorise<T>::piece>(divide_up(n, matrix.piece_rows)));
   const auto down = sweep_step(eliminate<T>{{}, {tables.forward}, fades}, forward);
   const auto up = sweep_step(substitute<T>{{}, {tables.backward}, fades}, backward);
   if (bordered) {

@@ -88,11 +88,13 @@ TEST_P(recurrences_test, a_long_shared_solve_is_right_whether_or_not_its_matrix_
   // The first fades. The second's pivots settle but its sweeps remember, and the third does
   // neither.
   for (const double diagonal : {2.7, 2.3, 2.03}) {
-    for (const bool only_in_part : {false, true}) {
+    // The longest is factorised in longer pieces.
+    for (const auto& [n, only_in_part] :
+         {std::pair<index, bool>{1537, false}, {1537, true}, {65613, true}}) {
       const generator random(4);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
       random_case given{
-          random, {1537, 3}, 0, true, {.schedule = streamed, .chunk = 100, .segments = 2}};
-      std::vector<double> diag(1537, diagonal);
+          random, {n, 3}, 0, true, {.schedule = streamed, .chunk = 100, .segments = 2}};
+      std::vector<double> diag(static_cast<std::size_t>(n), diagonal);
       for (std::size_t i = 0; only_in_part && i < diag.size(); ++i)
         diag[i] = i / 200 == 5 ? diagonal : 4;
       check_lines<double>(given, bkma::solve_tridiagonal{1.0, diag, 1.0},
