@@ -141,6 +141,42 @@ TEST_P(convolution_test, sums_of_16_bits_are_made_in_float) {
   EXPECT_EQ(static_cast<float>(x.to_vector()[255]), 260 * 256);
 }
 
+TEST_P(convolution_test, a_short_window_of_16_bits_may_start_anywhere_in_a_word) {
+  generator random(11);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  // Sums of such numbers are exact.
+  const auto small_numbers = [&](index count) {
+    textbook::numbers all(static_cast<std::size_t>(count));
+    for (auto& each : all) each = static_cast<long double>(between(random, -2, 2));
+    return all;
+  };
+  constexpr index n = 67;
+  for (const index dilation : {1, 2}) {
+    for (index taps = 1; (taps - 1) * dilation <= 18; ++taps) {
+      const index span = (taps - 1) * dilation;
+      for (index before = 0; before <= span; ++before) {
+        const textbook::numbers old = small_numbers(n);
+        const textbook::numbers weights = small_numbers(taps);
+        std::vector<bkma::bfloat16> values;
+        for (const auto each : old) values.emplace_back(static_cast<float>(each));
+        bkma::array<bkma::bfloat16> x(queue(), {1, n}, values);
+        bkma::run(queue(), bkma::lines(x, 1),
+                  bkma::conv1d{
+                      .weight = {std::vector<double>(weights.begin(), weights.end()), {1, 1, taps}},
+                      .pad_before = before,
+                      .pad_after = span - before,
+                      .dilation = dilation,
+                      .activation = bkma::activation::relu});
+        textbook::numbers expected(old.size());
+        textbook::add_taps(expected, old, weights, -before, bkma::constant(0.0), 1, dilation);
+        for (auto& sum : expected) sum = std::max(sum, 0.0L);
+        textbook::numbers found;
+        for (const bkma::bfloat16 each : x.to_vector()) found.push_back(static_cast<float>(each));
+        ASSERT_EQ(found, expected) << taps << " taps, " << dilation << " apart, from " << -before;
+      }
+    }
+  }
+}
+
 TEST_P(convolution_test, tables_count_as_scratch) {
   bkma::array<float> x(queue(), {4, 100});
   const bkma::conv1d layer{.weight = {std::vector<double>(16, 1), {4, 4, 1}}};

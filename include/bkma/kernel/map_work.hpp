@@ -21,6 +21,17 @@ struct point_operator {
   Operands operands;
 };
 
+struct ignores_finish {
+  BKMA_DETAIL_INLINE void operator()(const auto& /*finish*/) const {}
+};
+
+/// A compiler does not take a branch with long arms out of a loop. A CPU then cannot vectorise
+/// that, and a GPU cannot overlap its turns. So an operator whose `finish` has one may make its
+/// choice beforehand: `choose_finish(use)` calls `use` with a function that does what `finish`
+/// would.
+template <class Op>
+concept chooses_finish = requires(const Op& op) { op.choose_finish(ignores_finish{}); };
+
 /// One point of an operator that gives weights.
 template <class T, class Op>
 struct weighted_sum {

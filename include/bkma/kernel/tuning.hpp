@@ -57,8 +57,15 @@ inline constexpr index team_threads = 256;
 inline constexpr index solo_length = 32;
 /// The lanes of a line that share the loads of a relay's summaries.
 inline constexpr index relay_lanes = 16;
-/// Neighbouring points that a map makes together down a wide tile. More would spill for FP64.
-inline constexpr int map_block_points = 4;
+/// Neighbouring points that a map makes together down a tile. Narrow elements have time for fewer
+/// loads each; for others, more would spill.
+BKMA_DETAIL_INLINE constexpr int map_block_points(index element_bytes) {
+  return element_bytes < 4 ? 8 : 4;
+}
+/// From this reach on, blocks of narrow elements pay however few the columns are.
+inline constexpr index blocked_reach = 4;
+/// A sweep loads this many contiguous points before it steps through them, to wait once for all.
+inline constexpr int least_loaded_points = 4;
 /// The widest window that a thread holds in registers.
 inline constexpr index register_window_bytes = 96;
 /// Points whose weighted sums a thread makes together. More would spill from 64 registers.
@@ -75,6 +82,9 @@ inline constexpr index least_serial_subgroups = 5;
 inline constexpr index least_narrow_serial_subgroups = 3;
 /// The threads for each unit that a fading sweep's segments aim at. More would each warm up too.
 inline constexpr index fading_threads_per_unit = 256;
+/// The same where each thread reads a contiguous run: as many as a unit holds. A few more would be
+/// left to run alone.
+inline constexpr index fading_runs_per_unit = 384;
 /// A relay's tree has this radix, in bits. Deep trees make groups wait, and wide ones make them
 /// read many summaries, which matters more where a tile has many lines.
 inline constexpr int relay_digit_bits = 5;
@@ -83,6 +93,8 @@ inline constexpr int wide_relay_digit_bits = 3;
 inline constexpr index balanced_tiles = 8;
 /// A chunk is this many times as long as its overlaps, if it has the room.
 inline constexpr index overlaps_in_chunk = 8;
+/// Lines in wide rows gain from warming up if they are this many times as long as their overlaps.
+inline constexpr index overlaps_in_wide_line = 6;
 /// Points of a row for each member that copies it, which repay finding the row.
 inline constexpr index points_per_copier = 8;
 /// Terms in a row that a member scans alone. Odd, so that neighbours start in different banks.
@@ -121,8 +133,10 @@ inline constexpr index stream_threads = 128;
 inline constexpr index most_stream_threads = 768;
 inline constexpr index stream_registers = 80;
 /// A streamed sweep keeps more again, and does best with few threads that take long pieces.
-inline constexpr index most_sweep_threads = 512;
-inline constexpr index sweep_registers = 128;
+/// Summaries that are larger than the state would spill from 128 registers, and get 168.
+constexpr index most_sweep_threads(index summary_bytes, index state_bytes) {
+  return summary_bytes > state_bytes ? 384 : 512;
+}
 /// Groups to make for each that a unit can hold. Short-lived ones stay closest to the order of
 /// memory.
 inline constexpr index stream_waves = 16;
@@ -227,8 +241,8 @@ namespace items {
 inline constexpr index lines_bytes = 96 * kib;
 /// Contiguous lines do best with a sub-group for an item, which then needs no barrier.
 inline constexpr index contiguous_lines_bytes = 16 * kib;
-/// The least points for each member of such items. A copy has more set-up than direct loads have.
-inline constexpr index strided_points = 11;
+/// The least that each member of such items takes of a line.
+inline constexpr index strided_bytes = 88;
 inline constexpr index contiguous_points = 16;
 /// Three items of windows share a large card's multiprocessor, and one fits a core's level 2 cache.
 inline constexpr index windows_bytes = 72 * kib;

@@ -17,7 +17,7 @@ BKMA_FN Real activated(activation which, Real x) {
 
 /// Calls use(function), with a function of a sum that no longer asks which activation it is.
 template <class Real, class Use>
-void choose_activation(activation which, const Use& use) {
+BKMA_FN void choose_activation(activation which, const Use& use) {
   if (which == activation::silu) return use([](Real x) { return activated(activation::silu, x); });
   if (which == activation::relu) return use([](Real x) { return activated(activation::relu, x); });
   use([](Real x) { return x; });

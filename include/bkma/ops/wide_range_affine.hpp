@@ -111,19 +111,25 @@ struct wide_range_affine_algebra {
       return same_bits<T>(static_cast<bits>(biased << (digits - 1)));
     }
 
-    BKMA_FN static piece nothing() { return {1, 0}; }
+    /// Up to `block_points` points, whose factors are simply multiplied.
+    struct block {
+      BKMA_FN void extend(const piece& point) {
+        map = compose(map, point.plain());
+        underflows |= std::fabs(map.scale) < least_normal;
+        resets |= point.scale == 0;
+      }
 
-    /// Adds a point to a block. Here an exponent only marks that the product has left the range.
-    BKMA_FN static piece extended(const piece& block, const piece& point) {
-      affine<T> both = compose(block.plain(), point.plain());
-      const int underflows =
-          int{std::fabs(both.scale) < least_normal} & int{!has_zero(block, point)};
-      return {both.scale, both.shift, block.exponent | underflows};
-    }
+      /// A factor of zero makes the product exact, whatever came before it.
+      BKMA_FN bool is_right() const {
+        return (resets || !underflows) && std::fabs(map.scale) <= largest;
+      }
 
-    BKMA_FN static bool is_right(const piece& block) {
-      return block.exponent == 0 && std::fabs(block.scale) <= largest;
-    }
+      BKMA_FN piece summary() const { return {map.scale, map.shift}; }
+
+      affine<T> map = {1, 0};
+      bool underflows = false;
+      bool resets = false;
+    };
 
     /// Two powers of two take a term that is not huge below anything that T can hold.
     BKMA_FN static bool advance(const T& y, const piece& run, T& result) {

@@ -45,12 +45,13 @@ struct map_window {
   index width;
   bool weighted;
   boundary_mode mode;
+  index element_bytes;
 };
 
 /// Returns the boundary values that the map needs on each side of a whole line.
 BKMA_DETAIL_RARE index checked_margin(const map_window& window) {
   constexpr index longest = index{1} << 40;
-  const auto [has_reach, has_width, reach, width, weighted, mode] = window;
+  const auto [has_reach, has_width, reach, width, weighted, mode, element_bytes] = window;
   if (reach < (has_reach && !has_width ? 0 : unbounded) || reach > longest)
     refuse("the operator's reach is ", reach, ", which is not between 0 and 2^40");
   if (has_width && (width < 1 || width > 2 * (reach == unbounded ? longest : reach) + 1))
@@ -66,7 +67,7 @@ BKMA_DETAIL_RARE index checked_margin(const map_window& window) {
   }
   // The windows of a few neighbouring points may be read as one. If periodic, that can be moved by
   // whole periods until it hangs out by half its width at most.
-  const index block = windowed ? width + tuning::gpu::map_block_points - 1 : 0;
+  const index block = windowed ? width + tuning::gpu::map_block_points(element_bytes) - 1 : 0;
   if (mode == periodic) return block / 2;
   return reach == unbounded ? block : lesser(block, reach);
 }
@@ -82,7 +83,7 @@ void describe(const map_work<T, Program>& work, bound_step& step) {
   step.needs.weighted = Work::weighted;
   step.needs.outside = work.outside.mode;
   step.needs.margin = checked_margin({Work::has_reach, Work::has_width, work.reach(), work.width(),
-                                      Work::weighted, work.outside.mode});
+                                      Work::weighted, work.outside.mode, sizeof(T)});
   find_addresses_in_program(work.program, address_finder(step));
 }
 

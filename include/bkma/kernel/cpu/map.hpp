@@ -81,7 +81,8 @@ class point_mapper {
 
   static void finish_sums(instruction_set simd, const void* line, T* sums, index count) {
     run_with(simd, [=](auto /*vectors*/) {
-      static_cast<const line_type*>(line)->op.choose_finish([&](const auto& finish) {
+      const weighted_sum<T, const line_op&> point{static_cast<const line_type*>(line)->op};
+      with_finish(point, [&](const auto& finish) {
         T* next = sums;
         BKMA_DETAIL_SCALAR
         for (index left = count; left > 0; left -= finished_together, next += finished_together) {

@@ -8,21 +8,14 @@
 
 namespace bkma::detail::cpu {
 
-struct ignores_finish {
-  void operator()(const auto& /*finish*/) const {}
-};
-
-/// A compiler does not take a branch with long arms out of a loop, and then cannot vectorise that.
-/// So an operator whose `finish` has one may make its choice beforehand, alike for all lines:
-/// `choose_finish(use)` calls `use` with a function that does what `finish` would.
-template <class Op>
-concept chooses_finish = requires(const Op& op) { op.choose_finish(ignores_finish{}); };
-
 /// Calls use(finish).
 template <class T, class Op, class Use>
-void with_finish(const weighted_sum<T, Op>& point, const Use& use) {
+void with_finish(const weighted_sum<T, Op>& point, [[maybe_unused]] const Use& use) {
   if constexpr (chooses_finish<Op>) {
+    // nvcc's pass for the device takes the operator's function to be the device's alone.
+#ifndef BKMA_DETAIL_DEVICE_PASS
     point.op.choose_finish(use);
+#endif
   } else {
     use([&](auto sum) { return point.unrounded(sum); });
   }

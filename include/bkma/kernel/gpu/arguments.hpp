@@ -48,6 +48,8 @@ struct copy_pattern {
   bool evenly_spaced = true;
   /// They follow each other, in the array and on chip, and are copied as one long run.
   bool joins_slabs = false;
+  /// The whole tile is one run of words: its slabs are joined, or it has only one.
+  bool is_one_run = false;
   /// The threads are `slabs` x `lanes` x `places`. A slab's lanes take its steps in turn.
   int slabs = 1;
   int lanes = 1;
@@ -107,7 +109,7 @@ struct tile_layout {
   bool stacks_segments = false;
   /// A map's threads each take two neighbouring points at a time, and so share most of their loads.
   bool paired = false;
-  /// They take `map_block_points` instead, because the rows are wide.
+  /// They take `map_block_points` instead.
   bool blocked = false;
   /// Such a pair is adjacent in the output, and is stored at once.
   bool paired_store = false;

@@ -16,8 +16,8 @@ inline constexpr bool may_have_table = with_table<Work>;
 template <class... Works>
 inline constexpr bool may_have_table<choice_of<Works...>> = (with_table<Works> || ...);
 
-/// Hands out the tables' places, step by step. If they are `Always` on chip, a compiler can read
-/// them with the instructions for that memory, which are quicker.
+/// Hands out the tables' places, step by step. Unless they are `Always` on chip, a sweep is
+/// compiled for both places: a load that may be from either is slower than one from the chip.
 template <bool Always>
 class chip_tables {
  public:
@@ -50,13 +50,13 @@ class chip_tables {
                                  const typename Work::line_type& prepared, const Work& /*work*/,
                                  const Use& use) {
     if constexpr (with_table<Work>) {
-      auto op = prepared.op;
-      if (Always || at_ > 0)
+      if (Always || at_ > 0) {
+        auto op = prepared.op;
         op.table.data = take<std::remove_cvref_t<decltype(*op.table.data)>>(group) - first_;
-      use(typename Work::line_type{op, prepared.point_operands});
-    } else {
-      use(prepared);
+        return use(typename Work::line_type{op, prepared.point_operands});
+      }
     }
+    if constexpr (!Always || !with_table<Work>) use(prepared);
   }
 
  private:

@@ -137,9 +137,9 @@ struct window_mapper {
     return map_pairs(first + (write.splits_pair(first) ? 1 : 0), last, strayed);
   }
 
-  /// Down a wide tile, whose rows fill the banks whichever row each lane is at.
+  /// Down a tile of several columns.
   BKMA_DETAIL_GPU row_range map_blocks(int first, int last, unsigned& strayed) const {
-    constexpr int count = tuned::map_block_points;
+    constexpr int count = tuned::map_block_points(sizeof(T));
     auto finder = finder_for(width() + count - 1);
     const int offset = finder.shorten(work.offset(line));
     const int step = count * tile.lanes;

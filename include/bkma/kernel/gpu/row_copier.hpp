@@ -51,6 +51,8 @@ class row_copier {
   template <bool MayBeAligned = true, class Group>
   BKMA_DETAIL_GPU void start_load(const Group& group, T* chip, index first, int rows) const {
     if constexpr (may_be_ragged()) {
+      if (Group::asynchronous && how_.is_one_run)
+        return start_loading_run(group, chip, first_ + first * how_.row_stride, rows * columns_);
       if (is_ragged()) {
         return walk_ragged<true>(chip, first, rows, [&](T* to, Stored* from, int count) {
           group.start_partial_copy(to, from, count);
@@ -93,6 +95,23 @@ class row_copier {
  private:
   BKMA_DETAIL_GPU bool is_ragged() const {
     return may_be_ragged() && how_.unit == copy_unit::ragged_word;
+  }
+
+  /// A thread has few words to copy, so finding them by the general pattern would take most of its
+  /// instructions.
+  template <class Group>
+  BKMA_DETAIL_GPU static void start_loading_run(const Group& group, T* chip, Stored* stored,
+                                                int length) {
+    const int lead = phase_of<wide()>(stored);
+    const int whole = (length + lead) / wide() * wide();
+    const int mine = group.thread() * wide();
+    const int step = group.size() * wide();
+    chip -= lead;
+    stored -= lead;
+    gpu::take_steps(chip + mine, step, stored + mine, step, whole - mine, step,
+                    [&](T* to, Stored* from) { group.template start_copy<wide()>(to, from); });
+    if (mine == 0 && whole < length + lead)
+      group.start_partial_copy(chip + whole, stored + whole, length + lead - whole);
   }
 
   template <class Group>

@@ -33,13 +33,17 @@ class row_walk {
   BKMA_DETAIL_GPU static constexpr int wide() {
     return alignof(T) == sizeof(T) ? wide_count(sizeof(T)) : 1;
   }
+  /// Whole words that are taken together.
+  BKMA_DETAIL_GPU static constexpr int run_points() {
+    return greater(wide(), +tuned::least_loaded_points);
+  }
 
  public:
   BKMA_DETAIL_GPU row_walk(const chip_line<T>& values, const Operands& operands, int rows)
       : values_(values), operands_(operands), rows_(rows) {
     if constexpr (wide() > 1) {
       by_words_ = values.pitch == 1 &&
-                  operands.template start_words_at<wide()>(-phase_of<wide()>(values.rows));
+                  operands.template start_words_at<run_points()>(-phase_of<wide()>(values.rows));
     }
   }
 
@@ -111,35 +115,40 @@ class row_walk {
   BKMA_DETAIL_GPU int walk_batches(int k, int last, const Use& use, const Write& write) const {
     constexpr int batch = sizeof(point) <= 16 ? 8 : 4;
     BKMA_DETAIL_NO_UNROLL
-    for (; k + batch <= last; k += batch) {
-      const int row = row_of(k);
-      const index i = values_.origin + row;
-      load_all_then_use(
-          0, Work::is_backward ? -1 : 1,
-          [&](int j) { return point{values_[row + j], operands_(row + j)}; },
-          [&](int j, const point& p) { write(row + j, use(p.value, i + j, p.operands)); },
-          std::make_integer_sequence<int, batch>{});
-    }
+    for (; k + batch <= last; k += batch)
+      walk_batch(row_of(k), use, write, std::make_integer_sequence<int, batch>{});
     return k;
+  }
+
+  /// The stores come last. For all a compiler knows they change what the operator reads through
+  /// its pointers, so a load after one could be neither shared nor started early.
+  template <class Use, class Write, int... K>
+  BKMA_DETAIL_GPU void walk_batch(int row, const Use& use, const Write& write,
+                                  std::integer_sequence<int, K...> /*batch*/) const {
+    constexpr int way = Work::is_backward ? -1 : 1;
+    const index i = values_.origin + row;
+    point loaded[] = {point{values_[row + way * K], operands_(row + way * K)}...};
+    T results[] = {use(loaded[K].value, i + index{way} * K, loaded[K].operands)...};
+    (write(row + way * K, results[K]), ...);
   }
 
   template <bool Writes, class Use>
   BKMA_DETAIL_GPU int walk_words(int k, int last, const Use& use) const {
-    constexpr int count = wide();
-    const int last_word = last - count;
+    constexpr int count = run_points();
+    const int last_run = last - count;
     BKMA_DETAIL_NO_UNROLL
-    for (; k <= last_word; k += wide()) {
-      const int row = Work::is_backward ? rows_ - k - wide() : k;
+    for (; k <= last_run; k += count) {
+      const int row = Work::is_backward ? rows_ - k - count : k;
       const index i = values_.origin + row;
-      loaded_run<T, wide()> old(values_.rows + row);
-      auto operands = operands_.template word_at<wide()>(row);
-      element_run<T, wide()> results;
+      loaded_run<T, count> old(values_.rows + row);
+      auto operands = operands_.template word_at<count>(row);
+      element_run<T, count> results;
       BKMA_UNROLL
       for (int taken = 0; taken < count; ++taken) {
-        const int j = Work::place(taken, wide());
+        const int j = Work::place(taken, count);
         results.values[j] = use(old[j], i + j, operands(j));
       }
-      if constexpr (Writes) store_converted<wide()>(values_.rows + row, results.values);
+      if constexpr (Writes) store_converted<count>(values_.rows + row, results.values);
     }
     return k;
   }

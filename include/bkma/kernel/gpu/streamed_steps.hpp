@@ -96,6 +96,7 @@ struct streamed_steps_kernel : kernel_arguments {
     T* plane;
     index point;
     int rows;
+    bool last;
     int before;
     int after;
     chip_tables<true> tables;
@@ -105,13 +106,13 @@ struct streamed_steps_kernel : kernel_arguments {
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     if (has_sweeps && gate.is_shut()) return;
     tile_origin origin = origin_of(group.id(), tile, lines.sizes);
-    seat place = seat_of(group.thread(), tile, origin, lines.sizes);
     // The first chunk is the short one, so that every other is as long as the overlap before it.
     index later_chunks = origin.end - origin.begin - 1;
     int rows = 1 + static_cast<int>(tile.by_chunk.take_digit(later_chunks));
     for (index point = origin.begin; point < origin.end; point += rows, rows = tile.chunk) {
+      const int thread = afresh(group.thread());
       const bool last = point + rows == origin.end;
-      row_copier<Input, T> loader(lines.input, tile.loads, group.thread(), origin);
+      row_copier<Input, T> loader(lines.input, tile.loads, thread, origin);
       T* plane = reinterpret_cast<T*>(group.on_chip()) + tile.front + loader.phase(point);
       if (point > origin.begin) group.barrier();
       loader.start_load(group, plane, point, rows + (last ? 0 : rows_ahead()));
@@ -122,11 +123,10 @@ struct streamed_steps_kernel : kernel_arguments {
          ...);
       });
       group.commit_copies();
+      seat place = seat_of(thread, tile, origin, lines.sizes);
       if (point == origin.begin) begin_segment(group, origin, place);
-      group.wait_copies(0);
-      group.barrier();
-      complete_overlaps(group, place, {plane + place.offset, tile.row_pitch, point}, rows, last);
-      chunk now{plane, point, rows, tile.margin, tile.margin_after, {tile, point - tile.margin}};
+      chunk now{
+          plane, point, rows, last, tile.margin, tile.margin_after, {tile, point - tile.margin}};
       run_steps(group, origin, place, now, std::index_sequence_for<Steps...>{});
     }
   }
@@ -191,12 +191,15 @@ struct streamed_steps_kernel : kernel_arguments {
         place.lane, halo_rows(tile), tile.lanes, [&](int row) { return saved[row]; }, keep);
   }
 
-  /// For all threads of the group.
+  /// For all threads of the group. Waits for the chunk, and completes its overlaps.
   template <class Group>
-  BKMA_DETAIL_GPU void complete_overlaps(const Group& group, const seat& place,
-                                         const chip_line<T>& values, int rows, bool last) const {
+  BKMA_DETAIL_GPU void await_chunk(const Group& group, const seat& place, const chunk& now) const {
+    group.wait_copies(0);
+    group.barrier();
+    chip_line<T> values{now.plane + place.offset, tile.row_pitch, now.point};
     chip_line<T> waiting = waiting_rows(group, place);
-    const int missing = !place.active ? 0 : (last ? halo_rows(tile) : tile.margin);
+    const int rows = now.rows;
+    const int missing = !place.active ? 0 : (now.last ? halo_rows(tile) : tile.margin);
     auto put = [&](int row, const T& value) {
       values[row - tile.margin + (row < tile.margin ? 0 : rows)] = value;
     };
@@ -213,7 +216,7 @@ struct streamed_steps_kernel : kernel_arguments {
       load_then_use(place.lane, missing, tile.lanes, [&](int row) { return waiting[row]; }, put);
     }
     group.barrier();
-    if (last || !place.active) return;
+    if (now.last || !place.active) return;
     load_then_use(
         place.lane, tile.margin, tile.lanes,
         [&](int row) { return values[rows - tile.margin + row]; },
@@ -223,6 +226,7 @@ struct streamed_steps_kernel : kernel_arguments {
   template <class Group, std::size_t... I>
   BKMA_DETAIL_GPU void run_steps(const Group& group, const tile_origin& origin, const seat& place,
                                  chunk& now, std::index_sequence<I...> /*steps*/) const {
+    if constexpr (has_sweeps) await_chunk(group, place, now);
     // A sweep's first barrier comes before it changes the rows that are being kept.
     seat across = has_sweeps && tile.slabs > 1
                       ? seat_across_lines(group.thread(), tile, origin, lines.sizes)
@@ -303,12 +307,15 @@ struct streamed_steps_kernel : kernel_arguments {
   BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const seat& place,
                            const chunk& now) const {
     chip_line<T> old{now.plane + place.offset, tile.row_pitch, now.point};
-    if (has_sweeps && !ends.extended) {
+    // The line's operands are on their way during the wait.
+    auto prepared = work.program.prepare(lines, place.line);
+    if constexpr (!has_sweeps) {
+      await_chunk(group, place, now);
+    } else if (!ends.extended) {
       if (place.active) apply_boundary(old, now, place.lane, work.outside.mode);
       group.barrier();
     }
     if (!place.active) return;
-    auto prepared = work.program.prepare(lines, place.line);
     const index stride = lines.output.strides.point;
     auto finder_for = [](int) { return window_in_place{}; };
     window_mapper<Group, Work, decltype(finder_for), line_writer<T, Output, index>> mapper{

@@ -253,7 +253,8 @@ class segment_sweeper {
 /// that each segment sweeps.
 template <class Types, class Work, bool InPieces = Work::combines>
 struct streamed_sweep_kernel : kernel_arguments {
-  static constexpr int max_threads = tuned::most_sweep_threads;
+  static constexpr int max_threads = tuned::most_sweep_threads(
+      Work::combines ? sizeof(typename Work::summary) : 0, sizeof(typename Work::state));
 
   template <thread_group Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {

@@ -110,11 +110,11 @@ class row_sweeper {
       BKMA_DETAIL_NO_UNROLL
       for (int first = first_; first < last_; first += shortcut::block_points) {
         const int last = lesser(first + shortcut::block_points, last_);
-        summary block = shortcut::nothing();
+        typename shortcut::block quick;
         rows_.read(first, last, [&](const T& value, index i, const auto& operands) {
-          block = shortcut::extended(block, Work::summarise(line_, value, i, operands));
+          quick.extend(Work::summarise(line_, value, i, operands));
         });
-        if (!shortcut::is_right(block)) block = summarise_slowly(first, last);
+        summary block = quick.is_right() ? quick.summary() : summarise_slowly(first, last);
         piece = first == first_ ? block : combined(line_, piece, block);
       }
       return piece;

@@ -7,6 +7,16 @@
 
 namespace bkma::detail::gpu {
 
+/// The same number, which the compiler must take to be a new one. It would otherwise work out all
+/// that follows from the number once, before a loop, and then lack the registers to keep
+/// that. What spills is reloaded from far away, as the tiles leave little of the level 1 cache.
+BKMA_DETAIL_GPU int afresh(int number) {
+#ifdef BKMA_DETAIL_NVCC
+  asm volatile("" : "+r"(number));
+#endif
+  return number;
+}
+
 struct tile_origin {
   index slab;
   index column;

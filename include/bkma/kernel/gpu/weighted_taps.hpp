@@ -6,6 +6,18 @@
 
 namespace bkma::detail::gpu {
 
+/// Not a lambda, which could be called only from the device's functions.
+template <class T, class Sum, int Count>
+struct block_finisher {
+  BKMA_DETAIL_INLINE void operator()(const auto& finish) const {
+    BKMA_UNROLL
+    for (int k = 0; k < Count; ++k) results[k] = static_cast<T>(finish(sums[k]));
+  }
+
+  const Sum* sums;
+  T* results;
+};
+
 /// An operator on one line, with the number of its weights and the distance between them.
 template <class T, class Op>
 struct weighted_taps : weighted_sum<T, Op> {
@@ -15,6 +27,16 @@ struct weighted_taps : weighted_sum<T, Op> {
       : weighted_sum<T, Op>(point),
         apart(is_spaced() ? static_cast<int>(lesser<index>(point.spacing(), width)) : 1),
         count(apart == 1 ? width : (width - 1) / apart + 1) {}
+
+  template <class Sum, int Count>
+  BKMA_DETAIL_GPU void finish_block(const Sum (&sums)[Count], T* results) const {
+    if constexpr (chooses_finish<Op>) {
+      this->op.choose_finish(block_finisher<T, Sum, Count>{sums, results});
+    } else {
+      BKMA_UNROLL
+      for (int k = 0; k < Count; ++k) results[k] = this->finish(sums[k]);
+    }
+  }
 
   int apart;
   int count;

@@ -16,8 +16,8 @@ class weighted_words {
   static constexpr int words = wide < tuned::block_points ? 2 : 1;
   /// The distance between taps that share a word. Others must be whole words apart.
   static constexpr int close_taps = weighted_taps<T, Op>::is_spaced() ? 2 : 1;
-  /// How far to each side of an aligned word `sum_near` reads.
-  static constexpr int near = 3;
+  /// The least that `sum_near` reads to each side of an aligned word. The most is a whole word.
+  static constexpr int nearest_side = 3;
 
  public:
   /// `windows` is that of row 0.
@@ -38,8 +38,10 @@ class weighted_words {
     const int gap = to_.lanes * wide;
     int row = first_ + to_.lane * wide;
     if constexpr (words == 1 && close_taps == 1) {
-      if (const int lead = (phase_ + near) % wide; lead + taps_.count <= 2 * near + 1)
-        return sum_near(windows_ + near - lead, lead, row, gap);
+      if (is_within(nearest_side)) return sum_near<nearest_side>(row, gap);
+    }
+    if constexpr (words == 1) {
+      if (taps_.apart == close_taps && is_within(wide)) return sum_near<wide>(row, gap);
     }
     BKMA_DETAIL_NO_UNROLL
     for (; row < to_.last; row += words * gap) {
@@ -64,14 +66,18 @@ class weighted_words {
     return close_taps > 1 && taps_.apart % wide == 0 && phase_ == 0;
   }
 
+  /// How far the window starts into the `side` points before an aligned word.
+  BKMA_DETAIL_GPU int lead_of(int side) const { return (phase_ + side) % wide; }
+  BKMA_DETAIL_GPU int span() const { return (taps_.count - 1) * close_taps + 1; }
+  BKMA_DETAIL_GPU bool is_within(int side) const { return lead_of(side) + span() <= 2 * side + 1; }
+
   struct alignas(tuned::wide_bytes) word {
     T values[wide];
   };
 
-  BKMA_DETAIL_GPU void store(int row, const sum_type* sums) const {
+  BKMA_DETAIL_GPU void store(int row, const sum_type (&sums)[wide]) const {
     word finished;
-    BKMA_UNROLL
-    for (int k = 0; k < wide; ++k) finished.values[k] = taps_.finish(sums[k]);
+    taps_.finish_block(sums, finished.values);
     Result* to = to_.line + row;
     if (row < to_.first || row + wide > to_.last) {
       BKMA_UNROLL
@@ -126,7 +132,7 @@ class weighted_words {
     };
     advance();
     // The first and the last word may have only some of the window, and the whole ones lie between.
-    int left = phase_ + (taps_.count - 1) * close_taps + 1;
+    int left = phase_ + span();
     BKMA_DETAIL_NO_UNROLL
     for (int skipped = phase_; left > 0; skipped = 0) {
       advance();
@@ -146,34 +152,45 @@ class weighted_words {
   }
 
   /// Points of 16 bits leave time for few instructions each. So a short window's weights stay in
-  /// registers, in slots at fixed distances from an aligned word. The first is in slot `lead`.
-  BKMA_DETAIL_GPU void sum_near(const T* centres, int lead, int row, int gap) const {
-    constexpr int slots = 2 * near + 1;
-    const int end = lead + taps_.count;
+  /// registers, in slots at fixed distances from an aligned word, up to `Side` each way.
+  template <int Side>
+  BKMA_DETAIL_GPU void sum_near(int row, int gap) const {
+    constexpr int slots = 2 * Side + 1;
+    const int lead = lead_of(Side);
+    const int end = lead + span();
+    const T* centres = windows_ + Side - lead;
     sum_type weights[slots] = {};
     BKMA_UNROLL
-    for (int slot = 0; slot < slots; ++slot) {
-      if (lead <= slot && slot < end) weights[slot] = taps_.op.weight(slot - lead);
+    for (int slot = 0; slot < slots; slot += close_taps) {
+      if (lead <= slot && slot < end)
+        weights[slot] = taps_.op.weight(slot / close_taps - lead / close_taps);
     }
     BKMA_DETAIL_NO_UNROLL
     for (; row < to_.last; row += gap) {
       loaded_run<T, wide> loaded[] = {
-          loaded_run<T, wide>(centres + row - (lead < near ? wide : 0)),
+          loaded_run<T, wide>(centres + row - (lead < Side ? wide : 0)),
           loaded_run<T, wide>(centres + row),
-          loaded_run<T, wide>(centres + row + (end > near + 1 ? wide : 0))};
-      sum_type held[wide + 2 * near];
+          loaded_run<T, wide>(centres + row + (end > Side + 1 ? wide : 0))};
+      sum_type held[wide + 2 * Side];
       BKMA_UNROLL
-      for (int k = wide - near; k < 2 * wide + near; ++k)
-        held[k - wide + near] = static_cast<sum_type>(loaded[k / wide][k % wide]);
+      for (int k = wide - Side; k < 2 * wide + Side; ++k)
+        held[k - wide + Side] = static_cast<sum_type>(loaded[k / wide][k % wide]);
       sum_type sums[wide];
       BKMA_UNROLL
       for (sum_type& sum : sums) sum = taps_.start();
-      each_from(lead, [&](int slot) {
+      auto add = [&](int slot) {
         if (slot >= slots) return false;
+        if (slot % close_taps != 0) return true;
         BKMA_UNROLL
         for (int k = 0; k < wide; ++k) sums[k] += weights[slot] * held[slot + k];
         return slot + 1 < end;
-      });
+      };
+      each_from(lead, add);
+      BKMA_UNROLL
+      for (int slot = wide; slot < slots; slot += close_taps) {
+        if (slot >= end) break;
+        add(slot);
+      }
       store(row, sums);
     }
   }

@@ -20,7 +20,7 @@ struct line_filter {
 template <class Real>
 struct activated_line_filter : line_filter<Real> {
   BKMA_FN Real finish(Real sum) const { return activated(activation, sum); }
-  void choose_finish(const auto& use) const { choose_activation<Real>(activation, use); }
+  BKMA_FN void choose_finish(const auto& use) const { choose_activation<Real>(activation, use); }
 
   bkma::activation activation;
 };
@@ -51,7 +51,7 @@ struct dilated_fir : fir<Real, false> {
     BKMA_FN Real finish(Real sum) const {
       return activation == activation::none ? sum : activated(activation, sum);
     }
-    void choose_finish(const auto& use) const { choose_activation<Real>(activation, use); }
+    BKMA_FN void choose_finish(const auto& use) const { choose_activation<Real>(activation, use); }
 
     bkma::activation activation;
     tap_spacing spacing;

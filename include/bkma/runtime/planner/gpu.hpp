@@ -12,13 +12,19 @@ namespace bkma::detail::gpu {
 /// For several steps that can also run on chunks which overlap.
 BKMA_DETAIL_RARE bool steps_prefer_streaming(const request& asked, const sizing& tiled) {
   const step_needs& first = asked.steps[0];
-  // Sweeps that warm up do half the work of those that close, unless the line is mostly overlap.
-  if (first.closed && first.fades.points != unbounded && ends_for_overlap(asked) &&
-      asked.sizes.length >= tuned::overlaps_in_chunk * overlap_of(asked).both()) {
+  const index tables = asked.largest(&step_needs::table_point_bytes) * asked.sizes.length;
+  // Sweeps that warm up do half the work of those that summarise, unless the line is mostly
+  // overlap. Contiguous lines with tables gain only once few of their tiles would share a unit.
+  const bool gains =
+      first.closed || (tables > 0 && (asked.sizes.columns > 1 ||
+                                      tiled.summary.on_chip_bytes > share_of_unit(asked, 4)));
+  const index overlaps =
+      has_wide_rows(asked) ? tuned::overlaps_in_wide_line : tuned::overlaps_in_chunk;
+  if (gains && first.fades.points != unbounded && ends_for_overlap(asked) &&
+      asked.sizes.length >= overlaps * overlap_of(asked).both()) {
     return true;
   }
   // Long tables that stay off the chip leave the level 1 cache too. A chunk stages its part.
-  const index tables = asked.largest(&step_needs::table_point_bytes) * asked.sizes.length;
   return tiled.summary.on_chip_bytes > share_of_unit(asked, 2) ||
          (tiled.tile.tables_at == 0 && tables > tuned::contiguous_chunk_bytes);
 }
@@ -30,10 +36,13 @@ BKMA_DETAIL_RARE bool sweep_prefers_streaming(const request& asked, const plan_s
     return true;
   }
   if (!has_light_summaries(asked) && sweeps_serially(asked)) {
-    const index subgroups = asked.steps[0].summary_bytes == 0 ? 2 : 1;
-    return (tiled.lanes > 1 &&
-            subgroups * tiled.slabs * tiled.columns < asked.limits.subgroup_size) ||
-           tiled.on_chip_bytes > share_of_unit(asked, 2);
+    // A tile's further lanes are idle unless they can take pieces.
+    const index subgroup = asked.limits.subgroup_size;
+    if (tiled.lanes > 1 &&
+        (asked.steps[0].summary_bytes == 0 || tiled.slabs * tiled.columns < subgroup))
+      return true;
+    return tiled.on_chip_bytes >
+           share_of_unit(asked, tiled.threads <= subgroup ? tuned::least_serial_subgroups : 2);
   }
   return tiled.on_chip_bytes > (has_far_rows(asked) && sweeps_serially(asked)
                                     ? tuned::largest_shared_tile_bytes
@@ -47,9 +56,12 @@ BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tile
   if (!has_full_rows(asked, sizes)) return true;
   if (asked.steps.size() > 1) return steps_prefer_streaming(asked, tiled);
   if (first.kind == pattern::sweep && !first.closed) return sweep_prefers_streaming(asked, sizes);
-  if (first.weighted) return !has_wide_rows(asked) && sizes.resident_groups < 2;
+  if (first.weighted)
+    return (!has_wide_rows(asked) || asked.element_bytes < 4) && sizes.resident_groups < 2;
   // A streamed tile of ragged rows has its edges as often, and drifts away from its neighbours.
-  if (has_wide_rows(asked) && !has_clean_edges(asked))
+  // Only a map of large elements still gains from streaming.
+  if (has_wide_rows(asked) && !has_clean_edges(asked) &&
+      (asked.element_bytes < 8 || first.kind != pattern::map))
     return sizes.columns * asked.element_bytes < tuned::stream_row_bytes &&
            sizes.resident_groups < 2;
   return sizes.on_chip_bytes > tuned::largest_shared_tile_bytes;

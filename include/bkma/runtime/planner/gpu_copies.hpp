@@ -36,7 +36,7 @@ struct tile_shape {
   bool staggers_rows = false;
   index threads = 0;
   /// Unaligned rows are copied in words, although the first and last reach past the row.
-  bool ragged_rows = true;
+  bool may_be_ragged = true;
 };
 
 /// `elements` or a little more: an odd number of wide words, so that threads which walk down
@@ -77,8 +77,8 @@ BKMA_DETAIL_RARE copy_unit widest_unit(const copied_array& array, const tile_sha
                      : strides.point | tile.columns | tile.array.columns;
   if (offsets % wide == 0) return copy_unit::word;
   const bool ragged = limits.asynchronous_copies && array.converted_bytes == 0 &&
-                      (strides.slab.inner_rank == 0 || tile.slabs == 1) &&
-                      (one_run || (tile.ragged_rows && tile.columns >= 2 * wide));
+                      (strides.slab.inner_rank == 0 || tile.slabs == 1) && tile.may_be_ragged &&
+                      (one_run || tile.columns >= 2 * wide);
   return ragged ? copy_unit::ragged_word : copy_unit::element;
 }
 
@@ -146,6 +146,7 @@ BKMA_DETAIL_RARE copy_pattern pattern_for(const copied_array& array, const tile_
       steps = std::exchange(slabs, 1);
     } else {
       how.steps = copy_steps::words;
+      how.is_one_run = slabs == 1;
       how.step_stride = how.step_pitch = static_cast<int>(wide);
       places = 1;
       steps = words;

@@ -15,6 +15,15 @@ inline index spoil_notes_bytes(index pieces) {
          round_up(capped_product(pieces, sizeof(spoiled_points)), tuned::row_bytes);
 }
 
+inline index most_sweep_threads(const request& asked) {
+  return tuned::most_sweep_threads(asked.steps[0].summary_bytes, asked.steps[0].state_bytes);
+}
+
+/// A card hands registers out in eights.
+inline index sweep_registers(const request& asked) {
+  return tuned::usual_registers_per_unit / most_sweep_threads(asked) / 8 * 8;
+}
+
 /// For each segment.
 inline index tiles_of(const request& asked, const plan_summary& sizes) {
   return divide_up(asked.sizes.slabs, sizes.slabs) * divide_up(asked.sizes.columns, sizes.columns);
@@ -42,7 +51,7 @@ BKMA_DETAIL_RARE index fading_segments(const request& asked, const plan_summary&
   const index kept = 100 * (step.state_bytes + index{sizeof(spoiled_points)}) / asked.element_bytes;
   const index wanted =
       !has_wide_rows(asked)
-          ? divide_up(tuned::fading_threads_per_unit * asked.limits.units, asked.sizes.lines())
+          ? tuned::fading_runs_per_unit * asked.limits.units / asked.sizes.lines()
           : greater<index>(1, tuned::fading_threads_per_unit / (sizes.slabs * sizes.columns)) *
                 asked.limits.units / tiles_of(asked, sizes);
   const index segments =
@@ -58,7 +67,7 @@ BKMA_DETAIL_RARE index summarised_segments(const request& asked, const plan_summ
   const index tiles = tiles_of(asked, sizes);
   const index resident = resident_groups(asked.limits, lines * sizes.lanes,
                                          sizes.stages * lines * sizes.chunk * asked.element_bytes,
-                                         tuned::sweep_registers);
+                                         sweep_registers(asked));
   const bool fills = tiles >= asked.limits.units && !asked.steps[0].reduces;
   return chosen(asked.options.segments,
                 fills ? 1 : greater<index>(resident * asked.limits.units / tiles, 1));
@@ -95,10 +104,10 @@ BKMA_DETAIL_RARE plan_summary pieces_sizes(const request& asked, const sweep_siz
                           : tried.points / capped_product(sizes.chunk, sizes.columns);
   const index bytes =
       greater<index>(slabs, 1) * sizes.chunk * sizes.columns * staged_point_bytes(asked);
-  choose_threads(
-      asked, sizes, slabs,
-      clamped(bytes / tried.piece_bytes, asked.limits.subgroup_size,
-              greater((relays ? 2 : 1) * tuned::stream_threads, asked.limits.subgroup_size)));
+  choose_threads(asked, sizes, slabs,
+                 clamped(bytes / tried.piece_bytes, asked.limits.subgroup_size,
+                         greater(relays ? most_sweep_threads(asked) / 2 : tuned::stream_threads,
+                                 asked.limits.subgroup_size)));
   if (sizes.chunk == asked.sizes.length && asked.options.lanes == 0 &&
       sizes.slabs * sizes.columns >= asked.limits.subgroup_size &&
       suits_one_thread_a_line(asked, staged_point_bytes(asked)))
@@ -109,7 +118,7 @@ BKMA_DETAIL_RARE plan_summary pieces_sizes(const request& asked, const sweep_siz
 /// Plan options may ask for as many threads as any streamed kernel takes, which a sweep's does not.
 inline void fit_sweep_threads(const request& asked, plan_summary& sizes) {
   const index threads = capped_product(capped_product(sizes.slabs, sizes.columns), sizes.lanes);
-  if (threads <= tuned::most_sweep_threads || threads > most_threads(asked, schedule::streamed))
+  if (threads <= most_sweep_threads(asked) || threads > most_threads(asked, schedule::streamed))
     return;
   (sizes.lanes > 1 ? sizes.lanes : (sizes.slabs > 1 ? sizes.slabs : sizes.columns)) /= 2;
 }
@@ -121,7 +130,7 @@ BKMA_DETAIL_RARE void stack_segments(const request& asked, const sweep_sizes& tr
   const index stack = lesser(tried.columns / result.summary.columns, segments - 1);
   if (asked.options.slabs > 0 || asked.options.lanes > 1 || stack < 2 * result.summary.slabs ||
       stack * result.summary.columns >
-          lesser(tuned::most_sweep_threads, asked.limits.threads_per_group))
+          lesser(most_sweep_threads(asked), asked.limits.threads_per_group))
     return;
   plan_summary sizes = result.summary;
   sizes.slabs = stack;
@@ -172,7 +181,7 @@ BKMA_DETAIL_RARE sizing sweep_sizing(const request& asked, const sweep_sizes& tr
         result.tile.tiles_ahead =
             static_cast<int>(asked.limits.cache_bytes / tuned::cache_share_ahead / bytes);
       }
-      if (fits_chip(result)) count_occupancy(summary, asked.limits, tuned::sweep_registers);
+      if (fits_chip(result)) count_occupancy(summary, asked.limits, sweep_registers(asked));
       return result;
     }
     if (between == sweep_task::relay) {

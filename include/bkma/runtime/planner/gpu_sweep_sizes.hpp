@@ -97,7 +97,7 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_serial_runs(const request& asked, sweep_t
   const bool has_operands = staged_point_bytes(asked) > asked.element_bytes;
   // An edge that is not clean wastes less of a longer run.
   const bool longer = warms_up
-                          ? !has_clean_edges(asked)
+                          ? !has_clean_edges(asked) && asked.element_bytes >= 8
                           : asked.sizes.columns == 1 && (has_operands || !has_clean_edges(asked));
   return {between, true, lines,
           lines * (longer ? 2 : 1) * tuned::stream_row_bytes / staged_point_bytes(asked)};
@@ -150,7 +150,8 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_serial_sweep(const request& asked, sweep_
     return sizes_for_serial_runs(asked, between);
   const bool small = staged_point_bytes(asked) > asked.element_bytes || has_clean_edges(asked) ||
                      columns <= asked.limits.subgroup_size;
-  // Lines that fill the device are not cut, whether or not they could warm up.
+  // Lines that fill the device are not cut, whether or not they could warm up. A heavy sweep of
+  // lines that are cut loses a tenth in small tiles.
   const bool is_cut = between == sweep_task::warm_up &&
                       asked.sizes.lines() < tuned::fading_threads_per_unit * asked.limits.units;
   return small && !is_cut ? sizes_for_small_serial_tiles(asked, between)
@@ -173,7 +174,9 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_relay(const request& asked) {
       power_of_two_below(capped_product(all.lines() * all.length, point_bytes) /
                          asked.limits.units),
       tuned::tile_bytes, greater(tuned::tile_bytes, share_of_unit(asked, groups) * 15 / 16));
-  const index row_bytes = has_clean_edges(asked) ? tuned::row_bytes : tuned::stream_row_bytes;
+  // Ragged rows should be longer, unless operands have already taken half of the chunk's depth.
+  const bool longer = !has_clean_edges(asked) && point_bytes == asked.element_bytes;
+  const index row_bytes = longer ? tuned::stream_row_bytes : tuned::row_bytes;
   return {sweep_task::relay,
           false,
           columns_in_row(asked, row_bytes),

@@ -288,12 +288,14 @@ inline void choose_stores(const request& asked, sizing& result) {
   // Elements of under four bytes are better gathered into words, where that is possible.
   tile.stores_directly = tile.columns * asked.element_bytes >= tuned::row_bytes &&
                          (stored_bytes >= 4 || tile.stores.unit == copy_unit::element);
-  tile.paired_store =
-      tile.columns == 1 && asked.output.strides.point == 1 && wide_count(stored_bytes) > 1 &&
-      wide_count(asked.element_bytes) > 1 && asked.output.address % stored_bytes == 0 &&
-      (result.summary.lanes < asked.limits.subgroup_size / 2 || asked.element_bytes < 8);
+  tile.paired_store = tile.columns == 1 && asked.output.strides.point == 1 &&
+                      wide_count(stored_bytes) > 1 && wide_count(asked.element_bytes) > 1 &&
+                      asked.output.address % stored_bytes == 0;
+  // Blocks down narrow rows scatter a sub-group's stores, which only a wide window repays.
+  const index least_columns =
+      asked.steps.back().reach >= tuned::blocked_reach ? 2 : asked.limits.subgroup_size / 2;
   tile.blocked = 4 * tile.columns * asked.element_bytes >= 3 * tuned::row_bytes ||
-                 (asked.element_bytes < 4 && tile.columns >= asked.limits.subgroup_size);
+                 (asked.element_bytes < 4 && tile.columns >= least_columns);
   tile.paired = tile.paired_store || tile.columns * asked.element_bytes >= tuned::sector_bytes;
 }
 
@@ -318,9 +320,11 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
       .granule = summary.chunk < asked.sizes.length ? summary.chunk : 0,
       .staggers_rows = asked.has(pattern::for_each) && team > 1 && summary.columns >= 4,
       .threads = summary.threads,
-      // A spare word for each row costs whole lines of large elements more than it saves.
-      .ragged_rows = asked.element_bytes < 8 || summary.schedule != schedule::tiled ||
-                     asked.has(pattern::sweep)};
+      // Whole lines of large elements are quicker copied one by one, unless a step then works on
+      // whole words.
+      .may_be_ragged = asked.element_bytes < 8 || summary.schedule != schedule::tiled ||
+                       asked.has(pattern::sweep) ||
+                       (asked.steps[0].weighted && !has_wide_rows(asked))};
   const auto seen = [&](const array_layout& array) {
     return as_copied({asked.element_bytes, array.converted_bytes, array.strides, array.address},
                      tile);

@@ -49,7 +49,7 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
                      asked.limits.groups_per_unit);
   // The sums of large elements wait on each other, and need more threads to hide that.
   const bool waits = asked.steps[0].weighted && asked.element_bytes >= 8 && has_wide_rows(asked) &&
-                     length > 2 * tuned::points_per_thread;
+                     length > tuned::points_per_thread;
   choose_threads(asked, sizes, slabs, (waits ? 2 : 1) * threads_for_tile(asked, lines, sharing));
   if (asked.options.lanes == 0 && is_serial_tile(asked) &&
       4 * sizes.slabs * sizes.columns >= 3 * asked.limits.subgroup_size) {

@@ -133,11 +133,11 @@ BKMA_DETAIL_RARE line_cut line_cut_for_cpu(const device_limits& limits, const li
 /// A member's set-up is long, so that it should have many points.
 inline void choose_members(const device_limits& limits, const line_items& work, line_cut& cut) {
   const index across = gpu::power_of_two_below(2 * cut.width - 1);
-  const index threads =
-      clamped(gpu::power_of_two_below(across * cut.chunk /
-                                      (work.columns > 1 ? tuning::items::strided_points
-                                                        : tuning::items::contiguous_points)),
-              limits.subgroup_size, tuning::gpu::team_threads);
+  const index threads = clamped(
+      gpu::power_of_two_below(across * cut.chunk /
+                              (work.columns > 1 ? tuning::items::strided_bytes / work.element_bytes
+                                                : tuning::items::contiguous_points)),
+      limits.subgroup_size, tuning::gpu::team_threads);
   cut.members = {lesser(greater(threads, across), limits.threads_per_group)};
   cut.lanes = greater<index>(1, cut.members.threads / across);
 }
