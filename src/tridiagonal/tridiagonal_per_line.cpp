@@ -10,9 +10,8 @@
 namespace bkma::detail {
 namespace {
 
-/// Long lines that need row exchanges take turns at a scratch of this fraction of the array. A turn
-/// is slow, so a small array may have more.
-constexpr index spare_in_array = 8;
+/// Long lines that need row exchanges take turns at a scratch, which has the share of the array
+/// that any items' slots have. A turn is slow, so a small array may have this much.
 constexpr index least_spare_bytes = index{64} << 20;
 /// The joints that an item of `join_segments` should have, to keep a wide team busy.
 constexpr index joints_in_item = 1024;
@@ -51,7 +50,7 @@ void add_segmented_solve(recipe& passes, line_systems<T> systems, const line_ite
 
   const index spare = systems.spare_terms() * systems.length;
   const index array_bytes = systems.lines * systems.length * index{sizeof(T)};
-  const index room = lesser(greater(array_bytes / spare_in_array, least_spare_bytes),
+  const index room = lesser(greater(array_bytes / tuning::items::slots_in_array, least_spare_bytes),
                             passes.options().scratch_budget / 2);
   const index at_once = lesser(systems.lines, room / (spare * index{sizeof(T)}));
   const line_shares shares = passes.share(greater<index>(at_once, 1), 0);

@@ -60,7 +60,8 @@ class point_mapper {
                           .pitch = table_pitch(lines, sizeof(T)),
                           .spacing = sum_of(0).spacing(),
                           .offset = work_.offset(*prepared_lines()),
-                          .line = prepared_lines()};
+                          .line = prepared_lines(),
+                          .sum = sum_rows<T>};
     table.taps = divide_up(work_.width(), table.spacing);
     if (table.taps > layout.table_taps || !within(table.offset + farthest(), near_offsets()))
       return;

@@ -192,9 +192,10 @@ class map_stager {
     points_.results = results_from(origin, begin);
     if (!side_by_side()) {
       map_.map_points(map_.work, points_);
-    } else if constexpr (has_vectors<T>) {
-      sum_rows(me_.simd, points_.table, buffer_.from(0, begin - origin + points_.table.offset),
-               points_.results, task_.lines, end - begin, me_.ahead);
+    } else {
+      points_.table.sum(me_.simd, points_.table,
+                        buffer_.from(0, begin - origin + points_.table.offset), points_.results,
+                        task_.lines, end - begin, me_.ahead);
     }
     if (writes_directly()) return;
     copy_block(me_.simd, task_.output.as<Output>().from(0, begin), points_.results.readable(),

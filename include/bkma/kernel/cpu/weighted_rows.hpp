@@ -30,6 +30,9 @@ struct weight_table {
   /// Null if the sums are the results. The count is a multiple of `finished_together`.
   void (*finish)(instruction_set, const void* line, T* sums, index count) = nullptr;
   const void* line = nullptr;
+  /// `sum_rows`. It is called through this, so that only files with weighted maps compile it.
+  void (*sum)(instruction_set, const weight_table&, const block<T>& windows,
+              const block<T>& results, index lines, index rows, prefetcher&) = nullptr;
 };
 
 inline constexpr index finished_together = 16;
