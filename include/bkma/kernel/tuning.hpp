@@ -82,8 +82,7 @@ inline constexpr index least_serial_subgroups = 5;
 inline constexpr index least_narrow_serial_subgroups = 3;
 /// The threads for each unit that a fading sweep's segments aim at. More would each warm up too.
 inline constexpr index fading_threads_per_unit = 256;
-/// The same where each thread reads a contiguous run: as many as a unit holds. A few more would be
-/// left to run alone.
+/// The same where each thread reads a contiguous run: as many as a unit holds.
 inline constexpr index fading_runs_per_unit = 384;
 /// A relay's tree has this radix, in bits. Deep trees make groups wait, and wide ones make them
 /// read many summaries, which matters more where a tile has many lines.

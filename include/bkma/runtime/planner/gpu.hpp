@@ -59,9 +59,7 @@ BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tile
   if (first.weighted)
     return (!has_wide_rows(asked) || asked.element_bytes < 4) && sizes.resident_groups < 2;
   // A streamed tile of ragged rows has its edges as often, and drifts away from its neighbours.
-  // Only a map of large elements still gains from streaming.
-  if (has_wide_rows(asked) && !has_clean_edges(asked) &&
-      (asked.element_bytes < 8 || first.kind != pattern::map))
+  if (has_wide_rows(asked) && !has_clean_edges(asked))
     return sizes.columns * asked.element_bytes < tuned::stream_row_bytes &&
            sizes.resident_groups < 2;
   return sizes.on_chip_bytes > tuned::largest_shared_tile_bytes;

@@ -42,18 +42,35 @@ BKMA_DETAIL_RARE index sweep_scratch_bytes(const request& asked, const sizing& p
   }
 }
 
+/// Whether the lines leave so much of a tile empty that their segments should fill it.
+inline bool leaves_room_to_stack(index stack, const plan_summary& sizes) {
+  return stack >= 2 * sizes.slabs;
+}
+
+/// As many segments as the device holds at once. A few more would be left to run alone.
+BKMA_DETAIL_RARE index resident_segments(const request& asked, const sweep_sizes& tried,
+                                         const plan_summary& sizes) {
+  const auto resident_tiles = [&](index lines) {
+    const index threads =
+        has_wide_rows(asked) ? tuned::fading_threads_per_unit : tuned::fading_runs_per_unit;
+    return greater<index>(1, threads / lines) * asked.limits.units;
+  };
+  const index stack = tried.columns / sizes.columns;
+  if (has_wide_rows(asked) || !leaves_room_to_stack(stack, sizes))
+    return resident_tiles(sizes.slabs * sizes.columns) / tiles_of(asked, sizes);
+  // A line's last segment has a tile to itself.
+  return greater<index>(resident_tiles(tried.columns) / asked.sizes.slabs - 1, 1) * stack + 1;
+}
+
 /// Segments that each have a thread. They keep their notes and states under a hundredth of the
 /// array, and are at least as long as the warm-up that each of them costs.
-BKMA_DETAIL_RARE index fading_segments(const request& asked, const plan_summary& sizes) {
+BKMA_DETAIL_RARE index fading_segments(const request& asked, const sweep_sizes& tried,
+                                       const plan_summary& sizes) {
   const index chunk = sizes.chunk;
   const step_needs& step = asked.steps[0];
   const index warm_up = round_up(greater<index>(step.fades.points, 1), chunk);
   const index kept = 100 * (step.state_bytes + index{sizeof(spoiled_points)}) / asked.element_bytes;
-  const index wanted =
-      !has_wide_rows(asked)
-          ? tuned::fading_runs_per_unit * asked.limits.units / asked.sizes.lines()
-          : greater<index>(1, tuned::fading_threads_per_unit / (sizes.slabs * sizes.columns)) *
-                asked.limits.units / tiles_of(asked, sizes);
+  const index wanted = resident_segments(asked, tried, sizes);
   const index segments =
       lesser(asked.sizes.length / warm_up,
              chosen(asked.options.segments, lesser(wanted, asked.sizes.length / kept)));
@@ -128,7 +145,8 @@ BKMA_DETAIL_RARE void stack_segments(const request& asked, const sweep_sizes& tr
                                      sizing& result) {
   const index segments = result.summary.segments;
   const index stack = lesser(tried.columns / result.summary.columns, segments - 1);
-  if (asked.options.slabs > 0 || asked.options.lanes > 1 || stack < 2 * result.summary.slabs ||
+  if (asked.options.slabs > 0 || asked.options.lanes > 1 ||
+      !leaves_room_to_stack(stack, result.summary) ||
       stack * result.summary.columns >
           lesser(most_sweep_threads(asked), asked.limits.threads_per_group))
     return;
@@ -152,7 +170,7 @@ BKMA_DETAIL_RARE sizing sweep_sizing(const request& asked, const sweep_sizes& tr
   sweep_task between = tried.between_segments;
   const index chunks = divide_up(asked.sizes.length, sizes.chunk);
   if (between == sweep_task::warm_up) {
-    sizes.segments = fading_segments(asked, sizes);
+    sizes.segments = fading_segments(asked, tried, sizes);
   } else if (between == sweep_task::relay && chosen(asked.options.segments, chunks) >= chunks) {
     sizes.segments = chunks;
   } else if (step.summary_bytes > 0) {

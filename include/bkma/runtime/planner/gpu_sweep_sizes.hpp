@@ -90,17 +90,22 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_short_lines(const request& asked, sweep_t
   return {between, true, lines, lines * asked.sizes.length};
 }
 
-/// Lines that are contiguous, or nearly so, are read in a run for each.
+/// Lines that are contiguous, or nearly so, are read in a run for each. An edge that is not clean
+/// wastes less of a longer run.
 BKMA_DETAIL_RARE sweep_sizes sizes_for_serial_runs(const request& asked, sweep_task between) {
-  const bool warms_up = between == sweep_task::warm_up;
-  const index lines = warms_up ? tuned::stream_threads : serial_lines(asked, tuned::least_threads);
-  const bool has_operands = staged_point_bytes(asked) > asked.element_bytes;
-  // An edge that is not clean wastes less of a longer run.
-  const bool longer = warms_up
-                          ? !has_clean_edges(asked) && asked.element_bytes >= 8
-                          : asked.sizes.columns == 1 && (has_operands || !has_clean_edges(asked));
-  return {between, true, lines,
-          lines * (longer ? 2 : 1) * tuned::stream_row_bytes / staged_point_bytes(asked)};
+  const geometry& all = asked.sizes;
+  const index point_bytes = staged_point_bytes(asked);
+  index lines = serial_lines(asked, tuned::least_threads);
+  bool longer = all.columns == 1 && (point_bytes > asked.element_bytes || !has_clean_edges(asked));
+  if (between == sweep_task::warm_up) {
+    lines = tuned::stream_threads;
+    // Each segment has these tiles again, so none should be nearly empty.
+    if (all.lines() > lines)
+      lines = divide_up(all.slabs, divide_up(all.slabs, lines / all.columns)) * all.columns;
+    longer = !has_clean_edges(asked) && asked.element_bytes >= 8 &&
+             all.lines() >= lines * asked.limits.units;
+  }
+  return {between, true, lines, lines * (longer ? 2 : 1) * tuned::stream_row_bytes / point_bytes};
 }
 
 /// Several small tiles to a unit, whose loads and work then overlap.
