@@ -102,8 +102,7 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_serial_runs(const request& asked, sweep_t
     // Each segment has these tiles again, so none should be nearly empty.
     if (all.lines() > lines)
       lines = divide_up(all.slabs, divide_up(all.slabs, lines / all.columns)) * all.columns;
-    longer = !has_clean_edges(asked) && asked.element_bytes >= 8 &&
-             all.lines() >= lines * asked.limits.units;
+    longer = !has_clean_edges(asked) && asked.element_bytes >= 8;
   }
   return {between, true, lines, lines * (longer ? 2 : 1) * tuned::stream_row_bytes / point_bytes};
 }
