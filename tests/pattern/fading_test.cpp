@@ -129,14 +129,12 @@ TEST_P(fading_test, segments_of_a_lone_sweep_warm_up) {
 }
 
 TEST_P(fading_test, one_long_line_is_shared_among_threads) {
-  // Each of a CPU's threads has buffers of its own.
-  const index n = (queue().limits().gpu ? 1 : queue().limits().units) << 20;
-  const bkma::view<double> line(nullptr, {n});
+  const bkma::view<double> line(nullptr, {1 << 20});
   const bkma::plan_summary planned = bkma::preview(
       queue(), bkma::lines(line, 0), {},
       bkma::sweep_step(leak{}, bkma::forward, bkma::per_point(bkma::view<double>(nullptr, {1}))));
   EXPECT_GE(planned.segments, queue().limits().units);
-  EXPECT_LT(planned.scratch_bytes, 8 * n / 50);
+  EXPECT_LT(planned.scratch_bytes, 8 * (1 << 20) / 50);
 }
 
 TEST_P(fading_test, sweeps_both_ways_and_a_map_stream_together) {
