@@ -10,8 +10,8 @@
 namespace bkma::detail {
 namespace {
 
-/// Long lines that need row exchanges take turns at a scratch, which has the share of the array
-/// that any items' slots have. A turn is slow, so a small array may have this much.
+/// Long lines that need row exchanges take turns at a scratch, whose size is a fraction of the
+/// array's. A turn is slow, so the scratch of a small array may still be this large.
 constexpr index least_spare_bytes = index{64} << 20;
 /// The joints that an item of `join_segments` should have, to keep a wide team busy.
 constexpr index joints_in_item = 1024;

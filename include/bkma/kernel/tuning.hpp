@@ -57,8 +57,8 @@ inline constexpr index team_threads = 256;
 inline constexpr index solo_length = 32;
 /// The lanes of a line that share the loads of a relay's summaries.
 inline constexpr index relay_lanes = 16;
-/// Neighbouring points that a map makes together down a tile. Narrow elements have time for fewer
-/// loads each; for others, more would spill.
+/// Neighbouring points that a map makes together down a tile, sharing their loads. Elements of one
+/// or two bytes need that most. With wider ones, a larger block would spill from registers.
 BKMA_DETAIL_INLINE constexpr int map_block_points(index element_bytes) {
   return element_bytes < 4 ? 8 : 4;
 }
@@ -240,7 +240,8 @@ namespace items {
 inline constexpr index lines_bytes = 96 * kib;
 /// Contiguous lines do best with a sub-group for an item, which then needs no barrier.
 inline constexpr index contiguous_lines_bytes = 16 * kib;
-/// The least that each member of such items takes of a line.
+/// The least work for each member of a team: bytes of a strided line, or points of a contiguous
+/// one.
 inline constexpr index strided_bytes = 88;
 inline constexpr index contiguous_points = 16;
 /// Three items of windows share a large card's multiprocessor, and one fits a core's level 2 cache.

@@ -33,7 +33,7 @@ class row_walk {
   BKMA_DETAIL_GPU static constexpr int wide() {
     return alignof(T) == sizeof(T) ? wide_count(sizeof(T)) : 1;
   }
-  /// Whole words that are taken together.
+  /// How many contiguous points a thread loads together. They fill one word or several.
   BKMA_DETAIL_GPU static constexpr int run_points() {
     return greater(wide(), +tuned::least_loaded_points);
   }

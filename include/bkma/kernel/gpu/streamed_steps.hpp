@@ -307,7 +307,7 @@ struct streamed_steps_kernel : kernel_arguments {
   BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const seat& place,
                            const chunk& now) const {
     chip_line<T> old{now.plane + place.offset, tile.row_pitch, now.point};
-    // The line's operands are on their way during the wait.
+    // This comes before the wait, so that the loads of the line's operands overlap it.
     auto prepared = work.program.prepare(lines, place.line);
     if constexpr (!has_sweeps) {
       await_chunk(group, place, now);

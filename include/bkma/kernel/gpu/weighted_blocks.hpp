@@ -155,7 +155,8 @@ class weighted_blocks {
       BKMA_UNROLL
       for (int at = 0; at < rows; ++at) add(taps_.op.weight(tap + at), at);
     }
-    // Each of the other taps is behind a branch, so several weights are asked for ahead of theirs.
+    // Each remaining tap is behind a branch. Their weights are loaded several at a time, or each
+    // tap would wait for its own load.
     sum_type weights[weights_ahead] = {};
     BKMA_UNROLL
     for (int at = 0; at + 1 < rows; ++at) {

@@ -6,7 +6,8 @@
 
 namespace bkma::detail::gpu {
 
-/// Not a lambda, which could be called only from the device's functions.
+/// Finishes a block of sums with the function that `choose_finish` gives it. That is compiled for
+/// the host too, and so could not call a lambda from device code.
 template <class T, class Sum, int Count>
 struct block_finisher {
   BKMA_DETAIL_INLINE void operator()(const auto& finish) const {

@@ -99,7 +99,7 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_serial_runs(const request& asked, sweep_t
   bool longer = all.columns == 1 && (point_bytes > asked.element_bytes || !has_clean_edges(asked));
   if (between == sweep_task::warm_up) {
     lines = tuned::stream_threads;
-    // Each segment has these tiles again, so none should be nearly empty.
+    // The tiles share the lines evenly. A nearly empty one would recur for every segment.
     if (all.lines() > lines)
       lines = divide_up(all.slabs, divide_up(all.slabs, lines / all.columns)) * all.columns;
     longer = !has_clean_edges(asked) && asked.element_bytes >= 8;
