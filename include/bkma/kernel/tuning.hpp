@@ -205,6 +205,10 @@ inline constexpr index points_between_looks = 256;
 inline constexpr index vectorised_offset = 8;
 /// A shorter segment would be mostly its set-up.
 inline constexpr index shortest_fading_segment = 256;
+/// With a shorter chunk, transposing such segments would be mostly its set-up.
+inline constexpr index shortest_fading_chunk = 16;
+/// The buffers of such segments may always take this much in all, which four threads need.
+inline constexpr index free_fading_bytes = 144 * kib;
 /// A longer chunk would save little of its overlap, and leave the nearer caches.
 inline constexpr index overlapping_chunk_points = 1024;
 /// A chunk is this many times as long as its overlaps at least, as those are swept twice.

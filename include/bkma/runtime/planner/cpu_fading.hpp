@@ -17,17 +17,12 @@ struct fading_sizing : sizing {
   index discarded_at = 0;
 };
 
-/// Empty if whole lines keep the threads and their lanes as busy.
+/// Empty if whole lines keep these threads and their lanes as busy.
 template <class = void>
-__attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const request& asked) {
-  check_options(asked);
+__attribute__((cold)) std::optional<fading_sizing> fading_sizing_for(const request& asked,
+                                                                     index threads) {
   const step_needs& step = asked.steps[0];
   const geometry& sizes = asked.sizes;
-  if (asked.steps.size() > 1 || step.fades.points == unbounded || step.closed || !asked.stores ||
-      asked.point_scratch_bytes > 0 || !asked.may_use(schedule::streamed))
-    return std::nullopt;
-  const index bytes = sizes.lines() * sizes.length * asked.element_bytes;
-  const index threads = threads_for(bytes, asked);
   const index shortest = asked.options.segments > 0
                              ? greater<index>(step.fades.points, 1)
                              : greater(4 * step.fades.points, tuned::shortest_fading_segment);
@@ -79,13 +74,41 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(const re
   take_bytes(result.workspaces_at, pieces, step.state_bytes);
   result.spoiled_segments_at = take_bytes(result.workspaces_at, pieces, sizeof(bool));
   count_workspaces(result, asked);
-  if (summary.scratch_bytes > asked.options.scratch_budget) return std::nullopt;
   summary.schedule = schedule::streamed;
   summary.chunk = result.steps[0].chunk;
   summary.reason = reason_to_stream(step);
   count_first_read(summary, share_of(step.fades.points, result.segment_length), true);
   finish_summary(summary, asked);
   return result;
+}
+
+/// Empty if the steps are not a lone sweep that fades, or gain nothing from segments.
+template <class = void>
+__attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(request asked) {
+  check_options(asked);
+  const step_needs& step = asked.steps[0];
+  if (asked.steps.size() > 1 || step.fades.points == unbounded || step.closed || !asked.stores ||
+      asked.point_scratch_bytes > 0 || !asked.may_use(schedule::streamed))
+    return std::nullopt;
+  const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
+  const index promised =
+      greater(tuned::free_fading_bytes, bytes / tuned::promised_scratch_in_array);
+  const bool may_shorten = asked.options.chunk == 0;
+  index threads = threads_for(bytes, asked);
+  // Each thread has its own buffers. Shorter chunks, then fewer threads, keep them to the promise.
+  for (;;) {
+    std::optional<fading_sizing> result = fading_sizing_for(asked, threads);
+    if (!result) return result;
+    const plan_summary& summary = result->summary;
+    const bool too_large = summary.scratch_bytes > promised;
+    if (too_large && may_shorten && summary.chunk > tuned::shortest_fading_chunk) {
+      asked.options.chunk = round_up(summary.chunk / 2, tuned::shortest_fading_chunk);
+    } else if (too_large && summary.threads > 1) {
+      threads = clamped<index>(promised / summary.on_chip_bytes, 1, summary.threads - 1);
+    } else {
+      return summary.scratch_bytes > asked.options.scratch_budget ? std::nullopt : result;
+    }
+  }
 }
 
 }  // namespace bkma::detail::cpu
