@@ -71,4 +71,8 @@ template void add_conversion(recipe&, moment, const coefficients::any_view&, con
 template view<const float> read(recipe&, const std::string&, const coefficients&);
 template view<const double> read(recipe&, const std::string&, const coefficients&);
 
+const void* library_table_of(recipe& passes, const std::vector<std::uint32_t>& words) {
+  return passes.table_of(words).data();
+}
+
 }  // namespace bkma::detail

@@ -5,7 +5,7 @@
 
 #include "tridiagonal.hpp"
 
-#include <bkma/ops/steps/tridiagonal.hpp>
+#include <bkma/ops/steps/lists.hpp>
 
 namespace bkma::detail {
 

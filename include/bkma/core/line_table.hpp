@@ -1,8 +1,12 @@
 #pragma once
 
-#include <bkma/core/fold.hpp>
 #include <bkma/core/line.hpp>
+
+// Only a host makes a table.
+#ifndef __CUDACC_RTC__
+#include <bkma/core/fold.hpp>
 #include <bkma/core/view.hpp>
+#endif
 
 namespace bkma {
 
@@ -14,12 +18,14 @@ class line_table {
   /// Has no lines.
   line_table() = default;
 
+#ifndef __CUDACC_RTC__
   line_table(const view<T>& array, int axis)
       : data_(array.data()), length_(array.shape()[axis]), stride_(array.strides()[axis]) {
     const dims order = detail::row_major_strides(array.shape(), 1);
     lines_ = detail::folding(array.shape(), axis, order, order, detail::column_rule::nearest)
                  .locate_lines(array.strides());
   }
+#endif
 
   BKMA_DETAIL_INLINE bool empty() const { return data_ == nullptr; }
 

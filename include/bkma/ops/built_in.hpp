@@ -3,12 +3,8 @@
 #pragma once
 
 #include <bkma/ops/coefficients.hpp>
-#include <bkma/ops/steps/fir.hpp>
-#include <bkma/ops/steps/scans.hpp>
-#include <bkma/ops/steps/section_cascade.hpp>
-#include <bkma/ops/steps/shift.hpp>
-#include <bkma/ops/steps/spline_filter.hpp>
-#include <bkma/ops/steps/tridiagonal.hpp>
+#include <bkma/ops/lagrange.hpp>
+#include <bkma/ops/steps/lists.hpp>
 #include <bkma/pattern/recipe.hpp>
 
 #include <limits>
@@ -180,6 +176,9 @@ namespace detail {
 
 /// Whether `sosfilt` works in FP64 on FP32 lines, so that its states need that type too.
 bool filters_floats_in_double(const coefficients& sos);
+
+/// `recipe::table_of` for a file that has no GPU kernels, and could only copy the words and wait.
+const void* library_table_of(recipe& passes, const std::vector<std::uint32_t>& words);
 
 }  // namespace detail
 

@@ -4,8 +4,6 @@
 
 #include <bkma/core/line.hpp>
 
-#include <cmath>
-
 namespace bkma::detail {
 
 /// Stands in for a whole shift too large for an index: the same modulo the length, and as far

@@ -7,9 +7,6 @@
 #include <bkma/float16.hpp>
 #include <bkma/ops/affine.hpp>
 
-#include <cmath>
-#include <limits>
-
 namespace bkma::detail {
 
 template <class T>

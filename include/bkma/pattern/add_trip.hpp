@@ -3,8 +3,18 @@
 
 #include <bkma/pattern/compile.hpp>
 #include <bkma/pattern/step.hpp>
+#include <bkma/runtime/checked_needs.hpp>
 
 namespace bkma::detail {
+
+template <class Work>
+const auto& operator_of(const Work& work) {
+  if constexpr (Work::kind == pattern::for_each) {
+    return work.op;
+  } else {
+    return work.program.op;
+  }
+}
 
 /// `Alone` is the `compiled` that runs the step by itself, or void if nothing will ask for that.
 template <class Alone, class T, class Step>
@@ -12,13 +22,14 @@ void bind_step(trip_binder& binder, const Step& step) {
   using Work = work_of<Step, T>;
   binder.begin_step(Step::reduces);
   const Work& work = binder.call().objects().make<Work>(step.template bind<T>(binder));
-  bound_step& bound = binder.end_step();
+  bound_step& bound = binder.end_step(needs_of<Work>(operator_of(work)));
   bound.type = &type_tag<Work>;
   bound.bytes = reinterpret_cast<const std::byte*>(&work);
   bound.size = sizeof(Work);
   bound.kernels = &no_kernels;
   if constexpr (!std::is_void_v<Alone>) bound.kernels = Alone::kernels();
   describe(work, bound);
+  check_and_complete(bound.needs, sizeof(T));
 }
 
 /// `MayJoin` if the trip can become part of a longer one.

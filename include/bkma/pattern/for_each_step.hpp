@@ -29,8 +29,6 @@ struct for_each_description : plain_step<Arguments...> {
 
 template <class T, class Op, class Operands, bool Vectorised>
 void describe(const team_work<T, Op, Operands, Vectorised>& work, bound_step& step) {
-  step.needs.kind = pattern::for_each;
-  if constexpr (sizes_team<Op>) step.needs.team_threads = work.op.members.threads;
   const address_finder finder(step);
   finder.find_in_operator(work.op);
   finder(work.operands);

@@ -37,53 +37,9 @@ struct map_description : plain_step<Arguments...> {
   Boundary outside;
 };
 
-/// How a map's operator reads its line.
-struct map_window {
-  bool has_reach;
-  bool has_width;
-  index reach;
-  index width;
-  bool weighted;
-  boundary_mode mode;
-  index element_bytes;
-};
-
-/// Returns the boundary values that the map needs on each side of a whole line.
-BKMA_DETAIL_RARE index checked_margin(const map_window& window) {
-  constexpr index longest = index{1} << 40;
-  const auto [has_reach, has_width, reach, width, weighted, mode, element_bytes] = window;
-  if (reach < (has_reach && !has_width ? 0 : unbounded) || reach > longest)
-    refuse("the operator's reach is ", reach, ", which is not between 0 and 2^40");
-  if (has_width && (width < 1 || width > 2 * (reach == unbounded ? longest : reach) + 1))
-    refuse("the operator's window has width ", width, ", which is empty or exceeds its reach");
-  const bool windowed = has_width || has_reach;
-  if (weighted || (windowed && turns_round(mode))) {
-    if (reach == unbounded) {
-      refuse(
-          "an operator with a `width` needs a bounded reach if it has a `weight`, or if its "
-          "boundary is reflect or mirror");
-    }
-    return reach;
-  }
-  // The windows of a few neighbouring points may be read as one. If periodic, that can be moved by
-  // whole periods until it hangs out by half its width at most.
-  const index block = windowed ? width + tuning::gpu::map_block_points(element_bytes) - 1 : 0;
-  if (mode == periodic) return block / 2;
-  return reach == unbounded ? block : lesser(block, reach);
-}
-
 template <class T, class Program>
 void describe(const map_work<T, Program>& work, bound_step& step) {
-  using Work = map_work<T, Program>;
-  step.needs.kind = pattern::map;
-  step.needs.line_bytes = sizeof(typename Work::line_type);
-  step.needs.point_operands = !decltype(Work::line_type::point_operands)::empty();
-  step.needs.reach = work.reach();
-  step.needs.fixed_window = Work::windowed && Work::fixed_offset;
-  step.needs.weighted = Work::weighted;
   step.needs.outside = work.outside.mode;
-  step.needs.margin = checked_margin({Work::has_reach, Work::has_width, work.reach(), work.width(),
-                                      Work::weighted, work.outside.mode, sizeof(T)});
   find_addresses_in_program(work.program, address_finder(step));
 }
 

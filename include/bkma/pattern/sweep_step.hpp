@@ -47,13 +47,6 @@ struct sweep_description : plain_step<Arguments...> {
   Op op;
 };
 
-BKMA_DETAIL_RARE fading checked_fading(const fading& given) {
-  if (given.points < unbounded)
-    refuse("the sweep fades after ", given.points, " points, which is less than 0");
-  // No line is long enough to gain from more.
-  return given.points > index{1} << 40 ? fading{} : given;
-}
-
 template <class Operand>
 void describe_operand([[maybe_unused]] const Operand& operand, [[maybe_unused]] int number,
                       [[maybe_unused]] step_needs& needs) {
@@ -65,19 +58,6 @@ void describe_operand([[maybe_unused]] const Operand& operand, [[maybe_unused]] 
 
 template <class T, class Program, class Results, bool Backward, bool Reduces>
 void describe(const sweep_work<T, Program, Results, Backward, Reduces>& work, bound_step& step) {
-  using Work = sweep_work<T, Program, Results, Backward, Reduces>;
-  step.needs.kind = pattern::sweep;
-  step.needs.line_bytes = sizeof(typename Work::line_type);
-  step.needs.point_operands = !Work::operands_type::empty();
-  step.needs.state_bytes = sizeof(typename Work::state);
-  step.needs.summary_bytes = Work::combines ? index{sizeof(typename Work::summary)} : 0;
-  step.needs.closed = Work::closed;
-  step.needs.reduces = Reduces;
-  if constexpr (names_table_bytes<decltype(Program::op)>)
-    step.needs.table_bytes = work.program.op.table_bytes;
-  if constexpr (Work::has_table) step.needs.table_point_bytes = sizeof(*work.program.op.table.data);
-  step.needs.backward = Backward;
-  if constexpr (Work::fades) step.needs.fades = checked_fading(work.program.op.fades);
   work.program.point_operands.unpack([&](const auto&... each) {
     [[maybe_unused]] int number = 0;
     (describe_operand(each, number++, step.needs), ...);

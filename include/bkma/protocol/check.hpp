@@ -6,8 +6,6 @@
 #include <bkma/kernel/team_work.hpp>
 #include <bkma/protocol/probes.hpp>
 
-#include <concepts>
-
 namespace bkma::detail::protocol {
 
 /// Takes what an operand gives for a line.

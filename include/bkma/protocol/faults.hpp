@@ -1,8 +1,7 @@
 // The ways to mis-declare an operator, and the one message that each gets.
 #pragma once
 
-#include <cstdint>
-#include <initializer_list>
+#include <bkma/core/standard.hpp>
 
 namespace bkma::detail::protocol {
 
@@ -60,7 +59,7 @@ constexpr fault first_of(std::initializer_list<fault> faults) {
 
 /// `Op` is here so that the compiler's message names it.
 template <class Op, fault Fault>
-void report() {
+constexpr void report() {
   using enum fault;
   static_assert(Fault != index_out_of_place,
                 "the position is a bkma::index and comes before the operands, but this operator "

@@ -5,8 +5,6 @@
 #include <bkma/protocol/concepts.hpp>
 #include <bkma/protocol/faults.hpp>
 
-#include <utility>
-
 namespace bkma::detail::protocol {
 
 template <class... Ts>

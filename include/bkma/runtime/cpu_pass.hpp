@@ -79,7 +79,7 @@ class plain_task {
     }
   }
 
-  void run_step(step_entry entries::* entry, std::size_t step, const task& current) {
+  void run_step(step_entry kernel_entries::* entry, std::size_t step, const task& current) {
     const worker me{run_.lines,
                     sizes_.steps[step],
                     run_.host.simd(),

@@ -45,6 +45,15 @@ struct footprint {
     find_range();
   }
 
+  /// For an array whose type is known only at run time, and is aligned to its size.
+  footprint with_elements_of(index bytes) const {
+    footprint resized = *this;
+    resized.element_bytes = resized.alignment = bytes;
+    resized.lowest = 0;
+    resized.find_range();
+    return resized;
+  }
+
   index address() const { return address_of(data); }
 
   /// Whether the address lies between the array's first and last byte.

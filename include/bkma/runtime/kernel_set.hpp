@@ -98,30 +98,17 @@ using gpu_entry = void (*)(kernel_use&, const gpu::kernel_arguments&, const plac
 
 namespace cpu {
 
-using step_entry = void (*)(const void* work, const task&, const worker&);
-using copy_entry = void (*)(instruction_set, const untyped_block& to, const untyped_block& from,
-                            index lines, index points, prefetcher* ahead);
-
 /// One thread's run of tasks.
 struct share_of_tasks {
   void (*run)(const void* context, index thread, index first, index last);
   const void* context;
 };
 
-struct entries {
+struct entries : kernel_entries {
   /// False if the set has no kernels for the CPU.
   bool exist = false;
-  /// For a set of one step. `publish` does what a segment must before any segment is written.
-  step_entry run = nullptr;
-  step_entry publish = nullptr;
-  /// From the input's type to the working type, within that, and from it to the output's.
-  copy_entry load = nullptr;
-  copy_entry copy = nullptr;
-  copy_entry store = nullptr;
   /// Null unless the set's sweeps fade, so that other programs hold no such pass.
   const pass* (*plan_fading)(const trip&, const request&, object_store&) = nullptr;
-  /// Of a value of the working type. Only for several steps that fade together.
-  bool (*is_finite)(const void* value) = nullptr;
   /// Null if the set's file was compiled without threads.
   void (*share)(index threads, index tasks, const share_of_tasks&, interruption*) = nullptr;
 };

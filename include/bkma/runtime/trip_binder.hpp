@@ -46,8 +46,9 @@ class trip_binder {
   bool visits_lines() const { return visits_lines_; }
 
   /// For when all its operands are bound. The caller fills in the rest of the step.
-  BKMA_DETAIL_RARE bound_step& end_step() {
+  BKMA_DETAIL_RARE bound_step& end_step(const step_needs& needs) {
     bound_step& step = call_.add_step(trip_);
+    step.needs = needs;
     step.needs.scratch_bytes = scratch_bytes_;
     step.needs.longest_scratch = longest_scratch_;
     return step;

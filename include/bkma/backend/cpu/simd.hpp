@@ -77,10 +77,17 @@ using vector_bytes = std::integral_constant<int, Bytes>;
 
 template <class Work>
 BKMA_DETAIL_HOT void run_baseline(const Work& work) {
+#ifdef BKMA_DETAIL_VECTOR_BYTES
+  work(vector_bytes<BKMA_DETAIL_VECTOR_BYTES>{});
+#else
   work(vector_bytes<16>{});
+#endif
 }
 
-#if defined(__x86_64__) && (defined(__NVCC__) || !defined(BKMA_DETAIL_DEVICE_PASS))
+// Code that is compiled at run time is for one machine. Its flags choose the instruction set, and
+// BKMA_DETAIL_VECTOR_BYTES gives the size of that one's vectors.
+#if defined(__x86_64__) && !defined(BKMA_DETAIL_VECTOR_BYTES) && \
+    (defined(__NVCC__) || !defined(BKMA_DETAIL_DEVICE_PASS))
 
 template <class Work>
 BKMA_DETAIL_HOT __attribute__((target("avx2,fma"))) void run_avx2(const Work& work) {

@@ -1,7 +1,7 @@
 // Launches on CUDA and HIP.
 #pragma once
 
-#include <bkma/backend/cuda/device.hpp>
+#include <bkma/backend/cuda/entry.hpp>
 #include <bkma/backend/cuda/group.hpp>
 #include <bkma/backend/device_name.hpp>
 #include <bkma/runtime/occupancy.hpp>
@@ -37,14 +37,14 @@ struct launcher {
 
   template <class Kernel>
   static void load(device& on, const Kernel& /*kernel*/) {
-    load_entry(on, entry<Kernel>());
+    load_entry<Runtime>(on, entry<Kernel>());
   }
 
   template <class Kernel>
   static void launch(device& on, const Kernel& kernel, index first_group, index groups,
                      index threads, index on_chip_bytes) {
     void* arguments[] = {const_cast<Kernel*>(&kernel), &first_group};
-    launch_entry(on, entry<Kernel>(), arguments, groups, threads, on_chip_bytes);
+    launch_entry<Runtime>(on, entry<Kernel>(), arguments, groups, threads, on_chip_bytes);
   }
 
   template <class Kernel>
@@ -60,29 +60,9 @@ struct launcher {
     return reinterpret_cast<const void*>(function);
   }
 
-  /// Loads the kernel, and opts it in to all on-chip memory: the setting belongs to the kernel, so
-  /// one plan's own size would undo another's.
-  BKMA_DETAIL_RARE static void load_entry(device& on, const void* entry) {
-    const device_scope<Runtime> scope(static_cast<target&>(on).ordinal());
-    check<Runtime>(
-        Runtime::allow_on_chip_bytes(entry, static_cast<int>(on.limits().on_chip_bytes_per_group)),
-        "load a kernel (is it compiled for this card's architecture?)");
-  }
-
-  __attribute__((noinline)) static void launch_entry(device& on, const void* entry,
-                                                     void** arguments, index groups, index threads,
-                                                     index on_chip_bytes) {
-    const auto& card = static_cast<target&>(on);
-    const device_scope<Runtime> scope(card.ordinal());
-    check<Runtime>(
-        Runtime::launch(entry, static_cast<unsigned>(groups), static_cast<unsigned>(threads),
-                        arguments, static_cast<std::size_t>(on_chip_bytes), card.stream()),
-        "launch a kernel");
-  }
-
   BKMA_DETAIL_RARE static inspection inspect_entry(device& on, const void* entry, index threads,
                                                    index on_chip_bytes) {
-    load_entry(on, entry);
+    load_entry<Runtime>(on, entry);
     const device_scope<Runtime> scope(static_cast<target&>(on).ordinal());
     typename Runtime::kernel_attributes attributes{};
     check<Runtime>(Runtime::attributes_of(&attributes, entry), "inspect a kernel");

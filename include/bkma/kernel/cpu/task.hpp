@@ -141,6 +141,23 @@ struct worker {
   const fading_part* overlap = nullptr;
 };
 
+using step_entry = void (*)(const void* work, const task&, const worker&);
+using copy_entry = void (*)(instruction_set, const untyped_block& to, const untyped_block& from,
+                            index lines, index points, prefetcher* ahead);
+
+/// The CPU's kernels for a list of steps. Those that it cannot need are null.
+struct kernel_entries {
+  /// For a list of one step. `publish` does what a segment must before any segment is written.
+  step_entry run = nullptr;
+  step_entry publish = nullptr;
+  /// From the input's type to the working type, within that, and from it to the output's.
+  copy_entry load = nullptr;
+  copy_entry copy = nullptr;
+  copy_entry store = nullptr;
+  /// Of a value of the working type. Only for several steps that fade together.
+  bool (*is_finite)(const void* value) = nullptr;
+};
+
 /// Prepares the task's lines in the workspace, and the last again to fill any further `lanes`. If
 /// they are all alike, only the first.
 template <class Work>

@@ -2,8 +2,6 @@
 
 #include <bkma/core/config.hpp>
 
-#include <cmath>
-
 namespace bkma::detail {
 
 /// A sum of products, with twice the digits of T. A device need not have a wider type.

@@ -1,9 +1,9 @@
 // A filter of any width, as correlate1d and depthwise layers add it.
 #pragma once
 
+#include <bkma/core/line.hpp>
+#include <bkma/core/tap_spacing.hpp>
 #include <bkma/ops/activation.hpp>
-#include <bkma/pattern/map_step.hpp>
-#include <bkma/pattern/step_list.hpp>
 
 namespace bkma::detail {
 
@@ -63,17 +63,5 @@ struct dilated_fir : fir<Real, false> {
 
   tap_spacing spacing;
 };
-
-template <class T, class Real, bool Activated>
-using fir_step =
-    map_description<fir<Real, Activated>, boundary<T>, array_argument<const Real, role::whole_line>,
-                    array_argument<const Real, role::whole_line>>;
-
-template <class T>
-using correlation_steps = one_of<fir_step<T, accumulator_t<T>, false>, fir_step<T, double, false>>;
-
-template <class T>
-using depthwise_steps =
-    one_of<fir_step<T, accumulator_t<T>, false>, fir_step<T, accumulator_t<T>, true>>;
 
 }  // namespace bkma::detail

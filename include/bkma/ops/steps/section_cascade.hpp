@@ -36,14 +36,4 @@ struct filter_cascade {
 /// The most sections in one trip.
 inline constexpr int cascade_sections = 4;
 
-template <class Op>
-using forward_step = sweep_description<Op, direction::forward, false>;
-
-template <class T>
-using sosfilt_steps =
-    one_of<forward_step<filter_pair<T, T>>, forward_step<filter_pair<T, double>>,
-           forward_step<filter_cascade<T, T, 2>>, forward_step<filter_cascade<T, double, 2>>,
-           forward_step<filter_cascade<T, T, cascade_sections>>,
-           forward_step<filter_cascade<T, double, cascade_sections>>>;
-
 }  // namespace bkma::detail

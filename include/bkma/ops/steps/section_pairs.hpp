@@ -4,8 +4,6 @@
 #include <bkma/core/fading.hpp>
 #include <bkma/core/line_table.hpp>
 #include <bkma/ops/steps/double_word.hpp>
-#include <bkma/pattern/step_list.hpp>
-#include <bkma/pattern/sweep_step.hpp>
 
 namespace bkma::detail {
 

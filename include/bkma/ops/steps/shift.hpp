@@ -1,9 +1,8 @@
 // The maps that interpolate for `shift`. A "rest" is what rounding a shift to FP32 left out.
 #pragma once
 
-#include <bkma/ops/lagrange.hpp>
-#include <bkma/ops/steps/spline_filter.hpp>
-#include <bkma/pattern/map_step.hpp>
+#include <bkma/ops/lagrange_weights.hpp>
+#include <bkma/ops/shift_stencil.hpp>
 
 namespace bkma::detail {
 
@@ -65,39 +64,5 @@ struct spline_weights {
     }
   }
 };
-
-/// FP64 shifts have no rests.
-template <class T, class Plain, class Fine, role Shifts>
-using interpolation_step =
-    std::conditional_t<std::is_same_v<T, double>,
-                       map_description<Plain, boundary<T>, array_argument<const T, Shifts>>,
-                       map_description<Fine, boundary<T>, array_argument<const T, Shifts>,
-                                       array_argument<const T, role::whole_line>>>;
-
-template <class T, int Degree, template <class, int> class Weights>
-using line_shift_step =
-    interpolation_step<T, shift_per_line<T, Degree, Weights>,
-                       fine_shift_per_line<T, Degree, Weights>, role::line_value>;
-
-template <class T, int Degree, template <class, int> class Weights>
-using point_shift_step =
-    interpolation_step<T, shift_per_point<T, Degree, Weights>,
-                       fine_shift_per_point<T, Degree, Weights>, role::point_value>;
-
-template <class T, int... Lagrange>
-using interpolation_steps =
-    one_of<line_shift_step<T, 3, spline_weights>, line_shift_step<T, 5, spline_weights>,
-           point_shift_step<T, 3, spline_weights>, point_shift_step<T, 5, spline_weights>,
-           line_shift_step<T, Lagrange, lagrange_weights>...,
-           point_shift_step<T, Lagrange, lagrange_weights>...>;
-
-/// A periodic spline has one pole or two.
-template <class T, direction Way>
-using pole_steps =
-    one_of<periodic_pole_step<T, Way>, sweep_description<periodic_pole_pair<T>, Way, false>>;
-
-template <class T>
-using shift_steps = step_list<pole_steps<T, direction::forward>, pole_steps<T, direction::backward>,
-                              interpolation_steps<T, 1, 3, 5, 7>>;
 
 }  // namespace bkma::detail

@@ -2,9 +2,8 @@
 // Most keep y / (1 - z) as their state, so that warming up and summarising need no second product.
 #pragma once
 
+#include <bkma/core/fading.hpp>
 #include <bkma/ops/affine.hpp>
-#include <bkma/pattern/step_list.hpp>
-#include <bkma/pattern/sweep_step.hpp>
 
 namespace bkma::detail {
 
@@ -152,15 +151,5 @@ struct turning_pole_sweep {
   T from_last = turned_round<T>(z, 1, 0, mode);
   T from_before = turned_round<T>(z, 0, 1, mode);
 };
-
-template <class T, direction Way>
-using periodic_pole_step = sweep_description<periodic_pole_sweep<T>, Way, false>;
-
-template <class T>
-using spline_filter_steps =
-    step_list<one_of<periodic_pole_step<T, direction::forward>,
-                     sweep_description<turning_pole_sweep<T>, direction::forward, false>>,
-              one_of<periodic_pole_step<T, direction::backward>,
-                     sweep_description<pole_sweep<T>, direction::backward, false>>>;
 
 }  // namespace bkma::detail

@@ -1,10 +1,10 @@
 // The trip that solves lines with one tridiagonal matrix, from the tables of its factors.
 #pragma once
 
+#include <bkma/core/fading.hpp>
+#include <bkma/core/line.hpp>
+#include <bkma/core/point_table.hpp>
 #include <bkma/ops/affine.hpp>
-#include <bkma/pattern/for_each_step.hpp>
-#include <bkma/pattern/step_list.hpp>
-#include <bkma/pattern/sweep_step.hpp>
 
 namespace bkma::detail {
 
@@ -51,10 +51,5 @@ struct add_border {
 
   const T* border;
 };
-
-template <class T>
-using tridiagonal_steps = step_list<sweep_description<eliminate<T>, direction::forward, false>,
-                                    sweep_description<substitute<T>, direction::backward, false>,
-                                    for_each_description<add_border<T>, true>>;
 
 }  // namespace bkma::detail

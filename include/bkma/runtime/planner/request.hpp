@@ -5,7 +5,7 @@
 #include <bkma/core/device_limits.hpp>
 #include <bkma/core/plan_summary.hpp>
 #include <bkma/kernel/overlap.hpp>
-#include <bkma/kernel/program.hpp>
+#include <bkma/kernel/step_needs.hpp>
 #include <bkma/kernel/tuning.hpp>
 #include <bkma/runtime/plain_list.hpp>
 
@@ -13,51 +13,6 @@
 #include <optional>
 
 namespace bkma::detail {
-
-/// A per-point operand of a sweep. It has no bytes if it cannot be staged.
-struct operand_needs {
-  index element_bytes = 0;
-  locator lines;
-  index stride = 0;
-  /// False if the steps run on a part of the lines that `lines` numbers.
-  bool has_all_lines = true;
-};
-
-struct step_needs {
-  pattern kind = pattern::map;
-  /// The operator, once prepared for a line, with its operands' addresses.
-  index line_bytes = 0;
-  bool point_operands = false;
-
-  index reach = unbounded;
-  /// A map reads a window at the same offset from each point of a line.
-  bool fixed_window = false;
-  /// A map's window is summed by the schedule, for a block of points at a time.
-  bool weighted = false;
-  boundary_mode outside = nearest;
-  /// Boundary values that a map needs in memory on each side of a whole line.
-  index margin = 0;
-
-  index state_bytes = 0;
-  /// Zero for a sweep that cannot combine pieces.
-  index summary_bytes = 0;
-  /// The sweep needs its line's summary before it can start.
-  bool closed = false;
-  /// The sweep is a reduce, and leaves its lines as they are.
-  bool reduces = false;
-  /// Of tables that every line reads.
-  index table_bytes = 0;
-  /// For each point, of a `point_table`.
-  index table_point_bytes = 0;
-
-  index scratch_bytes = 0;
-  index longest_scratch = 0;
-  /// A for_each's `team_size`.
-  index team_threads = 0;
-  bool backward = false;
-  fading fades = {};
-  operand_needs operands[most_staged_operands] = {};
-};
 
 /// The points on each side of a chunk that its steps use up.
 struct overlap_sizes {

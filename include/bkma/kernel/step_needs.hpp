@@ -1,0 +1,90 @@
+// What the planner must know of a step, as plain numbers.
+#pragma once
+
+#include <bkma/kernel/program.hpp>
+
+namespace bkma::detail {
+
+/// A per-point operand of a sweep. It has no bytes if it cannot be staged.
+struct operand_needs {
+  index element_bytes = 0;
+  locator lines;
+  index stride = 0;
+  /// False if the steps run on a part of the lines that `lines` numbers.
+  bool has_all_lines = true;
+};
+
+struct step_needs {
+  pattern kind = pattern::map;
+  /// The operator, once prepared for a line, with its operands' addresses.
+  index line_bytes = 0;
+  bool point_operands = false;
+
+  index reach = unbounded;
+  /// A map reads a window at the same offset from each point of a line.
+  bool fixed_window = false;
+  /// A map's window is summed by the schedule, for a block of points at a time.
+  bool weighted = false;
+  boundary_mode outside = nearest;
+  /// Boundary values that a map needs in memory on each side of a whole line.
+  index margin = 0;
+
+  index state_bytes = 0;
+  /// Zero for a sweep that cannot combine pieces.
+  index summary_bytes = 0;
+  /// The sweep needs its line's summary before it can start.
+  bool closed = false;
+  /// The sweep is a reduce, and leaves its lines as they are.
+  bool reduces = false;
+  /// Of tables that every line reads.
+  index table_bytes = 0;
+  /// For each point, of a `point_table`.
+  index table_point_bytes = 0;
+
+  index scratch_bytes = 0;
+  index longest_scratch = 0;
+  /// A for_each's `team_size`.
+  index team_threads = 0;
+  bool backward = false;
+  fading fades = {};
+  operand_needs operands[most_staged_operands] = {};
+
+  /// What a map's operator declares. Its margin follows from these.
+  bool has_reach = false;
+  bool has_width = false;
+  index width = 0;
+};
+
+/// All that follows from a work's type and its operator. The run time adds what follows from the
+/// boundary and the operands.
+template <class Work, class Op>
+constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
+  step_needs needs;
+  needs.kind = Work::kind;
+  if constexpr (Work::kind == pattern::map) {
+    needs.line_bytes = sizeof(typename Work::line_type);
+    needs.point_operands = !decltype(Work::line_type::point_operands)::empty();
+    needs.fixed_window = Work::windowed && Work::fixed_offset;
+    needs.weighted = Work::weighted;
+    needs.has_reach = Work::has_reach;
+    needs.has_width = Work::has_width;
+    if constexpr (Work::has_reach) needs.reach = op.reach;
+    if constexpr (Work::has_width) needs.width = op.width;
+  } else if constexpr (Work::kind == pattern::sweep) {
+    needs.line_bytes = sizeof(typename Work::line_type);
+    needs.point_operands = !Work::operands_type::empty();
+    needs.state_bytes = sizeof(typename Work::state);
+    needs.summary_bytes = Work::combines ? index{sizeof(typename Work::summary)} : 0;
+    needs.closed = Work::closed;
+    needs.reduces = Work::reduces;
+    needs.backward = Work::is_backward;
+    if constexpr (names_table_bytes<Op>) needs.table_bytes = op.table_bytes;
+    if constexpr (Work::has_table) needs.table_point_bytes = sizeof(*op.table.data);
+    if constexpr (Work::fades) needs.fades = op.fades;
+  } else if constexpr (sizes_team<Op>) {
+    needs.team_threads = op.members.threads;
+  }
+  return needs;
+}
+
+}  // namespace bkma::detail
