@@ -44,6 +44,7 @@ def pack(build: Path, folder: Path) -> None:
     extension = build / "python" / f"_native{sysconfig.get_config_var('EXT_SUFFIX')}"
     if extension.is_file():
         copy_stripped(extension, folder / "python" / "bkma" / extension.name)
+        shutil.copytree(ROOT / "include", folder / "python/bkma/include", dirs_exist_ok=True)
     else:
         print(f"There is no {extension}, so the Python tests will be skipped.")
 

@@ -57,7 +57,7 @@ def shift_for_each_line(x: Any) -> Any:
 
 def correlate(random: Random, x: Any) -> Call:
     taps = random.choice([3, 3, 5, 5, 7, 9, 11, 17, 25, 41])
-    mode = random.choice(["reflect", "nearest", "wrap", "constant"])
+    mode: Any = random.choice(["reflect", "nearest", "wrap", "constant"])
     weight_type = torch.promote_types(x.dtype, torch.float32)
     weights = torch.rand(taps, dtype=weight_type, device=x.device) / taps
     return Call(
@@ -103,7 +103,7 @@ def depthwise(random: Random, x: Any) -> Call:
 
 def lagrange(random: Random, x: Any) -> Call:
     degree = random.choice([1, 3, 5, 7])
-    mode = random.choice(["grid-wrap", "grid-constant"])
+    mode: Any = random.choice(["grid-wrap", "grid-constant"])
     shifts = shift_for_each_line(x)
 
     def run() -> Any:
@@ -126,7 +126,7 @@ def lagrange(random: Random, x: Any) -> Call:
 
 def spline(random: Random, x: Any) -> Call:
     degree = random.choice([3, 3, 5])
-    mode = random.choice(["grid-wrap", "nearest", "grid-constant"])
+    mode: Any = random.choice(["grid-wrap", "nearest", "grid-constant"])
     shifts = shift_for_each_line(x)
 
     def run() -> Any:

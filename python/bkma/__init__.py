@@ -1,26 +1,49 @@
-"""Convolutions, shifts, scans and solves along any axis, at the speed of a memory copy.
+"""Stencils, scans and solves along any axis, at the speed of a memory copy.
+
+Write the mathematics of one line as a Python function for `map`, `sweep` or `reduce`, or call one
+of the built-in operators.
 
 Each function takes a NumPy, PyTorch, CuPy or JAX array with any strides. It runs on that array's
 device and on its framework's current stream, with the GIL released. With ``out=x`` it works in
-place; without ``out`` it returns a new array of the same kind. Coefficients may be numbers, lists,
-arrays on that device, or small arrays on the host.
+place; without ``out`` it returns a new array of the same kind. Coefficients and operands may be
+numbers, lists, arrays on that device, or small arrays on the host.
 """
 
 from . import _exit as _exit
+from . import _native, cpp
+from ._chain import chain
+from ._config import get_num_threads, set_num_threads, show_config
 from ._convolution import conv1d, convolve1d, correlate1d
+from ._explain import Explanation, explain
 from ._interpolation import shift, spline_filter1d
+from ._jit.headers import CompileError
+from ._patterns import map as map
+from ._patterns import reduce as reduce
+from ._patterns import sweep
 from ._plans import clear_plans
 from ._recurrences import cumsum, linear_recurrence, solve_tridiagonal, sosfilt
 
+__version__ = _native.version
+
+# `map` and `reduce` are left out, so that `from bkma import *` does not hide those of Python.
 __all__ = [
+    "CompileError",
+    "Explanation",
+    "chain",
     "clear_plans",
     "conv1d",
     "convolve1d",
     "correlate1d",
+    "cpp",
     "cumsum",
+    "explain",
+    "get_num_threads",
     "linear_recurrence",
+    "set_num_threads",
     "shift",
+    "show_config",
     "solve_tridiagonal",
     "sosfilt",
     "spline_filter1d",
+    "sweep",
 ]

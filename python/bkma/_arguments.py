@@ -2,7 +2,9 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
+
+import numpy as np
 
 from ._native import Mode
 from ._tensors import check_listed_tensors
@@ -10,6 +12,10 @@ from ._tensors import check_listed_tensors
 Array = TypeVar("Array")
 _Choice = TypeVar("_Choice")
 
+ShiftMode = Literal[
+    "reflect", "grid-mirror", "constant", "grid-constant", "nearest", "mirror", "grid-wrap"
+]
+NdimageMode = Literal[ShiftMode, "wrap"]
 NDIMAGE_MODES = {
     "reflect": Mode.reflect,
     "grid-mirror": Mode.reflect,
@@ -38,6 +44,13 @@ def integer(name: str, value: Any) -> int:
         shown = whole if abs(whole) < 2**128 else "a very long integer"
         raise ValueError(f"{name} is {shown}, which is 2^31 or more in size")
     return whole
+
+
+def number(name: str, value: Any) -> complex:
+    """An integer keeps all its digits."""
+    if isinstance(value, int | np.integer):
+        return int(value)
+    return complex(value) if isinstance(value, complex | np.complexfloating) else real(name, value)
 
 
 def real(name: str, value: Any) -> float:

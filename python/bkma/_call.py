@@ -3,17 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 
 from ._arguments import integer, real
+from ._elements import ELEMENTS, complex_of, computed_as, is_inexact, part_of
 from ._frameworks import Jax, NumPy, framework_of
 from ._native import Buffer, Coefficients, Plan, Progress
 from ._tensors import check_listed_tensors
-
-if TYPE_CHECKING:
-    from ._native import _Step
 
 FULL_FLOATS = ("float64", "float32")
 ALL_FLOATS = (*FULL_FLOATS, "float16", "bfloat16")
@@ -24,6 +22,19 @@ MOST_HOST_COEFFICIENTS = 2**20
 Allocator = Callable[[Any], Any]
 # A call that succeeds adds itself to this list, for the code that keeps its plan.
 FINISHED_CALLS: ContextVar[list["Call"]] = ContextVar("bkma.finished_calls")
+# While this is set, a call raises `Explained` in place of running.
+EXPLAINING = ContextVar("bkma.explaining", default=False)
+
+
+class Runnable(Protocol):
+    def run(
+        self, x: Buffer, out: Buffer, axis: int, stream: int, foreign: Sequence[int], /
+    ) -> Plan | None: ...
+    def explain(self, x: Buffer, out: Buffer, axis: int, /) -> str: ...
+
+
+class Explained(Exception):
+    """Its arguments are the plan in words, and the source that was generated."""
 
 
 def as_array(name: str, given: Any) -> tuple[Any, NumPy]:
@@ -85,15 +96,8 @@ class Call:
     def __init__(self, x: Any, out: Any, dtypes: Sequence[str], name: str = "x") -> None:
         self._name = name
         self._x, self._framework = as_array(name, x)
-        self._dtype = self._framework.dtype(self._x)
-        if self._dtype not in dtypes:
-            _check_byte_order(name, self._x)
-            remedy = f"convert it with {self._framework.to_float.format(name)}"
-            if self._dtype.startswith("complex"):
-                remedy = f"pass {name}.real and {name}.imag in two calls"
-            raise TypeError(
-                f"{name} has dtype {self._dtype}, but must be {' or '.join(dtypes)}; {remedy}"
-            )
+        self.dtype = self._framework.dtype(self._x)
+        self._check_dtype(dtypes)
         self._out = out
         self._out_framework = framework_of(out)
         if out is not None and self._out_framework is None:
@@ -105,7 +109,51 @@ class Call:
         self._keeps_plan = True
         # Set by `run`, if the plan may serve later calls.
         self.plan: Plan | None = None
+        # Makes the bytes of a plan's traced operators, from the numbers of a later call.
+        self.pack: Callable[[Any], bytes] | None = None
         self.input = self._buffer(name, self._x, self._framework)
+
+    @staticmethod
+    def on(x: Any, out: Any, dtypes: Sequence[str], name: str = "x") -> "Call":
+        """For a built-in operator. In a chain it is given the chain's call in place of `x`."""
+        if isinstance(x, Call):
+            x._check_dtype(dtypes)
+            return x
+        return Call(x, out, dtypes, name)
+
+    @property
+    def out_dtype(self) -> str | None:
+        """None if there is no `out`. One whose dtype bkma lacks is left for `run` to refuse."""
+        if self._out_framework is None:
+            return None
+        dtype = self._out_framework.dtype(self._out)
+        return dtype if dtype in ELEMENTS else self.dtype
+
+    def operand(
+        self, name: str, given: Any, rank: int = 0, *, written: bool = False
+    ) -> tuple[Buffer, str, bool]:
+        """Its memory with `rank` axes at least, its dtype, and whether a plan is to copy it."""
+        array, framework = as_array(name, given)
+        dtype = framework.dtype(array)
+        if dtype not in ELEMENTS:
+            _check_byte_order(name, array)
+            raise TypeError(f"{name} has dtype {dtype}, but must be an array of numbers")
+        if written and (
+            reason := framework.why_unwritable(array) if array is given else "is no array"
+        ):
+            raise ValueError(f"{name} is written, but {reason}")
+        if array is not given and is_inexact(dtype) and is_inexact(self.dtype):
+            # Python's numbers have no precision of their own.
+            real_dtype = computed_as(part_of(self.dtype))
+            dtype = complex_of(real_dtype) if ELEMENTS[dtype].kind == "c" else real_dtype
+            array = array.astype(dtype)
+        if array.ndim < rank:
+            array = array[(None,) * (rank - array.ndim)]
+        buffer = self._buffer(name, array, framework)
+        is_copied = self._is_copied(name, given, buffer)
+        if is_copied and written:
+            raise ValueError(self._apart(name, buffer))
+        return buffer, dtype, is_copied
 
     def coefficients(self, name: str, given: Any, *, for_planning: bool = False) -> Coefficients:
         """`for_planning` copies an array on the CPU, so that the library may look at its values."""
@@ -114,19 +162,26 @@ class Call:
             array = _as_floats(name, array, framework)
         buffer = self._buffer(name, array, framework)
         copies = for_planning and buffer.device is None
-        if buffer.device == self.input.device and framework_of(given) and not copies:
-            return buffer.viewed()
-        small = not framework_of(given) or math.prod(buffer.shape) <= MOST_HOST_COEFFICIENTS
-        if buffer.device is not None or not small:
-            raise ValueError(self._apart(name, buffer))
-        return buffer.copied()
+        return (
+            buffer.copied() if self._is_copied(name, given, buffer) or copies else buffer.viewed()
+        )
 
-    def new(self, shape: Sequence[int], of_doubles: bool = False) -> tuple[Any, Buffer]:
+    def new(self, shape: Sequence[int], dtype: str | None = None) -> tuple[Any, Buffer]:
         """An array of the caller's kind, for `result` to return once it is written."""
         if not self._framework.has_streams:
-            return None, self.input.empty(shape, of_doubles)
+            element = ELEMENTS[dtype or self.dtype]
+            return None, self.input.empty(shape, element.dlpack_code, element.bytes)
         empty, extents = self._framework.empty, tuple(shape)
-        return self._allocate(lambda x: empty(x, extents, of_doubles))
+        other = None if dtype == self.dtype else dtype
+        return self._allocate(lambda x: empty(x, extents, other))
+
+    def new_like_input(self, dtype: str) -> tuple[Any, Buffer]:
+        if not self._framework.has_streams:
+            return self.new(self.input.shape, dtype)
+        empty_like = self._framework.empty_like
+        if dtype == self.dtype:
+            return self._allocate(empty_like)
+        return self._allocate(lambda x: empty_like(x, dtype))
 
     def allocator_of(self, result: Any) -> Allocator | None:
         """What made this result, or None if it is `out`."""
@@ -137,24 +192,57 @@ class Call:
         self._keeps_plan = False
 
     @staticmethod
-    def result(array: Any, buffer: Buffer, of_doubles: bool = False) -> Any:
-        return Jax.adopt(buffer, of_doubles) if array is None else array
+    def result(array: Any, buffer: Buffer) -> Any:
+        return Jax.adopt(buffer) if array is None else array
 
-    def run(self, step: "_Step", axis: int, shape: Sequence[int] | None = None) -> Any:
-        """`shape` is the result's, if that is not the input's."""
+    def run(
+        self,
+        step: Runnable,
+        axis: int,
+        shape: Sequence[int] | None = None,
+        dtype: str | None = None,
+    ) -> Any:
+        """`shape` and `dtype` are the result's, if those are not the input's."""
         axis = integer("axis", axis)
-        shape = self.input.shape if shape is None else shape
-        out, output = self._output(shape)
+        out, output = self._output(
+            self.input.shape if shape is None else shape, dtype or self.dtype
+        )
+        self.run_into(step, axis, output)
+        return self.result(out, output)
+
+    def run_into(self, step: Runnable, axis: int, output: Buffer) -> None:
+        """A step that only reads its lines is given `input`."""
+        if EXPLAINING.get():
+            raise Explained(step.explain(self.input, output, axis), getattr(step, "source", ""))
         try:
             plan = step.run(self.input, output, axis, *self._streams())
         except BaseException as raised:
             raise_explained(self._name, raised, self._out is not None, output.reached)
         finally:
             if self._out_framework and output.reached is not Progress.untouched:
-                self._out_framework.mark_written(out)
+                self._out_framework.mark_written(self._out)
         self.plan = plan if self._keeps_plan else None
         FINISHED_CALLS.get([]).append(self)
-        return self.result(out, output)
+
+    def _check_dtype(self, dtypes: Sequence[str]) -> None:
+        name = self._name
+        if self.dtype not in dtypes:
+            _check_byte_order(name, self._x)
+            remedy = f"convert it with {self._framework.to_float.format(name)}"
+            if self.dtype.startswith("complex"):
+                remedy = f"pass {name}.real and {name}.imag in two calls"
+            raise TypeError(
+                f"{name} has dtype {self.dtype}, but must be {' or '.join(dtypes)}; {remedy}"
+            )
+
+    def _is_copied(self, name: str, given: Any, buffer: Buffer) -> bool:
+        """A plan reads an array on its own device at each run, and owns a copy of anything else."""
+        if buffer.device == self.input.device and framework_of(given):
+            return False
+        small = not framework_of(given) or math.prod(buffer.shape) <= MOST_HOST_COEFFICIENTS
+        if buffer.device is not None or not small:
+            raise ValueError(self._apart(name, buffer))
+        return True
 
     def _allocate(self, allocate: Allocator) -> tuple[Any, Buffer]:
         array = allocate(self._x)
@@ -194,24 +282,24 @@ class Call:
             "move one to the other's device"
         )
 
-    def _output(self, shape: Sequence[int]) -> tuple[Any, Buffer]:
+    def _output(self, shape: Sequence[int], dtype: str) -> tuple[Any, Buffer]:
         if self._out_framework:
-            return self._out, self._checked_output(self._out_framework, shape)
-        if not self._framework.has_streams:
-            return self.new(shape)
+            return self._out, self._checked_output(self._out_framework, shape, dtype)
         if shape == self.input.shape:
-            return self._allocate(self._framework.empty_like)
-        if abs(self.input.strides[-2]) < abs(self.input.strides[-1]):
+            return self.new_like_input(dtype)
+        if self._framework.has_streams and abs(self.input.strides[-2]) < abs(
+            self.input.strides[-1]
+        ):
             empty, swapped = self._framework.empty, (*shape[:-2], shape[-1], shape[-2])
             return self._allocate(lambda x: empty(x, swapped).swapaxes(-1, -2))
         return self.new(shape)
 
-    def _checked_output(self, framework: NumPy, shape: Sequence[int]) -> Buffer:
+    def _checked_output(self, framework: NumPy, shape: Sequence[int], wanted: str) -> Buffer:
         if reason := framework.why_unwritable(self._out):
             raise ValueError(f"out {reason}; omit out to get a new array, or pass a writable copy")
-        if (dtype := framework.dtype(self._out)) != self._dtype:
+        if (dtype := framework.dtype(self._out)) != wanted:
             _check_byte_order("out", self._out)
-            raise TypeError(f"out has dtype {dtype}, but {self._name} has dtype {self._dtype}")
+            raise TypeError(f"out has dtype {dtype}, but {self._name} has dtype {self.dtype}")
         output = self._buffer("out", self._out, framework)
         if output.device != self.input.device:
             raise ValueError(self._apart("out", output))

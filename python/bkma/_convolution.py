@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, cast
 
 from . import _native
-from ._arguments import NDIMAGE_MODES, Array, integer, one_of, real
+from ._arguments import NDIMAGE_MODES, Array, NdimageMode, integer, one_of, real
 from ._call import ALL_FLOATS, Call
 from ._native import Activation, Boundary, Mode
 from ._plans import keeps_plans
@@ -24,7 +24,7 @@ def correlate1d(
     weights: Any,
     axis: int = -1,
     *,
-    mode: str = "reflect",
+    mode: NdimageMode = "reflect",
     cval: float = 0.0,
     origin: int = 0,
     out: Any = None,
@@ -35,7 +35,7 @@ def correlate1d(
     the line, `mode` gives the values: "reflect" (or "grid-mirror"), "mirror", "nearest", "wrap" (or
     "grid-wrap"), or "constant" (or "grid-constant") for `cval`. `out` may be `x`.
     """
-    call = Call(x, out, ALL_FLOATS)
+    call = Call.on(x, out, ALL_FLOATS)
     step = _native.Correlate1d(*_filter_terms(call, weights, mode, cval, origin))
     return cast(Array, call.run(step, axis))
 
@@ -46,7 +46,7 @@ def convolve1d(
     weights: Any,
     axis: int = -1,
     *,
-    mode: str = "reflect",
+    mode: NdimageMode = "reflect",
     cval: float = 0.0,
     origin: int = 0,
     out: Any = None,
@@ -56,7 +56,7 @@ def convolve1d(
     The result at i is the sum of ``weights[k] * x[i - k + len(weights) // 2 + origin]``. The other
     arguments are those of `correlate1d`.
     """
-    call = Call(x, out, ALL_FLOATS)
+    call = Call.on(x, out, ALL_FLOATS)
     step = _native.Convolve1d(*_filter_terms(call, weights, mode, cval, origin))
     return cast(Array, call.run(step, axis))
 
@@ -67,11 +67,11 @@ def conv1d(
     weight: Any,
     bias: Any = None,
     stride: int | Sequence[int] = 1,
-    padding: int | Sequence[int] | str = 0,
+    padding: int | Sequence[int] | Literal["valid", "same", "causal"] = 0,
     dilation: int | Sequence[int] = 1,
     groups: int = 1,
     *,
-    padding_mode: str = "zeros",
+    padding_mode: Literal["zeros", "reflect", "replicate", "circular"] = "zeros",
     activation: Literal["relu", "silu"] | None = None,
     out: Any = None,
 ) -> Array:
@@ -82,7 +82,7 @@ def conv1d(
     `padding_mode` is "zeros", "reflect", "replicate" or "circular". `activation` is applied last.
     `out` may be `x`, or ``x[..., :n]`` when the result is shorter.
     """
-    call = Call(x, out, ALL_FLOATS)
+    call = Call.on(x, out, ALL_FLOATS)
     weights = call.coefficients("weight", weight)
     stride, dilation = _single("stride", stride), _single("dilation", dilation)
     if isinstance(padding, str):

@@ -50,11 +50,11 @@ class NumPy:
     def mark_written(self, array: Any) -> None:
         pass
 
-    def empty_like(self, array: Any) -> Any:
-        return np.empty_like(array, subok=False)
+    def empty_like(self, array: Any, dtype: str | None = None) -> Any:
+        return np.empty_like(array, dtype, subok=False)
 
-    def empty(self, like: Any, shape: Sequence[int], of_doubles: bool = False) -> Any:
-        return np.empty(shape, float if of_doubles else like.dtype)
+    def empty(self, like: Any, shape: Sequence[int], dtype: str | None = None) -> Any:
+        return np.empty(shape, dtype or like.dtype)
 
 
 class PyTorch(NumPy):
@@ -84,14 +84,19 @@ class PyTorch(NumPy):
         if not array.is_inference():
             sys.modules["torch"].autograd.graph.increment_version(array)
 
-    def empty_like(self, array: Any) -> Any:
-        return sys.modules["torch"].empty_like(array)
+    def empty_like(self, array: Any, dtype: str | None = None) -> Any:
+        torch = sys.modules["torch"]
+        return (
+            torch.empty_like(array, dtype=getattr(torch, dtype))
+            if dtype
+            else torch.empty_like(array)
+        )
 
-    def empty(self, like: Any, shape: Sequence[int], of_doubles: bool = False) -> Any:
-        if shape and not of_doubles:
+    def empty(self, like: Any, shape: Sequence[int], dtype: str | None = None) -> Any:
+        if shape and not dtype:
             # PyTorch parses this form in two thirds of the time.
             return like.new_empty(*shape)
-        return like.new_empty(shape, dtype=sys.modules["torch"].float64 if of_doubles else None)
+        return like.new_empty(shape, dtype=dtype and getattr(sys.modules["torch"], dtype))
 
 
 class CuPy(NumPy):
@@ -118,13 +123,13 @@ class CuPy(NumPy):
     def why_unwritable(self, array: Any) -> str | None:
         return None
 
-    def empty_like(self, array: Any) -> Any:
+    def empty_like(self, array: Any, dtype: str | None = None) -> Any:
         with OnCard(array.device.id):
-            return sys.modules["cupy"].empty_like(array)
+            return sys.modules["cupy"].empty_like(array, dtype)
 
-    def empty(self, like: Any, shape: Sequence[int], of_doubles: bool = False) -> Any:
+    def empty(self, like: Any, shape: Sequence[int], dtype: str | None = None) -> Any:
         with OnCard(like.device.id):
-            return sys.modules["cupy"].empty(shape, float if of_doubles else like.dtype)
+            return sys.modules["cupy"].empty(shape, dtype or like.dtype)
 
 
 class Jax(NumPy):
@@ -142,10 +147,8 @@ class Jax(NumPy):
         return "is a JAX array, which is immutable"
 
     @staticmethod
-    def adopt(buffer: Buffer, of_doubles: bool) -> Any:
-        """By default JAX would round FP64 values to FP32 as it takes them."""
-        if not of_doubles:
-            return buffer.to_jax()
+    def adopt(buffer: Buffer) -> Any:
+        """By default JAX would round numbers of 64 bits to 32 as it takes them."""
         jax = sys.modules["jax"]
         # JAX 0.8 moved this function.
         with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True):

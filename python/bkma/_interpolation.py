@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from . import _native
-from ._arguments import NDIMAGE_MODES, Array, integer, one_of, real
+from ._arguments import NDIMAGE_MODES, Array, NdimageMode, ShiftMode, integer, one_of, real
 from ._call import FULL_FLOATS, Call, as_array
 from ._frameworks import framework_of
 from ._native import Boundary, Interpolation, Mode
@@ -33,7 +33,7 @@ def shift(
     *,
     method: Literal["spline", "lagrange"] = "spline",
     degree: int = 3,
-    mode: str = "grid-wrap",
+    mode: ShiftMode = "grid-wrap",
     cval: float = 0.0,
     max_shift: float | None = None,
     out: Any = None,
@@ -53,7 +53,7 @@ def shift(
     broken promise is a ValueError; for shifts on a GPU it comes from a later call. `out` may be
     `x`.
     """
-    call = Call(x, out, FULL_FLOATS)
+    call = Call.on(x, out, FULL_FLOATS)
     most = math.inf if max_shift is None else real("max_shift", max_shift)
     shifts = call.coefficients("by", by)
     if 0 <= most < math.inf and call.input.device is None:
@@ -73,14 +73,14 @@ def shift(
 
 @keeps_plans()
 def spline_filter1d(
-    x: Array, order: int = 3, axis: int = -1, *, mode: str = "mirror", out: Any = None
+    x: Array, order: int = 3, axis: int = -1, *, mode: NdimageMode = "mirror", out: Any = None
 ) -> Array:
     """The B-spline coefficients of each line along `axis`, as scipy.ndimage.spline_filter1d.
 
     `order` is 0 to 5, and `mode` is any of `correlate1d`'s. The result has the dtype of `x`, and
     `out` may be `x`.
     """
-    call = Call(x, out, FULL_FLOATS)
+    call = Call.on(x, out, FULL_FLOATS)
     step = _native.SplineFilter1d(integer("order", order), one_of("mode", mode, _FILTER_MODES))
     return cast(Array, call.run(step, axis))
 

@@ -1,6 +1,19 @@
 import enum
 from collections.abc import Callable, Sequence
+from types import CodeType
 from typing import Any, NoReturn
+
+version: str
+compiler: str
+cuda_version: str
+cuda_architectures: str
+most_operands: int
+
+def cpu_threads() -> int: ...
+def set_cpu_threads(threads: int, /) -> None: ...
+def vector_bytes() -> int: ...
+def device_name(card: int | None, /) -> str: ...
+def architecture_of(card: int, /) -> int: ...
 
 class Coefficients:
     @property
@@ -28,7 +41,7 @@ class Buffer:
     def strides(self) -> list[int]: ...
     @property
     def device(self) -> int | None: ...
-    def empty(self, shape: Sequence[int], of_doubles: bool, /) -> Buffer: ...
+    def empty(self, shape: Sequence[int], dlpack_code: int, element_bytes: int, /) -> Buffer: ...
     def to_jax(self) -> Any: ...
     def copied(self) -> Coefficients: ...
     def viewed(self) -> Coefficients: ...
@@ -81,7 +94,7 @@ class OperatorPlans:
         raise_explained: Callable[[BaseException, bool, Progress], NoReturn],
         /,
     ) -> None: ...
-    def run(self, args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any: ...
+    def run(self, args: tuple[Any, ...], kwargs: dict[str, Any], numbers: Any, /) -> Any: ...
     def key(self, args: tuple[Any, ...], kwargs: dict[str, Any], /) -> bytes | None: ...
     def keep(
         self,
@@ -91,6 +104,7 @@ class OperatorPlans:
         plan: Plan,
         results: tuple[Any, ...],
         allocators: list[Callable[[Any], Any] | None],
+        pack: Callable[[Any], bytes] | None,
         /,
     ) -> None: ...
     @property
@@ -104,6 +118,8 @@ class _Step:
     def run(
         self, x: Buffer, out: Buffer, axis: int, stream: int, foreign: Sequence[int], /
     ) -> Plan | None: ...
+    def explain(self, x: Buffer, out: Buffer, axis: int, /) -> str: ...
+    def link(self, like: Buffer, /) -> BuiltInLink: ...
 
 class Correlate1d(_Step):
     def __init__(self, weights: Coefficients, outside: Boundary, origin: int, /) -> None: ...
@@ -163,3 +179,82 @@ class Sosfilt(_Step):
     def __init__(self, sos: Coefficients, zi: Coefficients | None, /) -> None: ...
     def filters_floats_in_double(self) -> bool: ...
     def leave_states_in(self, zf: Buffer, /) -> None: ...
+
+class Kernel:
+    def __init__(self, cubin: bytes, symbol: str, card: int, /) -> None: ...
+
+class CompiledStep:
+    def __init__(self, work_type: str, image: bytes, /) -> None: ...
+    @staticmethod
+    def load(path: str, /) -> CompiledStep: ...
+
+class OperandRole(enum.Enum):
+    line_value = 0
+    whole_line = 1
+    line_output = 2
+    point_value = 3
+    point_output = 4
+    point_update = 5
+    scratch = 6
+
+class Outside:
+    def __init__(self, mode: Mode, value: bytes, /) -> None: ...
+
+class Operand:
+    def __init__(
+        self,
+        role: OperandRole,
+        slot: int,
+        array: Buffer,
+        is_copied: bool,
+        outside: Outside | None,
+        /,
+    ) -> None: ...
+    @staticmethod
+    def scratch(slot: int, count: int, element_bytes: int, /) -> Operand: ...
+
+class OwnStep:
+    def __init__(
+        self,
+        compiled: CompiledStep,
+        numbers: bytes,
+        outside: Outside | None,
+        operands: Sequence[Operand],
+        /,
+    ) -> None: ...
+
+class BuiltInLink: ...
+
+class Chain:
+    kernels: dict[str, Kernel]
+    def __init__(
+        self,
+        working: str,
+        input: str,
+        output: str,
+        working_bytes: int,
+        links: list[OwnStep | BuiltInLink],
+        /,
+    ) -> None: ...
+    def run(
+        self, x: Buffer, out: Buffer, axis: int, stream: int, foreign: Sequence[int], /
+    ) -> Plan | list[str] | None: ...
+    def explain(self, x: Buffer, out: Buffer, axis: int, /) -> str: ...
+
+class Traced:
+    _tape: Tape
+    _base: int
+    _offset: int
+
+class Tape:
+    text: str
+    numbers: list[Any]
+    def __init__(
+        self,
+        value_type: type,
+        as_value: Callable[[Tape, Any], Any],
+        has_literal: Callable[[CodeType, int], bool],
+        /,
+    ) -> None: ...
+    def apply(self, name: str, /, *arguments: Any) -> Any: ...
+    def line_of(self, value: Any, /) -> int: ...

@@ -11,9 +11,14 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from . import _native
 from ._array_kinds import NUMBER_TYPES, kind_of
 from ._call import FINISHED_CALLS, Call, raise_explained
+from ._frameworks import framework_of
+from ._jit.pending import Pending
+from ._jit.step import Step
 from ._native import OperatorPlans, Role
 
 _Operator = TypeVar("_Operator", bound=Callable[..., Any])
@@ -27,6 +32,12 @@ def clear_plans() -> None:
     No result depends on this: the next call of each kind only takes longer, as it plans again.
     """
     _native.clear_plans()
+
+
+def new_plans(names: Sequence[str], roles: Sequence[Role], lines: str) -> OperatorPlans:
+    """With one more role than names, that is the role of any further positional arguments."""
+    explained = functools.partial(raise_explained, lines)
+    return OperatorPlans(list(map(sys.intern, names)), roles, kind_of, NUMBER_TYPES, explained)
 
 
 def keeps_plans(
@@ -44,20 +55,21 @@ def keeps_plans(
     )
 
     def decorate(operator: _Operator) -> _Operator:
-        names = [sys.intern(name) for name in inspect.signature(operator).parameters]
-        plans = OperatorPlans(
-            names,
-            [roles.get(name, Role.option) for name in names],
-            kind_of,
-            NUMBER_TYPES,
-            functools.partial(raise_explained, lines),
-        )
+        signature = inspect.signature(operator)
+        names = list(signature.parameters)
+        plans = new_plans(names, [roles.get(name, Role.option) for name in names], lines)
+        place = names.index(lines)
         run_kept_plan = plans.run
 
         @functools.wraps(operator)
         def call(*args: Any, **kwargs: Any) -> Any:
-            result = run_kept_plan(args, kwargs)
-            return _plan_and_run(operator, plans, args, kwargs) if result is None else result
+            result = run_kept_plan(args, kwargs, None)
+            if result is not None:
+                return result
+            if type(args[place] if place < len(args) else kwargs.get(lines)) is Pending:
+                given = signature.bind(*args, **kwargs).arguments
+                return _add_to_chain(operator, given, lines, examined)
+            return plan_and_keep(lambda: operator(*args, **kwargs), plans, args, kwargs)
 
         vars(call)["_plans"] = plans
         return cast(_Operator, call)
@@ -65,8 +77,31 @@ def keeps_plans(
     return decorate
 
 
-def _plan_and_run(
-    operator: Callable[..., Any],
+def _add_to_chain(
+    operator: Callable[..., Any], given: dict[str, Any], lines: str, examined: Sequence[str]
+) -> Pending:
+    x: Pending = given.pop(lines)
+    options: list[Any] = [operator.__name__]
+    arrays = []
+    for name, value in given.items():
+        if name in examined and type(value) is np.ndarray:
+            given[name] = value = value.tolist()
+        # An examined tensor goes with the options, which no kept plan then matches.
+        is_array = name not in examined and framework_of(value) is not None
+        options.append((name,) if is_array else (name, value))
+        arrays += [value] * is_array
+    x.chain.check_latest([x])
+    step = Step(
+        ("built_in",),
+        tuple(options),
+        arrays,
+        replay=lambda call: operator(**given, **{lines: call}),
+    )
+    return x.chain.add(step, given.get("axis", -1), given.get("out"), 1, 0)[0]
+
+
+def plan_and_keep(
+    run: Callable[[], Any],
     plans: OperatorPlans,
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
@@ -75,11 +110,11 @@ def _plan_and_run(
     finished: list[Call] = []
     outer = FINISHED_CALLS.set(finished)
     try:
-        result = operator(*args, **kwargs)
+        result = run()
     finally:
         FINISHED_CALLS.reset(outer)
     if key is not None and len(finished) == 1 and (plan := finished[0].plan) is not None:
         results = result if isinstance(result, tuple) else (result,)
         allocators = [finished[0].allocator_of(each) for each in results]
-        plans.keep(key, args, kwargs, plan, results, allocators)
+        plans.keep(key, args, kwargs, plan, results, allocators, finished[0].pack)
     return result

@@ -32,7 +32,7 @@ def solve_tridiagonal(
     the call waits for its work and then raises numpy.linalg.LinAlgError, a ValueError, naming that
     line. `out` may be `rhs`.
     """
-    call = Call(rhs, out, FULL_FLOATS, "rhs")
+    call = Call.on(rhs, out, FULL_FLOATS, "rhs")
     step = _native.SolveTridiagonal(
         call.coefficients("lower", lower),
         call.coefficients("diag", diag),
@@ -46,7 +46,7 @@ def solve_tridiagonal(
 @keeps_plans()
 def cumsum(x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) -> Array:
     """The running sum along `axis`, from the end if `reverse`. `out` may be `x`."""
-    return cast(Array, Call(x, out, ALL_FLOATS).run(_native.Cumsum(bool(reverse)), axis))
+    return cast(Array, Call.on(x, out, ALL_FLOATS).run(_native.Cumsum(bool(reverse)), axis))
 
 
 @keeps_plans("a")
@@ -57,7 +57,7 @@ def linear_recurrence(
 
     `a` is a number, or broadcasts against `x`. `out` may be `x`.
     """
-    call = Call(x, out, ALL_FLOATS)
+    call = Call.on(x, out, ALL_FLOATS)
     step = _native.LinearRecurrence(call.coefficients("a", a), bool(reverse))
     return cast(Array, call.run(step, axis))
 
@@ -79,7 +79,7 @@ def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None
     `y` has the dtype of `x`. A float32 `x` is filtered in float64 if the filter is too sharp for
     float32, or if `sos` is on a GPU, where it cannot be examined. `zf` is then float64 too.
     """
-    call = Call(x, out, FULL_FLOATS)
+    call = Call.on(x, out, FULL_FLOATS)
     rows, _ = as_array("sos", sos)
     rows = rows[None] if rows.ndim == 1 else rows
     sections = call.coefficients("sos", rows, for_planning=True)
@@ -90,7 +90,6 @@ def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None
         return call.run(_native.Sosfilt(sections, None), axis)
     entering = call.coefficients("zi", zi)
     step = _native.Sosfilt(sections, entering)
-    of_doubles = step.filters_floats_in_double()
-    zf, leaving = call.new(entering.shape, of_doubles)
+    zf, leaving = call.new(entering.shape, "float64" if step.filters_floats_in_double() else None)
     step.leave_states_in(leaving)
-    return call.run(step, axis), call.result(zf, leaving, of_doubles)
+    return call.run(step, axis), call.result(zf, leaving)

@@ -38,7 +38,9 @@ def plain_tensor_test(torch: Any) -> Callable[..., bool]:
         for tensor in tensors:
             if tensor.requires_grad and is_grad_enabled():
                 return False
-            if tensor.layout is not strided or tensor.is_nested or tensor.is_neg():
+            if tensor.layout is not strided or tensor.is_nested:
+                return False
+            if tensor.is_neg() or tensor.is_conj():
                 return False
             if tensor.storage_offset() and _why_not_plain(torch, tensor):
                 return False
@@ -90,6 +92,8 @@ def _why_not_plain(torch: Any, tensor: Any) -> str | None:
         return "it is sparse or nested"
     if tensor.is_neg():
         return "its sign is yet to be applied; call resolve_neg()"
+    if tensor.is_conj():
+        return "it is yet to be conjugated; call resolve_conj()"
     try:
         # A tensor with no storage counts its offset from address zero.
         has_memory = tensor.data_ptr() != tensor.storage_offset() * tensor.element_size()

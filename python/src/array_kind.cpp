@@ -48,7 +48,7 @@ std::optional<array_facts> read_by_array_interface(nb::handle array) {
   const auto& seen =
       *static_cast<const array_interface*>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
   // For any other kind, the kind and the size do not tell which type it is.
-  const bool is_number = std::string_view("fiub").find(seen.kind) != std::string_view::npos;
+  const bool is_number = std::string_view("fiubc").find(seen.kind) != std::string_view::npos;
   if (!is_number || seen.rank > max_rank || (seen.flags & array_interface::native_byte_order) == 0)
     return std::nullopt;
   return array_facts{static_cast<const std::byte*>(seen.data),

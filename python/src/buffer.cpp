@@ -2,8 +2,6 @@
 
 #include "interpreter.hpp"
 
-#include <bkma/core/line_table.hpp>
-
 #include <algorithm>
 
 namespace bkma::python {
@@ -11,7 +9,7 @@ namespace {
 
 namespace nb = nanobind;
 
-buffer::any_view view_of_tensor(const nb::ndarray<nb::ro>& array, bool as_bfloat16) {
+view<std::byte> first_bytes_of(const nb::ndarray<nb::ro>& array) {
   const dims shape(std::span(array.shape_ptr(), array.ndim()));
   dims strides(std::span(array.stride_ptr(), array.ndim()));
   // CuPy divides a negative stride's bytes as an unsigned number. Multiplying back restores the
@@ -21,28 +19,46 @@ buffer::any_view view_of_tensor(const nb::ndarray<nb::ro>& array, bool as_bfloat
         static_cast<index>(static_cast<std::uint64_t>(strides[axis]) * array.itemsize()) /
         static_cast<index>(array.itemsize());
   }
-  void* data = const_cast<void*>(array.data());
-  const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
-  if (array.itemsize() == 2 && (as_bfloat16 || code == nb::dlpack::dtype_code::Bfloat))
-    return view(static_cast<bfloat16*>(data), shape, strides);
-  if (code == nb::dlpack::dtype_code::Float) {
-    if (array.itemsize() == 2) return view(static_cast<float16*>(data), shape, strides);
-    if (array.itemsize() == 4) return view(static_cast<float*>(data), shape, strides);
-    if (array.itemsize() == 8) return view(static_cast<double*>(data), shape, strides);
-  }
-  throw nb::type_error("the array's elements are not floating-point numbers");
+  return {static_cast<std::byte*>(const_cast<void*>(array.data())), shape, strides};
+}
+
+/// Copies the elements from `first` on, which need not be aligned, and returns where they end.
+std::byte* copy_elements(std::byte* to, const buffer& array, const std::byte* first, int axis = 0) {
+  const index bytes = array.element_bytes();
+  if (axis == array.shape().rank()) return std::copy_n(first, bytes, to);
+  for (index i = 0; i < array.shape()[axis]; ++i)
+    to = copy_elements(to, array, first + i * array.strides()[axis] * bytes, axis + 1);
+  return to;
 }
 
 }  // namespace
 
 buffer::buffer(const nb::ndarray<nb::ro>& array, bool as_bfloat16, device_number managed_on)
-    : owner_(array), values_(view_of_tensor(array, as_bfloat16)), managed_on_(managed_on) {
+    : owner_(array),
+      type_(array.dtype()),
+      first_bytes_(first_bytes_of(array)),
+      managed_on_(managed_on) {
+  if (as_bfloat16) type_.code = static_cast<std::uint8_t>(nb::dlpack::dtype_code::Bfloat);
   note_caller();
 }
 
-buffer buffer::empty(const std::vector<index>& shape, bool of_doubles) const {
-  const nb::dlpack::dtype type = of_doubles ? nb::dtype<double>() : owner_.dtype();
-  const index item = type.bits / 8;
+buffer::any_view buffer::values() const {
+  void* data = first_bytes_.data();
+  const auto code = static_cast<nb::dlpack::dtype_code>(type_.code);
+  if (code == nb::dlpack::dtype_code::Bfloat)
+    return view(static_cast<bfloat16*>(data), shape(), strides());
+  if (code == nb::dlpack::dtype_code::Float) {
+    if (element_bytes() == 2) return view(static_cast<float16*>(data), shape(), strides());
+    if (element_bytes() == 4) return view(static_cast<float*>(data), shape(), strides());
+    if (element_bytes() == 8) return view(static_cast<double*>(data), shape(), strides());
+  }
+  throw nb::type_error("the array's elements are not floating-point numbers");
+}
+
+buffer buffer::empty(const std::vector<index>& shape, int code, int element_bytes) const {
+  const index item = element_bytes;
+  const nb::dlpack::dtype type{static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * item),
+                               1};
   const index bytes = std::max<index>(1, detail::checked_size(dims(shape), item)) * item;
   using memory = std::shared_ptr<void>;
   auto held = std::make_unique<memory>(detail::device_of(queue_on(device(), 0)).allocate(bytes));
@@ -67,14 +83,6 @@ nb::ndarray<nb::jax> buffer::to_jax() const {
           owner_.device_id()};
 }
 
-const dims& buffer::shape() const {
-  return std::visit([](const auto& array) -> const dims& { return array.shape(); }, values_);
-}
-
-const dims& buffer::strides() const {
-  return std::visit([](const auto& array) -> const dims& { return array.strides(); }, values_);
-}
-
 device_number buffer::device() const {
   switch (owner_.device_type()) {
     case nb::device::cpu::value:
@@ -86,27 +94,29 @@ device_number buffer::device() const {
   }
 }
 
+std::vector<std::uint32_t> buffer::copied_words() const {
+  const index bytes = first_bytes_.size() * element_bytes();
+  std::vector<std::uint32_t> words(
+      static_cast<std::size_t>(detail::divide_up(bytes, sizeof(std::uint32_t))));
+  copy_elements(reinterpret_cast<std::byte*>(words.data()), *this, first_bytes_.data());
+  return words;
+}
+
 coefficients buffer::copied() const {
   std::vector<double> numbers;
   std::visit(
       [&]<class T>(const view<T>& array) {
-        const line_table rows(array.rank() > 0 ? array : view(array.data(), {1}),
-                              std::max(array.rank() - 1, 0));
-        for (index line = 0; std::ssize(numbers) < array.size(); ++line) {
-          for (index i = 0; i < rows[line].size(); ++i) {
-            // NumPy's arrays need not be aligned.
-            T value;
-            std::memcpy(&value, &rows[line][i], sizeof value);
-            numbers.push_back(static_cast<accumulator_t<T>>(value));
-          }
-        }
+        std::vector<T> dense(static_cast<std::size_t>(array.size()));
+        copy_elements(reinterpret_cast<std::byte*>(dense.data()), *this, first_bytes_.data());
+        numbers.reserve(dense.size());
+        for (const T value : dense) numbers.push_back(static_cast<accumulator_t<T>>(value));
       },
-      values_);
+      values());
   return {std::move(numbers), shape()};
 }
 
 coefficients buffer::viewed() const {
-  return std::visit([](const auto& array) { return coefficients(array); }, values_);
+  return std::visit([](const auto& array) { return coefficients(array); }, values());
 }
 
 }  // namespace bkma::python

@@ -19,16 +19,23 @@ class buffer {
   /// worked on, so `managed_on` does.
   buffer(const nanobind::ndarray<nanobind::ro>& array, bool as_bfloat16, device_number managed_on);
 
-  /// New memory of this one's type and device, for a framework whose own arrays cannot be written.
-  buffer empty(const std::vector<index>& shape, bool of_doubles) const;
+  /// New memory on this one's device, for a framework whose own arrays cannot be written. `code` is
+  /// DLPack's number for the kind of its elements.
+  buffer empty(const std::vector<index>& shape, int code, int element_bytes) const;
   nanobind::ndarray<nanobind::jax> to_jax() const;
 
-  const any_view& values() const { return values_; }
-  const dims& shape() const;
-  const dims& strides() const;
+  /// For a buffer of floating-point numbers.
+  any_view values() const;
+  /// For any buffer. The strides still count whole elements.
+  const view<std::byte>& first_bytes() const { return first_bytes_; }
+  index element_bytes() const { return static_cast<index>(owner_.itemsize()); }
+  bool has_type_of(const buffer& other) const { return type_ == other.type_; }
+  const dims& shape() const { return first_bytes_.shape(); }
+  const dims& strides() const { return first_bytes_.strides(); }
   device_number device() const;
 
-  /// The numbers, in row-major order. For a buffer on the CPU.
+  /// These two give the elements of a buffer on the CPU, in row-major order.
+  std::vector<std::uint32_t> copied_words() const;
   coefficients copied() const;
   coefficients viewed() const;
 
@@ -36,7 +43,8 @@ class buffer {
 
  private:
   nanobind::ndarray<nanobind::ro> owner_;
-  any_view values_;
+  nanobind::dlpack::dtype type_;
+  view<std::byte> first_bytes_;
   device_number managed_on_;
 };
 

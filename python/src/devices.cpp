@@ -1,5 +1,7 @@
 #include "devices.hpp"
 
+#include <atomic>
+
 #ifdef BKMA_PYTHON_CUDA
 #include <bkma/backend/cuda/queue.hpp>
 
@@ -13,6 +15,8 @@
 
 namespace bkma::python {
 namespace {
+
+std::atomic<int> chosen_threads = 0;
 
 #ifdef BKMA_PYTHON_CUDA
 
@@ -74,16 +78,20 @@ queue queue_on_card(int device, std::uintptr_t /*stream*/) {
 }  // namespace
 
 queue queue_on(device_number device, std::uintptr_t stream) {
-  return device ? queue_on_card(*device, stream) : library_queue("cpu");
+  return device ? queue_on_card(*device, stream)
+                : library_queue(detail::concat("cpu:", cpu_threads()));
 }
 
 index cpu_threads() {
 #ifdef _OPENMP
-  return omp_get_max_threads();
+  const int chosen = chosen_threads;
+  return chosen > 0 ? chosen : omp_get_max_threads();
 #else
   return 1;
 #endif
 }
+
+void set_cpu_threads(int threads) { chosen_threads = threads; }
 
 bool is_in_capture(int device, std::uintptr_t stream) {
   const card_scope current(device);

@@ -17,6 +17,9 @@ queue queue_on(device_number device, std::uintptr_t stream);
 /// The threads that a CPU queue would have if this thread opened it now.
 index cpu_threads();
 
+/// For the calls of all threads. With 0, OpenMP's own setting holds.
+void set_cpu_threads(int threads);
+
 /// Whether work on the stream would become part of a CUDA graph, or spoil one.
 bool is_in_capture(int device, std::uintptr_t stream);
 

@@ -13,7 +13,7 @@ namespace nb = nanobind;
 constexpr index most_key_bytes = index{64} << 10;
 /// The widest access that a plan may choose because an array is aligned for it.
 constexpr index widest_access_bytes = 16;
-constexpr std::size_t most_parameters = 16;
+constexpr std::size_t most_parameters = 64;
 
 /// Each value in a key follows its tag, so that no two lists of arguments give the same bytes.
 enum class tag : char {
@@ -22,6 +22,7 @@ enum class tag : char {
   boolean,
   integer,
   real,
+  complex,
   other_number,
   text,
   list,
@@ -73,18 +74,25 @@ bool append_value(std::string& key, PyObject* value, const nb::tuple& number_typ
   } else if (PyFloat_CheckExact(value)) {
     append(key, tag::real);
     append(key, {std::bit_cast<index>(PyFloat_AsDouble(value))});
+  } else if (PyComplex_CheckExact(value)) {
+    append(key, tag::complex);
+    append(key, {std::bit_cast<index>(PyComplex_RealAsDouble(value)),
+                 std::bit_cast<index>(PyComplex_ImagAsDouble(value))});
   } else if (PyUnicode_CheckExact(value)) {
-    if (!PyUnicode_IS_ASCII(value)) return false;
+    Py_ssize_t bytes = 0;
+    const char* text = PyUnicode_AsUTF8AndSize(value, &bytes);
+    if (text == nullptr) return PyErr_Clear(), false;
     append(key, tag::text);
-    append(key, {PyUnicode_GET_LENGTH(value)});
-    append_bytes(key, PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value));
+    append(key, {bytes});
+    append_bytes(key, text, bytes);
   } else if (PyList_CheckExact(value) || PyTuple_CheckExact(value)) {
     if (depth == max_rank) return false;
-    const index count = PySequence_Fast_GET_SIZE(value);
-    append(key, PyList_CheckExact(value) ? tag::list : tag::tuple);
+    const bool is_list = PyList_CheckExact(value);
+    const index count = Py_SIZE(value);
+    append(key, is_list ? tag::list : tag::tuple);
     append(key, {count});
-    for (PyObject* item :
-         std::span(PySequence_Fast_ITEMS(value), static_cast<std::size_t>(count))) {
+    for (index k = 0; k < count; ++k) {
+      PyObject* item = is_list ? PyList_GetItem(value, k) : PyTuple_GetItem(value, k);
       if (!append_value(key, item, number_types, depth + 1)) return false;
     }
   } else if (!append_other_number(key, value, number_types)) {
@@ -140,7 +148,7 @@ void append_distances(std::string& key, const std::vector<array_argument>& array
 bool bind_arguments(std::span<PyObject*> bound, const signature& parameters, const nb::tuple& args,
                     const nb::dict& kwargs) {
   if (args.size() > bound.size()) return false;
-  for (std::size_t k = 0; k < args.size(); ++k) bound[k] = PyTuple_GET_ITEM(args.ptr(), k);
+  for (std::size_t k = 0; k < args.size(); ++k) bound[k] = args[k].ptr();
   const auto& names = parameters.names;
   for (const auto [name, value] : kwargs) {
     // The names in a program's text are interned, so comparing their characters is rare.
@@ -227,9 +235,11 @@ void append_layout(std::string& key, const array_facts& array) {
 std::optional<fingerprint> fingerprint_of(const signature& parameters, const nb::tuple& args,
                                           const nb::dict& kwargs) {
   PyObject* places[most_parameters] = {};
-  const std::span bound(places, std::min(parameters.names.size(), most_parameters));
-  if (bound.size() < parameters.names.size() || !bind_arguments(bound, parameters, args, kwargs))
-    return std::nullopt;
+  const std::size_t named = parameters.names.size();
+  const std::size_t count = parameters.roles.size() > named ? std::max(named, args.size()) : named;
+  if (count > most_parameters) return std::nullopt;
+  const std::span bound(places, count);
+  if (!bind_arguments(bound, parameters, args, kwargs)) return std::nullopt;
 
   fingerprint call;
   // This is room for a usual call, so that neither grows.
@@ -238,7 +248,8 @@ std::optional<fingerprint> fingerprint_of(const signature& parameters, const nb:
   // The count is in the key because some parameters may be passed only by name.
   append(call.key, {parameters.number, static_cast<index>(args.size())});
   for (std::size_t k = 0; k < bound.size(); ++k) {
-    if (!take_argument(call, parameters, bound[k], parameters.roles[k])) return std::nullopt;
+    if (!take_argument(call, parameters, bound[k], parameters.roles[std::min(k, named)]))
+      return std::nullopt;
   }
   if (!frameworks_admit(call.arrays) || !append_arrays(call)) return std::nullopt;
 

@@ -24,6 +24,7 @@ struct signature {
   /// Tells the operators apart.
   index number;
   std::vector<nanobind::str> names;
+  /// If there is one more of these than of names, it is that of any further positional arguments.
   std::vector<role> roles;
   /// Gives the `array_kind` of a type, or None.
   nanobind::object kind_of;

@@ -1,79 +1,20 @@
-// bkma._native: the built-in operators as objects that plan and run a call, and their kept plans.
+// bkma._native: arrays, steps that plan and run a call, their kept plans, and the tape of a trace.
+#include "bindings.hpp"
 #include "buffer.hpp"
 #include "interpreter.hpp"
 #include "operator_plans.hpp"
 
 #include <bkma/ops/built_in.hpp>
-#include <bkma/pattern/plan.hpp>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
-
-#include <functional>
 
 namespace bkma::python {
 namespace {
 
 namespace nb = nanobind;
-
-std::vector<index> to_list(const dims& values) { return {values.begin(), values.end()}; }
-
-/// Runs a plan on the output's device. `foreign` has the streams of arrays from other frameworks
-/// than the one that `stream` belongs to. The host waits for them first, and for the work last.
-/// Returns the plan if it may be kept for a later call.
-std::optional<plan> run_call(const std::function<plan(const queue&)>& make, buffer& output,
-                             std::uintptr_t stream, const std::vector<std::uintptr_t>& foreign) {
-  const queue on = queue_on(output.device(), stream);
-  detail::device& device = detail::device_of(on);
-  const signal_watch signals(on);
-  for (const std::uintptr_t other : foreign) {
-    if (other != stream) detail::device_of(queue_on(output.device(), other)).synchronize();
-  }
-  report_earlier_calls(on);
-  plan planned = make(on);
-  output.reached = progress::partly_written;
-  planned.run();
-  output.reached = progress::written;
-  if (!foreign.empty()) {
-    device.synchronize();
-    device.report_broken_reach();
-  } else if (may_keep(planned, output.device(), stream)) {
-    return planned;
-  }
-  return std::nullopt;
-}
-
-template <class Step>
-std::optional<plan> run_step(const Step& step, const buffer& input, buffer& output, int axis,
-                             std::uintptr_t stream, const std::vector<std::uintptr_t>& foreign) {
-  const auto make = [&](const queue& on) {
-    return std::visit(
-        [&]<class T>(const view<T>& results) -> plan {
-          if constexpr (Step::takes_halves || std::is_floating_point_v<T>) {
-            return make_plan(on, lines(std::get<view<T>>(input.values()), results, axis), step);
-          } else {
-            detail::refuse("this operator does not take elements of 16 bits");
-          }
-        },
-        output.values());
-  };
-  try {
-    const without_gil released;
-    return run_call(std::cref(make), output, stream, foreign);
-  } catch (const signal_watch::interrupted&) {
-    throw nb::python_error();
-  }
-}
-
-template <class Step, class... Fields>
-auto add_step(nb::module_& native, const char* name) {
-  return nb::class_<Step>(native, name)
-      .def(
-          "__init__", [](Step* made, const Fields&... fields) { new (made) Step{fields...}; },
-          (static_cast<void>(sizeof(Fields)), nb::arg().none())...)
-      .def("run", run_step<Step>);
-}
 
 void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
@@ -132,37 +73,22 @@ void add_card_scope(nb::module_& native) {
       .def("__exit__", [](on_card& self, const nb::args&) { self.entered.reset(); });
 }
 
-void add_steps(nb::module_& native) {
-  using outside = boundary<double>;
-  using optional = std::optional<coefficients>;
-  add_step<correlate1d, coefficients, outside, index>(native, "Correlate1d");
-  add_step<convolve1d, coefficients, outside, index>(native, "Convolve1d");
-  add_step<conv1d, coefficients, optional, index, index, index, index, index, outside, activation>(
-      native, "Conv1d")
-      .def("output_shape", [](const conv1d& self, const std::vector<index>& input) {
-        return to_list(self.output_shape(dims(input)));
-      });
-  add_step<shift, coefficients, interpolation, int, outside, double, std::optional<double>>(
-      native, "Shift");
-  add_step<spline_filter1d, int, boundary_mode>(native, "SplineFilter1d");
-  add_step<solve_tridiagonal, coefficients, coefficients, coefficients, bool, bool>(
-      native, "SolveTridiagonal");
-  add_step<cumsum, bool>(native, "Cumsum");
-  add_step<linear_recurrence, coefficients, bool>(native, "LinearRecurrence");
-  add_step<sosfilt, coefficients, optional>(native, "Sosfilt")
-      .def("filters_floats_in_double",
-           [](const sosfilt& self) { return detail::filters_floats_in_double(self.sos); })
-      .def("leave_states_in", [](sosfilt& self, const buffer& zf) {
-        std::visit(
-            [&]<class T>(const view<T>& states) {
-              if constexpr (std::is_floating_point_v<T>) self.zf = states;
-            },
-            zf.values());
-      });
+void add_settings(nb::module_& native) {
+  native.attr("version") = BKMA_VERSION;
+  native.attr("compiler") = BKMA_COMPILER;
+  native.attr("cuda_version") = BKMA_CUDA_VERSION;
+  native.attr("cuda_architectures") = BKMA_CUDA_ARCHITECTURES;
+  native.def("cpu_threads", cpu_threads);
+  native.def("set_cpu_threads", set_cpu_threads);
+  native.def("vector_bytes",
+             [] { return 16 << static_cast<int>(detail::cpu::widest_instruction_set()); });
+  native.def(
+      "device_name", [](device_number device) { return queue_on(device, default_stream).name(); },
+      nb::arg().none());
 }
 
 void add_kept_plans(nb::module_& native) {
-  const nb::class_<plan> opaque(native, "Plan");
+  const nb::class_<plan_with_numbers> opaque(native, "Plan");
   nb::class_<array_kind>(native, "ArrayKind")
       .def(nb::init<nb::object, nb::object, nb::object, nb::object>(), nb::arg().none(),
            nb::arg().none(), nb::arg().none(), nb::arg().none());
@@ -174,9 +100,10 @@ void add_kept_plans(nb::module_& native) {
       .value("examined_coefficients", role::examined_coefficients);
   nb::class_<operator_plans>(native, "OperatorPlans")
       .def(nb::init<std::vector<nb::str>, std::vector<role>, nb::object, nb::tuple, nb::object>())
-      .def("run", &operator_plans::run)
+      .def("run", &operator_plans::run, nb::arg(), nb::arg(), nb::arg().none())
       .def("key", &operator_plans::key)
-      .def("keep", &operator_plans::keep)
+      .def("keep", &operator_plans::keep, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg().none())
       .def_prop_ro("hits", &operator_plans::hits);
   native.def("clear_plans", clear_plans);
   native.def("count_plans", count_plans);
@@ -190,7 +117,10 @@ NB_MODULE(_native, native) {  // NOLINT: the macro's own code.
   nanobind::register_exception_translator(bkma::python::raise_as_python);
   bkma::python::add_arguments(native);
   bkma::python::add_card_scope(native);
-  bkma::python::add_steps(native);
+  bkma::python::add_chains(native);
+  bkma::python::add_built_in_steps(native);
+  bkma::python::add_tracing(native);
+  bkma::python::add_settings(native);
   bkma::python::add_kept_plans(native);
   native.def("stop_other_threads", bkma::python::stop_other_threads);
   // A thread that was stopped inside a call keeps its objects.

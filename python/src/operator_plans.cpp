@@ -58,6 +58,16 @@ std::optional<std::vector<std::size_t>> find_sources(const plan& work,
   return sources;
 }
 
+/// A kernel that was launched earlier has its own copy of the bytes, so it does not see this.
+void set_numbers(const kept_plan& kept, nb::handle numbers) {
+  const auto packed = nb::borrow<nb::bytes>(call_python(kept.pack, numbers));
+  const auto* next = static_cast<const std::byte*>(packed.data());
+  for (const std::span<std::byte> place : kept.numbers) {
+    std::ranges::copy_n(next, std::ssize(place), place.begin());
+    next += place.size();
+  }
+}
+
 }  // namespace
 
 operator_plans::operator_plans(std::vector<nb::str> names, std::vector<role> roles,
@@ -67,23 +77,25 @@ operator_plans::operator_plans(std::vector<nb::str> names, std::vector<role> rol
                   std::move(number_types)},
       raise_explained_(std::move(raise_explained)) {}
 
-nb::object operator_plans::run(const nb::tuple& args, const nb::dict& kwargs) {
+nb::object operator_plans::run(const nb::tuple& args, const nb::dict& kwargs, nb::handle numbers) {
   note_caller();
   const std::optional<fingerprint> call = fingerprint_of(parameters_, args, kwargs);
   if (!call) return nb::none();
   const std::shared_ptr<kept_plan> kept = find_plan(call->key);
   if (!kept || kept->running) return nb::none();
   const reservation reserved(*kept);
+  if (!kept->pack.is_none()) set_numbers(*kept, numbers);
 
   const array_argument& input = call->arrays[call->input];
   std::vector<const void*> candidates = addresses_in(*call);
-  std::vector<nb::object> results;
+  nb::list results;
   for (const auto& [allocate, layout] : kept->results) {
     if (allocate.is_none()) {
-      results.push_back(nb::borrow(call->arrays[call->output.value_or(0)].object));
+      results.append(call->arrays[call->output.value_or(0)].object);
       continue;
     }
-    const nb::object& made = results.emplace_back(call_python(allocate, input.object));
+    const nb::object made = call_python(allocate, input.object);
+    results.append(made);
     const std::optional<array_facts> facts = input.kind->read(made);
     if (!facts || layout_of(*facts) != layout) return nb::none();
     candidates.push_back(facts->data);
@@ -94,7 +106,7 @@ nb::object operator_plans::run(const nb::tuple& args, const nb::dict& kwargs) {
   for (const std::size_t source : kept->sources) addresses.push_back(candidates[source]);
   ++hits_;
   run_plan(kept->work, *call, addresses);
-  return results.size() == 1 ? results[0] : nb::make_tuple(results[0], results[1]);
+  return results.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
 }
 
 void operator_plans::run_plan(const plan& work, const fingerprint& call,
@@ -135,14 +147,15 @@ nb::object operator_plans::key(const nb::tuple& args, const nb::dict& kwargs) co
 }
 
 void operator_plans::keep(const nb::bytes& key_before, const nb::tuple& args,
-                          const nb::dict& kwargs, const plan& work, const nb::tuple& results,
-                          const nb::list& allocators) const {
+                          const nb::dict& kwargs, const plan_with_numbers& planned,
+                          const nb::tuple& results, const nb::list& allocators,
+                          nb::object pack) const {
   std::optional<fingerprint> call = fingerprint_of(parameters_, args, kwargs);
   // If an argument changed during the call, nobody can tell which value the plan was made for.
   if (!call || call->key != std::string_view(key_before.c_str(), key_before.size())) return;
 
   const array_argument& input = call->arrays[call->input];
-  kept_plan kept{work, input.facts.device};
+  kept_plan kept{planned, input.facts.device, std::move(pack)};
   std::vector<const void*> addresses = addresses_in(*call);
   for (std::size_t k = 0; k < results.size(); ++k) {
     kept_plan::result& result = kept.results.emplace_back();
@@ -153,7 +166,7 @@ void operator_plans::keep(const nb::bytes& key_before, const nb::tuple& args,
     result.layout = layout_of(*facts);
     addresses.push_back(facts->data);
   }
-  std::optional<std::vector<std::size_t>> sources = find_sources(work, addresses);
+  std::optional<std::vector<std::size_t>> sources = find_sources(planned.work, addresses);
   if (!sources) return;
   kept.sources = std::move(*sources);
   keep_plan(std::move(call->key), std::move(kept));

@@ -14,8 +14,10 @@ class operator_plans {
                  nanobind::object kind_of, nanobind::tuple number_types,
                  nanobind::object raise_explained);
 
-  /// The call's result, or None if no kept plan serves it. Nothing has then been written.
-  nanobind::object run(const nanobind::tuple& args, const nanobind::dict& kwargs);
+  /// The call's result, or a tuple of several. It is None if no kept plan serves the call, and
+  /// nothing has then been written. `numbers` are for the plan's `kept_plan::pack`.
+  nanobind::object run(const nanobind::tuple& args, const nanobind::dict& kwargs,
+                       nanobind::handle numbers);
 
   /// Bytes, or None for a call whose plan cannot be kept.
   nanobind::object key(const nanobind::tuple& args, const nanobind::dict& kwargs) const;
@@ -23,8 +25,9 @@ class operator_plans {
   /// Keeps the plan of a call that has succeeded, if it is sure to serve the next. `key_before` was
   /// taken before the call. `allocators` has a `kept_plan::result::allocate` for each result.
   void keep(const nanobind::bytes& key_before, const nanobind::tuple& args,
-            const nanobind::dict& kwargs, const plan& work, const nanobind::tuple& results,
-            const nanobind::list& allocators) const;
+            const nanobind::dict& kwargs, const plan_with_numbers& planned,
+            const nanobind::tuple& results, const nanobind::list& allocators,
+            nanobind::object pack) const;
 
   /// The calls that a kept plan has served.
   index hits() const { return hits_; }

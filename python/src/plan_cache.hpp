@@ -1,16 +1,14 @@
 // The plans of recent calls. Every function here needs the GIL, which is the cache's only lock.
 #pragma once
 
-#include "devices.hpp"
-
-#include <bkma/pattern/plan.hpp>
+#include "running.hpp"
 
 #include <nanobind/nanobind.h>
 
 namespace bkma::python {
 
 /// A plan, and how to run it on another call's arrays. It holds none of the caller's arrays.
-struct kept_plan {
+struct kept_plan : plan_with_numbers {
   struct result {
     /// Makes the array, given the input. It is None if the result is `out`.
     nanobind::object allocate;
@@ -18,8 +16,9 @@ struct kept_plan {
     std::string layout;
   };
 
-  plan work;
   device_number device;
+  /// Turns a call's numbers into the bytes of `numbers`, or raises. It is None if there are none.
+  nanobind::object pack;
   std::vector<result> results;
   /// For each of the plan's arguments, its position among the call's arrays and then the results.
   std::vector<std::size_t> sources;

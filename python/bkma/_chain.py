@@ -1,0 +1,48 @@
+"""Several calls along the same lines, as one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ._call import EXPLAINING, as_array
+from ._jit.pending import Chain, Pending
+from ._jit.running import run
+from ._jit.trees import leaves, refilled
+
+
+def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
+    """Gives ``function(x)``, with all its steps in one trip through memory where lines fit on chip.
+
+    >>> bkma.chain(lambda y: bkma.cumsum(bkma.map(lambda u: u[0] ** 2, y)), np.array([1.0, 2, 3]))
+    array([ 1.,  5., 14.])
+
+    `function` passes its argument through calls of bkma along one axis: of `map`, `sweep`, the
+    built-in operators or `bkma.cpp`. The last may be a `reduce`. Each call takes the result of the
+    one before, which is not computed until all are known. `out` gets the last step's first result,
+    and may be `x`.
+    """
+    steps = Chain(as_array("x", x)[0].ndim)
+    # The function may also call bkma on other arrays, and needs those results.
+    outer = EXPLAINING.set(False)
+    try:
+        returned = function(Pending(steps, 0, False))
+    finally:
+        EXPLAINING.reset(outer)
+        steps.is_open = False
+    wanted = leaves(returned)
+    # A reduce of C++ text writes its operands, and returns nothing.
+    if returned is None and steps.steps and not steps.results:
+        wanted = []
+    if not steps.steps or not all(_is_result_of(steps, each) for each in wanted):
+        raise ValueError(
+            "the function of a chain must call bkma, and return only the results of its last call "
+            "and the final states of any"
+        )
+    arrays = run(steps.steps, x, out, steps.axis)
+    chosen = (arrays[each.place + steps.results * each.is_final] for each in wanted)
+    return refilled(returned, chosen) if wanted else None
+
+
+def _is_result_of(steps: Chain, array: Any) -> bool:
+    if type(array) is not Pending or array.chain is not steps:
+        return False
+    return array.is_final or array.steps_before == len(steps.steps)

@@ -1,0 +1,1 @@
+"""Turns users' operators into kernels, just in time. docs/architecture.md describes the stages."""

@@ -1,0 +1,37 @@
+"""The C++ headers that operators are compiled against."""
+
+import functools
+import hashlib
+import os
+from pathlib import Path
+
+from .. import _native
+
+FOLDER = Path(_native.__file__).parent / "include"
+# No kernel includes anything from the others.
+_KERNEL_FOLDERS = ("backend/cpu", "backend/cuda", "core", "jit", "kernel", "ops", "protocol")
+
+
+class CompileError(RuntimeError):
+    """A compiler refused an operator. The message has what it said."""
+
+
+@functools.cache
+def identity() -> str:
+    """Changes with any header that a kernel may include."""
+    root = FOLDER / "bkma"
+    if not root.is_dir():
+        raise RuntimeError(f"bkma's headers are not in {FOLDER}; install the package again")
+    paths = [*root.glob("*.hpp"), root / "backend/ptx.hpp"]
+    paths += [path for name in _KERNEL_FOLDERS for path in (root / name).rglob("*.hpp")]
+    contents = hashlib.sha256()
+    for path in sorted(map(str, paths)):
+        with open(path, "rb", buffering=0) as header:
+            contents.update(header.read())
+    return contents.hexdigest()
+
+
+def identity_of_tool(path: str) -> str:
+    """Changes when the tool is replaced. Asking for its version would take a new process."""
+    status = os.stat(path)
+    return f"{os.path.realpath(path)} {status.st_size} {status.st_mtime_ns}"

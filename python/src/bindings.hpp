@@ -1,0 +1,18 @@
+// The parts of bkma._native that have files of their own.
+#pragma once
+
+#include <bkma/core/dims.hpp>
+
+#include <nanobind/nanobind.h>
+
+#include <vector>
+
+namespace bkma::python {
+
+void add_built_in_steps(nanobind::module_& native);
+void add_chains(nanobind::module_& native);
+void add_tracing(nanobind::module_& native);
+
+inline std::vector<index> to_list(const dims& values) { return {values.begin(), values.end()}; }
+
+}  // namespace bkma::python
