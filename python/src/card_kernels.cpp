@@ -194,8 +194,9 @@ void card_kernel_set::load(gpu_kernel which, detail::device& on,
                    most_kernel_bytes - start, " for them; pass large tables as operands");
   }
 
-  const std::string type = detail::concat("laid_out<gpu::", type_of(which, types_, spellings), ", ",
-                                          start, ", ", start + std::max<index>(bytes, 1), ">");
+  const std::string type =
+      detail::concat("laid_out<gpu::", type_of(which, types_, spellings), ", ", start, ", ",
+                     start + std::max<index>(bytes, 1), ">::kernel");
   const auto found = stock_->compiled.find(type);
   if (found == stock_->compiled.end()) return stock_->missing.push_back(type);
   load_entry(on, found->second.entry);

@@ -54,6 +54,48 @@ def host(array):
     return np.asarray(array.get() if hasattr(array, "get") else array, np.float64)
 
 
+def exact(array):
+    """On the host, with its own dtype."""
+    if isinstance(array, torch.Tensor):
+        return array.cpu().numpy()
+    return np.asarray(array.get() if hasattr(array, "get") else array)
+
+
+MODES = {
+    "reflect": "symmetric",
+    "mirror": "reflect",
+    "nearest": "edge",
+    "wrap": "wrap",
+    "constant": "constant",
+}
+
+
+class Shifted:
+    """What a map's function is given, for all the points at once."""
+
+    def __init__(self, x, axis, mode, cval=0):
+        self.x, self.axis, self.mode, self.cval = x, axis, mode, cval
+
+    def __getitem__(self, offset):
+        if isinstance(offset, slice):
+            return [self[k] for k in range(offset.start, offset.stop)]
+        x, reach = self.x, int(np.max(np.abs(offset)))
+        widths = np.zeros((x.ndim, 2), int)
+        widths[self.axis] = reach
+        filled = {"constant_values": self.cval} if self.mode == "constant" else {}
+        places = np.indices(x.shape)[self.axis] + reach + offset
+        return np.take_along_axis(np.pad(x, widths, MODES[self.mode], **filled), places, self.axis)
+
+
+def looped(step, state, x, *operands, axis, reverse=False):
+    """A sweep's results and its last state, for all the lines at once."""
+    lines = [np.moveaxis(each, axis, 0) for each in np.broadcast_arrays(x, *operands)]
+    results = np.empty(lines[0].shape)
+    for i in range(len(results))[:: -1 if reverse else 1]:
+        state, results[i] = step(state, *(each[i].astype(np.float64) for each in lines))
+    return np.moveaxis(results, 0, axis), state
+
+
 def cases(count=CASES):
     """Gives (random, x, axis). A failure's traceback shows the seed."""
     for seed in range(count):

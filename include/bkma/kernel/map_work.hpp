@@ -101,6 +101,11 @@ struct map_work {
   /// The operator gives only weights, and the schedule sums the window in blocks.
   static constexpr bool weighted = weighs<decltype(line_type::op)>;
 
+  /// All lines are computed alike from a small window, so a CPU's vectors can run across them.
+  static constexpr bool crosses_lines =
+      Program::uniform && !has_width && has_constant_reach<op_type> &&
+      constant_width<op_type>() <= tuning::cpu::widest_crossing_window;
+
   BKMA_DETAIL_INLINE index reach() const {
     if constexpr (has_reach) {
       return program.op.reach;

@@ -53,6 +53,8 @@ struct step_needs {
   bool has_reach = false;
   bool has_width = false;
   index width = 0;
+  /// On a CPU, a map can keep strided lines side by side, although it gives no weights.
+  bool crosses_lines = false;
 };
 
 /// All that follows from a work's type and its operator. The run time adds what follows from the
@@ -66,6 +68,7 @@ constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
     needs.point_operands = !decltype(Work::line_type::point_operands)::empty();
     needs.fixed_window = Work::windowed && Work::fixed_offset;
     needs.weighted = Work::weighted;
+    needs.crosses_lines = Work::crosses_lines;
     needs.has_reach = Work::has_reach;
     needs.has_width = Work::has_width;
     if constexpr (Work::has_reach) needs.reach = op.reach;

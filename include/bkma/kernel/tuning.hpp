@@ -224,6 +224,8 @@ inline constexpr index block_points = 64;
 inline constexpr index summed_rows = 8;
 /// A buffer with fewer lines side by side has no gaps between its rows, which would waste lanes.
 inline constexpr index dense_row_lines = 96;
+/// Across lines, each row of a window takes a register for its address.
+inline constexpr index widest_crossing_window = 9;
 /// With more taps, their table would take more of the cache than transposing the lines costs.
 inline constexpr index most_table_taps = 63;
 /// The most work between two looks for an interruption: some tens of milliseconds.

@@ -123,6 +123,9 @@ class Builder:
         if op == "round":
             return self.apply("rint", *args) if is_inexact(args[0].dtype) else args[0]
         *inputs, result = self._loop(op, args)
+        if all(each.is_python_number for each in args) and result != "bool":
+            # A state that starts as a Python number stays one until it meets another value.
+            return Node("number", {"f": "float", "c": "complex"}.get(ELEMENTS[result].kind, "int"))
         if op in _COMPARISONS:
             inputs = _compared_as(args, inputs)
         if op == "multiply" and ELEMENTS[result].kind == "c":

@@ -58,9 +58,9 @@ def image(source: str, architecture: int) -> bytes:
     return cache.fetch(_key(source, *options), build)
 
 
-def kernel(source: str, laid_out: str, architecture: int) -> tuple[bytes, str]:
+def kernel(source: str, kernel_type: str, architecture: int) -> tuple[bytes, str]:
     """The machine code and the symbol of a kernel, whose type a plan has named."""
-    source += f"\nnamespace bkma::detail::jit {{ using chosen = {laid_out}::kernel; }}\n"
+    source += f"\nnamespace bkma::detail::jit {{ using chosen = {kernel_type}; }}\n"
     entry = b"bkma::detail::cuda::bkma_kernel<bkma::detail::jit::chosen>"
     options = [*_OPTIONS, f"-arch=sm_{architecture}"]
 

@@ -71,7 +71,7 @@ def _plan_and_run(steps: Sequence[Step], x: Any, out: Any, axis: int) -> tuple[A
             for step, own in zip(steps, bound, strict=True)
         ),
         ITEMS if steps[0].on_items else call.dtype,
-        call.out_dtype,
+        None if steps[0].on_items else call.out_dtype,
     )
     if program.reduces and out is not None:
         raise TypeError("the chain ends with a reduce, so it has no result for out")
@@ -93,7 +93,7 @@ def _plan_and_run(steps: Sequence[Step], x: Any, out: Any, axis: int) -> tuple[A
     else:
         # A built-in step leaves its lines in memory, also if a reduce is all that wants them.
         (unseen if program.reduces else results).append(
-            call.run(compiled, axis, dtype=program.result_dtype)
+            call.run(compiled, axis, dtype=None if steps[0].on_items else program.result_dtype)
         )
     results += [call.result(*each) for each in extras]
     for k, states in finals.items():

@@ -21,7 +21,8 @@ class point_mapper {
     const auto map_points = [](const void* erased, staged_points<T>& points) {
       point_mapper(*static_cast<const Work*>(erased), points).map_lines();
     };
-    map_outline<T> made{&work, map_points, nullptr, work.outside, work.reach(), work.width()};
+    map_outline<T> made{&work,        map_points,         nullptr, work.outside, work.reach(),
+                        work.width(), Work::crosses_lines};
     if constexpr (has_table()) {
       made.tabulate = [](const void* erased, staged_points<T>& points) {
         point_mapper(*static_cast<const Work*>(erased), points).tabulate();
@@ -104,6 +105,13 @@ class point_mapper {
   void map_lines() {
     const index lines = points_.given.lines;
     if constexpr (Work::windowed && Work::fixed_offset) {
+      if (Work::crosses_lines && points_.crossed) {
+        // Each row of the lines is then one run.
+        const index first_row = points_.begin - points_.origin - work_.reach();
+        map_runs(0, points_.end - points_.begin, points_.old.from(0, first_row).transposed(),
+                 points_.results.transposed(), points_.begin, lines, true);
+        return;
+      }
       for (index l = 0; l < lines; ++l) {
         l +=
             map_runs(l, lines - l, points_.old.from(l, points_.begin - points_.origin),
@@ -153,7 +161,8 @@ class point_mapper {
       unsigned strayed = 0;
       const index most = farthest();
       const index offsets = near_offsets();
-      const run_of_points run{first, count, length_};
+      const bool crossed = Work::crosses_lines && points_.crossed;
+      run_of_points run{first, count, length_, crossed ? 0 : 1, crossed ? old.line_stride : 1};
       const T* values = old.data;
       T* to = results.data;
       const index old_stride = old.line_stride;
@@ -172,6 +181,7 @@ class point_mapper {
             continue;
         }
         map_run(work_, prepared, values + offset, to, run, ahead, strayed);
+        run.first += 1 - run.step;
       }
       points_.me.ahead = ahead;
       points_.strayed |= strayed;
@@ -184,14 +194,17 @@ class point_mapper {
     index first;
     index count;
     index length;
+    /// From each point of the run to the next, along the line; and between a window's values.
+    index step;
+    index stride;
   };
 
   static void map_run(const Work& work, const line_type& prepared, const T* windows, T* results,
                       const run_of_points& run, prefetcher& ahead, unsigned& strayed) {
     const auto value_at = [&](index k) {
-      const index i = run.first + k;
-      return work.evaluate(Work::at(prepared, i, prepared.operands_at(i)), windows + k, 1, i,
-                           run.length, strayed);
+      const index i = run.first + k * run.step;
+      return work.evaluate(Work::at(prepared, i, prepared.operands_at(i)), windows + k, run.stride,
+                           i, run.length, strayed);
     };
     if (run.count < (Work::weighted ? largest_index : burst)) {
       ahead.keep_up(run.count * index{sizeof(T)});

@@ -1,7 +1,7 @@
 // The part of a map on the CPU that moves values, which all operators of one element type share.
 // Old values are staged line by line, transposed if the axis is strided, so that every operator
-// runs as SIMD along a contiguous line, whatever offset each line has. Only lines whose weights are
-// in a table stay side by side.
+// runs as SIMD along a contiguous line, whatever offset each line has. Lines stay side by side only
+// if their weights are in a table, or if the operator treats them all alike.
 #pragma once
 
 #include <bkma/kernel/cpu/task.hpp>
@@ -25,6 +25,8 @@ struct staged_points {
   const void* prepared = nullptr;
   unsigned strayed = 0;
   weight_table<T> table{};
+  /// The lines are side by side, with no table.
+  bool crossed = false;
 };
 
 /// All that staging needs to know of a map's operator.
@@ -37,6 +39,7 @@ struct map_outline {
   const boundary<T>& outside;
   index reach;
   index width;
+  bool crosses_lines;
 };
 
 template <class Types>
@@ -101,7 +104,10 @@ class map_stager {
 
  private:
   void choose_layout() {
-    if (me_.layout.table_taps > 0 && map_.tabulate != nullptr) map_.tabulate(map_.work, points_);
+    if (me_.layout.side_by_side) {
+      if (map_.tabulate != nullptr) map_.tabulate(map_.work, points_);
+      points_.crossed = map_.crosses_lines && task_.lines >= burst_points(sizeof(T));
+    }
     if (side_by_side()) {
       const index pitch = row_pitch(task_.lines, sizeof(T));
       buffer_ = {me_.at<T>(me_.layout.buffer_at) + me_.layout.front * pitch, 1, pitch};
@@ -109,7 +115,7 @@ class map_stager {
     points_.old = buffer_;
   }
 
-  bool side_by_side() const { return points_.table.taps > 0; }
+  bool side_by_side() const { return points_.table.taps > 0 || points_.crossed; }
 
   bool writes_directly() const {
     if (!side_by_side()) return me_.layout.writes_directly;
@@ -190,7 +196,7 @@ class map_stager {
     points_.begin = begin;
     points_.end = end;
     points_.results = results_from(origin, begin);
-    if (!side_by_side()) {
+    if (points_.table.taps == 0) {
       map_.map_points(map_.work, points_);
     } else {
       points_.table.sum(me_.simd, points_.table,

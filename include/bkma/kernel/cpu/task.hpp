@@ -41,7 +41,8 @@ struct step_layout {
   index results_pitch = 0;
   /// The output's lines are contiguous and of the working type.
   bool writes_directly = false;
-  /// If not 0, a map may keep its lines side by side, with a `weight_table` of up to so many taps.
+  /// A map may keep its lines side by side. A weighted one's table then has up to so many taps.
+  bool side_by_side = false;
   index table_taps = 0;
 
   index states_at = 0;

@@ -138,7 +138,8 @@ inline index pitch_of_strips(index lines, const request& asked) {
 /// A map that transposes its lines has a set-up for each of them in each chunk, so its chunks are
 /// longer and narrower.
 inline index chunk_rows(const step_needs& step) {
-  return step.kind == pattern::map && !step.weighted ? 2 * tuned::chunk_rows : tuned::chunk_rows;
+  const bool transposes = step.kind == pattern::map && !step.weighted && !step.crosses_lines;
+  return transposes ? 2 * tuned::chunk_rows : tuned::chunk_rows;
 }
 
 BKMA_DETAIL_RARE index preferred_columns(const request& asked) {
@@ -219,10 +220,13 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
   }
 
   index table = 0;
-  if (step.weighted && step.reach != unbounded && !contiguous && strided(asked) && columns > 1) {
+  layout.side_by_side = (step.weighted || step.crosses_lines) && step.reach != unbounded &&
+                        !contiguous && strided(asked) && columns > 1;
+  if (layout.side_by_side)
+    buffer = capped_product(row_pitch(columns, asked.element_bytes), layout.pitch);
+  if (layout.side_by_side && step.weighted) {
     layout.table_taps = lesser(2 * step.reach + 1, tuned::most_table_taps);
     table = (layout.table_taps + 1) * table_pitch(columns, asked.element_bytes);
-    buffer = capped_product(row_pitch(columns, asked.element_bytes), layout.pitch);
   }
 
   take_bytes(layout.bytes, columns, step.line_bytes);
