@@ -57,29 +57,38 @@ BKMA_FN T sign(T a) {
   return a > zero ? T{1} : (a < zero ? static_cast<T>(-1) : a);
 }
 
-/// A NaN on either side gives a NaN.
-template <class T>
-BKMA_FN T minimum(T a, T b) {
+// NumPy's `minimum` and `maximum` give a NaN if either side is one. Where that takes more than one
+// instruction, `least` and `most` leave it to `or_nan`, which looks once at all the values that
+// have gone into a nest of them.
 #if defined(BKMA_DETAIL_NVIDIA_PASS) && BKMA_DETAIL_PTX_ARCH >= 800
-  if constexpr (std::is_same_v<T, float>) {
-    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-    return a;
-  }
+
+BKMA_FN float least(float a, float b) {
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+
+BKMA_FN float most(float a, float b) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+
+BKMA_FN float or_nan(float extreme, auto... /*values*/) { return extreme; }
+
 #endif
-  const T least = a < b ? a : b;
-  return a != a ? a : least;  // NOLINT(misc-redundant-expression)
+
+template <class T>
+BKMA_FN T least(T a, T b) {
+  return a < b ? a : b;
 }
 
 template <class T>
-BKMA_FN T maximum(T a, T b) {
-#if defined(BKMA_DETAIL_NVIDIA_PASS) && BKMA_DETAIL_PTX_ARCH >= 800
-  if constexpr (std::is_same_v<T, float>) {
-    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-    return a;
-  }
-#endif
-  const T most = a > b ? a : b;
-  return a != a ? a : most;  // NOLINT(misc-redundant-expression)
+BKMA_FN T most(T a, T b) {
+  return a > b ? a : b;
+}
+
+template <real T>
+BKMA_FN T or_nan(T extreme, auto... values) {
+  return (0 | ... | int{std::isnan(values)}) != 0 ? T(NAN) : extreme;
 }
 
 /// These two pass over a NaN. On a CPU the standard ones are calls, which are not vectorised.
@@ -88,8 +97,7 @@ BKMA_FN T least_number(T a, T b) {
 #ifdef BKMA_DETAIL_DEVICE_PASS
   if constexpr (real<T>) return std::fmin(a, b);
 #endif
-  const T least = a < b ? a : b;
-  return b != b ? a : least;  // NOLINT(misc-redundant-expression)
+  return b != b ? a : least(a, b);  // NOLINT(misc-redundant-expression)
 }
 
 template <class T>
@@ -97,8 +105,7 @@ BKMA_FN T greatest_number(T a, T b) {
 #ifdef BKMA_DETAIL_DEVICE_PASS
   if constexpr (real<T>) return std::fmax(a, b);
 #endif
-  const T most = a > b ? a : b;
-  return b != b ? a : most;  // NOLINT(misc-redundant-expression)
+  return b != b ? a : most(a, b);  // NOLINT(misc-redundant-expression)
 }
 
 /// Dividing by 0, or the lowest integer by -1, would stop a CPU.
@@ -191,7 +198,7 @@ template <real T>
 BKMA_FN T log_of_sum(T a, T b, T scale) {
   // Two equal infinities have no difference.
   const T distance = a == b ? T{0} : std::fabs(a - b);
-  return maximum(a, b) + std::log1p(std::exp(-distance * scale)) / scale;
+  return most(a, b) + std::log1p(std::exp(-distance * scale)) / scale;
 }
 
 /// An offset of a window that is held to this size can be added to any position.
@@ -201,7 +208,7 @@ BKMA_FN index as_offset(T offset) {
     return offset;
   } else {
     constexpr T farthest = T{1} << 48;
-    return static_cast<index>(maximum(minimum(offset, farthest), has_sign<T> ? 0 - farthest : 0));
+    return static_cast<index>(most<T>(least(offset, farthest), has_sign<T> ? 0 - farthest : 0));
   }
 }
 

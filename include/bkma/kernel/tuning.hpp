@@ -226,6 +226,7 @@ inline constexpr index summed_rows = 8;
 inline constexpr index dense_row_lines = 96;
 /// Across lines, each row of a window takes a register for its address.
 inline constexpr index widest_crossing_window = 9;
+inline constexpr index output_rows_ahead = 2;
 /// With more taps, their table would take more of the cache than transposing the lines costs.
 inline constexpr index most_table_taps = 63;
 /// The most work between two looks for an interruption: some tens of milliseconds.

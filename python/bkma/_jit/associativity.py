@@ -87,7 +87,7 @@ class _Trial:
     def _value(self, node: Node, args: _Values) -> Any:
         if node.op in ("literal", "number"):
             return node.detail if node.op == "literal" else self._numbers[node.detail]
-        if node.op in ("cast", "complex"):
+        if node.op in ("cast", "complex", "or_nan"):
             return args[0] + 1j * args[1] if node.op == "complex" else args[0]
         return getattr(np, node.op)(*args)
 

@@ -18,7 +18,7 @@ _LONGEST_PRODUCT = 16
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """The result of a ufunc, of "where", "cast", "complex", "real" or "imag", or else a leaf.
+    """The result of a ufunc, of "where", "cast", "complex", "real", "imag" or "or_nan", or a leaf.
 
     | leaf    | is                                     | `detail`                          |
     | literal | a constant                             | its value                         |
@@ -194,6 +194,8 @@ class Builder:
         if op == "square" or exponent in range(-_LONGEST_PRODUCT, _LONGEST_PRODUCT + 1):
             return self._product(base, 2 if exponent is None else int(exponent), loose)
         expression_for(op, dtype if op == "multiply" else base.dtype)
+        if op in ("minimum", "maximum") and is_inexact(dtype):
+            return _extreme(op, args)
         return Node(op, dtype, args, loose=loose)
 
     def _product(self, base: Node, exponent: int, loose: bool) -> Node:
@@ -206,6 +208,15 @@ class Builder:
         half = self._product(base, exponent // 2, loose)
         even = Node("multiply", base.dtype, (half, half), loose=loose)
         return Node("multiply", base.dtype, (even, base), loose=loose) if exponent % 2 else even
+
+
+def _extreme(op: str, args: Sequence[Node]) -> Node:
+    """Its arguments are a nest of minima and maxima, then the values that may make it a NaN."""
+    nests = [each.args if each.op == "or_nan" else (each, each) for each in args]
+    values = dict.fromkeys(value for nest in nests for value in nest[1:])
+    return Node(
+        "or_nan", args[0].dtype, (Node(op, args[0].dtype, (nests[0][0], nests[1][0])), *values)
+    )
 
 
 def _is_undecided(node: Node) -> bool:

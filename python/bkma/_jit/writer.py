@@ -143,6 +143,8 @@ def _operation(node: Node, args: list[str]) -> str:
         return f"{cpp_type(node)}({args[0]}, {args[1]})"
     if node.op in ("real", "imag"):
         return f"{args[0]}.{node.op}"
+    if node.op == "or_nan":
+        return f"or_nan({', '.join(dict.fromkeys(args))})"
     if node.op == "offset":
         return f"as_offset({args[0]}) + {node.detail}"
     if node.op == "cast" and node.dtype == "bool":

@@ -180,6 +180,9 @@ class point_mapper {
                                                 run.count, ahead))
             continue;
         }
+        // A processor does not foresee the jump to the next row of a separate output.
+        if (crossed && l + tuned::output_rows_ahead < end)
+          prefetch_for_writing(to + tuned::output_rows_ahead * results_stride, run.count);
         map_run(work_, prepared, values + offset, to, run, ahead, strayed);
         run.first += 1 - run.step;
       }
@@ -188,6 +191,12 @@ class point_mapper {
       done = l;
     });
     return done;
+  }
+
+  static void prefetch_for_writing(const T* values, index count) {
+    constexpr auto line = greater<index>(tuned::cache_line_bytes / sizeof(T), 1);
+    BKMA_DETAIL_SCALAR
+    for (index k = 0; k < count; k += line) __builtin_prefetch(values + k, 1, 2);
   }
 
   struct run_of_points {
