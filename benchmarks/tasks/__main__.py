@@ -99,7 +99,7 @@ def main() -> None:
     parser.add_argument("--tools", nargs="+", choices=TOOLS)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--axes", nargs="+", choices=["contiguous", "strided"])
-    parser.add_argument("--slabs", type=int, help="of 2^20 points; 256 on a card, and 32 on a CPU")
+    parser.add_argument("--slabs", type=int, help="of 2^20 points; 128 on a card, and 32 on a CPU")
     given = parser.parse_args()
     on_gpu = given.device == "cuda"
     # Otherwise JAX takes most of the card, or puts its arrays there.
@@ -107,7 +107,7 @@ def main() -> None:
     os.environ["JAX_PLATFORMS"] = given.device
     absent = {"C++": "BKMA_TASKS_LIBRARY" not in os.environ, "triton": not on_gpu}
     tools = given.tools or [tool for tool in TOOLS if not absent.get(tool)]
-    slabs = given.slabs or (256 if on_gpu else 32)
+    slabs = given.slabs or (128 if on_gpu else 32)
     shapes = {"contiguous": (slabs * 1024, LENGTH, 1), "strided": (slabs, LENGTH, 1024)}
     rows = []
     for task in given.tasks:

@@ -6,7 +6,7 @@ from typing import Any
 from ._call import EXPLAINING, as_array
 from ._jit.pending import Chain, Pending
 from ._jit.running import run
-from ._jit.trees import leaves, refilled
+from ._native import leaves, refilled
 
 
 def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
@@ -38,7 +38,7 @@ def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
             "and the final states of any"
         )
     arrays = run(steps.steps, x, out, steps.axis)
-    chosen = (arrays[each.place + steps.results * each.is_final] for each in wanted)
+    chosen = [arrays[each.place + steps.results * each.is_final] for each in wanted]
     return refilled(returned, chosen) if wanted else None
 
 

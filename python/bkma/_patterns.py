@@ -10,10 +10,12 @@ from ._frameworks import framework_of
 from ._jit.pending import Pending
 from ._jit.running import submit
 from ._jit.step import Step
-from ._jit.trees import leaves, refilled, shape_of
 from ._jit.values import Window, new_tape
+from ._native import Tape, have_one_form, leaves, refilled
 
 _NUMBERS = (float, int, complex, np.number, np.bool_)
+# Elsewhere these count as Python's numbers, but as an `init` they ask for a precision.
+_DOUBLES = (np.float64, np.complex128)
 
 
 def map(
@@ -40,16 +42,13 @@ def map(
     """
     trace = _Trace(x)
     tape = trace.tape
-    old = trace.given(
-        lambda field: Window(tape, f"old:{field}"), lambda k: Window(tape, f"near:{k}")
-    )
-    result = fn(old, *trace.operands(operands))
-    results = trace.lines_of("fn", result)
+    result = fn(trace.lines(Window), *trace.operands(operands))
+    results = trace.results("fn", result)
     if reach is not None and (reach := integer("reach", reach)) < 0:
         raise ValueError(f"reach is {reach}, but must be 0 or more")
-    code = ("traced", "map", tape.text, tuple(trace.uses), results, reach)
+    code = ("traced", "map", tape.text, trace.uses, results, reach)
     step = Step(code, (mode, cval), trace.arrays, tape.numbers)
-    return refilled(result, iter(submit(step, trace.x, out, axis, len(results), 0)))
+    return refilled(result, submit(step, trace.x, out, axis, len(results), 0))
 
 
 def sweep(
@@ -77,22 +76,33 @@ def sweep(
     from `init`. A `combine` is tested on random values, and refused if it is wrong for them.
     """
     trace = _Trace(x)
-    inits, state = trace.state(init)
-    returned = step(state, trace.value(), *trace.operands(operands))
+    tape = trace.tape
+    inits = trace.inits(init)
+    returned = step(tape.like("state", init), trace.lines(Tape.leaf), *trace.operands(operands))
     if not isinstance(returned, tuple) or len(returned) != 2:
-        raise TypeError(f"step returns {shape_of(returned)}, but must return (state, result)")
-    states = trace.state_lines("step", returned[0], init)
-    results = trace.lines_of("step", returned[1])
-    combined = trace.combined(combine, init)
-    code = ("traced", "sweep", trace.tape.text, tuple(trace.uses), results, None, inits, states)
-    recorded = Step(
-        (*code, combined, bool(reverse), bool(return_final)), (), trace.arrays, trace.tape.numbers
+        raise TypeError(f"step returns {_form_of(returned)}, but must return (state, result)")
+    states = trace.state("step", returned[0], init)
+    results = trace.results("step", returned[1])
+    combined = None if combine is None else trace.combined(combine, init)
+    finals = len(inits) if return_final else 0
+    code = (
+        "traced",
+        "sweep",
+        tape.text,
+        trace.uses,
+        results,
+        None,
+        inits,
+        states,
+        combined,
+        bool(reverse),
+        finals > 0,
     )
-    arrays = iter(
-        submit(recorded, trace.x, out, axis, len(results), len(inits) * bool(return_final))
+    arrays = submit(
+        Step(code, (), trace.arrays, tape.numbers), trace.x, out, axis, len(results), finals
     )
     result = refilled(returned[1], arrays)
-    return (result, refilled(init, arrays)) if return_final else result
+    return (result, refilled(init, arrays, len(results))) if finals else result
 
 
 def reduce(
@@ -112,99 +122,107 @@ def reduce(
     those of `sweep`.
     """
     trace = _Trace(x)
-    inits, state = trace.state(init)
-    states = trace.state_lines("step", step(state, trace.value(), *trace.operands(operands)), init)
-    combined = trace.combined(combine, init)
-    code = ("traced", "reduce", trace.tape.text, tuple(trace.uses), (), None, inits, states)
-    recorded = Step((*code, combined, False, True), (), trace.arrays, trace.tape.numbers)
-    return refilled(init, iter(submit(recorded, trace.x, None, axis, 0, len(inits))))
+    tape = trace.tape
+    inits = trace.inits(init)
+    state = step(tape.like("state", init), trace.lines(Tape.leaf), *trace.operands(operands))
+    states = trace.state("step", state, init)
+    combined = None if combine is None else trace.combined(combine, init)
+    code = (
+        "traced",
+        "reduce",
+        tape.text,
+        trace.uses,
+        (),
+        None,
+        inits,
+        states,
+        combined,
+        False,
+        True,
+    )
+    recorded = Step(code, (), trace.arrays, tape.numbers)
+    return refilled(init, submit(recorded, trace.x, None, axis, 0, len(inits)))
 
 
 class _Trace:
     """Gives a call's functions their arguments, and notes the arrays that those stand for."""
 
+    __slots__ = ("arrays", "tape", "uses", "x")
+
     def __init__(self, x: Any) -> None:
         self.tape = new_tape()
-        self.arrays: list[Any] = []
-        self.uses: list[str] = []
-        self._tree = None
+        self.arrays: tuple[Any, ...] = ()
+        self.uses: tuple[str, ...] = ()
         self.x = x
-        if isinstance(x, tuple) and (parts := leaves(x)):
-            pending = [each for each in parts if type(each) is Pending]
-            # Any other tuple is a list of numbers.
-            if pending or framework_of(parts[0]):
-                self._tree, self.x = x, (pending or parts)[0]
-            if pending:
-                self.x.chain.check_latest(pending)
-        elif type(x) is Pending:
-            x.chain.check_latest([x])
 
-    def given(self, of_field: Callable[[int], Any], of_array: Callable[[int], Any]) -> Any:
-        """What stands for `x`. One of a tuple's arrays holds the lines; the rest are operands."""
-        is_pending = type(self.x) is Pending
-        if self._tree is None:
-            return of_field(self.x.place if is_pending else 0)
+    def lines(self, stand_in: Callable[[Tape, str, int], Any]) -> Any:
+        """What stands for `x`. Of a tuple's arrays, one becomes `x`, and the rest operands."""
+        tree = self.x
+        if type(tree) is Pending:
+            tree.chain.check_latest(tree)
+            return stand_in(self.tape, "field", tree.place)
+        if not isinstance(tree, tuple):
+            return stand_in(self.tape, "field", 0)
+        arrays = leaves(tree)
+        pending = [each for each in arrays if type(each) is Pending]
+        if not pending and not (arrays and framework_of(arrays[0])):
+            # Such a tuple is a list of numbers.
+            return stand_in(self.tape, "field", 0)
+        self.x = (pending or arrays)[0]
+        values = []
+        for array in arrays:
+            if type(array) is Pending:
+                self.x.chain.check_latest(array)
+                values.append(stand_in(self.tape, "field", array.place))
+            elif array is self.x:
+                values.append(stand_in(self.tape, "field", 0))
+            else:
+                values.append(stand_in(self.tape, "operand", self._add(array, "field")))
+        return refilled(tree, values)
 
-        def stand_in(array: Any) -> Any:
-            if is_pending and type(array) is Pending:
-                return of_field(array.place)
-            return of_field(0) if array is self.x else of_array(self._add(array, "field"))
-
-        return refilled(self._tree, (stand_in(each) for each in leaves(self._tree)))
-
-    def value(self) -> Any:
-        apply = self.tape.apply
-        return self.given(lambda field: apply(f"value:{field}"), lambda k: apply(f"operand:{k}"))
-
-    def operands(self, given: Sequence[Any]) -> list[Any]:
-        return [
-            each if isinstance(each, _NUMBERS) else self._of_array(each, "operand")
+    def operands(self, given: Sequence[Any]) -> Sequence[Any]:
+        return given and [
+            each
+            if isinstance(each, _NUMBERS)
+            else self.tape.leaf("operand", self._add(each, "operand"))
             for each in given
         ]
 
-    def state(self, init: Any) -> tuple[tuple[int, ...], Any]:
-        """The lines of `init`, and what stands for a state."""
-        inits = []
-        for leaf in leaves(init):
-            if isinstance(leaf, np.float64 | np.complex128):
-                # Elsewhere these count as Python's numbers, but here they ask for a precision.
-                leaf = self.tape.apply(f"astype:{leaf.dtype.name}", leaf)
-            elif not isinstance(leaf, _NUMBERS):
-                leaf = self._of_array(leaf, "init")
-            inits.append(self.tape.line_of(leaf))
-        if not inits:
+    def inits(self, init: Any) -> tuple[int, ...]:
+        values = leaves(init)
+        if not values:
             raise ValueError("init is an empty tuple; with no state, use bkma.map")
-        return tuple(inits), self._like(init, "state")
+        for k, value in enumerate(values):
+            if not isinstance(value, _NUMBERS):
+                values[k] = self.tape.leaf("operand", self._add(value, "init"))
+            elif type(value) in _DOUBLES:
+                values[k] = self.tape.apply(f"astype:{value.dtype.name}", value)  # type: ignore[union-attr]
+        return self.tape.lines_of(tuple(values))
 
-    def combined(self, combine: Callable[..., Any] | None, init: Any) -> tuple[int, ...] | None:
-        if combine is None:
-            return None
-        both = combine(self._like(init, "first"), self._like(init, "second"))
-        return self.state_lines("combine", both, init)
+    def combined(self, combine: Callable[..., Any], init: Any) -> tuple[int, ...]:
+        both = combine(self.tape.like("first", init), self.tape.like("second", init))
+        return self.state("combine", both, init)
 
-    def state_lines(self, function: str, state: Any, init: Any) -> tuple[int, ...]:
-        if shape_of(state) != shape_of(init):
+    def state(self, function: str, state: Any, init: Any) -> tuple[int, ...]:
+        if not have_one_form(state, init):
             raise TypeError(
-                f"{function} gives a state of the form {shape_of(state)}, but init has the form "
-                f"{shape_of(init)}"
+                f"{function} gives a state of the form {_form_of(state)}, but init has the form "
+                f"{_form_of(init)}"
             )
-        return self.lines_of(function, state)
+        return self.results(function, state)
 
-    def lines_of(self, function: str, returned: Any) -> tuple[int, ...]:
-        values = leaves(returned)
-        if not values or returned is None:
+    def results(self, function: str, returned: Any) -> tuple[int, ...]:
+        if returned is None or not (lines := self.tape.lines_of(returned)):
             raise TypeError(f"{function} gives {returned!r}, but must give a value")
-        return tuple([self.tape.line_of(each) for each in values])
-
-    def _like(self, init: Any, name: str) -> Any:
-        if not isinstance(init, tuple):
-            return self.tape.apply(f"{name}:0")
-        return refilled(init, (self.tape.apply(f"{name}:{k}") for k in range(len(leaves(init)))))
-
-    def _of_array(self, array: Any, use: str) -> Any:
-        return self.tape.apply(f"operand:{self._add(array, use)}")
+        return lines
 
     def _add(self, array: Any, use: str) -> int:
-        self.arrays.append(array)
-        self.uses.append(use)
-        return len(self.arrays) - 1
+        self.arrays += (array,)
+        self.uses += (use,)
+        return len(self.uses) - 1
+
+
+def _form_of(tree: Any) -> str:
+    return (
+        f"({', '.join([_form_of(each) for each in tree])})" if isinstance(tree, tuple) else "value"
+    )

@@ -90,7 +90,7 @@ def _add_to_chain(
         is_array = name not in examined and framework_of(value) is not None
         options.append((name,) if is_array else (name, value))
         arrays += [value] * is_array
-    x.chain.check_latest([x])
+    x.chain.check_latest(x)
     step = Step(
         ("built_in",),
         tuple(options),

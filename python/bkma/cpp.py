@@ -170,11 +170,11 @@ def _step(
         if operand._role in _ROLES_REFUSED[pattern]:
             raise TypeError(f"operand {k} is a {operand._role}, which a {pattern} does not take")
     if type(x) is Pending:
-        x.chain.check_latest([x])
+        x.chain.check_latest(x)
     roles = tuple([each._role for each in operands])
     return Step(
         ("text", pattern, op.source, op.name, roles, bool(reverse)),
         (mode, cval, *[each._arguments for each in operands]),
         [each._array for each in operands],
-        written=[k for k, role in enumerate(roles) if role in WRITTEN_ROLES],
+        written=[each._array for each in operands if each._role in WRITTEN_ROLES],
     )

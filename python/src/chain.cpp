@@ -1,7 +1,5 @@
 #include "chain.hpp"
 
-#include <bkma/runtime/gpu_pass.hpp>
-
 #include <algorithm>
 
 namespace bkma::python {
@@ -131,8 +129,8 @@ class chain_planner {
     std::vector<kernel_place> places;
     for (const own_step* step : steps) places.push_back({step->type()});
     auto& set = call_.objects().make<card_kernel_set>(types, std::move(places), stock_);
-    const detail::step_needs& needs = steps[0]->compiled.outline.needs;
-    if (!detail::gpu::has_serial_kernel(needs.summary_bytes, needs.state_bytes, needs.closed))
+    // Any other sweep takes that kernel when it can, as it compiles in half the time.
+    if (steps[0]->compiled.outline.needs.closed)
       set.gpu[static_cast<int>(detail::gpu_kernel::serial_sweep)] = nullptr;
     return set;
   }

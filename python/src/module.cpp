@@ -120,6 +120,7 @@ NB_MODULE(_native, native) {  // NOLINT: the macro's own code.
   bkma::python::add_chains(native);
   bkma::python::add_built_in_steps(native);
   bkma::python::add_tracing(native);
+  bkma::python::add_trees(native);
   bkma::python::add_settings(native);
   bkma::python::add_kept_plans(native);
   native.def("stop_other_threads", bkma::python::stop_other_threads);

@@ -105,9 +105,11 @@ struct entry_filler {
     if constexpr (Work::fades) add<spoil_kernel<typename Types::output>>(gpu_kernel::spoil);
     if constexpr (Work::combines || Work::reduces)
       add<enter_segments_kernel<Work>>(gpu_kernel::enter_segments);
-    if constexpr (has_serial_kernel(Work::combines ? sizeof(typename Work::summary) : 0,
-                                    sizeof(typename Work::state), Work::closed))
+    if constexpr (Work::combines && !Work::closed &&
+                  !tuned::combines_cheaply(sizeof(typename Work::summary),
+                                           sizeof(typename Work::state))) {
       add<streamed_sweep_kernel<Types, Work, false>>(gpu_kernel::serial_sweep);
+    }
   }
 
   template <class Types, class Work>

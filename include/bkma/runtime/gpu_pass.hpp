@@ -6,11 +6,6 @@
 
 namespace bkma::detail::gpu {
 
-/// Whether a streamed sweep has a second kernel, which leaves out its summaries to save registers.
-constexpr bool has_serial_kernel(index summary_bytes, index state_bytes, bool closed) {
-  return !closed && !tuned::combines_cheaply(summary_bytes, state_bytes);
-}
-
 /// Hands launches to the entry points of a kernel set. The facts that it keeps are those of the
 /// last launch that is inspected, which does the work that the others prepare.
 struct launch_sink : kernel_use {

@@ -1,6 +1,5 @@
 """What the function of a chain is given in place of arrays, while its steps are gathered."""
 
-from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .._arguments import integer
@@ -36,11 +35,10 @@ class Chain:
         self.is_open = True
         self._rank = rank
 
-    def check_latest(self, arrays: Sequence[Pending]) -> None:
-        if not self.is_open or any(each.chain is not self for each in arrays):
+    def check_latest(self, array: Pending) -> None:
+        if not self.is_open or array.chain is not self:
             raise ValueError("x belongs to another chain, or to one that has run")
-        is_old = any(each.is_final or each.steps_before < len(self.steps) for each in arrays)
-        if is_old or not self.results:
+        if array.is_final or array.steps_before < len(self.steps):
             raise ValueError(
                 "a chain keeps only the results of its latest step, and ends at a reduce; to use "
                 "earlier values again, pass them on in a tuple"
@@ -57,9 +55,10 @@ class Chain:
         self.steps.append(step)
         self.axis, self.results = axis, results
         self.finals += finals
-        return [Pending(self, k, False) for k in range(results)] + [
-            Pending(self, k, True) for k in range(self.finals - finals, self.finals)
-        ]
+        made = [Pending(self, k, False) for k in range(results)]
+        for k in range(self.finals - finals, self.finals):
+            made.append(Pending(self, k, True))
+        return made
 
 
 def checked_axis(axis: Any, rank: int) -> int:

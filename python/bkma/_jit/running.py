@@ -32,10 +32,12 @@ def run(steps: Sequence[Step], x: Any, out: Any, axis: int) -> Sequence[Any]:
     """Gives the last step's results, and then the final states of all steps."""
     described: list[Any] = [axis]
     arrays: list[Any] = []
+    written: list[Any] = []
     numbers = []
     for step in steps:
         described += step.code, step.options
         arrays += step.arrays
+        written += step.written
         numbers.append(step.numbers)
     args = (described, x, out, *arrays)
     try:
@@ -43,10 +45,9 @@ def run(steps: Sequence[Step], x: Any, out: Any, axis: int) -> Sequence[Any]:
         if results is None:
             results = plan_and_keep(lambda: _plan_and_run(steps, x, out, axis), PLANS, args, {})
     finally:
-        for step in steps:
-            for k in step.written:
-                if framework := framework_of(step.arrays[k]):
-                    framework.mark_written(step.arrays[k])
+        for array in written:
+            if framework := framework_of(array):
+                framework.mark_written(array)
     return results if type(results) is tuple else (results,)
 
 

@@ -25,8 +25,8 @@ class Step(NamedTuple):
     numbers: Sequence[Any] = ()
     # For a built-in operator: calls it with a `Call` in place of its lines.
     replay: Callable[[Any], Any] | None = None
-    # The places in `arrays` of those that the step writes.
-    written: Sequence[int] = ()
+    # Those of `arrays` that the step writes.
+    written: Sequence[Any] = ()
     # It is a for_each over numbers, which lines with no points stand for.
     on_items: bool = False
 

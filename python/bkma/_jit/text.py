@@ -45,9 +45,7 @@ class TextStep(OwnStep):
         ]
         lines = [
             "namespace text {",
-            f"using element = bkma::detail::jit::{working.cpp};"
-            if working.cpp.startswith(("complex", "no_element"))
-            else f"using element = {working.cpp};",
+            f"using element = {working.cpp};",
             '#line 1 "operator"',
             _INCLUDE.sub("", self._text.source),
             # A backslash at the text's end would otherwise join the next line to it.

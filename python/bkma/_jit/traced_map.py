@@ -74,15 +74,15 @@ class TracedMap(TracedStep):
         return sizes
 
     def _leaf(self, words: list[str], args: list[Node]) -> Node:
-        name, k = words[0], int(words[1])
-        if name == "operand":
-            return self._operands[k]
+        if words[0] == "operand":
+            return self._operands[int(words[1])]
+        source, k, offset = words[1], int(words[2]), int(words[3])
         if args and ELEMENTS[args[0].dtype].kind not in "biu":
             raise TypeError(
                 f"an offset has dtype {args[0].dtype}, but must be an integer; "
                 "use np.floor(offset).astype(int)"
             )
-        if name == "old":
-            return Node("read", self._fields[k].dtype, tuple(args), (k, int(words[2])))
+        if source == "field":
+            return Node("read", self._fields[k].dtype, tuple(args), (k, offset))
         dtype = computed_as(self.operands[k].dtype)
-        return Node("read", dtype, tuple(args), (f"operand{k}", int(words[2])))
+        return Node("read", dtype, tuple(args), (f"operand{k}", offset))

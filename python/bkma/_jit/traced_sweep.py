@@ -64,7 +64,7 @@ class TracedSweep(TracedStep):
         return Written(op.lines(), self._checking(packer(op.numbers())), preamble)
 
     def _nodes(self, lines: Sequence[int], **states: Sequence[Node]) -> list[Node]:
-        leaves = {"value": self._fields, "operand": self._operands, **states}
+        leaves = {"field": self._fields, "operand": self._operands, **states}
         return self._build.from_tape(
             self._trace.tape, lines, lambda words, _: leaves[words[0]][int(words[1])]
         )

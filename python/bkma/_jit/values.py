@@ -11,7 +11,7 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from .._elements import ELEMENTS, computed_as
-from .._native import Tape, Traced
+from .._native import Tape, Traced, TracingHooks
 from .ufuncs import EXPRESSIONS
 
 _FARTHEST_OFFSET = 2**40
@@ -21,7 +21,6 @@ class Value(Traced):
     """A number that is not known until the operator runs. `Traced` has Python's operators."""
 
     __slots__ = ()
-    __hash__ = None  # type: ignore[assignment]
 
     def __repr__(self) -> str:
         return "<a value that bkma is tracing>"
@@ -82,16 +81,10 @@ class Value(Traced):
             raise TypeError(f"a traced value cannot have dtype {name}")
         return _apply(f"astype:{name}", self)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if method == "__call__" and not options:
-            if name := _PLAIN_UFUNCS.get(ufunc):
-                return self._tape.apply(name, *inputs)
-            if composed := _COMPOSED.get(ufunc):
-                return composed(*inputs)
-        raise TypeError(
-            f"the ufunc {ufunc.__name__} cannot be traced"
-            + (" with options or methods" if options or method != "__call__" else "")
-        )
+    def _ufunc(self, ufunc: np.ufunc, inputs: list[Any]) -> Any:
+        if composed := _COMPOSED.get(ufunc):
+            return composed(*inputs)
+        raise TypeError(f"the ufunc {ufunc.__name__} cannot be traced")
 
     def __array_function__(
         self, function: Any, types: Any, args: tuple[Any, ...], options: dict[str, Any]
@@ -111,19 +104,22 @@ class Window:
 
     __slots__ = ("_name", "_tape")
 
-    def __init__(self, tape: Tape, name: str) -> None:
+    def __init__(self, tape: Tape, source: str, number: int) -> None:
         self._tape = tape
-        self._name = name
+        self._name = f"old:{source}:{number}"
 
     def __getitem__(self, offset: Any) -> Any:
         if type(offset) is int and -_FARTHEST_OFFSET <= offset <= _FARTHEST_OFFSET:
-            return self._tape.apply(f"{self._name}:{offset}")
+            return self._tape.leaf(self._name, offset)
         if isinstance(offset, Value):
             # This refuses a value of another trace.
-            self._tape.line_of(offset)
+            self._tape.lines_of(offset)
             return self._tape.apply(f"{self._name}:{offset._offset} {offset._base}")
         if isinstance(offset, slice) and None not in (offset.start, offset.stop):
-            return [self[k] for k in range(offset.start, offset.stop, offset.step or 1)]
+            near = range(offset.start, offset.stop, offset.step or 1)
+            if near.step == 1 and abs(near.start) < _FARTHEST_OFFSET:
+                return self._tape.leaves(self._name, near.start, min(near.stop, _FARTHEST_OFFSET))
+            return [self[k] for k in near]
         if not hasattr(offset, "__index__") or abs(operator.index(offset)) > _FARTHEST_OFFSET:
             raise TypeError(
                 "an offset is an integer of up to 2^40 in size, a traced integer, or a slice with "
@@ -136,10 +132,6 @@ class Window:
 
     def __array__(self, *args: Any, **options: Any) -> NoReturn:
         raise TypeError("a map is given a line's old values; old[0] is that of the point itself")
-
-
-def new_tape() -> Tape:
-    return Tape(Value, _as_value, _has_literal)
 
 
 def _apply(name: str, *arguments: Any) -> Value:
@@ -238,3 +230,4 @@ _COMPOSED: dict[Any, Callable[..., Any]] = {
     np.real: lambda z: z.real,
     np.round: _round,
 }
+new_tape = TracingHooks(Value, _as_value, _has_literal, _PLAIN_UFUNCS).new_tape
