@@ -227,6 +227,7 @@ class BuiltInLink: ...
 
 class Chain:
     kernels: dict[str, Kernel]
+    between: Buffer | None
     def __init__(
         self,
         working: str,
@@ -239,6 +240,7 @@ class Chain:
     def run(
         self, x: Buffer, out: Buffer, axis: int, stream: int, foreign: Sequence[int], /
     ) -> Plan | list[str] | None: ...
+    def passes(self, x: Buffer, out: Buffer, axis: int, /) -> int: ...
     def explain(self, x: Buffer, out: Buffer, axis: int, /) -> str: ...
 
 class Traced:

@@ -17,6 +17,7 @@ from ._frameworks import framework_of
 from ._jit.pending import Pending
 from ._jit.running import submit
 from ._jit.step import WRITTEN_ROLES, Step
+from ._jit.text import check_includes
 
 __all__ = [
     *("Operand", "Operator", "for_each", "map", "reduce", "sweep"),
@@ -53,6 +54,7 @@ class Operator:
             )
         if len(self.source) > _MOST_SOURCE_CHARACTERS or "\0" in self.source:
             raise ValueError("source must be text of up to 2^20 characters, none of which is NUL")
+        check_includes(self.source)
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ class chain_planner {
         axis_(axis),
         on_card_(on.limits().gpu),
         stock_(new kernel_stock{steps.kernels}),
-        call_(on, lines_between(input, !only_reads()), {}, preview) {
+        call_(on, lines_between(input, output, steps.types, !only_reads()), {}, preview) {
     for (const chain_link& link : chain_.links) {
       if (const auto* built_in = std::get_if<built_in_link>(&link))
         element_type_ = built_in->element_type;
@@ -39,13 +39,17 @@ class chain_planner {
   }
 
   std::shared_ptr<detail::planned_call> plan() {
-    if (element_type_ == nullptr) {
-      std::vector<const own_step*> steps;
-      steps.reserve(chain_.links.size());
-      for (const chain_link& link : chain_.links) steps.push_back(&std::get<own_step>(link));
-      add_trip(steps, lines_between(input_, !only_reads()));
-    } else {
+    if (element_type_ != nullptr) {
       add_trips_to_join();
+      return call_.finish();
+    }
+    std::vector<const own_step*> steps;
+    steps.reserve(chain_.links.size());
+    for (const chain_link& link : chain_.links) steps.push_back(&std::get<own_step>(link));
+    if (chain_.between) {
+      add_trips_through(*chain_.between, steps);
+    } else {
+      add_trip(steps, input_, output_, chain_.types, !only_reads());
     }
     return call_.finish();
   }
@@ -56,18 +60,31 @@ class chain_planner {
  private:
   bool only_reads() const { return &input_ == &output_ && is_reduce(chain_.links.back()); }
 
-  detail::untyped_lines lines_between(const buffer& input, bool changes) const {
-    if (chain_.types.working == "no_element") return {items(input.shape()[0]), true};
-    const line_set<std::byte> first_bytes(input.first_bytes(), output_.first_bytes(), axis_);
-    detail::untyped_lines all(first_bytes, changes);
+  detail::untyped_lines lines_between(const buffer& input, const buffer& output,
+                                      const element_spellings& types, bool changes) const {
+    if (types.working == "no_element") return {items(input.shape()[0]), true};
+    detail::untyped_lines all(line_set<std::byte>(input.first_bytes(), output.first_bytes(), axis_),
+                              changes);
     all.input = all.input.with_elements_of(input.element_bytes());
-    all.output = all.output.with_elements_of(output_.element_bytes());
-    if (!input.has_type_of(output_)) all.in_place = all.input.written = false;
-    const auto& [working, input_type, output_type, working_bytes] = chain_.types;
-    all.working_bytes = working_bytes;
-    all.converted_input_bytes = input_type == working ? 0 : input.element_bytes();
-    all.converted_output_bytes = output_type == working ? 0 : output_.element_bytes();
+    all.output = all.output.with_elements_of(output.element_bytes());
+    if (!input.has_type_of(output)) all.in_place = all.input.written = false;
+    all.working_bytes = types.working_bytes;
+    all.converted_input_bytes = types.input == types.working ? 0 : input.element_bytes();
+    all.converted_output_bytes = types.output == types.working ? 0 : output.element_bytes();
     return all;
+  }
+
+  void add_trips_through(const buffer& between, own_steps steps) {
+    for (const own_step* const& step : steps) {
+      const bool reads_input = &step == &steps.front();
+      const bool reduces = step->compiled.outline.needs.reduces;
+      const bool writes_output = &step == &steps.back() && !reduces;
+      element_spellings types = chain_.types;
+      if (!reads_input) types.input = types.working;
+      if (!writes_output) types.output = types.working;
+      add_trip({&step, 1}, reads_input ? input_ : between, writes_output ? output_ : between, types,
+               !reduces);
+    }
   }
 
   /// Each step asks for its own trips, and the run time joins those that fit on chip together.
@@ -77,7 +94,7 @@ class chain_planner {
     const buffer* input = &input_;
     for (const chain_link& link : chain_.links) {
       if (const auto* own = std::get_if<own_step>(&link)) {
-        add_trip({&own, 1}, lines_between(*input, !is_reduce(link)));
+        add_trip({&own, 1}, *input, output_, chain_.types, !is_reduce(link));
       } else {
         std::get<built_in_link>(link).add(passes, *input, output_, axis_);
       }
@@ -101,9 +118,11 @@ class chain_planner {
     return &set;
   }
 
-  void add_trip(own_steps steps, const detail::untyped_lines& lines) {
-    detail::trip_binder binder(call_, lines, kernels_for(steps, chain_.types),
-                               detail::trip_stage::work, true);
+  void add_trip(own_steps steps, const buffer& input, const buffer& output,
+                const element_spellings& types, bool changes) {
+    const detail::untyped_lines lines = lines_between(input, output, types, changes);
+    detail::trip_binder binder(call_, lines, kernels_for(steps, types), detail::trip_stage::work,
+                               true);
     const std::string& working = chain_.types.working;
     const element_spellings unconverted{working, working, working, chain_.types.working_bytes};
     for (const own_step* const& step : steps)

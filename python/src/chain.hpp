@@ -31,6 +31,9 @@ struct chain {
   element_spellings types;
   std::vector<chain_link> links;
   std::map<std::string, card_kernel> kernels;
+  /// If set, each step takes its own trip, and this array of the working type holds the lines
+  /// between them.
+  std::optional<buffer> between;
 };
 
 }  // namespace bkma::python

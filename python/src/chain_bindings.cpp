@@ -100,6 +100,12 @@ void add_chains(nb::module_& native) {
              }
            })
       .def_rw("kernels", &chain::kernels)
+      .def_rw("between", &chain::between)
+      .def("passes",
+           [](const chain& steps, const buffer& input, const buffer& output, int axis) {
+             return steps.preview_on(queue_on(output.device(), default_stream), input, output, axis)
+                 .passes;
+           })
       .def("run", run_chain)
       .def("explain", [](const chain& steps, const buffer& input, const buffer& output, int axis) {
         return to_string(

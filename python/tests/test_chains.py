@@ -30,6 +30,22 @@ def test_steps_pass_tuples_on(place):
         check(place, random, x, lambda x, out: bkma.chain(solve, x, out=out), expected)
 
 
+@pytest.mark.parametrize(("shape", "axis"), [((64, 700, 512), 1), ((30_000, 700), 1)])
+def test_many_long_lines_may_take_the_steps_one_by_one(each_device, shape, axis):
+    random = np.random.default_rng(0)
+    x = random.random(shape, np.float32)
+    matrix = [each_device.put(random.random(shape[1:], np.float32) + k) for k in (0, 3, -1)]
+
+    def solve(rhs):
+        rows = bkma.sweep(eliminate, (0.0, 0.0), rhs, *matrix, axis=axis)
+        return bkma.sweep(substitute, 0.0, rows, axis=axis, reverse=True)
+
+    expected = bkma.solve_tridiagonal(*map(exact, matrix), x, axis)
+    for _ in range(2):
+        given = each_device.put(x)
+        assert abs(exact(bkma.chain(solve, given, out=given)) - expected).max() < 1e-5
+
+
 def rectified(u):
     return abs(u[0]) - u[1] / 4
 

@@ -166,6 +166,11 @@ def test_a_for_each_runs_on_numbered_items(place):
     np.testing.assert_allclose(exact(sums), rows.sum(1) + np.arange(300))
 
 
+def test_text_may_come_from_a_file_that_windows_saved(each_device):
+    saved = cpp.Operator("\ufeff" + TEXT.lstrip().replace("\n", "\r\n"), "average")
+    assert exact(cpp.sweep(saved, each_device.put([2.0, 5]))).tolist() == [1, 3]
+
+
 def test_a_mistake_in_the_text_gets_the_compilers_message(each_device):
     x = each_device.put(np.ones(3))
     with pytest.raises(bkma.CompileError, match=r"operator(:|\()2\b.*missing"):
@@ -179,6 +184,7 @@ def test_a_mistake_in_the_text_gets_the_compilers_message(each_device):
     [
         (lambda x: operator("a; int b"), ValueError, "name of a struct"),
         (lambda x: cpp.Operator(" " * 2**21, "a"), ValueError, "2\\^20"),
+        (lambda x: cpp.Operator('#include "mine.hpp"', "a"), ValueError, "put its text"),
         (lambda x: cpp.map(TEXT, x), TypeError, "Operator"),
         (lambda x: cpp.map(operator("flux"), x, x), TypeError, "must say what it is"),
         (lambda x: cpp.map(operator("flux"), x, cpp.scratch("f4", 1)), TypeError, "does not take"),

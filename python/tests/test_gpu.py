@@ -141,3 +141,31 @@ def test_sums_pass_two_to_the_32_elements():
     fills = 1.0 + torch.arange(270000 * 4, device="cuda").reshape(270000, 4, 1) % 7
     x = fills.repeat(1, 1, 4096)
     assert torch.equal(bkma.cumsum(x, out=x)[..., -1:], 4096 * fills)
+
+
+def test_a_traced_call_keeps_its_own_numbers_and_its_streams_order():
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x, sums = torch.empty(64, 4096, device="cuda"), []
+        for k in range(300):
+            torch.cuda._sleep(100_000)
+            x.fill_(1)
+            sums.append(bkma.map(lambda u: u[1] * (k % 7), x, out=x).sum())
+        assert torch.stack(sums).tolist() == [(k % 7) * x.numel() for k in range(300)]
+
+
+def test_a_graph_captures_a_traced_call_even_as_it_compiles():
+    x = torch.ones(8, 100, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        bkma.map(lambda u, gains: u[-1] * gains + 0.125, x, [2.0] * 100, out=x)
+    for expected in 2.125, 4.375:
+        graph.replay()
+        assert (x == expected).all()
+
+
+def test_an_offset_past_its_reach_is_reported_by_a_later_call():
+    x, offsets = torch.ones(4, 50, device="cuda"), torch.full((4, 50), 9, device="cuda")
+    bkma.map(lambda u, k: u[k], x, offsets, reach=2)
+    torch.cuda.synchronize()
+    with pytest.raises(ValueError, match="reach"):
+        bkma.cumsum(x)

@@ -116,6 +116,18 @@ def test_a_nan_goes_as_far_as_the_next_reset_however_the_line_is_cut(place):
 
 
 @pytest.mark.usefixtures("many_threads")
+@pytest.mark.parametrize(
+    ("step", "init"),
+    [(lambda s, x: (x, x - s), 0.0), (lambda s, x: ((x, s[0]), x - s[1]), (0.0, 0.0))],
+)
+def test_a_state_that_only_delays_forgets_a_nan(each_device, step, init):
+    x = np.arange(float(LONG))
+    x[::5] = np.nan
+    result = exact(bkma.sweep(step, init, each_device.put(x)))
+    np.testing.assert_array_equal(result, in_a_python_loop(step, init, x))
+
+
+@pytest.mark.usefixtures("many_threads")
 @pytest.mark.parametrize("name", ["one factor", "a matrix"])
 def test_factors_that_overflow_do_no_harm_to_a_state_of_zero(place, name):
     x = np.zeros(LONG)

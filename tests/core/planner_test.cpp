@@ -69,6 +69,15 @@ class planner_test : public testing::TestWithParam<std::pair<const char*, bkma::
 INSTANTIATE_TEST_SUITE_P(for, planner_test, testing::ValuesIn(cards), [](const auto& each) {
   return each.param.first; });
 
+TEST_P(planner_test, a_gpu_parts_steps_whose_whole_lines_would_leave_a_sweep_few_threads) {
+  const step_needs serial{.kind = pattern::sweep, .point_operands = true, .state_bytes = 16};
+  const index long_line = limits().on_chip_bytes_per_group / 8 / 16;
+  const index length = limits().gpu ? long_line : 256;
+  EXPECT_EQ(plan({1 << 20, length, 1}, {serial, scan}).has_value(), !limits().gpu);
+  EXPECT_TRUE(plan({2, length, 1}, {serial, scan}).has_value());
+  EXPECT_TRUE(plan({1 << 20, length, 1}, {scan, scan}).has_value());
+}
+
 TEST_P(planner_test, every_plan_is_within_the_limits_and_the_budget) {
   generator random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   const auto any_size = [&](index bits) {

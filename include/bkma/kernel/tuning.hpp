@@ -75,9 +75,16 @@ inline constexpr int block_points = 8;
 constexpr bool combines_cheaply(index summary_bytes, index state_bytes) {
   return summary_bytes <= (state_bytes <= 8 ? 24 : 16);
 }
+/// Shorter pieces do not repay even such summaries.
+inline constexpr index least_piece_points = 32;
 /// Lines for each unit that keep it busy with one thread each.
 inline constexpr index serial_lines_per_unit = 96;
-/// The same in sub-groups, for whole lines on chip. Narrow elements make summaries dearer.
+/// The same where each thread also waits for operands from device memory.
+inline constexpr index waiting_lines_per_unit = 384;
+/// Lines that fill the chip fewer times than this are too few to gain from more threads.
+inline constexpr index least_turns_to_part = 4;
+/// The first of these in sub-groups, for whole lines on chip. Narrow elements make summaries
+/// dearer.
 inline constexpr index least_serial_subgroups = 5;
 inline constexpr index least_narrow_serial_subgroups = 3;
 /// The threads for each unit that a fading sweep's segments aim at. More would each warm up too.
@@ -114,6 +121,9 @@ inline constexpr index widest_tile_columns = 128;
 /// With a thread for each line, a chunk of a strided axis is this wide, and at most this deep.
 inline constexpr index serial_columns = 256;
 inline constexpr index serial_rows = 64;
+/// A sweep with operands that cannot combine gets chunks of about this many bytes for each line.
+inline constexpr index lean_chunk_bytes = 384;
+inline constexpr index least_serial_rows = 16;
 /// The bytes for each thread of a streamed tile whose lanes each take a piece.
 inline constexpr index piece_bytes = 256;
 /// A contiguous segment is one or two such chunks, so that groups come and go in the order of

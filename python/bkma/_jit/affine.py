@@ -27,8 +27,8 @@ class Summary:
     shifts: list[Node]
     # By (row, column): the entries of A that are not always 0. None is one that is always 1.
     factors: dict[tuple[int, int], Node | None]
-    # Whether an entry still links its two numbers, if the step can cut that with `where`. A factor
-    # of 0 would not do, since it lets a NaN through.
+    # Whether an entry links its two numbers, if some pieces do not: `where` may cut the link, or the
+    # step may replace a number. A factor of 0 would not do, since it lets a NaN through.
     links: dict[tuple[int, int], Node]
 
     def members(self) -> list[Node]:
@@ -71,14 +71,12 @@ class AffineStep:
         """A and b, if the state is one real number which the step uses once."""
         dtype = self._states[0].dtype
         is_simple = all(
-            node.op != "where"
-            and node.dtype == dtype
-            and sum(each in self._dependent for each in node.args) < 2
+            node.dtype == dtype and sum(each in self._dependent for each in node.args) < 2
             for node in self._dependent
         )
         if len(self._states) > 1 or ELEMENTS[dtype].kind != "f" or not is_simple:
             return None
-        if self.summary.factors.get((0, 0)) is None:
+        if self.summary.links or self.summary.factors[0, 0] is None:
             return None
         (scale,) = self._through([literal(1, dtype)], self._linear)
         (shift,) = self._through([None], self._linear, keeps_constants=True)
@@ -129,10 +127,12 @@ class AffineStep:
     def _lay_out(self) -> Summary:
         shifts = [Node("point", each.dtype, detail=f"b{k}") for k, each in enumerate(self._states)]
         summary = Summary(shifts, {}, {})
-        cuts = any(node.op == "where" for node in self._dependent)
+        linked_by_one_point = set()
         for k in range(len(shifts)):
             column: _Column = [None] * len(shifts)
             after: _Column = [each if row == k else None for row, each in enumerate(shifts)]
+            direct = self._through(after, self._linear)
+            linked_by_one_point |= {(row, k) for row, each in enumerate(direct) if each}
             while any(new and not old for old, new in zip(column, after, strict=True)):
                 for row, shift in enumerate(shifts):
                     if after[row] and not column[row]:
@@ -143,8 +143,10 @@ class AffineStep:
             for row, factor in enumerate(column):
                 if factor:
                     summary.factors[row, k] = None if row == k and after[k] is factor else factor
-                if factor and cuts:
-                    summary.links[row, k] = Node("point", "bool", detail=f"links{row}_{k}")
+        chooses = any(node.op == "where" for node in self._dependent)
+        if chooses or linked_by_one_point != set(summary.factors):
+            for row, k in summary.factors:
+                summary.links[row, k] = Node("point", "bool", detail=f"links{row}_{k}")
         return summary
 
     def _column(self, piece: Summary, k: int) -> _Column:

@@ -132,6 +132,11 @@ class Builder:
             # A real factor takes half the work.
             inputs = [result if "complex" in each.dtype else part_of(result) for each in args]
         loose = ELEMENTS[result].kind == "i" and all(map(_is_undecided, args))
+        if op == "power" and args[1].op == "literal":
+            if args[1].detail == 0.5:
+                return self.apply("sqrt", cast(args[0], result))
+            if args[1].detail in range(-_LONGEST_PRODUCT, _LONGEST_PRODUCT + 1):
+                return self._product(cast(args[0], result), int(args[1].detail), loose)
         return self._ufunc(op, result, tuple(map(cast, args, inputs)), loose)
 
     def common(self, *nodes: Node) -> tuple[str, bool]:
@@ -184,15 +189,12 @@ class Builder:
 
     def _ufunc(self, op: str, dtype: str, args: tuple[Node, ...], loose: bool) -> Node:
         base = args[0]
-        exponent = args[-1].detail if op == "power" and args[-1].op == "literal" else None
         if op == "positive":
             return base
         if op == "reciprocal":
             return self._ufunc("divide", dtype, (literal(1, dtype), base), loose)
-        if exponent == 0.5:
-            return self._ufunc("sqrt", dtype, (base,), loose)
-        if op == "square" or exponent in range(-_LONGEST_PRODUCT, _LONGEST_PRODUCT + 1):
-            return self._product(base, 2 if exponent is None else int(exponent), loose)
+        if op == "square":
+            return self._product(base, 2, loose)
         expression_for(op, dtype if op == "multiply" else base.dtype)
         if op in ("minimum", "maximum") and is_inexact(dtype):
             return _extreme(op, args)

@@ -8,8 +8,6 @@ from pathlib import Path
 from .. import _native
 
 FOLDER = Path(_native.__file__).parent / "include"
-# No kernel includes anything from the others.
-_KERNEL_FOLDERS = ("backend/cpu", "backend/cuda", "core", "jit", "kernel", "ops", "protocol")
 
 
 class CompileError(RuntimeError):
@@ -18,14 +16,11 @@ class CompileError(RuntimeError):
 
 @functools.cache
 def identity() -> str:
-    """Changes with any header that a kernel may include."""
-    root = FOLDER / "bkma"
-    if not root.is_dir():
+    """Changes with any header."""
+    if not FOLDER.is_dir():
         raise RuntimeError(f"bkma's headers are not in {FOLDER}; install the package again")
-    paths = [*root.glob("*.hpp"), root / "backend/ptx.hpp"]
-    paths += [path for name in _KERNEL_FOLDERS for path in (root / name).rglob("*.hpp")]
     contents = hashlib.sha256()
-    for path in sorted(map(str, paths)):
+    for path in sorted(map(str, FOLDER.rglob("*.hpp"))):
         with open(path, "rb", buffering=0) as header:
             contents.update(header.read())
     return contents.hexdigest()

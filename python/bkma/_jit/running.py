@@ -19,6 +19,7 @@ from .traced import Trace
 PLANS = new_plans(
     ["steps", "x", "out"], [Role.option, Role.input, Role.output, Role.coefficients], "x"
 )
+_DTYPES_BY_SIZE = {1: "uint8", 2: "int16", 4: "int32", 8: "int64", 16: "complex128"}
 
 
 def submit(step: Step, x: Any, out: Any, axis: int, results: int, finals: int) -> Sequence[Any]:
@@ -88,7 +89,8 @@ def _plan_and_run(steps: Sequence[Step], x: Any, out: Any, axis: int) -> tuple[A
     compiled = _Compiled(call, program, steps, bound)
     call.pack = program.pack
     results: list[Any] = []
-    unseen: list[Any] = []
+    # A kept plan needs all the arrays that its call has made.
+    unseen = compiled.arrays_between
     if program.reduces and not program.has_built_in:
         call.run_into(compiled, axis, call.input)
     else:
@@ -207,6 +209,8 @@ class _Compiled:
         self, call: Call, program: Program, steps: Sequence[Step], bound: Sequence[Sequence[_Bound]]
     ) -> None:
         self._program = program
+        self._call = call
+        self.arrays_between: list[Any] = []
         card = call.input.device
         self._architecture = None if card is None else _native.architecture_of(card)
         # All arguments are checked before the seconds that compiling takes.
@@ -226,6 +230,7 @@ class _Compiled:
     def run(
         self, x: Buffer, out: Buffer, axis: int, stream: int, foreign: Sequence[int], /
     ) -> Plan | None:
+        self._choose_trips(x, out, axis)
         while True:
             if self._architecture:
                 self._chain.kernels = self._program.kernels(self._architecture)
@@ -235,7 +240,17 @@ class _Compiled:
             self._program.load_kernels(ran, self._architecture or 0, x.device or 0)
 
     def explain(self, x: Buffer, out: Buffer, axis: int, /) -> str:
+        self._choose_trips(x, out, axis)
         return self._chain.explain(x, out, axis)
+
+    def _choose_trips(self, x: Buffer, out: Buffer, axis: int) -> None:
+        """If a card takes the steps one by one, an array of carriers saves it two more trips."""
+        working = self._program.working
+        dtype = _DTYPES_BY_SIZE.get(working.size)
+        may_part = self._architecture and working.is_carrier and len(self._program.parts) > 1
+        if may_part and dtype and self._chain.passes(x, out, axis) > 1:
+            array, self._chain.between = self._call.new_like_input(dtype)
+            self.arrays_between.append(array)
 
     def _arguments(
         self, part: Part, step: Step, bound: Sequence[_Bound]

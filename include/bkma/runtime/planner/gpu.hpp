@@ -29,7 +29,15 @@ BKMA_DETAIL_RARE bool steps_prefer_streaming(const request& asked, const sizing&
          (tiled.tile.tables_at == 0 && tables > tuned::contiguous_chunk_bytes);
 }
 
+/// Threads that each read several operands along a contiguous line of their own push each other's
+/// out of the cache, however short the lines are.
+inline bool needs_staging(const request& asked, const step_needs& sweep) {
+  return sweep.operands[1].stride != 0 && asked.sizes.columns == 1 &&
+         asked.sizes.length * sweep.operands[1].element_bytes >= tuned::burst_bytes;
+}
+
 BKMA_DETAIL_RARE bool sweep_prefers_streaming(const request& asked, const plan_summary& tiled) {
+  if (needs_staging(asked, asked.steps[0])) return true;
   // Only the streamed kernel stages operands, which short lines do without.
   if (staged_point_bytes(asked) > asked.element_bytes &&
       asked.sizes.length > (asked.sizes.columns > 1 ? 2 : 1) * tuned::solo_length) {
@@ -104,6 +112,29 @@ BKMA_DETAIL_RARE sizing plan_empty_reduce(const request& asked) {
   return result;
 }
 
+/// The lines that a unit must hold for this step to be worth running on whole lines with others. A
+/// sweep that cannot be cut has only one thread for each.
+inline index lines_wanted_on_chip(const request& asked, const step_needs& step) {
+  if (step.kind != pattern::sweep || step.summary_bytes > 0 || step.fades.points != unbounded)
+    return 0;
+  if (!step.point_operands) return asked.limits.subgroup_size;
+  // Such steps would need a working copy to run apart.
+  if (asked.point_scratch_bytes > 0) return tuned::serial_lines_per_unit;
+  return needs_staging(asked, step) ? largest_index : tuned::waiting_lines_per_unit;
+}
+
+/// Whether several steps are quicker one by one, as each then streams with many more threads.
+BKMA_DETAIL_RARE bool are_quicker_apart(const request& asked, const plan_summary& tiled) {
+  const index held = tiled.resident_groups * tiled.slabs * tiled.columns;
+  if (asked.steps.size() == 1 || asked.options.schedule != schedule::automatic ||
+      asked.sizes.lines() < tuned::least_turns_to_part * held * asked.limits.units)
+    return false;
+  bool starved = false;
+  for (const step_needs& step : asked.steps)
+    starved = starved || held < lines_wanted_on_chip(asked, step);
+  return starved;
+}
+
 BKMA_DETAIL_RARE std::optional<sizing> choose_schedule(const request& asked) {
   if (asked.sizes.length == 0 && asked.steps[0].reduces) return plan_empty_reduce(asked);
   if (asked.extended) return plan_extended(asked);
@@ -124,6 +155,7 @@ BKMA_DETAIL_RARE std::optional<sizing> choose_schedule(const request& asked) {
       if (last_resort) refuse_budget(scratch, asked);
     }
   }
+  if (tiled && are_quicker_apart(asked, tiled->summary)) return std::nullopt;
   if (tiled || !alone || asked.needs_working_copy() || asked.point_scratch_bytes > 0) return tiled;
   if (asked.has(pattern::for_each)) {
     sizing teams = plan_teams(asked);

@@ -41,6 +41,10 @@ BKMA_DETAIL_RARE bool sweeps_serially(const request& asked) {
       !tuned::combines_cheaply(step.summary_bytes, step.state_bytes)) {
     return true;
   }
+  // With nothing to stage, a sub-group for each whole line in a tile is quicker still.
+  if (asked.steps.size() == 1 && !step.point_operands && all.columns == 1 &&
+      all.length >= tuned::least_piece_points * asked.limits.subgroup_size)
+    return false;
   // Narrower rows are then read in short runs, which must be aligned if a line is one run. Long
   // pieces of such a line do as well.
   const bool has_good_runs =
@@ -123,6 +127,17 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_small_serial_tiles(const request& asked,
           narrow || has_operands ? 2 : 3};
 }
 
+/// A sweep that cannot combine is seldom linear, and its steps are long chains of dependent
+/// instructions. Only many threads hide those, so its chunks are wide and shallow.
+BKMA_DETAIL_RARE sweep_sizes sizes_for_slow_steps(const request& asked, sweep_task between) {
+  const index point_bytes = staged_point_bytes(asked);
+  const index lines = serial_lines(asked, tuned::stream_threads);
+  const index rows =
+      clamped(power_of_two_below(greater<index>(tuned::lean_chunk_bytes / point_bytes, 1)),
+              tuned::least_serial_rows, tuned::serial_rows);
+  return {between, true, lines, lines * rows, point_bytes > asked.element_bytes ? 2 : 3};
+}
+
 /// Memory does best with few streams of long rows if those are ragged, so a unit has one large
 /// tile.
 BKMA_DETAIL_RARE sweep_sizes sizes_for_large_serial_tiles(const request& asked,
@@ -154,6 +169,9 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_serial_sweep(const request& asked, sweep_
     return sizes_for_serial_runs(asked, between);
   const bool small = staged_point_bytes(asked) > asked.element_bytes || has_clean_edges(asked) ||
                      columns <= asked.limits.subgroup_size;
+  if (small && asked.steps[0].summary_bytes == 0 && between != sweep_task::warm_up &&
+      asked.element_bytes >= 4 && asked.sizes.lines() >= tuned::stream_threads * asked.limits.units)
+    return sizes_for_slow_steps(asked, between);
   // Lines that fill the device are not cut, whether or not they could warm up. A heavy sweep of
   // lines that are cut loses a tenth in small tiles.
   const bool is_cut = between == sweep_task::warm_up &&
