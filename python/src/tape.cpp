@@ -35,7 +35,7 @@ bool is_at_literal(nb::handle has_literal) {
 
 }  // namespace
 
-tape::tape(const tracing_hooks& given) : hooks(given) { text.reserve(1024); }
+tape::tape(tracing_hooks given) : hooks(std::move(given)) { text.reserve(1024); }
 
 nb::object tape::apply(nb::handle self, std::string_view name, std::span<PyObject* const> arguments,
                        bool is_operator) {

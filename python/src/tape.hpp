@@ -45,7 +45,7 @@ struct tracing_hooks {
 /// `self` is always the tape's own Python object.
 class tape {
  public:
-  explicit tape(const tracing_hooks& given);
+  explicit tape(tracing_hooks given);
 
   /// Python's operators may take literals from the program's text.
   nanobind::object apply(nanobind::handle self, std::string_view name,

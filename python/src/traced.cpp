@@ -102,7 +102,7 @@ void release(PyObject* self) {
 /// Each operator has the name of its ufunc.
 nb::object make_traced_type() {
   static PyMethodDef methods[] = {
-      {"__array_ufunc__", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(array_ufunc)),
+      {"__array_ufunc__", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(array_ufunc)),
        METH_FASTCALL | METH_KEYWORDS, nullptr},
       {}};
   static PyGetSetDef attributes[] = {

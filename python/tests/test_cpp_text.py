@@ -60,17 +60,18 @@ struct reversed_softmax {
   }
 };
 
+struct copies_its_state {
+  BKMA_FN double start() const { return 0; }
+  BKMA_FN double step(double sum, double x, bkma::index) const { return sum += x; }
+};
+"""
+ROW_SUMS = """
 struct row_sums {
   BKMA_FN void operator()(auto& team, bkma::index item, bkma::span<const double> row,
                           double& result) const {
     const double total = team.sum(row.size(), [&](bkma::index i) { return row[i]; });
     team.once([&] { result = total + item; });
   }
-};
-
-struct copies_its_state {
-  BKMA_FN double start() const { return 0; }
-  BKMA_FN double step(double sum, double x, bkma::index) const { return sum += x; }
 };
 """
 
@@ -162,7 +163,12 @@ def test_a_for_each_has_its_lines_and_scratch(place):
 def test_a_for_each_runs_on_numbered_items(place):
     rows = np.random.default_rng(0).normal(size=(300, 17))
     sums = place.put(np.zeros(300))
-    cpp.for_each(operator("row_sums"), 300, cpp.whole_line(place.put(rows)), cpp.line_output(sums))
+    cpp.for_each(
+        cpp.Operator(ROW_SUMS, "row_sums"),
+        300,
+        cpp.whole_line(place.put(rows)),
+        cpp.line_output(sums),
+    )
     np.testing.assert_allclose(exact(sums), rows.sum(1) + np.arange(300))
 
 

@@ -7,7 +7,7 @@
 namespace bkma::detail::jit {
 
 template <class T>
-concept real = std::is_floating_point_v<T>;
+concept floating = std::is_floating_point_v<T>;
 
 template <class T>
 concept whole = std::is_integral_v<T>;
@@ -86,7 +86,7 @@ BKMA_FN T most(T a, T b) {
   return a > b ? a : b;
 }
 
-template <real T>
+template <floating T>
 BKMA_FN T or_nan(T extreme, auto... values) {
   return (0 | ... | int{std::isnan(values)}) != 0 ? T(NAN) : extreme;
 }
@@ -95,7 +95,7 @@ BKMA_FN T or_nan(T extreme, auto... values) {
 template <class T>
 BKMA_FN T least_number(T a, T b) {
 #ifdef BKMA_DETAIL_DEVICE_PASS
-  if constexpr (real<T>) return std::fmin(a, b);
+  if constexpr (floating<T>) return std::fmin(a, b);
 #endif
   return b != b ? a : least(a, b);  // NOLINT(misc-redundant-expression)
 }
@@ -103,7 +103,7 @@ BKMA_FN T least_number(T a, T b) {
 template <class T>
 BKMA_FN T greatest_number(T a, T b) {
 #ifdef BKMA_DETAIL_DEVICE_PASS
-  if constexpr (real<T>) return std::fmax(a, b);
+  if constexpr (floating<T>) return std::fmax(a, b);
 #endif
   return b != b ? a : most(a, b);  // NOLINT(misc-redundant-expression)
 }
@@ -127,7 +127,7 @@ BKMA_FN T floor_remainder(T a, T b) {
   return rest != 0 && is_negative(rest) != is_negative(b) ? add(rest, b) : rest;
 }
 
-template <real T>
+template <floating T>
 BKMA_FN T floor_remainder(T a, T b) {
   const T rest = std::fmod(a, b);
   if (rest == 0) return std::copysign(T{0}, b);
@@ -141,7 +141,7 @@ BKMA_FN T floor_divide(T a, T b) {
 }
 
 /// Not the floor of a rounded quotient, which can be one too high.
-template <real T>
+template <floating T>
 BKMA_FN T floor_divide(T a, T b) {
   if (b == 0) return a / b;
   const T rest = std::fmod(a, b);
@@ -188,13 +188,13 @@ BKMA_FN T lcm(T a, T b) {
   return multiply(absolute(floor_divide(a, gcd(a, b))), absolute(b));
 }
 
-template <real T>
+template <floating T>
 BKMA_FN T heaviside(T a, T at_zero) {
   return a == 0 ? at_zero : (a > 0 ? T{1} : (a < 0 ? T{0} : a));
 }
 
 /// The logarithm of the sum of two powers, to the base whose natural logarithm is `scale`.
-template <real T>
+template <floating T>
 BKMA_FN T log_of_sum(T a, T b, T scale) {
   // Two equal infinities have no difference.
   const T distance = a == b ? T{0} : std::fabs(a - b);

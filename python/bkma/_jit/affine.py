@@ -27,7 +27,7 @@ class Summary:
     shifts: list[Node]
     # By (row, column): the entries of A that are not always 0. None is one that is always 1.
     factors: dict[tuple[int, int], Node | None]
-    # Whether an entry links its two numbers, if some pieces do not: `where` may cut the link, or the
+    # Whether an entry links its two numbers, if some pieces do not: `where` may cut it, or the
     # step may replace a number. A factor of 0 would not do, since it lets a NaN through.
     links: dict[tuple[int, int], Node]
 
