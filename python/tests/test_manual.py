@@ -8,9 +8,19 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/precision.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/precision.md",
+        "docs/python-operators.md",
+        "docs/python-tutorial.md",
+    ],
+)
 def test_every_block_runs(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     assert blocks
+    session = {}
     for block in blocks:
-        exec(block, {})
+        exec(block, session)

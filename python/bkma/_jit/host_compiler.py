@@ -51,7 +51,9 @@ def compiled(source: str) -> _native.CompiledStep:
     variables = [os.environ.get(name, "") for name in _VARIABLES_OF_COMPILERS]
     key = cache.key_of([source, headers.identity(), *compiler, *flags, *tools, *system, *variables])
     if key not in _loaded:
-        _loaded[key] = _load(key, cache.fetch(key, lambda: _compile([compiler[0], *flags, *compiler[1:]], source)))
+        _loaded[key] = _load(
+            key, cache.fetch(key, lambda: _compile([compiler[0], *flags, *compiler[1:]], source))
+        )
     return _loaded[key]
 
 
