@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._call import EXPLAINING, as_array
+from ._frameworks import framework_of
 from ._jit.pending import Chain, Pending
 from ._jit.running import run
 from ._native import leaves, refilled
@@ -20,6 +21,8 @@ def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
     one before, which is not computed until all are known. `out` gets the last step's first result,
     and may be `x`.
     """
+    if isinstance(x, tuple) and x and framework_of(x[0]):
+        raise TypeError("x is one array; for more, pass a tuple of it and them to the first step")
     steps = Chain(as_array("x", x)[0].ndim)
     # The function may also call bkma on other arrays, and needs those results.
     outer = EXPLAINING.set(False)

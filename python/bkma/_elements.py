@@ -55,12 +55,16 @@ def is_inexact(dtype: str) -> bool:
 
 
 def packed(name: str, number: Any, dtype: str) -> bytes:
-    """The bytes of a number as an element, which it must fit but for rounding."""
+    """The bytes of a number as an element, which an integer must fit."""
     kind = ELEMENTS[dtype].kind
     if kind == "c":
         return b"".join(packed(name, part, part_of(dtype)) for part in (number.real, number.imag))
     try:
         value = number.real if kind == "f" else int(number.real)
+        if kind == "f" and dtype != "float64":
+            # As in NumPy, a float that is too large becomes an infinity.
+            with np.errstate(over="ignore"):
+                value = float(np.array(float(value), dtype.replace("bfloat16", "float32")))
         if number.imag == 0 and (kind in "fb" or value == number):
             if dtype == "bfloat16":
                 value = _bits_of_bfloat16(value)

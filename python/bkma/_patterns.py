@@ -1,7 +1,7 @@
 """Operators that users write as Python functions of one line."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def map(
     results = trace.results("fn", result)
     if reach is not None and (reach := integer("reach", reach)) < 0:
         raise ValueError(f"reach is {reach}, but must be 0 or more")
-    code = ("traced", "map", tape.text, trace.uses, results, reach)
+    code = ("traced", "map", tape.text, trace.uses, trace.lead, results, reach)
     step = Step(code, (mode, cval), trace.arrays, tape.numbers)
     return refilled(result, submit(step, trace.x, out, axis, len(results), 0))
 
@@ -58,7 +58,7 @@ def sweep(
     *operands: Any,
     axis: int = -1,
     reverse: bool = False,
-    combine: Callable[[Any, Any], Any] | None = None,
+    combine: Callable[[Any, Any], Any] | Literal[False] | None = None,
     return_final: bool = False,
     out: Any = None,
 ) -> Any:
@@ -74,6 +74,7 @@ def sweep(
     Lines always run in parallel. So do the pieces of one line, if `step` is affine in its state, or
     if ``combine(first, second)`` gives the state after two pieces from the state that each leaves
     from `init`. A `combine` is tested on random values, and refused if it is wrong for them.
+    With ``combine=False`` no line is cut.
     """
     trace = _Trace(x)
     tape = trace.tape
@@ -90,6 +91,7 @@ def sweep(
         "sweep",
         tape.text,
         trace.uses,
+        trace.lead,
         results,
         None,
         inits,
@@ -111,7 +113,7 @@ def reduce(
     x: Any,
     *operands: Any,
     axis: int = -1,
-    combine: Callable[[Any, Any], Any] | None = None,
+    combine: Callable[[Any, Any], Any] | Literal[False] | None = None,
 ) -> Any:
     """Each line's last state, after ``state = step(state, value, *operands)`` at each point.
 
@@ -132,6 +134,7 @@ def reduce(
         "reduce",
         tape.text,
         trace.uses,
+        trace.lead,
         (),
         None,
         inits,
@@ -147,19 +150,21 @@ def reduce(
 class _Trace:
     """Gives a call's functions their arguments, and notes the arrays that those stand for."""
 
-    __slots__ = ("arrays", "tape", "uses", "x")
+    __slots__ = ("arrays", "lead", "tape", "uses", "x")
 
     def __init__(self, x: Any) -> None:
         self.tape = new_tape()
         self.arrays: tuple[Any, ...] = ()
         self.uses: tuple[str, ...] = ()
         self.x = x
+        self.lead = 0
 
     def lines(self, stand_in: Callable[[Tape, str, int], Any]) -> Any:
         """What stands for `x`. Of a tuple's arrays, one becomes `x`, and the rest operands."""
         tree = self.x
         if type(tree) is Pending:
             tree.chain.check_latest(tree)
+            self.lead = tree.place
             return stand_in(self.tape, "field", tree.place)
         if not isinstance(tree, tuple):
             return stand_in(self.tape, "field", 0)
@@ -169,6 +174,7 @@ class _Trace:
             # Such a tuple is a list of numbers.
             return stand_in(self.tape, "field", 0)
         self.x = (pending or arrays)[0]
+        self.lead = self.x.place if pending else 0
         values = []
         for array in arrays:
             if type(array) is Pending:
@@ -190,8 +196,8 @@ class _Trace:
 
     def inits(self, init: Any) -> tuple[int, ...]:
         values = leaves(init)
-        if not values:
-            raise ValueError("init is an empty tuple; with no state, use bkma.map")
+        if not values or init is None:
+            raise ValueError("init is None or an empty tuple; with no state, use bkma.map")
         for k, value in enumerate(values):
             if not isinstance(value, _NUMBERS):
                 values[k] = self.tape.leaf("operand", self._add(value, "init"))
@@ -199,7 +205,9 @@ class _Trace:
                 values[k] = self.tape.apply(f"astype:{value.dtype.name}", value)  # type: ignore[union-attr]
         return self.tape.lines_of(tuple(values))
 
-    def combined(self, combine: Callable[..., Any], init: Any) -> tuple[int, ...]:
+    def combined(self, combine: Callable[..., Any] | Literal[False], init: Any) -> tuple[int, ...]:
+        if combine is False:
+            return ()
         both = combine(self.tape.like("first", init), self.tape.like("second", init))
         return self.state("combine", both, init)
 

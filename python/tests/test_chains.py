@@ -115,6 +115,14 @@ def test_values_may_change_their_dtype_and_end_in_a_reduce(each_device, shape):
     np.testing.assert_array_equal(exact(given), x)
 
 
+def test_each_step_takes_its_precision_from_its_own_lines():
+    def steps(y):
+        return bkma.map(lambda u: u[0] * 1.0, bkma.map(lambda u: u[0].astype(int) + 2**24, y))
+
+    result = bkma.chain(steps, np.ones(3, np.float32))
+    np.testing.assert_array_equal(result, np.full(3, 2.0**24 + 1), strict=True)
+
+
 def test_a_reduce_after_a_built_in_operator_leaves_x(place):
     x = np.random.default_rng(0).normal(size=(5, 70))
     given = place.put(x)
@@ -128,6 +136,7 @@ def test_a_reduce_after_a_built_in_operator_leaves_x(place):
     ("steps", "error", "words"),
     [
         (lambda y: y, ValueError, "must call bkma"),
+        (lambda y: bkma.cumsum(y * 2), TypeError, "not computed yet"),
         (lambda y: np.sin(bkma.cumsum(y)), TypeError, "not computed yet"),
         (lambda y: bkma.map(lambda u, v: u[0] + v, bkma.cumsum(y), y), TypeError, "not computed"),
         (lambda y: (bkma.cumsum(y), bkma.cumsum(y)), ValueError, "latest step"),

@@ -68,6 +68,7 @@ def test_each_ufunc(each_device, dtype):
         functions["power"] = lambda u: u[0] ** (u[1] & 127)
     if dtype.kind == "f":
         functions["nested extremes"] = lambda u: np.maximum(np.minimum(u[0], u[1]), u[2])
+        functions["decimals"] = lambda u: np.round(u[0] / 7, 2)
         functions["ldexp"] = lambda u: np.ldexp(u[0], 3)
         functions["modf"] = lambda u: np.modf(u[0])[0]
         functions["literal powers"] = lambda u: u[0] ** 3 + u[1] ** -2 + u[0] ** 0.5 + u[1] ** 0

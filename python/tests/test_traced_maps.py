@@ -78,7 +78,9 @@ def test_a_window_has_slices_and_takes_numpys_integers(place):
     x = np.random.default_rng(0).normal(size=40)
     weights = np.array([1.0, -2, 4])
     result = bkma.map(
-        lambda u: np.dot(weights, u[-1:2]) + u[np.int64(2)], place.put(x), mode="wrap"
+        lambda u: sum(w * v for w, v in zip(weights, u[-1:2], strict=True)) + u[np.int64(2)],
+        place.put(x),
+        mode="wrap",
     )
     expected = np.roll(x, 1) - 2 * x + 4 * np.roll(x, -1) + np.roll(x, -2)
     np.testing.assert_allclose(exact(result), expected)
@@ -147,6 +149,15 @@ def test_no_python_number_promotes_float32():
 
     x = np.ones(3, np.float32)
     assert "double" not in bkma.explain(bkma.map, fn, x, 0.3, [1.0, 2.0, 3.0]).source
+
+
+def test_python_numbers_keep_their_digits_for_a_wider_value():
+    x = np.array([1, -1], np.float32)
+    wide = bkma.map(
+        lambda u: u[0].astype(float) * (np.where(u[0] > 0, 0.1, 1e300) / 3), x, out=np.ones(2)
+    )
+    assert wide.tolist() == [0.1 / 3, -1e300 / 3]
+    assert bkma.map(lambda u, far: u[0] * far, x, 1e300).tolist() == [np.inf, -np.inf]
 
 
 def test_jax_arrays_give_jax_arrays():

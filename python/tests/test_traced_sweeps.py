@@ -186,6 +186,7 @@ def test_a_given_combine_cuts_a_line(place):
         (np.add, 0.0, np.subtract, "not associative"),
         (np.maximum, 0.0, np.minimum, "does not agree with step"),
         (np.hypot, 1.0, np.hypot, "init must be neutral"),
+        (np.maximum, 0.0, lambda a, b: np.maximum(a, b) * (a / a), "makes nan"),
         # This is right only for points that are not negative.
         (lambda s, v: np.minimum(s + v, 255), 0.0, lambda a, b: np.minimum(a + b, 255), "combine"),
     ],
@@ -218,6 +219,45 @@ def test_a_reduce_only_reads(place):
         expected = [each.sum(axis, float) for each in (weights, weights * x)]
         np.testing.assert_allclose([exact(each) for each in sums], expected, rtol=1e-9, atol=1e-9)
         np.testing.assert_array_equal(exact(given), x)
+
+
+LOOPS = {
+    "the old state": (lambda s, v: (s + v, s), 0.0),
+    "a delay": (lambda s, v: (v, +s), 0.0),
+    "a swap": (lambda s, v: ((s[1], s[0] + v), s[0]), (1.0, 0.0)),
+    "a tested count": (lambda s, v: ((s[0] + 1, np.where(s[0] < 3, v, s[1])), s[1]), (0, 0.0)),
+    "a rounded state": (lambda s, v: (np.round(s) / 2 + v, np.logical_not(s) + v), 0.0),
+    "a converted count": (
+        lambda s, v: (s + 1, np.floor(v).astype(int) + (s + (v > 9)).astype(int)),
+        0,
+    ),
+    "a count that is converted itself": (
+        lambda s, v: ((s[0] + 1, s[1] + np.positive(s[0]).astype(int)), s[1]),
+        (0, 0),
+    ),
+}
+
+
+@pytest.mark.usefixtures("many_threads")
+@pytest.mark.parametrize("name", LOOPS)
+def test_a_step_does_what_it_does_in_a_loop(each_device, name):
+    step, init = LOOPS[name]
+    x = np.random.default_rng(0).integers(-9, 9, 60_000) / 4
+    result = exact(bkma.sweep(step, init, each_device.put(x)))
+    np.testing.assert_array_equal(result, in_a_python_loop(step, init, x))
+
+
+@pytest.mark.usefixtures("many_threads")
+def test_an_unstable_step_can_keep_its_line_whole(each_device):
+    x = each_device.put(np.ones(LONG))
+    assert exact(bkma.reduce(lambda s, v: 2 * s - v, 1.0, x, combine=False)) == 1
+
+
+def test_a_dtype_reaches_a_state_through_another():
+    def step(s, v):
+        return s[0] * 31 + v, s[1] - s[0]
+
+    assert [each.dtype for each in bkma.reduce(step, (1, 1), np.ones(9, np.uint8))] == ["uint8"] * 2
 
 
 def test_a_state_takes_the_dtype_that_a_loop_would_give_it():

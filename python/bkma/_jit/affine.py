@@ -248,7 +248,8 @@ def _is_affine(node: Node, dependent: Mapping[Node, None]) -> bool:
     varies = [each in dependent for each in node.args]
     if node.op in ("cast", "complex"):
         # A narrow integer wraps round, which a wider type would not undo.
-        return is_inexact(node.dtype) and is_inexact(node.args[0].dtype)
+        source = node.args[0].dtype
+        return source == node.dtype or (is_inexact(node.dtype) and is_inexact(source))
     if node.op == "multiply":
         return not all(varies)
     if node.op == "divide":

@@ -45,12 +45,12 @@ class Combine:
                 return
             for before, piece, alone in (start, pieces[0], a), (a, pieces[1], b), (b, pieces[2], c):
                 stepped, joined = trial.sweep(before, piece), trial.combine(before, alone)
-                if found := _difference(stepped, joined, [*before, *alone]):
+                if found := _difference(stepped, joined, [*before, *alone], one_is_right=True):
                     raise ValueError(
                         f"combine does not agree with step: some points take the state "
                         f"{found(before)} to {found(stepped)}, and init to {found(alone)}, but "
                         f"combine makes {found(joined)} of those two; init must be neutral for "
-                        "combine, as 0 is for a sum"
+                        "combine, as 0 is for a sum, also when a piece leaves it as it is"
                     )
 
 
@@ -89,6 +89,9 @@ class _Trial:
             return node.detail if node.op == "literal" else self._numbers[node.detail]
         if node.op in ("cast", "complex", "or_nan"):
             return args[0] + 1j * args[1] if node.op == "complex" else args[0]
+        if node.op == "power" and args[1].dtype.kind == "i":
+            # NumPy refuses negative ones.
+            return np.power(args[0], np.abs(args[1]))
         return getattr(np, node.op)(*args)
 
     def _sample(self, dtype: str) -> Any:
@@ -109,10 +112,11 @@ def _widened(dtype: str) -> str:
     return {"f": "float64", "c": "complex128"}.get(ELEMENTS[dtype].kind, dtype)
 
 
-def _difference(one: _Values, other: _Values, sources: _Values) -> Any:
+def _difference(one: _Values, other: _Values, sources: _Values, one_is_right: bool = False) -> Any:
     """None if the states agree. Else a function that shows a state, at a sample that differs.
 
-    Samples that are outside the function's domain, or overflow, are passed over.
+    Samples that are outside the function's domain, or overflow, are passed over. If `one_is_right`,
+    only that one can show them to be so.
     """
     sizes = np.abs(np.array([*one, *other, *sources], dtype=complex))
     scale = np.where(np.isfinite(sizes), sizes, 0).max(axis=0)
@@ -120,6 +124,7 @@ def _difference(one: _Values, other: _Values, sources: _Values) -> Any:
     for a, b in zip(one, other, strict=True):
         if a.dtype.kind in "fc":
             differs |= np.isfinite(a) & np.isfinite(b) & (abs(a - b) > _TOLERANCE * scale)
+            differs |= np.isfinite(a) & ~np.isfinite(b) & one_is_right
         else:
             differs |= a != b
     if not differs.any():
@@ -127,7 +132,9 @@ def _difference(one: _Values, other: _Values, sources: _Values) -> Any:
     at = np.argmax(differs)
 
     def show(state: _Values) -> str:
-        numbers = [f"{each[at].item():.6g}" for each in state]
+        numbers = [
+            format(each[at].item(), ".6g" if each.dtype.kind in "fc" else "") for each in state
+        ]
         return numbers[0] if len(numbers) == 1 else f"({', '.join(numbers)})"
 
     return show

@@ -14,6 +14,7 @@ from .ufuncs import expression_for
 PYTHON_KINDS: dict[str, type] = {"int": int, "float": float, "complex": complex}
 _COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 _LONGEST_PRODUCT = 16
+_LOOSE_DTYPES = ("int64", "float32")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,8 @@ class Node:
     dtype: str
     args: tuple["Node", ...] = ()
     detail: Any = None
-    # An integer that comes from Python's numbers and conditions alone. It promotes no float.
+    # It comes from Python's numbers and conditions alone. Such an integer promotes no float, and
+    # such a float is computed again if it meets a wider one.
     loose: bool = False
 
     def __repr__(self) -> str:
@@ -53,16 +55,28 @@ def literal(value: Any, dtype: str) -> Node:
 def cast(node: Node, dtype: str) -> Node:
     if node.dtype == dtype:
         return node
-    if node.dtype == "complex":
+    if node.op == "complex" and node.is_python_number:
         parts = tuple(cast(each, part_of(dtype)) for each in node.args)
         return Node("complex", dtype, parts)
-    if node.is_python_number and ELEMENTS[dtype].kind != "c":
+    if node.is_python_number and (ELEMENTS[dtype].kind == "c") == (node.dtype == "complex"):
         return replace(node, dtype=dtype)
+    if node.loose and (node.dtype, dtype) == ("float32", "float64"):
+        return _in_float64(node)
     if ELEMENTS[dtype].kind == "c" and not node.dtype.startswith("complex"):
         return Node("complex", dtype, (cast(node, part_of(dtype)), literal(0, part_of(dtype))))
     if node.dtype.startswith("complex") and ELEMENTS[dtype].kind not in "cb":
         raise TypeError(f"a complex value cannot become {dtype}; take its .real, .imag or abs")
     return Node("cast", dtype, (node,))
+
+
+def _in_float64(loose: Node) -> Node:
+    wider: dict[Node, Node] = {}
+    for node in ordered([loose], lambda each: each.dtype != "float32"):
+        if node.dtype == "float32":
+            wider[node] = replace(
+                node, dtype="float64", args=tuple(wider.get(each, each) for each in node.args)
+            )
+    return wider[loose]
 
 
 def ordered(outputs: Iterable[Node], known: Callable[[Node], bool] = lambda _: False) -> list[Node]:
@@ -120,8 +134,8 @@ class Builder:
             return Node(op, "complex", args)
         if op in ("real", "imag"):
             return self._part(op, self.settled(args[0]))
-        if op == "round":
-            return self.apply("rint", *args) if is_inexact(args[0].dtype) else args[0]
+        if op in _COMPARISONS and all(each.is_python_number for each in args):
+            return Node("number", "bool")
         *inputs, result = self._loop(op, args)
         if all(each.is_python_number for each in args) and result != "bool":
             # A state that starts as a Python number stays one until it meets another value.
@@ -131,7 +145,7 @@ class Builder:
         if op == "multiply" and ELEMENTS[result].kind == "c":
             # A real factor takes half the work.
             inputs = [result if "complex" in each.dtype else part_of(result) for each in args]
-        loose = ELEMENTS[result].kind == "i" and all(map(_is_undecided, args))
+        loose = result in _LOOSE_DTYPES and all(map(_is_undecided, args))
         if op == "power" and args[1].op == "literal":
             if args[1].detail == 0.5:
                 return self.apply("sqrt", cast(args[0], result))
@@ -142,7 +156,7 @@ class Builder:
     def common(self, *nodes: Node) -> tuple[str, bool]:
         """The dtype that holds both, and whether it is loose."""
         dtype = self._loop("add", nodes)[-1]
-        return dtype, ELEMENTS[dtype].kind == "i" and all(map(_is_undecided, nodes))
+        return dtype, dtype in _LOOSE_DTYPES and all(map(_is_undecided, nodes))
 
     def settled(self, node: Node) -> Node:
         """Gives a dtype to a Python number that meets no other value."""
@@ -157,19 +171,26 @@ class Builder:
             value = struct.unpack("=d", struct.pack("=q", whole))[0] if is_float else whole
             return literal(value, words[1])
         if words[0] == "astype":
-            return (
-                replace(cast(args[0], words[1]), loose=False)
-                if args[0].loose
-                else cast(args[0], words[1])
-            )
+            converted = cast(args[0], words[1])
+            return Node("cast", words[1], (converted,)) if converted.loose else converted
+        if words[0] == "round":
+            return self._rounded(args[0], int(words[1]))
         return leaf(words, args) if len(words) > 1 else self.apply(words[0], *args)
+
+    def _rounded(self, node: Node, decimals: int) -> Node:
+        if node.is_python_number or not is_inexact(node.dtype):
+            return node
+        if decimals == 0:
+            return self.apply("rint", node)
+        scale = literal(10.0**decimals, "float")
+        return self.apply("divide", self.apply("rint", self.apply("multiply", node, scale)), scale)
 
     def _loop(self, op: str, args: Sequence[Node]) -> list[str]:
         """The dtypes that NumPy gives a ufunc's arguments, and then its result's."""
         meets_float = any(not each.is_python_number and is_inexact(each.dtype) for each in args)
         given = [
             int
-            if each.loose and meets_float
+            if each.loose and each.dtype == "int64" and meets_float
             else PYTHON_KINDS.get(each.dtype) or np.dtype(each.dtype)
             for each in args
         ]
@@ -192,6 +213,8 @@ class Builder:
         if op == "positive":
             return base
         if op == "reciprocal":
+            if not is_inexact(dtype):
+                raise TypeError("np.reciprocal cannot be traced for integers; write 1 / value")
             return self._ufunc("divide", dtype, (literal(1, dtype), base), loose)
         if op == "square":
             return self._product(base, 2, loose)
@@ -229,5 +252,8 @@ def _compared_as(args: Sequence[Node], inputs: list[str]) -> list[str]:
     if inputs[0] != inputs[1]:
         raise TypeError("int64 and uint64 cannot be compared when traced; convert one with astype")
     # NumPy compares a narrow integer with any Python integer, whether that fits it or not.
-    is_narrow = ELEMENTS[inputs[0]].bytes < 4 and any(each.dtype == "int" for each in args)
-    return ["int32"] * 2 if is_narrow else inputs
+    if all(each.dtype != "int" for each in args):
+        return inputs
+    return [
+        "int32" if ELEMENTS[each].bytes < 4 else each.replace("uint32", "int64") for each in inputs
+    ]

@@ -25,6 +25,17 @@ class Pending:
         )
 
 
+def refuse_arithmetic(stand_in: Any) -> None:
+    """Makes the class's operators raise as its `__array__` does. Python's `==` would give False."""
+    binary = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
+    others = ("eq", "ne", "lt", "le", "gt", "ge", "bool", "abs", "neg", "invert")
+    for name in *binary, *(f"r{each}" for each in binary), *others:
+        setattr(stand_in, f"__{name}__", stand_in.__array__)
+
+
+refuse_arithmetic(Pending)
+
+
 class Chain:
     def __init__(self, rank: int) -> None:
         self.steps: list[Step] = []

@@ -10,7 +10,7 @@ from .. import _native
 from .._elements import ELEMENTS
 from . import host_compiler, nvrtc
 from .step import Operand, OwnStep, Written
-from .storage import WorkingType, check_out_dtype, result_dtype
+from .storage import WorkingType, check_out_dtype
 from .text import Text, TextStep
 from .traced import Trace
 from .traced_map import TracedMap
@@ -65,11 +65,8 @@ class Program:
         fields: Sequence[str] = [x_dtype]
         for k, (code, operands) in enumerate(steps):
             if code[0] != "built_in":
-                step = _own_step(code, operands, fields, x_dtype)
-                after = [
-                    x_dtype if x_dtype == ITEMS else result_dtype(each, x_dtype)
-                    for each in step.results
-                ]
+                step = _own_step(code, operands, fields)
+                after = step.stored
                 self.parts[k] = Part(k, step, fields, after or fields)
                 fields = after or fields
         self.has_built_in = len(self.parts) < len(steps)
@@ -171,13 +168,11 @@ class Program:
 program_for = functools.lru_cache(maxsize=256)(Program)
 
 
-def _own_step(
-    code: tuple[Any, ...], operands: Sequence[Operand], fields: Sequence[str], x_dtype: str
-) -> OwnStep:
+def _own_step(code: tuple[Any, ...], operands: Sequence[Operand], fields: Sequence[str]) -> OwnStep:
     if code[0] == "text":
         return TextStep(Text(*code), operands, fields)
     traced = TracedMap if code[1] == "map" else TracedSweep
-    return traced(Trace(*code), operands, fields, x_dtype)
+    return traced(Trace(*code), operands, fields)
 
 
 def _in_parallel(make: Callable[[_Given], _Made], given: Sequence[_Given]) -> list[_Made]:

@@ -116,7 +116,7 @@ def _init_alone(step: Step, part: Part) -> Step:
     ]
     lines = tuple(range(trace.tape.count("\n"), trace.tape.count("\n") + len(casts)))
     alone = Trace(
-        "traced", "reduce", trace.tape + "".join(casts), trace.uses, (), None, lines, lines
+        "traced", "reduce", trace.tape + "".join(casts), trace.uses, 0, (), None, lines, lines
     )
     return step._replace(code=tuple(alone._replace(returns_final=True)))
 

@@ -65,8 +65,10 @@ class OwnStep(ABC):
     reverse: bool
     # Those of `Step.arrays`.
     operands: Sequence[Operand]
-    # The dtypes of its results for each point, and of those for each line that the call returns.
+    # The dtypes of its results for each point, as they are computed and as an array would store
+    # them, and of those for each line that the call returns.
     results: Sequence[str]
+    stored: Sequence[str]
     finals: Sequence[str] = ()
 
     @abstractmethod

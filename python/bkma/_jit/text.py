@@ -40,7 +40,7 @@ class TextStep(OwnStep):
         self.pattern = text.pattern
         self.reverse = text.reverse
         self.operands = operands
-        self.results = [] if text.pattern == "reduce" else fields
+        self.results = self.stored = [] if text.pattern == "reduce" else fields
         self._text = text
 
     def written(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .._elements import ELEMENTS, computed_as
 from .graph import Builder, Node, cast
 from .step import Operand, OwnStep
-from .storage import WorkingType
+from .storage import WorkingType, result_dtype
 from .writer import Function
 
 
@@ -18,24 +18,26 @@ class Trace(NamedTuple):
     tape: str
     # What each of `Step.arrays` is: "operand", "field" of the lines, or "init".
     uses: tuple[str, ...]
+    # The field that counts as x, of those that an earlier step of a chain gives.
+    lead: int
     results: tuple[int, ...]
     reach: int | None = None
     inits: tuple[int, ...] = ()
     states: tuple[int, ...] = ()
+    # It is empty if lines must not be cut.
     combined: tuple[int, ...] | None = None
     reverse: bool = False
     returns_final: bool = False
 
 
 class TracedStep(OwnStep):
-    def __init__(
-        self, trace: Trace, operands: Sequence[Operand], fields: Sequence[str], x_dtype: str
-    ) -> None:
+    def __init__(self, trace: Trace, operands: Sequence[Operand], fields: Sequence[str]) -> None:
         self.pattern = trace.pattern
         self.reverse = trace.reverse
         self.operands = operands
         self._trace = trace
-        self._build = Builder(x_dtype)
+        self._x_dtype = fields[trace.lead]
+        self._build = Builder(self._x_dtype)
         self._fields = [
             Node("field", computed_as(dtype), detail=k) for k, dtype in enumerate(fields)
         ]
@@ -45,6 +47,7 @@ class TracedStep(OwnStep):
     def _settle_results(self, results: Sequence[Node]) -> None:
         self._results = [self._build.settled(each) for each in results]
         self.results = [each.dtype for each in self._results]
+        self.stored = [result_dtype(each, self._x_dtype) for each in self.results]
 
     def _parameters(self, *roles: str) -> list[str]:
         return [

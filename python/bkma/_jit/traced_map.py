@@ -11,10 +11,8 @@ from .writer import Operator, packer, varying_among
 
 
 class TracedMap(TracedStep):
-    def __init__(
-        self, trace: Trace, operands: Sequence[Operand], fields: Sequence[str], x_dtype: str
-    ) -> None:
-        super().__init__(trace, operands, fields, x_dtype)
+    def __init__(self, trace: Trace, operands: Sequence[Operand], fields: Sequence[str]) -> None:
+        super().__init__(trace, operands, fields)
         self._settle_results(self._build.from_tape(trace.tape, trace.results, self._leaf))
         nodes = ordered(self._results)
         reads = [each for each in nodes if each.op == "read" and isinstance(each.detail[0], int)]

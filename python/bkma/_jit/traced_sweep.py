@@ -16,10 +16,8 @@ from .writer import Function, Operator, cpp_type, packer
 
 
 class TracedSweep(TracedStep):
-    def __init__(
-        self, trace: Trace, operands: Sequence[Operand], fields: Sequence[str], x_dtype: str
-    ) -> None:
-        super().__init__(trace, operands, fields, x_dtype)
+    def __init__(self, trace: Trace, operands: Sequence[Operand], fields: Sequence[str]) -> None:
+        super().__init__(trace, operands, fields)
         inits = self._nodes(trace.inits)
         self._types = self._state_types(inits)
         self._inits = self._as_state(inits)
@@ -28,8 +26,11 @@ class TracedSweep(TracedStep):
         self._after = self._as_state(nodes[: len(inits)])
         self._settle_results(nodes[len(inits) :])
         self.finals = [each.dtype for each in self._types] if trace.returns_final else []
-        self._affine = AffineStep.find(self._build, self._states, self._after)
-        self._combine = None if trace.combined is None else self._given_combine(trace.combined)
+        is_serial = trace.combined == ()
+        self._affine = (
+            None if is_serial else AffineStep.find(self._build, self._states, self._after)
+        )
+        self._combine = self._given_combine(trace.combined) if trace.combined else None
 
     def written(
         self,
@@ -72,12 +73,20 @@ class TracedSweep(TracedStep):
     def _state_types(self, inits: Sequence[Node]) -> list[Node]:
         """Steps from `init` until no dtype of the state changes, as a Python loop would."""
         types = list(inits)
-        while True:
-            after = self._nodes(self._trace.states, state=types)
-            common = list(map(self._build.common, types, after))
-            if common == [(each.dtype, each.loose) for each in types]:
-                return types
-            types = [Node("point", dtype, loose=loose) for dtype, loose in common]
+        # A Python number may meet a dtype only after it has passed through the state's others.
+        for settles in False, True:
+            before = None
+            while before != (now := [(each.dtype, each.loose) for each in types]):
+                after = self._nodes(self._trace.states, state=types)
+                before = now
+                types = [self._holding(*pair, settles) for pair in zip(types, after, strict=True)]
+        return types
+
+    def _holding(self, old: Node, new: Node, settles: bool) -> Node:
+        if old.is_python_number and new.is_python_number and not settles:
+            return self._build.apply("add", old, new)
+        dtype, loose = self._build.common(old, new)
+        return Node("point", dtype, loose=loose and dtype == "int64")
 
     def _as_state(self, nodes: Sequence[Node]) -> list[Node]:
         return [cast(node, like.dtype) for node, like in zip(nodes, self._types, strict=True)]

@@ -12,6 +12,7 @@ import numpy as np
 
 from .._elements import ELEMENTS, computed_as
 from .._native import Tape, Traced, TracingHooks
+from .pending import refuse_arithmetic
 from .ufuncs import EXPRESSIONS
 
 _FARTHEST_OFFSET = 2**40
@@ -40,6 +41,25 @@ class Value(Traced):
         )
 
     __float__ = __int__ = __complex__ = __index__ = _refuse_to_be_a_number
+
+    def __array__(self, *args: Any, **options: Any) -> NoReturn:
+        # In an array of objects, NumPy would sum narrow integers and conditions without widening.
+        raise TypeError(
+            "traced values cannot be put in an array, as np.sum, np.mean and np.dot of a list "
+            "would do; use Python's sum or a loop, with np.minimum and np.maximum for the extremes"
+        )
+
+    def __getitem__(self, key: Any) -> NoReturn:
+        raise TypeError(
+            "a traced value is one number, and cannot be indexed; an operand gives its value at "
+            "the point, and a state of several numbers is a tuple"
+        )
+
+    @property
+    def dtype(self) -> NoReturn:
+        raise AttributeError(
+            "a traced value's dtype is not known yet; name the dtype that you want"
+        )
 
     def __floor__(self) -> "Value":
         return _apply("floor", self).astype(int)
@@ -71,6 +91,9 @@ class Value(Traced):
         return _apply("conjugate", self)
 
     conj = conjugate
+
+    def round(self, decimals: int = 0) -> "Value":
+        return _round(self, decimals)
 
     def clip(self, min: Any = None, max: Any = None) -> Any:
         return _clip(self, min, max)
@@ -115,7 +138,7 @@ class Window:
             # This refuses a value of another trace.
             self._tape.lines_of(offset)
             return self._tape.apply(f"{self._name}:{offset._offset} {offset._base}")
-        if isinstance(offset, slice) and None not in (offset.start, offset.stop):
+        if isinstance(offset, slice) and _has_constant_ends(offset):
             near = range(offset.start, offset.stop, offset.step or 1)
             if near.step == 1 and abs(near.start) < _FARTHEST_OFFSET:
                 return self._tape.leaves(self._name, near.start, min(near.stop, _FARTHEST_OFFSET))
@@ -123,7 +146,7 @@ class Window:
         if not hasattr(offset, "__index__") or abs(operator.index(offset)) > _FARTHEST_OFFSET:
             raise TypeError(
                 "an offset is an integer of up to 2^40 in size, a traced integer, or a slice with "
-                "both its ends, as in old[-2:3]"
+                "two constant ends, as in old[-2:3]"
             )
         return self[operator.index(offset)]
 
@@ -132,6 +155,13 @@ class Window:
 
     def __array__(self, *args: Any, **options: Any) -> NoReturn:
         raise TypeError("a map is given a line's old values; old[0] is that of the point itself")
+
+
+refuse_arithmetic(Window)
+
+
+def _has_constant_ends(offsets: slice) -> bool:
+    return all(isinstance(end, int | np.integer) for end in (offsets.start, offsets.stop))
 
 
 def _apply(name: str, *arguments: Any) -> Value:
@@ -196,9 +226,9 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
 
 
 def _round(a: Value, decimals: int = 0) -> Value:
-    if decimals != 0:
-        raise TypeError("a traced value is rounded to whole numbers only; scale it first")
-    return _apply("round", a)
+    if decimals < 0:
+        raise TypeError("a traced value cannot be rounded to tens or more; divide it first")
+    return _apply(f"round:{operator.index(decimals)}", a)
 
 
 def _divmod(a: Any, b: Any) -> tuple[Any, Any]:
@@ -213,7 +243,7 @@ _PLAIN_UFUNCS = {
     getattr(np, name): name for name in (*EXPRESSIONS, "positive", "square", "reciprocal")
 }
 _COMPOSED: dict[Any, Callable[..., Any]] = {
-    np.angle: lambda z: np.arctan2(z.imag, z.real),
+    np.angle: lambda z, deg=False: np.arctan2(z.imag, z.real) * (180 / math.pi if deg else 1),
     np.around: _round,
     np.clip: _clip,
     np.deg2rad: lambda a: a * (math.pi / 180),

@@ -85,7 +85,9 @@ class Operator:
             if node in known:
                 continue
             expression = self._expression(node, [names[each] for each in node.args])
-            if node.op in ("literal", "number", "line") or expression.isidentifier():
+            # A "point" is always copied, as it may be the state that the function then changes.
+            is_named = node.op != "point" and expression.isidentifier()
+            if is_named or node.op in ("literal", "number", "line"):
                 names[node] = expression
             else:
                 declared = (cpp_type(node), expression)
