@@ -15,6 +15,8 @@ _PATTERNS = (map, sweep, reduce, chain, cpp.map, cpp.sweep, cpp.reduce, cpp.for_
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
+    """What `explain` returns. Printing it shows both its parts."""
+
     # The schedule, its sizes, and the trips through memory, in words.
     plan: str
     # The C++ of the call's own operators. It is empty if all are built in.

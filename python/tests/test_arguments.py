@@ -174,5 +174,6 @@ def test_importing_loads_no_framework():
 
 
 def test_the_public_names_are_the_documented_operators():
-    assert [name for name in dir(bkma) if not name.startswith("_")] == bkma.__all__
-    assert all(inspect.getdoc(getattr(bkma, name)) for name in bkma.__all__)
+    public = [name for name in dir(bkma) if not name.startswith("_")]
+    assert public == sorted([*bkma.__all__, "map", "reduce"])
+    assert all(getattr(bkma, name).__doc__ for name in public)

@@ -49,7 +49,7 @@ def cupy(monkeypatch):
     streams = {0: 100, 1: 101}
     module = types.SimpleNamespace(
         ndarray=Array,
-        empty_like=lambda like: Array(np.empty_like(like.values), current[-1]),
+        empty_like=lambda like, dtype: Array(np.empty_like(like.values, dtype), current[-1]),
         cuda=types.SimpleNamespace(
             get_current_stream=lambda: types.SimpleNamespace(ptr=streams[current[-1]])
         ),

@@ -16,7 +16,7 @@ from support import cases, host
 from test_tensors import CONTEXTS
 from torch.autograd import forward_ad
 
-OPERATORS = [getattr(bkma, name) for name in bkma.__all__ if name != "clear_plans"]
+OPERATORS = [each for each in vars(bkma).values() if hasattr(each, "_plans")]
 SOS = scipy.signal.butter(4, 0.2, output="sos")
 SHARP_SOS = scipy.signal.butter(4, 0.001, output="sos")
 MOST_PLANS = 128

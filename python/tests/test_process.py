@@ -128,7 +128,7 @@ def once_in_the_library(exception):
     """A handler that raises once, when the call has reached its compiled part."""
 
     def handler(_, frame):
-        if frame.f_code.co_name == "run" and "output" in frame.f_locals:
+        if frame.f_code.co_name == "run_into":
             signal.setitimer(signal.ITIMER_REAL, 0)
             raise exception
 
