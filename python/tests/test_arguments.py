@@ -1,6 +1,5 @@
 """What the package takes, and what it refuses before any write."""
 
-import inspect
 import subprocess
 import sys
 import threading
