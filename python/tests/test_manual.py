@@ -21,6 +21,6 @@ ROOT = Path(__file__).parents[2]
 def test_every_block_runs(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     assert blocks
-    session = {}
+    names = {}
     for block in blocks:
-        exec(block, session)
+        exec(block, names)

@@ -79,14 +79,13 @@ constexpr bool combines_cheaply(index summary_bytes, index state_bytes) {
 inline constexpr index least_piece_points = 32;
 /// Lines for each unit that keep it busy with one thread each.
 inline constexpr index serial_lines_per_unit = 96;
-/// The same where each thread also waits for operands from device memory.
+/// The same in sub-groups, for whole lines on chip. Narrow elements make summaries dearer.
+inline constexpr index least_serial_subgroups = 5;
+inline constexpr index least_narrow_serial_subgroups = 3;
+/// Lines for each unit that keep it busy if their threads wait for operands from device memory.
 inline constexpr index waiting_lines_per_unit = 384;
 /// Lines that fill the chip fewer times than this are too few to gain from more threads.
 inline constexpr index least_turns_to_part = 4;
-/// The first of these in sub-groups, for whole lines on chip. Narrow elements make summaries
-/// dearer.
-inline constexpr index least_serial_subgroups = 5;
-inline constexpr index least_narrow_serial_subgroups = 3;
 /// The threads for each unit that a fading sweep's segments aim at. More would each warm up too.
 inline constexpr index fading_threads_per_unit = 256;
 /// The same where each thread reads a contiguous run: as many as a unit holds.
