@@ -12,6 +12,7 @@ class point_mapper {
   using line_type = typename Work::line_type;
   static constexpr index burst = burst_points(sizeof(T));
   static constexpr bool updates = decltype(Work::program)::updates;
+  static constexpr index scalar_burst = 2 * burst;
   /// A copy of a small prepared line stays in registers, as stores to the results cannot change it.
   using near_line = std::conditional_t<sizeof(line_type) <= 2 * tuned::cache_line_bytes, line_type,
                                        const line_type&>;
@@ -102,10 +103,13 @@ class point_mapper {
   }
   index near_offsets() const { return greater(index{0}, 2 * farthest() + 2 - work_.width()); }
 
+  /// Known at compile time for most operators, which then have no code for it.
+  bool crossed() const { return Work::crosses_lines && points_.crossed; }
+
   void map_lines() {
     const index lines = points_.given.lines;
     if constexpr (Work::windowed && Work::fixed_offset) {
-      if (Work::crosses_lines && points_.crossed) {
+      if (crossed()) {
         // Each row of the lines is then one run.
         const index first_row = points_.begin - points_.origin - work_.reach();
         map_runs(0, points_.end - points_.begin, points_.old.from(0, first_row).transposed(),
@@ -161,8 +165,8 @@ class point_mapper {
       unsigned strayed = 0;
       const index most = farthest();
       const index offsets = near_offsets();
-      const bool crossed = Work::crosses_lines && points_.crossed;
-      run_of_points run{first, count, length_, crossed ? 0 : 1, crossed ? old.line_stride : 1};
+      const bool by_rows = crossed();
+      run_of_points run{first, count, length_, by_rows ? 0 : 1, by_rows ? old.line_stride : 1};
       const T* values = old.data;
       T* to = results.data;
       const index old_stride = old.line_stride;
@@ -181,10 +185,10 @@ class point_mapper {
             continue;
         }
         // A processor does not foresee the jump to the next row of a separate output.
-        if (crossed && l + tuned::output_rows_ahead < end)
+        if (by_rows && l + tuned::output_rows_ahead < end)
           prefetch_for_writing(to + tuned::output_rows_ahead * results_stride, run.count);
         map_run(work_, prepared, values + offset, to, run, ahead, strayed);
-        run.first += 1 - run.step;
+        if (by_rows) ++run.first;
       }
       points_.me.ahead = ahead;
       points_.strayed |= strayed;
@@ -288,25 +292,41 @@ class point_mapper {
       each_point(l, leading ? points_.begin : first + done, leading ? first : points_.end, checked);
   }
 
-  /// For an operator whose points each have their own offset.
+  /// For an operator whose points each have their own offset. Its loop is scalar, since laying the
+  /// windows side by side for vectors takes longer than computing them. So what counts is its
+  /// length: one comparison finds the windows that can be read where they lie.
   void map_point_by_point(index l) {
     const line_type prepared = line_at<Work>(prepared_lines(), l);
     const T* old = &points_.old.at(l, 0);
-    const window_finder<index> windows = finder();
+    T* results = &points_.results.at(l, 0);
     const index origin = points_.origin;
+    const index begin = points_.begin;
+    const window_finder<index> windows = finder();
+    const index reach = work_.reach() == unbounded ? length_ + margin_ : work_.reach();
+    const index length = length_;
     unsigned strayed = 0;
-    each_point(l, points_.begin, points_.end, [&](index i) -> T {
-      const auto point = Work::at(prepared, i, prepared.operands_at(i));
-      const index offset = work_.offset(point);
-      if (!work_.keeps_reach(offset)) {
-        strayed = 1;
-        return old[i - origin];
+    for (index first = begin; first < points_.end; first += scalar_burst) {
+      const index stop = lesser(first + scalar_burst, points_.end);
+      points_.me.ahead.keep_up((stop - first) * index{sizeof(T)});
+      const index lowest = greater(-reach, -margin_ - first);
+      const index highest = lesser(reach + 1 - work_.width(), windows.last_start() - (stop - 1));
+      const index offsets = greater(highest + 1 - lowest, index{0});
+      BKMA_DETAIL_SCALAR
+      for (index i = first; i < stop; ++i) {
+        const auto point = Work::at(prepared, i, prepared.operands_at(i));
+        index start = i + work_.offset(point);
+        if (!within(start - i - lowest, offsets)) [[unlikely]] {
+          if (!work_.keeps_reach(start - i)) {
+            strayed = 1;
+            results[i - begin] = old[i - origin];
+            continue;
+          }
+          // A streamed line's margins hold all of the reach, so its windows are never moved.
+          if (!windows.holds(start)) start = windows.start(i + windows.shorten(start - i));
+        }
+        results[i - begin] = work_.evaluate(point, old + (start - origin), 1, i, length, strayed);
       }
-      // A streamed line's margins hold all of the reach, so its windows are never moved.
-      const index start =
-          windows.holds(i + offset) ? i + offset : windows.start(i + windows.shorten(offset));
-      return work_.evaluate(point, old + (start - origin), 1, i, length_, strayed);
-    });
+    }
     points_.strayed |= strayed;
   }
 
