@@ -108,7 +108,7 @@ std::span<std::byte> own_step::bind(detail::trip_binder& binder, const detail::k
     const int number = point_operands++;
     if (needs.kind == detail::pattern::sweep && operand.kind == detail::role::point_value &&
         !operand.outside && number < detail::most_staged_operands)
-      needs.operands[number] = {array.element_bytes, lines, stride};
+      needs.operands[number].lies_at(array.element_bytes, lines, stride);
   }
 
   detail::bound_step& step = binder.end_step(needs);

@@ -41,6 +41,15 @@ struct running_sum {
   BKMA_FN float combine(float first, float second) const { return first + second; }
 };
 
+struct lagged {
+  BKMA_FN float start() const { return 0; }
+  BKMA_FN float step(float& sum, float x, index, nearby_values<float, -1, 0> other, float& second) const {
+    second = other[-1];
+    return sum += x;
+  }
+  BKMA_FN float combine(float first, float second) const { return first + second; }
+};
+
 struct decay {
   BKMA_FN float start() const { return 0; }
   BKMA_FN float step(float& y, float x, index, float a) const { return y = a * y + x; }
@@ -89,6 +98,8 @@ using reduction = sweep_work<float, program<largest, tuple<>, tuple<>>,
                              tuple<array_operand<float, role::line_output>>, false, true>;
 using fades = sweep_work<float, program<decay, tuple<>,
                          tuple<array_operand<const float, role::point_value>>>, tuple<>, false>;
+using looks_back = sweep_work<float, program<lagged, tuple<>,
+                              tuple<nearby_operand<float, -1, 0>, result_operand<float>>>, tuple<>, true>;
 using phases = team_work<float, every_phase, tuple<scratch_operand<float>>>;
 
 }
@@ -152,6 +163,7 @@ TEST(nvrtc, compiles_the_kernels_for_long_sweeps) {
 
 TEST(nvrtc, compiles_the_kernels_for_fading_sweeps) {
   expect_to_compile({"streamed_sweep_kernel<plain, fades>",
+                     "streamed_sweep_kernel<plain, looks_back>",
                      "streamed_steps_kernel<plain, fades, weighted>", "clear_kernel",
                      "spoil_kernel<bkma::bfloat16>"});
 }

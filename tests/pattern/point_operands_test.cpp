@@ -1,4 +1,5 @@
-// The operands that go beyond one value a point: `neighbours`, `point_update` and `point_scratch`.
+// The operands that go beyond one value a point: `neighbours`, `nearby`, `point_result`,
+// `point_update` and `point_scratch`.
 #include "operators.hpp"
 
 BKMA_DEVICE_SUITE(point_operands_test);
@@ -47,6 +48,80 @@ TEST_P(point_operands_test, a_sweep_in_pieces_updates_each_point_once) {
     }
     data.check();
     other.check();
+  });
+}
+
+/// A running sum of the line and of some of its neighbours in `other`, with a second result.
+template <class Other>
+struct sum_with_nearby {
+  BKMA_FN int start() const { return 0; }
+  BKMA_FN int step(int& sum, int x, index /*i*/, bkma::nearby_values<Other, -3, 2> other,
+                   Other& doubled) const {
+    sum += x + other[-3] + 2 * other[-1] + 3 * other[0] + 5 * other[2];
+    doubled = static_cast<Other>(2 * x - other[1]);
+    return sum;
+  }
+  BKMA_FN int combine(int first, int second) const { return first + second; }
+};
+
+TEST_P(point_operands_test, a_sweep_reads_nearby_values_and_gives_a_second_result) {
+  for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
+    const index n = given.length();
+    const bool repeats = given.random() % 8 == 0;
+    guarded_lines<int> data(queue(), given, -1000, 1000);
+    guarded_array<short> other(queue(), given.random, given.with_length(repeats ? 1 : n),
+                               given.axis, -1000, 1000);
+    guarded_array<short> doubled(queue(), given.random, given.shape, given.axis, -9, 9);
+    bkma::make_plan(
+        queue(), data.lines(), given.options,
+        bkma::sweep_step(sum_with_nearby<short>{}, bkma::backward,
+                         bkma::nearby<-3, 2>(other.view()), bkma::point_result(doubled.view())))
+        .run();
+    for (index line = 0; line < given.lines(); ++line) {
+      const auto at = [&](index i) {
+        return i < 0 || i >= n ? 0 : other.old(line, repeats ? 0 : i);
+      };
+      int sum = 0;
+      for (index i = n - 1; i >= 0; --i) {
+        sum += data.old(line, i) + at(i - 3) + 2 * at(i - 1) + 3 * at(i) + 5 * at(i + 2);
+        data.expect(line, i, sum);
+        doubled.expect(line, i, static_cast<short>(2 * data.old(line, i) - at(i + 1)));
+      }
+    }
+    data.check();
+    other.check();
+    doubled.check();
+  });
+}
+
+/// Forgets at once, so a long line is cut into segments that warm up.
+struct difference_of_nearby {
+  bkma::fading fades{1};
+  BKMA_FN double start() const { return 0; }
+  BKMA_FN double step(double& last, double x, index /*i*/,
+                      bkma::nearby_values<double, -1, 1> other) const {
+    const double before = last;
+    last = x;
+    return before + other[1] - 2 * other[-1];
+  }
+};
+
+TEST_P(point_operands_test, nearby_values_cross_the_segments_of_a_sweep_that_fades) {
+  for_random_cases(queue(), {streamed}, [&](random_case& given) {
+    const index n = given.length();
+    guarded_lines<double> data(queue(), given);
+    guarded_array<double> other(queue(), given.random, given.shape, given.axis);
+    bkma::make_plan(
+        queue(), data.lines(), given.options,
+        bkma::sweep_step(difference_of_nearby{}, bkma::forward, bkma::nearby<-1, 1>(other.view())))
+        .run();
+    for (index line = 0; line < given.lines(); ++line) {
+      for (index i = 0; i < n; ++i) {
+        const double behind = i > 0 ? data.old(line, i - 1) - 2 * other.old(line, i - 1) : 0;
+        data.expect(line, i, behind + (i + 1 < n ? other.old(line, i + 1) : 0));
+      }
+    }
+    data.check(1e-14);
   });
 }
 

@@ -2,7 +2,7 @@
 // have the one type that NumPy would compute in.
 #pragma once
 
-#include <bkma/float16.hpp>
+#include <bkma/logistic.hpp>
 
 namespace bkma::detail::jit {
 

@@ -3,6 +3,20 @@
 
 #include <bkma/core/line.hpp>
 
+namespace bkma {
+
+/// What an operator is given for a `nearby` operand: `values[k]` is that of the point k places on.
+template <class T, int First, int Last>
+struct nearby_values {
+  static_assert(First <= 0 && 0 <= Last, "the offsets of a nearby operand must include 0");
+
+  BKMA_DETAIL_INLINE T operator[](int offset) const { return values[offset - First]; }
+
+  T values[Last - First + 1];
+};
+
+}  // namespace bkma
+
 namespace bkma::detail {
 
 /// Roles that one function of an operator takes are neighbours.
@@ -59,6 +73,28 @@ struct array_operand {
   index length;
 };
 
+template <class T, int First, int Last>
+struct nearby_span : span<const T> {};
+
+template <class T, int First, int Last>
+struct nearby_operand : array_operand<const T, role::point_value> {
+  BKMA_DETAIL_INLINE nearby_span<T, First, Last> on(index line,
+                                                    const line_memory& /*memory*/) const {
+    return {{this->data + this->lines(line), this->length, this->stride}};
+  }
+};
+
+/// A line of a `point_result`. All its points are assigned, so a schedule may gather them first.
+template <class T>
+struct result_span : span<T> {};
+
+template <class T>
+struct result_operand : array_operand<T, role::point_output> {
+  BKMA_DETAIL_INLINE result_span<T> on(index line, const line_memory& /*memory*/) const {
+    return {{this->data + this->lines(line), this->length, this->stride}};
+  }
+};
+
 /// A streamed sweep on a GPU brings such an operand on chip beside the lines.
 template <class Operand>
 inline constexpr bool can_be_staged = false;
@@ -66,6 +102,27 @@ inline constexpr bool can_be_staged = false;
 template <class T>
 inline constexpr bool can_be_staged<array_operand<const T, role::point_value>> =
     sizeof(T) == alignof(T) && sizeof(T) <= 16;
+
+template <class T, int First, int Last>
+inline constexpr bool can_be_staged<nearby_operand<T, First, Last>> =
+    can_be_staged<array_operand<const T, role::point_value>>;
+
+/// What an operand needs beside room for the values that are read at a chunk's own points.
+struct staging_margin {
+  int before = 0;
+  int after = 0;
+  /// For each point of a `point_result`.
+  index result_bytes = 0;
+};
+
+template <class Operand>
+inline constexpr staging_margin margin_of = {};
+
+template <class T, int First, int Last>
+inline constexpr staging_margin margin_of<nearby_operand<T, First, Last>> = {-First, Last};
+
+template <class T>
+inline constexpr staging_margin margin_of<result_operand<T>> = {0, 0, sizeof(T)};
 
 /// A sweep's further operands are read where they lie.
 inline constexpr int most_staged_operands = 3;
@@ -158,6 +215,21 @@ BKMA_DETAIL_INLINE update_at<T> fetch(const updated_span<T>& points, index i) {
 template <class T>
 BKMA_DETAIL_INLINE input_at<line<T>> fetch(const line<T>& points, index /*i*/) {
   return {points};
+}
+
+/// Takes the values from `read(offset)`.
+template <int First, int Last, class Read>
+BKMA_DETAIL_INLINE auto read_nearby(const Read& read) {
+  return [&]<int... K>(std::integer_sequence<int, K...>) {
+    return input_at<nearby_values<decltype(read(0)), First, Last>>{{{read(First + K)...}}};
+  }(std::make_integer_sequence<int, Last - First + 1>{});
+}
+
+template <class T, int First, int Last>
+BKMA_DETAIL_INLINE auto fetch(const nearby_span<T, First, Last>& points, index i) {
+  return read_nearby<First, Last>([&](int offset) -> T {
+    return within(i + offset, points.size()) ? points[i + offset] : T{};
+  });
 }
 
 /// Where a per-point operand's line lies, for prefetching it.

@@ -44,6 +44,9 @@ inline constexpr bool is_only_read<span<const T>> = true;
 template <class T>
 inline constexpr bool is_only_read<line<T>> = true;
 
+template <class T, int First, int Last>
+inline constexpr bool is_only_read<nearby_span<T, First, Last>> = true;
+
 template <class Op, class LineOperands, class PointOperands>
 struct program;
 

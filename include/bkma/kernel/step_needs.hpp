@@ -7,11 +7,18 @@ namespace bkma::detail {
 
 /// A per-point operand of a sweep. It has no bytes if it cannot be staged.
 struct operand_needs {
+  constexpr void lies_at(index bytes, const locator& its_lines, index its_stride) {
+    element_bytes = bytes;
+    lines = its_lines;
+    stride = its_stride;
+  }
+
   index element_bytes = 0;
   locator lines;
   index stride = 0;
   /// False if the steps run on a part of the lines that `lines` numbers.
   bool has_all_lines = true;
+  staging_margin margin = {};
 };
 
 struct step_needs {
@@ -57,6 +64,13 @@ struct step_needs {
   bool crosses_lines = false;
 };
 
+template <std::size_t... K, class... Operands>
+constexpr void note_margins(step_needs& needs,
+                            const indexed_tuple<std::index_sequence<K...>, Operands...>* /*type*/) {
+  const staging_margin margins[sizeof...(K) + most_staged_operands] = {margin_of<Operands>...};
+  for (int k = 0; k < most_staged_operands; ++k) needs.operands[k].margin = margins[k];
+}
+
 /// All that follows from a work's type and its operator. The run time adds what follows from the
 /// boundary and the operands.
 template <class Work, class Op>
@@ -76,6 +90,7 @@ constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
   } else if constexpr (Work::kind == pattern::sweep) {
     needs.line_bytes = sizeof(typename Work::line_type);
     needs.point_operands = !Work::operands_type::empty();
+    note_margins(needs, static_cast<decltype(decltype(Work::program)::point_operands)*>(nullptr));
     needs.state_bytes = sizeof(typename Work::state);
     needs.summary_bytes = Work::combines ? index{sizeof(typename Work::summary)} : 0;
     needs.closed = Work::closed;

@@ -90,6 +90,17 @@ struct neighbours_argument : Values {
   boundary<value> outside;
 };
 
+/// An array that kernels carry as this kind of `array_operand`.
+template <class Values, class Operand>
+struct argument_as : Values {
+  static_assert(
+      !requires { Values::uses_plane; },
+      "nearby and point_result take an array; for a point_scratch, use neighbours and "
+      "point_output");
+
+  Operand bind(trip_binder& binder) const { return {Values::bind(binder)}; }
+};
+
 template <class Array>
 struct scratch_element {};
 
@@ -153,6 +164,15 @@ auto neighbours(Array&& values, const Boundary& outside) {
   return detail::neighbours_argument<argument>{per_point(std::forward<Array>(values)), outside};
 }
 
+/// For each point, the values from `First` to `Last` places on, which are 0 beyond the line's ends.
+/// The operator is given `bkma::nearby_values`. In a sweep this is faster than `neighbours`.
+template <int First, int Last, class Array>
+auto nearby(Array&& values) {
+  auto plain = per_point(std::forward<Array>(values));
+  using value = std::remove_const_t<typename decltype(plain)::element>;
+  return detail::argument_as<decltype(plain), detail::nearby_operand<value, First, Last>>{plain};
+}
+
 /// A line of its own length for each line, such as a filter's taps.
 template <class Array>
 auto whole_line(Array&& values) {
@@ -169,6 +189,14 @@ auto line_output(Array&& results) {
 template <class Array>
 auto point_output(Array&& results) {
   return detail::argument_of<detail::role::point_output>(std::forward<Array>(results));
+}
+
+/// A `point_output` that the operator assigns at every point. In a sweep this is faster.
+template <class Array>
+auto point_result(Array&& results) {
+  auto plain = point_output(std::forward<Array>(results));
+  using operand = detail::result_operand<typename decltype(plain)::element>;
+  return detail::argument_as<decltype(plain), operand>{plain};
 }
 
 /// A value for each point that the operator reads and changes, as in `out += ...`. Each point is

@@ -52,7 +52,7 @@ void describe_operand([[maybe_unused]] const Operand& operand, [[maybe_unused]] 
                       [[maybe_unused]] step_needs& needs) {
   if constexpr (can_be_staged<Operand>) {
     if (number < most_staged_operands)
-      needs.operands[number] = {sizeof(*operand.data), operand.lines, operand.stride};
+      needs.operands[number].lies_at(sizeof(*operand.data), operand.lines, operand.stride);
   }
 }
 

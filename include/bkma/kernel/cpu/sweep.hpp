@@ -2,8 +2,8 @@
 #pragma once
 
 #include <bkma/kernel/cpu/lane_values.hpp>
+#include <bkma/kernel/cpu/operand_staging.hpp>
 #include <bkma/kernel/cpu/silence.hpp>
-#include <bkma/kernel/cpu/sweep_staging.hpp>
 #include <bkma/kernel/sweep_work.hpp>
 
 #include <tuple>
@@ -242,16 +242,20 @@ class block_sweeper {
         run_with(me_.simd, walk_chunk);
       }
       lines.store(chunk);
+      if (Stores && in_strips_ > 0)
+        std::apply([&](auto&... each) { (each.store(chunk, in_strips_), ...); }, operands);
     }
     collect_from_lanes(carried, held, in_strips_);
   }
 
   auto operand_stagers() const {
     if constexpr (stages_operands) {
-      return work_.program.point_operands.unpack([&](const auto&... each) {
-        [[maybe_unused]] const index* buffer_at = me_.layout.operands_at;
-        return std::tuple{operand_stager(each, task_, me_, *buffer_at++)...};
-      });
+      const auto& all = work_.program.point_operands;
+      return [&]<std::size_t... K, class... Operands>(
+                 const indexed_tuple<std::index_sequence<K...>, Operands...>& /*type*/) {
+        return std::tuple{
+            operand_stager<Operands>(element<K>(all), task_, me_, me_.layout.operands_at[K])...};
+      }(all);
     } else {
       return std::tuple{};
     }
@@ -346,7 +350,7 @@ class block_sweeper {
                                    [[maybe_unused]] index row) {
     if constexpr (stages_operands) {
       return staged.unpack(
-          [&](const auto&... each) { return operands_type{{{(&each.at(0, row))[l]}}...}; });
+          [&](const auto&... each) { return operands_type{{each.at_point(l, row)}...}; });
     } else {
       return line.operands_at(i);
     }

@@ -70,7 +70,7 @@ struct copy_pattern {
 
 /// A per-point operand that a streamed sweep brings on chip.
 struct staged_operand {
-  /// Bytes from the start of a stage.
+  /// Bytes from the start of a stage to the chunk's first row.
   int at = 0;
   /// Each is 0 where the operand repeats itself, and the chip then holds it once.
   int slab_pitch = 0;

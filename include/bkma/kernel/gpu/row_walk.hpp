@@ -21,6 +21,9 @@ struct operands_in_place {
     return {line, origin + row};
   }
 
+  /// For when a word's points have all been given their values.
+  BKMA_DETAIL_GPU static void store() {}
+
   const Line& line;
   index origin;
 };
@@ -148,7 +151,10 @@ class row_walk {
         const int j = Work::place(taken, count);
         results.values[j] = use(old[j], i + j, operands(j));
       }
-      if constexpr (Writes) store_converted<count>(values_.rows + row, results.values);
+      if constexpr (Writes) {
+        store_converted<count>(values_.rows + row, results.values);
+        operands.store();
+      }
     }
     return k;
   }

@@ -1,8 +1,8 @@
 // A streamed sweep's per-point operands, which are copied on chip with each chunk of its lines.
 #pragma once
 
+#include <bkma/kernel/gpu/operand_rows.hpp>
 #include <bkma/kernel/gpu/row_copier.hpp>
-#include <bkma/kernel/tuple.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -12,74 +12,7 @@ struct chunk_place {
   std::byte* stage;
   index point;
   index own_point;
-};
-
-/// These two give one operand of a chunk's rows, as `operands_in_place` gives them all.
-template <class Points>
-struct rows_in_place {
-  BKMA_DETAIL_GPU auto operator()(int row) const { return fetch(points, origin + row); }
-
-  template <int Count>
-  BKMA_DETAIL_GPU static bool start_words_at(int /*row*/) {
-    return true;
-  }
-
-  template <int Count>
-  BKMA_DETAIL_GPU rows_in_place word_at(int row) const {
-    return {points, origin + row};
-  }
-
-  Points points;
-  index origin;
-};
-
-template <class V>
-struct rows_on_chip {
-  template <int Count>
-  struct word {
-    BKMA_DETAIL_GPU input_at<V> operator()(int row) const { return {values[row]}; }
-
-    loaded_run<V, Count> values;
-  };
-
-  BKMA_DETAIL_GPU input_at<V> operator()(int row) const { return {first[row * pitch]}; }
-
-  template <int Count>
-  BKMA_DETAIL_GPU bool start_words_at(int row) const {
-    return pitch == 1 && phase_of<alignof(element_run<V, Count>) / sizeof(V)>(first + row) == 0;
-  }
-
-  template <int Count>
-  BKMA_DETAIL_GPU word<Count> word_at(int row) const {
-    return {loaded_run<V, Count>(first + row)};
-  }
-
-  V* first;
-  int pitch;
-};
-
-template <class... Rows>
-struct chunk_operands {
-  /// What `prepared_line::operands_at` gives for this row of the chunk.
-  BKMA_DETAIL_GPU auto operator()([[maybe_unused]] int row) const {
-    return all.unpack([&](const auto&... each) { return tuple_of(each(row)...); });
-  }
-
-  template <int Count>
-  BKMA_DETAIL_GPU bool start_words_at([[maybe_unused]] int row) const {
-    return all.unpack(
-        [&](const auto&... each) { return (each.template start_words_at<Count>(row) && ...); });
-  }
-
-  template <int Count>
-  BKMA_DETAIL_GPU auto word_at([[maybe_unused]] int row) const {
-    return all.unpack([&](const auto&... each) {
-      return chunk_operands<decltype(each.template word_at<Count>(row))...>{
-          tuple_of(each.template word_at<Count>(row)...)};
-    });
-  }
-
-  tuple<Rows...> all;
+  int rows;
 };
 
 /// One thread's part in bringing operand number K on chip. This one leaves it where it lies.
@@ -95,7 +28,7 @@ class operand_stager {
 
   template <class Group>
   BKMA_DETAIL_GPU void start_load(const Group& /*group*/, const on_line_t<Operand>& /*points*/,
-                                  const chunk_place& /*chunk*/, int /*count*/) const {}
+                                  const chunk_place& /*chunk*/) const {}
 
   template <class Group>
   BKMA_DETAIL_GPU void prefetch(const Group& /*group*/, index /*point*/, int /*count*/) const {}
@@ -108,9 +41,12 @@ class operand_stager {
 template <std::size_t K, class Operand>
 class operand_stager<K, Operand, true> {
   using V = std::remove_const_t<std::remove_pointer_t<decltype(Operand::data)>>;
+  static constexpr int before = margin_of<Operand>.before;
+  static constexpr int after = margin_of<Operand>.after;
 
  public:
-  using rows = rows_on_chip<V>;
+  using rows = std::conditional_t<std::is_same_v<on_line_t<Operand>, span<const V>>,
+                                  rows_on_chip<V>, nearby_rows<V, -before, after>>;
 
   BKMA_DETAIL_GPU operand_stager(int thread, const kernel_arguments& given, const Operand& operand,
                                  const tile_origin& origin, const seat& place)
@@ -123,13 +59,17 @@ class operand_stager<K, Operand, true> {
 
   template <class Group>
   BKMA_DETAIL_GPU void start_load(const Group& group, const span<const V>& points,
-                                  const chunk_place& chunk, int count) const {
-    if (how().row_pitch == 0) count = 1;
-    if (!how().by_lines)
-      return copier_.template start_load<false>(group, plane_of(chunk), chunk.point, count);
+                                  const chunk_place& chunk) const {
+    const bool repeats = how().row_pitch == 0;
+    const int lowest = repeats ? 0 : lowest_row(chunk);
+    const int end = repeats ? 1 : end_row(chunk);
+    if (!how().by_lines) {
+      return copier_.template start_load<false>(group, plane_of(chunk) + lowest * how().row_pitch,
+                                                chunk.point + lowest, end - lowest);
+    }
     rows own = rows_of(points, chunk);
     BKMA_DETAIL_NO_UNROLL
-    for (int row = place_.active ? place_.lane : count; row < count; row += given_.tile.lanes)
+    for (int row = place_.active ? lowest + place_.lane : end; row < end; row += given_.tile.lanes)
       group.template start_copy<1>(own.first + row * own.pitch, &points[chunk.own_point + row]);
   }
 
@@ -139,10 +79,25 @@ class operand_stager<K, Operand, true> {
   }
 
   BKMA_DETAIL_GPU rows rows_of(const span<const V>& /*points*/, const chunk_place& chunk) const {
-    return {plane_of(chunk) + offset_, how().row_pitch};
+    const rows_on_chip<V> own{plane_of(chunk) + offset_, how().row_pitch};
+    if constexpr (std::is_same_v<rows, rows_on_chip<V>>) {
+      return own;
+    } else {
+      return {own, lowest_row(chunk), end_row(chunk)};
+    }
   }
 
  private:
+  BKMA_DETAIL_GPU static int lowest_row(const chunk_place& chunk) {
+    return before == 0 ? 0 : -static_cast<int>(lesser<index>(before, chunk.own_point));
+  }
+
+  BKMA_DETAIL_GPU int end_row(const chunk_place& chunk) const {
+    if (after == 0) return chunk.rows;
+    return static_cast<int>(
+        lesser<index>(chunk.rows + after, given_.lines.sizes.length - chunk.own_point));
+  }
+
   BKMA_DETAIL_GPU const staged_operand& how() const { return given_.staged[K]; }
 
   /// What the operand repeats is on chip once.
@@ -182,9 +137,8 @@ class staged_operands<indexed_tuple<std::index_sequence<K...>, Operands...>> {
   template <class Group, class Line>
   BKMA_DETAIL_GPU void start_load([[maybe_unused]] const Group& group,
                                   [[maybe_unused]] const Line& line,
-                                  [[maybe_unused]] const chunk_place& chunk,
-                                  [[maybe_unused]] int count) const {
-    (element<K>(stagers_).start_load(group, element<K>(line.point_operands), chunk, count), ...);
+                                  [[maybe_unused]] const chunk_place& chunk) const {
+    (element<K>(stagers_).start_load(group, element<K>(line.point_operands), chunk), ...);
   }
 
   template <class Group>

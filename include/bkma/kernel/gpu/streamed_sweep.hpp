@@ -48,9 +48,6 @@ class segment_sweeper {
     index chunks = origin_.end - origin_.begin + tile_.chunk - 1;
     tile_.by_chunk.take_digit(chunks);
     auto point_of = [&](index k) { return origin_.begin + Work::place(k, chunks) * tile_.chunk; };
-    auto rows_of = [&](index k) {
-      return static_cast<int>(lesser<index>(tile_.chunk, origin_.end - point_of(k)));
-    };
     line_type prepared = work_.program.prepare(lines_, place_.line);
     state carried = first_state(prepared);
     summary so_far{};
@@ -65,8 +62,8 @@ class segment_sweeper {
         group_.barrier();
       }
       if (k + ahead < chunks) {
-        start_loading(mine, chunk_at((stage == 0 ? tile_.stages : stage) - 1, point_of(k + ahead)),
-                      rows_of(k + ahead), prepared);
+        const int free_stage = (stage == 0 ? tile_.stages : stage) - 1;
+        start_loading(mine, chunk_at(free_stage, point_of(k + ahead)), prepared);
       }
       group_.commit_copies();
       if (k < 0 && relays()) prefetch_later_chunk();
@@ -75,7 +72,7 @@ class segment_sweeper {
       chunk_place chunk = chunk_at(stage, point_of(k));
       sweeper_type sweeper(
           group_, prepared, mine.operands.rows_of(prepared, chunk), tile_, place_,
-          {plane_of(mine, chunk) + place_.offset, tile_.row_pitch, chunk.own_point}, rows_of(k),
+          {plane_of(mine, chunk) + place_.offset, tile_.row_pitch, chunk.own_point}, chunk.rows,
           given_.task == sweep_task::summarise || relays());
       if constexpr (InPieces) {
         if (given_.task == sweep_task::summarise) {
@@ -92,7 +89,7 @@ class segment_sweeper {
               });
         }
       }
-      carried = sweep_chunk(sweeper, carried, mine, chunk, rows_of(k));
+      carried = sweep_chunk(sweeper, carried, mine, chunk);
     }
 
     if (!place_.active || place_.lane != 0) return;
@@ -186,21 +183,22 @@ class segment_sweeper {
   }
 
   BKMA_DETAIL_GPU chunk_place chunk_at(int stage, index point) const {
-    return {group_.on_chip() + stage * tile_.second_plane_at, point, own(point)};
+    return {group_.on_chip() + stage * tile_.second_plane_at, point, own(point),
+            static_cast<int>(lesser<index>(tile_.chunk, origin_.end - point))};
   }
 
   BKMA_DETAIL_GPU T* plane_of(const copiers& mine, const chunk_place& chunk) const {
     return reinterpret_cast<T*>(chunk.stage) + tile_.front + mine.input.phase(chunk.point);
   }
 
-  BKMA_DETAIL_GPU void start_loading(const copiers& mine, const chunk_place& chunk, int rows,
+  BKMA_DETAIL_GPU void start_loading(const copiers& mine, const chunk_place& chunk,
                                      const line_type& prepared) const {
-    mine.input.start_load(group_, plane_of(mine, chunk), chunk.point, rows);
-    mine.operands.start_load(group_, prepared, chunk, rows);
+    mine.input.start_load(group_, plane_of(mine, chunk), chunk.point, chunk.rows);
+    mine.operands.start_load(group_, prepared, chunk);
   }
 
   BKMA_DETAIL_GPU state sweep_chunk(const sweeper_type& sweeper, state carried, const copiers& mine,
-                                    const chunk_place& chunk, int rows) const {
+                                    const chunk_place& chunk) const {
     T* plane = plane_of(mine, chunk);
     // One writer for both places halves the kernel's code.
     line_writer<T, T, index> write{plane + place_.offset, tile_.row_pitch, false};
@@ -215,7 +213,7 @@ class segment_sweeper {
     if (place_.active) carried = sweeper.sweep(carried, write);
     if (!stores) return carried;
     group_.barrier();
-    mine.output.store(group_, plane, chunk.point, rows);
+    mine.output.store(group_, plane, chunk.point, chunk.rows);
     return carried;
   }
 

@@ -173,8 +173,9 @@ BKMA_DETAIL_RARE step_layout lay_out_sweep(const request& asked, const step_need
   layout.offsets_at = take_bytes(layout.bytes, lanes, sizeof(index));
   layout.silent_points_at = take_bytes(layout.bytes, lines, sizeof(index));
   for (int k = 0; k < most_staged_operands; ++k) {
-    layout.operands_at[k] =
-        take_bytes(layout.bytes, lanes * layout.chunk, step.operands[k].element_bytes);
+    const auto [before, after, result_bytes] = step.operands[k].margin;
+    layout.operands_at[k] = take_bytes(layout.bytes, lanes * (before + layout.chunk + after),
+                                       step.operands[k].element_bytes + result_bytes);
   }
   layout.buffer_at = take_bytes(layout.bytes, lanes * layout.chunk, asked.element_bytes);
   return layout;

@@ -245,7 +245,10 @@ BKMA_DETAIL_RARE index stage_operands(const request& asked, sizing& result, cons
   for (int k = 0; k < most_staged_operands; ++k) {
     const operand_needs& operand = asked.steps[0].operands[k];
     if (operand.element_bytes == 0) continue;
-    const std::optional<copied_array> folded = array_of(operand, asked.sizes);
+    const index margins = operand.margin.before + operand.margin.after;
+    // Of stacked segments, only some have points on both sides, so they cannot share a copy.
+    const std::optional<copied_array> folded =
+        margins > 0 && result.tile.stacks_segments ? std::nullopt : array_of(operand, asked.sizes);
     copied_array array =
         folded
             ? as_copied(*folded, result.tile)
@@ -253,7 +256,13 @@ BKMA_DETAIL_RARE index stage_operands(const request& asked, sizing& result, cons
                   operand.element_bytes, 0, {{.outer_stride = 1}, operand.stride, 2}, std::nullopt};
     tile_shape own = shape;
     if (array.strides.slab.outer_stride == 0) own.slabs = 1;
-    if (array.strides.point == 0) own.rows = 1;
+    own.rows += operand.margin.after;
+    own.rows_before = operand.margin.before;
+    if (margins > 0) own.granule = 1;
+    if (array.strides.point == 0) {
+      own.rows = 1;
+      own.rows_before = 0;
+    }
     const bool per_column = array.strides.column != 0;
     if (!per_column) own.columns = own.array.columns = array.strides.column = 1;
     const copy_unit unit = widest_unit(array, own, asked.limits);
@@ -261,7 +270,8 @@ BKMA_DETAIL_RARE index stage_operands(const request& asked, sizing& result, cons
     const index at = round_up(bytes, tuned::row_bytes);
     bytes = at + capped_product(plane.elements, array.element_bytes);
     if (bytes > asked.limits.on_chip_bytes_per_group) break;
-    result.staged[k] = {static_cast<int>(at),
+    own.rows += own.rows_before;
+    result.staged[k] = {static_cast<int>(at + plane.front * array.element_bytes),
                         static_cast<int>(own.slabs > 1 ? plane.slab_pitch : 0),
                         static_cast<int>(array.strides.point != 0 ? plane.row_pitch : 0),
                         per_column ? 1 : 0,
