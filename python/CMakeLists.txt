@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   src/array_kind.cpp src/buffer.cpp src/built_in_steps.cpp src/card_kernels.cpp src/chain.cpp src/chain_bindings.cpp
   src/devices.cpp src/fingerprint.cpp src/interpreter.cpp src/module.cpp src/operator_plans.cpp src/own_step.cpp
-  src/plan_cache.cpp src/running.cpp src/tape.cpp src/traced.cpp src/trees.cpp)
+  src/plan_cache.cpp src/running.cpp src/tape.cpp src/traced.cpp src/trees.cpp src/xla_handler.cpp)
 bkma_host_only(_native)
 target_link_libraries(_native PRIVATE bkma::bkma bkma_warnings ${CMAKE_DL_LIBS})
 # The frameworks bring CUDA run times of their own, which must not meet ours.

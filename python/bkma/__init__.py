@@ -6,8 +6,11 @@ of the built-in operators.
 Each function takes a NumPy, PyTorch, CuPy or JAX array with any strides. It runs on that array's
 device and on its framework's current stream, with the GIL released. With ``out=x`` it works in
 place; without ``out`` it returns a new array of the same kind. Coefficients and operands may be
-numbers, lists, arrays on that device, or small arrays on the host.
+numbers, lists, arrays on that device, or small arrays on the host. PyTorch and JAX can
+differentiate, batch and compile the calls.
 """
+
+import importlib as _importlib
 
 from . import _exit as _exit
 from . import _native, cpp
@@ -22,6 +25,14 @@ from ._patterns import reduce as reduce
 from ._patterns import sweep
 from ._plans import clear_plans
 from ._recurrences import cumsum, linear_recurrence, solve_tridiagonal, sosfilt
+
+
+def __getattr__(name: str) -> object:
+    """`bkma.torch` imports PyTorch, and so waits until it is used."""
+    if name != "torch":
+        raise AttributeError(f"module 'bkma' has no attribute {name!r}")
+    return _importlib.import_module("bkma.torch")
+
 
 __version__ = _native.version
 

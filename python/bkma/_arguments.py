@@ -1,7 +1,7 @@
 """Checks on the arguments that are not arrays. Each error names its argument."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -32,6 +32,15 @@ def one_of(name: str, value: object, choices: Mapping[Any, _Choice]) -> _Choice:
     if not isinstance(value, str | None) or value not in choices:
         raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, choices))}")
     return choices[value]
+
+
+def check_broadcasts(name: str, own: Sequence[int], shape: Sequence[int], what: str) -> None:
+    pairs = zip(reversed(own), reversed(shape), strict=False)
+    if len(own) > len(shape) or any(extent not in (1, full) for extent, full in pairs):
+        raise ValueError(
+            f"{name} has shape {tuple(own)}, which does not broadcast to the shape "
+            f"{tuple(shape)} of {what}"
+        )
 
 
 def integer(name: str, value: Any) -> int:

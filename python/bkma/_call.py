@@ -299,7 +299,8 @@ class Call:
             raise ValueError(f"out {reason}; omit out to get a new array, or pass a writable copy")
         if (dtype := framework.dtype(self._out)) != wanted:
             _check_byte_order("out", self._out)
-            raise TypeError(f"out has dtype {dtype}, but {self._name} has dtype {self.dtype}")
+            like = self._name if wanted == self.dtype else "the result"
+            raise TypeError(f"out has dtype {dtype}, but {like} has dtype {wanted}")
         output = self._buffer("out", self._out, framework)
         if output.device != self.input.device:
             raise ValueError(self._apart("out", output))

@@ -8,6 +8,8 @@ from ._frameworks import framework_of
 from ._jit.pending import Chain, Pending
 from ._jit.running import run
 from ._native import leaves, refilled
+from ._patterns import map
+from ._transforms import Transformed, is_compiling
 
 
 def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
@@ -23,6 +25,8 @@ def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
     """
     if isinstance(x, tuple) and x and framework_of(x[0]):
         raise TypeError("x is one array; for more, pass a tuple of it and them to the first step")
+    if is_compiling(x):
+        return _step_by_step(function, x, out)
     steps = Chain(as_array("x", x)[0].ndim)
     # The function may also call bkma on other arrays, and needs those results.
     outer = EXPLAINING.set(False)
@@ -40,9 +44,24 @@ def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
             "the function of a chain must call bkma, and return only the results of its last call "
             "and the final states of any"
         )
-    arrays = run(steps.steps, x, out, steps.axis)
+    try:
+        arrays = run(steps.steps, x, out, steps.axis)
+    except Transformed:
+        return _step_by_step(function, x, out)
     chosen = [arrays[each.place + steps.results * each.is_final] for each in wanted]
     return refilled(returned, chosen) if wanted else None
+
+
+def _step_by_step(function: Callable[[Any], Any], x: Any, out: Any) -> Any:
+    """A framework must see each step, since its gradient needs the values between them."""
+    returned = function(x)
+    if out is None:
+        return returned
+    if isinstance(returned, tuple):
+        raise TypeError(
+            "a chain that PyTorch or JAX transforms takes out only if it has one result"
+        )
+    return map(lambda result: result[0], returned, out=out)
 
 
 def _is_result_of(steps: Chain, array: Any) -> bool:

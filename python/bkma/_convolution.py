@@ -1,7 +1,7 @@
 """Convolutions, as scipy.ndimage and torch.nn.functional have them."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from . import _native
 from ._arguments import NDIMAGE_MODES, Array, NdimageMode, integer, one_of, real
@@ -9,13 +9,41 @@ from ._call import ALL_FLOATS, Call
 from ._native import Activation, Boundary, Mode
 from ._plans import keeps_plans
 
-_PADDING_MODES = {
+PADDING_MODES = {
     "zeros": Mode.constant,
     "reflect": Mode.mirror,
     "replicate": Mode.nearest,
     "circular": Mode.periodic,
 }
 _ACTIVATIONS = {None: Activation.none, "relu": Activation.relu, "silu": Activation.silu}
+
+
+class Geometry(NamedTuple):
+    stride: int
+    dilation: int
+    # The distance from a filter's first tap to its last.
+    span: int
+    # The padding on each side.
+    before: int
+    after: int
+
+    def result_length(self, length: int) -> int:
+        return (self.before + length + self.after - self.span - 1) // self.stride + 1
+
+
+def geometry_of(weight_shape: Sequence[int], stride: Any, padding: Any, dilation: Any) -> Geometry:
+    stride, dilation = _single("stride", stride), _single("dilation", dilation)
+    span = dilation * (max([1, *weight_shape[-1:]]) - 1)
+    if isinstance(padding, str):
+        if padding == "same" and stride > 1:
+            raise ValueError(f"padding is 'same', which needs a stride of 1, not {stride}")
+        sides = {"valid": (0, 0), "same": (span // 2, span - span // 2), "causal": (span, 0)}
+        before, after = one_of("padding", padding, sides)
+    elif isinstance(padding, tuple | list) and len(padding) == 2:
+        before, after = (integer("padding", each) for each in padding)
+    else:
+        before = after = _single("padding", padding)
+    return Geometry(stride, dilation, span, before, after)
 
 
 @keeps_plans("weights")
@@ -63,7 +91,7 @@ def convolve1d(
 
 @keeps_plans("weight", "bias")
 def conv1d(
-    x: Array,
+    x: Any,
     weight: Any,
     bias: Any = None,
     stride: int | Sequence[int] = 1,
@@ -73,26 +101,35 @@ def conv1d(
     *,
     padding_mode: Literal["zeros", "reflect", "replicate", "circular"] = "zeros",
     activation: Literal["relu", "silu"] | None = None,
+    initial: Any = None,
+    return_final: bool = False,
+    seq_idx: Any = None,
     out: Any = None,
-) -> Array:
+) -> Any:
     """A convolution layer, as torch.nn.functional.conv1d.
 
     `x` has shape ([batch,] channels, length), and `weight` (output channels, channels / groups,
-    taps). `padding` is the points added on each side, or "valid", "same" or "causal".
-    `padding_mode` is "zeros", "reflect", "replicate" or "circular". `activation` is applied last.
-    `out` may be `x`, or ``x[..., :n]`` when the result is shorter.
+    taps). `padding` is the points added on each side, a pair (before, after), or "valid", "same"
+    or "causal". `padding_mode` is "zeros", "reflect", "replicate" or "circular". `activation` is
+    applied last. `out` may be `x`, or ``x[..., :n]`` when the result is shorter.
+
+    Three arguments are for causal padding by zeros. `initial` has the ``dilation * (taps - 1)``
+    points that come before `x`, in place of those zeros. With `return_final` the result is the pair
+    (y, the `initial` for the points that follow). `seq_idx` has shape ([batch,] length), and where
+    its integer changes, a new sequence starts, which reads nothing of the one before.
     """
+    if initial is not None or return_final or seq_idx is not None:
+        if padding != "causal" or padding_mode != "zeros":
+            raise ValueError(
+                "initial, return_final and seq_idx need padding='causal' and padding_mode='zeros'"
+            )
+        from ._sequences import causal_convolution
+
+        layer = {"stride": stride, "dilation": dilation, "groups": groups, "activation": activation}
+        return causal_convolution(x, weight, bias, initial, return_final, seq_idx, out, **layer)
     call = Call.on(x, out, ALL_FLOATS)
     weights = call.coefficients("weight", weight)
-    stride, dilation = _single("stride", stride), _single("dilation", dilation)
-    if isinstance(padding, str):
-        if padding == "same" and stride > 1:
-            raise ValueError(f"padding is 'same', which needs a stride of 1, not {stride}")
-        span = dilation * (max([1, *weights.shape[-1:]]) - 1)
-        sides = {"valid": (0, 0), "same": (span // 2, span - span // 2), "causal": (span, 0)}
-        before, after = one_of("padding", padding, sides)
-    else:
-        before = after = _single("padding", padding)
+    stride, dilation, _, before, after = geometry_of(weights.shape, stride, padding, dilation)
     step = _native.Conv1d(
         weights,
         None if bias is None else call.coefficients("bias", bias),
@@ -101,10 +138,10 @@ def conv1d(
         after,
         dilation,
         integer("groups", groups),
-        Boundary(one_of("padding_mode", padding_mode, _PADDING_MODES), 0.0),
+        Boundary(one_of("padding_mode", padding_mode, PADDING_MODES), 0.0),
         one_of("activation", activation, _ACTIVATIONS),
     )
-    return cast(Array, call.run(step, -1, step.output_shape(call.input.shape)))
+    return call.run(step, -1, step.output_shape(call.input.shape))
 
 
 def _filter_terms(

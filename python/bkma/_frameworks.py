@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ._elements import ELEMENTS
 from ._native import Buffer, OnCard
-from ._tensors import check_tensor
+from ._tensors import check_tensor, check_untransformed
+from ._transforms import Transformed
 
 DEFAULT_STREAM = 0
 
@@ -24,6 +26,25 @@ class NumPy:
 
     to_float = "{}.astype('float64')"
     has_streams = True
+    module_name = "numpy"
+
+    @property
+    def module(self) -> Any:
+        """Has NumPy's common functions, under their names there."""
+        return sys.modules[self.module_name]
+
+    def check_untransformed(self, name: str, array: Any) -> None:
+        """Raises `Transformed` if the framework must see what is done with the array."""
+
+    def converted(self, array: Any, dtype: str) -> Any:
+        return array.astype(dtype, copy=False)
+
+    def beside(self, like: Any, values: Any) -> Any:
+        """An array on the device of `like`, from one of NumPy's or of this framework's."""
+        return self.module.asarray(values)
+
+    def filled(self, like: Any, shape: Sequence[int], value: complex = 0) -> Any:
+        return self.module.full(shape, value, like.dtype)
 
     def dtype(self, array: Any) -> str:
         return _name_of(array.dtype)
@@ -59,6 +80,22 @@ class NumPy:
 
 class PyTorch(NumPy):
     to_float = "{}.float()"
+    module_name = "torch"
+
+    def check_untransformed(self, name: str, array: Any) -> None:
+        check_untransformed(name, array)
+
+    def converted(self, array: Any, dtype: str) -> Any:
+        return array.to(getattr(self.module, dtype))
+
+    def beside(self, like: Any, values: Any) -> Any:
+        if isinstance(values, self.module.Tensor):
+            return values.to(like.device)
+        # PyTorch takes no negative strides.
+        return self.module.tensor(np.array(values, order="C"), device=like.device)
+
+    def filled(self, like: Any, shape: Sequence[int], value: complex = 0) -> Any:
+        return like.new_full(shape, value)
 
     def as_float(self, array: Any) -> Any:
         return array.double()
@@ -102,6 +139,16 @@ class PyTorch(NumPy):
 class CuPy(NumPy):
     """It works on the current card, and not on that of the array."""
 
+    module_name = "cupy"
+
+    def beside(self, like: Any, values: Any) -> Any:
+        with OnCard(like.device.id):
+            return super().beside(like, values)
+
+    def filled(self, like: Any, shape: Sequence[int], value: complex = 0) -> Any:
+        with OnCard(like.device.id):
+            return super().filled(like, shape, value)
+
     def as_float(self, array: Any) -> Any:
         with OnCard(array.device.id):
             return array.astype(float)
@@ -136,10 +183,21 @@ class Jax(NumPy):
     """Its arrays cannot be written, so results are made in our memory and handed over."""
 
     has_streams = False
+    module_name = "jax.numpy"
+
+    def check_untransformed(self, name: str, array: Any) -> None:
+        if isinstance(array, sys.modules["jax"].core.Tracer):
+            raise Transformed("jax", name, "is being traced by JAX")
+
+    def converted(self, array: Any, dtype: str) -> Any:
+        """Unless JAX is set to have numbers of 64 bits, those of 32 stand for them."""
+        return array.astype(sys.modules["jax"].dtypes.canonicalize_dtype(dtype))
+
+    def filled(self, like: Any, shape: Sequence[int], value: complex = 0) -> Any:
+        return self.module.full_like(like, value, shape=shape)
 
     def buffer(self, name: str, array: Any) -> Buffer:
-        if isinstance(array, sys.modules["jax"].core.Tracer):
-            raise TypeError(f"{name} is being traced; call bkma outside jit, vmap and grad")
+        self.check_untransformed(name, array)
         array.block_until_ready()
         return Buffer(array.__dlpack__(), False, None)
 
@@ -155,11 +213,33 @@ class Jax(NumPy):
             return buffer.to_jax()
 
 
+class Xla(NumPy):
+    """For the arrays that a compiled JAX function lends to one of our operations."""
+
+    def stream(self, array: Any) -> int:
+        return int(array.stream)
+
+    def buffer(self, name: str, array: Any) -> Buffer:
+        element = ELEMENTS[array.dtype]
+        return Buffer.at(array.address, array.shape, element.dlpack_code, element.bytes, array.card)
+
+    def why_unwritable(self, array: Any) -> str | None:
+        return None
+
+    def empty_like(self, array: Any, dtype: str | None = None) -> Any:
+        return array.next_result(array.shape, dtype)
+
+    def empty(self, like: Any, shape: Sequence[int], dtype: str | None = None) -> Any:
+        return like.next_result(shape, dtype)
+
+
 _FRAMEWORKS = [
     ("numpy", "ndarray", NumPy()),
     ("torch", "Tensor", PyTorch()),
     ("cupy", "ndarray", CuPy()),
-    ("jax", "Array", Jax()),
+    ("jax", "Array", _JAX := Jax()),
+    ("jax.core", "Tracer", _JAX),
+    ("bkma._transforms.xla", "Lent", Xla()),
 ]
 _BY_TYPE: dict[type, NumPy] = {}
 

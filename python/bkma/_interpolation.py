@@ -17,12 +17,14 @@ from ._plans import keeps_plans
 _SHIFT_MODES = NDIMAGE_MODES | {"constant": Mode.mirror}
 del _SHIFT_MODES["wrap"]
 # SciPy's prefilter has three boundaries, and gives each other mode the closest of them.
-_FILTER_MODES = dict.fromkeys(NDIMAGE_MODES, Mode.mirror) | {
+FILTER_MODES = dict.fromkeys(NDIMAGE_MODES, Mode.mirror) | {
     "reflect": Mode.reflect,
     "grid-mirror": Mode.reflect,
     "nearest": Mode.reflect,
     "grid-wrap": Mode.periodic,
 }
+# SciPy extends a line that goes on flat by this many points, before it finds the line's spline.
+SCIPY_PADDING = 12
 
 
 @keeps_plans("by")
@@ -81,7 +83,7 @@ def spline_filter1d(
     `out` may be `x`.
     """
     call = Call.on(x, out, FULL_FLOATS)
-    step = _native.SplineFilter1d(integer("order", order), one_of("mode", mode, _FILTER_MODES))
+    step = _native.SplineFilter1d(integer("order", order), one_of("mode", mode, FILTER_MODES))
     return cast(Array, call.run(step, axis))
 
 

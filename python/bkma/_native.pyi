@@ -31,7 +31,13 @@ class Progress(enum.Enum):
     partly_written = 1
     written = 2
 
+def xla_handlers(run: Callable[..., None]) -> tuple[Any, Any]: ...
+
 class Buffer:
+    @staticmethod
+    def at(
+        address: int, shape: Sequence[int], code: int, element_bytes: int, card: int
+    ) -> Buffer: ...
     def __init__(self, array: object, as_bfloat16: bool, managed_on: int | None, /) -> None: ...
     @property
     def reached(self) -> Progress: ...

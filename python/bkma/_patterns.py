@@ -10,8 +10,9 @@ from ._frameworks import framework_of
 from ._jit.pending import Pending
 from ._jit.running import submit
 from ._jit.step import Step
-from ._jit.values import Window, new_tape
+from ._jit.values import Nearby, Window, new_tape
 from ._native import Tape, have_one_form, leaves, refilled
+from ._transforms import in_graph, is_compiling
 
 _NUMBERS = (float, int, complex, np.number, np.bool_)
 # Elsewhere these count as Python's numbers, but as an `init` they ask for a precision.
@@ -40,6 +41,10 @@ def map(
     value. Beyond the ends of `axis`, `mode` and `cval` give the values, as for `correlate1d`. If an
     offset k is itself computed, `reach` is the largest size that it may have. `out` may be `x`.
     """
+    if is_compiling(x):
+        return in_graph(
+            map, fn, x, *operands, axis=axis, mode=mode, cval=cval, reach=reach, out=out
+        )
     trace = _Trace(x)
     tape = trace.tape
     result = fn(trace.lines(Window), *trace.operands(operands))
@@ -76,6 +81,9 @@ def sweep(
     from `init`. A `combine` is tested on random values, and refused if it is wrong for them.
     With ``combine=False`` no line is cut.
     """
+    if is_compiling(x):
+        options = {"axis": axis, "reverse": reverse, "combine": combine, "out": out}
+        return in_graph(sweep, step, init, x, *operands, return_final=return_final, **options)
     trace = _Trace(x)
     tape = trace.tape
     inits = trace.inits(init)
@@ -123,6 +131,8 @@ def reduce(
     The result has the shape of `x` without `axis`, and is a tuple if `init` is. The arguments are
     those of `sweep`.
     """
+    if is_compiling(x):
+        return in_graph(reduce, step, init, x, *operands, axis=axis, combine=combine)
     trace = _Trace(x)
     tape = trace.tape
     inits = trace.inits(init)
@@ -188,10 +198,7 @@ class _Trace:
 
     def operands(self, given: Sequence[Any]) -> Sequence[Any]:
         return given and [
-            each
-            if isinstance(each, _NUMBERS)
-            else self.tape.leaf("operand", self._add(each, "operand"))
-            for each in given
+            each if isinstance(each, _NUMBERS) else self._operand(each) for each in given
         ]
 
     def inits(self, init: Any) -> tuple[int, ...]:
@@ -223,6 +230,12 @@ class _Trace:
         if returned is None or not (lines := self.tape.lines_of(returned)):
             raise TypeError(f"{function} gives {returned!r}, but must give a value")
         return lines
+
+    def _operand(self, given: Any) -> Any:
+        if type(given) is not Nearby:
+            return self.tape.leaf("operand", self._add(given, "operand"))
+        use = f"nearby:{given.first}, {given.last}"
+        return Window(self.tape, "operand", self._add(given.array, use))
 
     def _add(self, array: Any, use: str) -> int:
         self.arrays += (array,)

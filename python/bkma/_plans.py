@@ -20,6 +20,7 @@ from ._frameworks import framework_of
 from ._jit.pending import Pending
 from ._jit.step import Step
 from ._native import OperatorPlans, Role
+from ._transforms import Transformed, in_graph, is_compiling
 
 _Operator = TypeVar("_Operator", bound=Callable[..., Any])
 
@@ -59,17 +60,28 @@ def keeps_plans(
         names = list(signature.parameters)
         plans = new_plans(names, [roles.get(name, Role.option) for name in names], lines)
         place = names.index(lines)
+        defaults = {name: each.default for name, each in signature.parameters.items()}
         run_kept_plan = plans.run
 
         @functools.wraps(operator)
         def call(*args: Any, **kwargs: Any) -> Any:
+            x = args[place] if place < len(args) else kwargs.get(lines)
+            if is_compiling(x):
+                return in_graph(operator, *args, **kwargs)
             result = run_kept_plan(args, kwargs, None)
             if result is not None:
                 return result
-            if type(args[place] if place < len(args) else kwargs.get(lines)) is Pending:
+            if type(x) is Pending:
                 given = signature.bind(*args, **kwargs).arguments
                 return _add_to_chain(operator, given, lines, examined)
-            return plan_and_keep(lambda: operator(*args, **kwargs), plans, args, kwargs)
+            try:
+                return plan_and_keep(lambda: operator(*args, **kwargs), plans, args, kwargs)
+            except Transformed as found:
+                refusal = found
+            from ._transforms.built_ins import call_built_in
+
+            given = defaults | dict(zip(names, args, strict=False)) | kwargs
+            return call_built_in(refusal, operator.__name__, given)
 
         vars(call)["_plans"] = plans
         return cast(_Operator, call)

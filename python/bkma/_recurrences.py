@@ -51,15 +51,38 @@ def cumsum(x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) 
 
 @keeps_plans("a")
 def linear_recurrence(
-    a: Any, x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None
-) -> Array:
-    """``h[i] = a[i] h[i-1] + x[i]`` along `axis`, from h = 0; with `reverse`, from ``h[i+1]``.
+    a: Any,
+    x: Any,
+    axis: int = -1,
+    *,
+    reverse: bool = False,
+    initial: Any = None,
+    return_final: bool = False,
+    seq_idx: Any = None,
+    out: Any = None,
+) -> Any:
+    """``h[i] = a[i] h[i-1] + x[i]`` along `axis`; with `reverse`, from ``h[i+1]``.
 
-    `a` is a number, or broadcasts against `x`. `out` may be `x`.
+    `a` is a number, or broadcasts against `x`. Both may be complex. `out` may be `x`.
+
+    h starts from 0, or from `initial`, which broadcasts against `x` without `axis`. With
+    `return_final` the result is the pair (h, each line's last state), and that state keeps the
+    precision that it was computed in. Where the integer in `seq_idx` changes along the axis, h
+    starts again from 0. `seq_idx` has shape ([batch,] length), or else as many axes as `x`.
     """
+    if initial is not None or return_final or seq_idx is not None or any(map(_is_complex, (a, x))):
+        from ._sequences import recurrence
+
+        return recurrence(a, x, axis, reverse, initial, return_final, seq_idx, out)
     call = Call.on(x, out, ALL_FLOATS)
     step = _native.LinearRecurrence(call.coefficients("a", a), bool(reverse))
-    return cast(Array, call.run(step, axis))
+    return call.run(step, axis)
+
+
+def _is_complex(given: Any) -> bool:
+    if isinstance(given, list | tuple):
+        return any(map(_is_complex, given))
+    return isinstance(given, complex) or "complex" in str(getattr(given, "dtype", ""))
 
 
 @overload
@@ -84,7 +107,7 @@ def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None
     rows = rows[None] if rows.ndim == 1 else rows
     sections = call.coefficients("sos", rows, for_planning=True)
     visible = isinstance(rows, np.ndarray) or call.input.device is None
-    if visible and sections.shape[1:] == [6] and not (rows[:, 3] == 1).all():
+    if visible and sections.shape[1:] == [6] and any(row[3] != 1 for row in rows.tolist()):
         raise ValueError("sos[:, 3] must be all ones; divide each row by that entry")
     if zi is None:
         return call.run(_native.Sosfilt(sections, None), axis)

@@ -4,22 +4,36 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ._transforms import Transformed
+
+_NUMBERS = {int, float}
+
 
 def check_tensor(name: str, tensor: Any) -> None:
+    check_untransformed(name, tensor)
+    if cause := _why_not_plain(sys.modules["torch"], tensor):
+        raise TypeError(f"{name} is not a plain strided tensor with its values in memory: {cause}")
+
+
+def check_untransformed(name: str, tensor: Any) -> None:
     torch = sys.modules["torch"]
-    if recorder := _recorder(torch):
+    if torch.jit.is_tracing():
         raise TypeError(
-            f"{name} is being traced by {recorder}, which cannot see bkma's work; "
-            "call bkma outside it"
+            f"{name} is being traced by torch.jit.trace, which cannot see bkma's work; "
+            "use torch.export or torch.compile"
         )
     if tensor.requires_grad and torch.is_grad_enabled():
-        raise ValueError(
-            f"{name} requires a gradient, which bkma does not compute; "
-            f"pass {name}.detach(), or call under torch.no_grad()"
+        raise Transformed("torch", name, "requires a gradient")
+    if is_recording(torch):
+        raise Transformed(
+            "torch", name, "is being traced by torch.compile, torch.export or make_fx"
         )
-    if cause := _why_not_plain(torch, tensor):
-        raise TypeError(f"{name} is not a plain strided tensor with its values in memory: {cause}")
-    _check_no_tangent(torch, name, tensor)
+    state = torch._C._functorch
+    if state.is_functorch_wrapped_tensor(tensor) or state.is_legacy_batchedtensor(tensor):
+        raise Transformed("torch", name, "is inside torch.func's functionalize, vmap, grad or jvp")
+    forward_ad = torch.autograd.forward_ad
+    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+        raise Transformed("torch", name, "is a forward-mode dual")
 
 
 def plain_tensor_test(torch: Any) -> Callable[..., bool]:
@@ -53,7 +67,7 @@ def plain_tensor_test(torch: Any) -> Callable[..., bool]:
             return each_is_plain(tensors)
         # `torch.set_default_device` is such a mode. It would run Python code for each attribute.
         with torch._C.DisableTorchFunction():
-            return not _recorder(torch) and each_is_plain(tensors)
+            return not is_recording(torch) and each_is_plain(tensors)
 
     return are_plain
 
@@ -61,19 +75,23 @@ def plain_tensor_test(torch: Any) -> Callable[..., bool]:
 def check_listed_tensors(name: str, given: Any) -> None:
     """For a tensor that is read as a number, or is in a list: that keeps only its values."""
     torch = sys.modules.get("torch")
-    if torch is None or not (_in_forward_mode(torch) or _recorder(torch)):
+    if torch is None:
         return
     if isinstance(given, torch.Tensor):
-        check_tensor(name, given)
-    elif isinstance(given, list | tuple):
+        try:
+            check_untransformed(name, given)
+        except Transformed as found:
+            raise TypeError(
+                f"{name} has a tensor that {found.state}, but bkma would read only its values; "
+                "detach it, or if this argument may be an array, make it one with torch.stack"
+            ) from None
+    elif isinstance(given, list | tuple) and not _NUMBERS.issuperset(map(type, given)):
         for each in given:
             check_listed_tensors(name, each)
 
 
-def _recorder(torch: Any) -> str | None:
+def is_recording(torch: Any) -> bool:
     """Modes that only look on, such as a counter of operations, do no harm."""
-    if torch.jit.is_tracing():
-        return "torch.jit.trace"
     state = torch._C
     after_dispatch = state._len_torch_dispatch_stack() and any(
         map(state._get_dispatch_mode, state._TorchDispatchModeKey.__members__.values())
@@ -82,7 +100,7 @@ def _recorder(torch: Any) -> str | None:
         state._len_torch_function_stack()
         and state._dispatch_tls_is_dispatch_key_included(state.DispatchKey.PreDispatch)
     )
-    return "make_fx, torch.export or FakeTensorMode" if after_dispatch or before_dispatch else None
+    return bool(after_dispatch or before_dispatch)
 
 
 def _why_not_plain(torch: Any, tensor: Any) -> str | None:
@@ -101,21 +119,4 @@ def _why_not_plain(torch: Any, tensor: Any) -> str | None:
         has_memory = False
     if has_memory or (tensor.numel() == 0 and not tensor.is_meta):
         return None
-    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
-        return "it is inside torch.func's functionalize, vmap, grad or jvp; call bkma outside it"
     return "it has no memory, as on the meta device or after its storage was freed"
-
-
-def _in_forward_mode(torch: Any) -> bool:
-    return bool(torch.autograd.forward_ad._current_level >= 0)
-
-
-def _check_no_tangent(torch: Any, name: str, tensor: Any) -> None:
-    if (
-        _in_forward_mode(torch)
-        and torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None
-    ):
-        raise ValueError(
-            f"{name} is a forward-mode dual, whose tangent bkma does not compute; "
-            f"pass unpack_dual({name}).primal"
-        )

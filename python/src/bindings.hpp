@@ -13,6 +13,7 @@ void add_built_in_steps(nanobind::module_& native);
 void add_chains(nanobind::module_& native);
 void add_tracing(nanobind::module_& native);
 void add_trees(nanobind::module_& native);
+void add_xla_handlers(nanobind::module_& native);
 
 /// A tree is a tuple of trees, or else a leaf.
 nanobind::list leaves_of(nanobind::handle tree);

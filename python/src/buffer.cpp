@@ -31,6 +31,10 @@ std::byte* copy_elements(std::byte* to, const buffer& array, const std::byte* fi
   return to;
 }
 
+nb::dlpack::dtype type_of(int code, int element_bytes) {
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * element_bytes), 1};
+}
+
 }  // namespace
 
 buffer::buffer(const nb::ndarray<nb::ro>& array, bool as_bfloat16, device_number managed_on)
@@ -55,10 +59,19 @@ buffer::any_view buffer::values() const {
   throw nb::type_error("the array's elements are not floating-point numbers");
 }
 
+buffer buffer::at(std::uintptr_t address, const std::vector<std::size_t>& shape, int code,
+                  int element_bytes, int card) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return {nb::ndarray<nb::ro>(reinterpret_cast<const void*>(address), shape.size(), shape.data(),
+                              nb::none(), nullptr, type_of(code, element_bytes),
+                              card < 0 ? nb::device::cpu::value : nb::device::cuda::value,
+                              std::max(card, 0)),
+          false, std::nullopt};
+}
+
 buffer buffer::empty(const std::vector<index>& shape, int code, int element_bytes) const {
   const index item = element_bytes;
-  const nb::dlpack::dtype type{static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * item),
-                               1};
+  const nb::dlpack::dtype type = type_of(code, element_bytes);
   const index bytes = std::max<index>(1, detail::checked_size(dims(shape), item)) * item;
   using memory = std::shared_ptr<void>;
   auto held = std::make_unique<memory>(detail::device_of(queue_on(device(), 0)).allocate(bytes));

@@ -19,6 +19,10 @@ class buffer {
   /// worked on, so `managed_on` does.
   buffer(const nanobind::ndarray<nanobind::ro>& array, bool as_bfloat16, device_number managed_on);
 
+  /// Row-major memory that someone else keeps alive, on a card or, for -1, on the CPU.
+  static buffer at(std::uintptr_t address, const std::vector<std::size_t>& shape, int code,
+                   int element_bytes, int card);
+
   /// New memory on this one's device, for a framework whose own arrays cannot be written. `code` is
   /// DLPack's number for the kind of its elements.
   buffer empty(const std::vector<index>& shape, int code, int element_bytes) const;

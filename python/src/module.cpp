@@ -38,6 +38,7 @@ void add_arguments(nb::module_& native) {
       .def_prop_ro("strides", [](const buffer& self) { return to_list(self.strides()); })
       .def_prop_ro("device", &buffer::device)
       .def_ro("reached", &buffer::reached)
+      .def_static("at", &buffer::at)
       .def("empty", &buffer::empty)
       .def("to_jax", &buffer::to_jax)
       .def("copied", &buffer::copied)
@@ -121,6 +122,7 @@ NB_MODULE(_native, native) {  // NOLINT: the macro's own code.
   bkma::python::add_built_in_steps(native);
   bkma::python::add_tracing(native);
   bkma::python::add_trees(native);
+  bkma::python::add_xla_handlers(native);
   bkma::python::add_settings(native);
   bkma::python::add_kept_plans(native);
   native.def("stop_other_threads", bkma::python::stop_other_threads);

@@ -89,6 +89,8 @@ class _Trial:
             return node.detail if node.op == "literal" else self._numbers[node.detail]
         if node.op in ("cast", "complex", "or_nan"):
             return args[0] + 1j * args[1] if node.op == "complex" else args[0]
+        if node.op == "logistic":
+            return 1 / (1 + np.exp(-args[0]))
         if node.op == "power" and args[1].dtype.kind == "i":
             # NumPy refuses negative ones.
             return np.power(args[0], np.abs(args[1]))

@@ -194,8 +194,9 @@ class Builder:
             else PYTHON_KINDS.get(each.dtype) or np.dtype(each.dtype)
             for each in args
         ]
+        ufunc = np.exp if op == "logistic" else getattr(np, op)
         try:
-            loop = [each.name for each in getattr(np, op).resolve_dtypes((*given, None))]
+            loop = [each.name for each in ufunc.resolve_dtypes((*given, None))]
         except TypeError:
             dtypes = " and ".join(each.dtype for each in args)
             raise TypeError(f"np.{op} does not take values of dtype {dtypes}") from None

@@ -42,7 +42,7 @@ class Part:
     def operands(self) -> list[Operand]:
         return [
             *self.step.operands,
-            *(Operand("point_output", dtype) for dtype in self.extras),
+            *(Operand("result", dtype) for dtype in self.extras),
             *(Operand("line_output", dtype) for dtype in self.step.finals),
         ]
 

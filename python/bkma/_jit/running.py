@@ -10,11 +10,12 @@ from .._elements import ELEMENTS, packed
 from .._frameworks import framework_of
 from .._native import Buffer, Mode, OperandRole, Plan, Role
 from .._plans import new_plans, plan_and_keep
+from .._transforms import Transformed
 from .pending import Pending, checked_axis
 from .program import ITEMS, Part, Program, program_for
-from .step import WRITTEN_ROLES, Operand, Step
+from .step import PLAIN_ROLES, WRITTEN_ROLES, Operand, Step
 from .text import Text
-from .traced import Trace
+from .traced import Trace, check_shape, name_of, operand_for
 
 PLANS = new_plans(
     ["steps", "x", "out"], [Role.option, Role.input, Role.output, Role.coefficients], "x"
@@ -26,7 +27,15 @@ def submit(step: Step, x: Any, out: Any, axis: int, results: int, finals: int) -
     """Runs a step, or adds it to the chain that `x` is in. Gives its results, then its finals."""
     if type(x) is Pending:
         return x.chain.add(step, axis, out, results, finals)
-    return run([step], x, out, axis)
+    try:
+        return run([step], x, out, axis)
+    except Transformed as found:
+        if step.code[0] != "traced":
+            raise
+        refusal = found
+    from .._transforms.traced import call_traced
+
+    return call_traced(refusal, step, x, out, axis)
 
 
 def run(steps: Sequence[Step], x: Any, out: Any, axis: int) -> Sequence[Any]:
@@ -135,19 +144,14 @@ def _bind_operands(call: Call, step: Step, axis: int) -> list[_Bound]:
 def _bind_traced(call: Call, step: Step, use: str, given: Any, axis: int) -> _Bound:
     """An operand that does not vary along the axis is loaded once for each line."""
     shape = call.input.shape
-    name = {"operand": "an operand", "field": "a later array of x", "init": "init"}[use]
-    buffer, dtype, is_copied = call.operand(name, given, 0 if use == "init" else len(shape))
-    if use == "init":
-        of_lines = [1] * (len(buffer.shape) >= len(shape))
-        _check_broadcasts(name, buffer, [*shape[:axis], *of_lines, *shape[axis + 1 :]], "the lines")
-        return _Bound(Operand("line_value", dtype), buffer, is_copied)
-    _check_broadcasts(name, buffer, shape, "x")
-    if use == "field" and step.code[1] == "map":
-        mode, cval = _boundary(*step.options[:2])
+    buffer, dtype, is_copied = call.operand(name_of(use), given, 0 if use == "init" else len(shape))
+    check_shape(use, buffer.shape, shape, axis)
+    operand = operand_for(step.code[1], use, dtype, use != "init" and buffer.shape[axis] != 1)
+    outside = None
+    if operand.role == "neighbours":
+        mode, cval = boundary(*step.options[:2])
         outside = _native.Outside(mode, packed("cval", cval, dtype))
-        return _Bound(Operand("neighbours", dtype), buffer, is_copied, outside)
-    role = "line_value" if buffer.shape[axis] == 1 else "point_value"
-    return _Bound(Operand(role, dtype), buffer, is_copied)
+    return _Bound(operand, buffer, is_copied, outside)
 
 
 def _bind_declared(call: Call, step: Step, k: int) -> _Bound:
@@ -159,21 +163,12 @@ def _bind_declared(call: Call, step: Step, k: int) -> _Bound:
     buffer, dtype, is_copied = call.operand(name, step.arrays[k], written=role in WRITTEN_ROLES)
     outside = None
     if role == "neighbours":
-        mode, cval = _boundary(*detail)
+        mode, cval = boundary(*detail)
         outside = _native.Outside(mode, packed("cval", cval, dtype))
     return _Bound(Operand(role, dtype), buffer, is_copied, outside)
 
 
-def _check_broadcasts(name: str, buffer: Buffer, shape: Sequence[int], what: str) -> None:
-    pairs = zip(reversed(buffer.shape), reversed(shape), strict=False)
-    if len(buffer.shape) > len(shape) or any(own not in (1, full) for own, full in pairs):
-        raise ValueError(
-            f"{name} has shape {tuple(buffer.shape)}, which does not broadcast to the shape "
-            f"{tuple(shape)} of {what}"
-        )
-
-
-def _boundary(mode: Any, cval: Any) -> tuple[Mode, complex]:
+def boundary(mode: Any, cval: Any) -> tuple[Mode, complex]:
     chosen, value = one_of("mode", mode, NDIMAGE_MODES), number("cval", cval)
     return chosen, value if chosen is Mode.constant else 0
 
@@ -256,16 +251,16 @@ class _Compiled:
         self, part: Part, step: Step, bound: Sequence[_Bound]
     ) -> tuple[bytes, _native.Outside | None, list[_native.Operand]]:
         operands = []
-        for k, ((role, dtype), buffer, is_copied, outside, count) in enumerate(bound):
+        for k, ((role, dtype, _), buffer, is_copied, outside, count) in enumerate(bound):
             if buffer is None:
                 operands.append(
                     _native.Operand.scratch(part.slots[k], count, ELEMENTS[dtype].bytes)
                 )
             else:
-                kind = OperandRole["point_value" if outside else role]
+                kind = OperandRole[PLAIN_ROLES.get(role, role)]
                 operands.append(_native.Operand(kind, part.slots[k], buffer, is_copied, outside))
         beyond = None
         if part.step.pattern == "map":
-            mode, cval = _boundary(*step.options[:2])
+            mode, cval = boundary(*step.options[:2])
             beyond = _native.Outside(mode, self._program.working.filled("cval", cval, part.before))
         return part.written.pack(step.numbers), beyond, operands

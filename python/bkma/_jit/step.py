@@ -9,6 +9,8 @@ from .storage import WorkingType
 
 _LINE_INPUTS = ("line_value", "whole_line")
 WRITTEN_ROLES = ("line_output", "point_output", "point_update")
+# The members of `OperandRole` for the roles that are variants of one.
+PLAIN_ROLES = {"neighbours": "point_value", "nearby": "point_value", "result": "point_output"}
 
 
 class Step(NamedTuple):
@@ -32,16 +34,22 @@ class Step(NamedTuple):
 
 
 class Operand(NamedTuple):
-    # A member of `OperandRole`, or "neighbours".
+    # A member of `OperandRole`, or a key of `PLAIN_ROLES`.
     role: str
     dtype: str
+    # For "nearby": its first and last offset, as C++.
+    offsets: str = ""
 
     def cpp(self) -> str:
         element = ELEMENTS[self.dtype].cpp
         if self.role == "scratch":
             return f"scratch_operand<{element}>"
+        if self.role == "result":
+            return f"result_operand<{element}>"
+        if self.role == "nearby":
+            return f"nearby_operand<{element}, {self.offsets}>"
         const = "" if self.role in WRITTEN_ROLES else "const "
-        role = "point_value" if self.role == "neighbours" else self.role
+        role = PLAIN_ROLES.get(self.role, self.role)
         array = f"array_operand<{const}{element}, role::{role}>"
         wrapper = {"neighbours": "neighbours", "point_update": "update"}.get(self.role)
         return f"{wrapper}_operand<{element}, {array}>" if wrapper else array
@@ -87,7 +95,7 @@ class OwnStep(ABC):
         if self.pattern == "for_each":
             return [list(range(len(operands)))]
         groups: list[list[int]] = [[], [], []]
-        for k, (role, _) in enumerate(operands):
+        for k, (role, *_) in enumerate(operands):
             groups[0 if role in _LINE_INPUTS else 2 if role == "line_output" else 1].append(k)
         return groups[:2] if self.pattern == "map" else groups
 

@@ -65,5 +65,5 @@ class TextStep(OwnStep):
             '#line 1 "bkma"',
             f"using op = text::{self._text.name};",
         ]
-        headers = ("core/strip", "logistic", "ops/affine")
+        headers = ("core/strip", "ops/affine")
         return Written(lines, preamble=[*(f"#include <bkma/{h}.hpp>" for h in headers), *includes])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .._arguments import check_broadcasts
 from .._elements import ELEMENTS, computed_as
 from .graph import Builder, Node, cast
 from .step import Operand, OwnStep
@@ -16,7 +17,8 @@ class Trace(NamedTuple):
     origin: str
     pattern: str
     tape: str
-    # What each of `Step.arrays` is: "operand", "field" of the lines, or "init".
+    # What each of `Step.arrays` is: "operand", "field" of the lines, "init", or
+    # "nearby:FIRST, LAST".
     uses: tuple[str, ...]
     # The field that counts as x, of those that an earlier step of a chain gives.
     lead: int
@@ -30,6 +32,25 @@ class Trace(NamedTuple):
     returns_final: bool = False
 
 
+def name_of(use: str) -> str:
+    return {"field": "a later array of x", "init": "init"}.get(use, "an operand")
+
+
+def check_shape(use: str, own: Sequence[int], of_x: Sequence[int], axis: int) -> None:
+    if use != "init":
+        return check_broadcasts(name_of(use), own, of_x, "x")
+    kept = [1] * (len(own) >= len(of_x))
+    check_broadcasts("init", own, [*of_x[:axis], *kept, *of_x[axis + 1 :]], "the lines")
+
+
+def operand_for(pattern: str, use: str, dtype: str, varies_on_axis: bool) -> Operand:
+    if use.startswith("nearby"):
+        return Operand("nearby", dtype, use.partition(":")[2])
+    if use == "field" and pattern == "map":
+        return Operand("neighbours", dtype)
+    return Operand("point_value" if varies_on_axis else "line_value", dtype)
+
+
 class TracedStep(OwnStep):
     def __init__(self, trace: Trace, operands: Sequence[Operand], fields: Sequence[str]) -> None:
         self.pattern = trace.pattern
@@ -41,7 +62,7 @@ class TracedStep(OwnStep):
         self._fields = [
             Node("field", computed_as(dtype), detail=k) for k, dtype in enumerate(fields)
         ]
-        self._operands = list(map(_leaf_for, range(len(operands)), operands))
+        self._operands = [leaf_for(f"operand{k}", each) for k, each in enumerate(operands)]
         self._results: list[Node] = []
 
     def _settle_results(self, results: Sequence[Node]) -> None:
@@ -50,16 +71,16 @@ class TracedStep(OwnStep):
         self.stored = [result_dtype(each, self._x_dtype) for each in self.results]
 
     def _parameters(self, *roles: str) -> list[str]:
+        forms = {"neighbours": "line<{}>", "nearby": "nearby_values<{}, {}>"}
         return [
-            f"{f'line<{ELEMENTS[dtype].cpp}>' if role == 'neighbours' else ELEMENTS[dtype].cpp} "
-            f"operand{k}"
-            for k, (role, dtype) in enumerate(self.operands)
+            f"{forms.get(role, '{}').format(ELEMENTS[dtype].cpp, offsets)} operand{k}"
+            for k, (role, dtype, offsets) in enumerate(self.operands)
             if role in roles
         ]
 
     def _point_parameters(self, extras: Sequence[str]) -> list[str]:
         outputs = [f"{ELEMENTS[dtype].cpp}& extra{k}" for k, dtype in enumerate(extras)]
-        return [*self._parameters("point_value", "neighbours"), *outputs]
+        return [*self._parameters("point_value", "neighbours", "nearby"), *outputs]
 
     def _giving_results(
         self, signature: str, working: WorkingType, after: Sequence[str], extras: Sequence[str]
@@ -75,7 +96,8 @@ class TracedStep(OwnStep):
         return Function(signature, list(map(cast, self._results, dtypes)), ending)
 
 
-def _leaf_for(k: int, operand: Operand) -> Node:
+def leaf_for(name: str, operand: Operand) -> Node:
     dtype = computed_as(operand.dtype)
-    name = f"operand{k}" if dtype == operand.dtype else f"static_cast<float>(operand{k})"
+    if dtype != operand.dtype:
+        name = f"static_cast<float>({name})"
     return Node("line" if operand.role == "line_value" else "point", dtype, detail=name)

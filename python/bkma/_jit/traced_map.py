@@ -9,6 +9,9 @@ from .storage import WorkingType
 from .traced import Trace, TracedStep
 from .writer import Operator, packer, varying_among
 
+# The largest that `bkma.map` takes. It stands for no bound at all.
+ANY_REACH = 2**31 - 1
+
 
 class TracedMap(TracedStep):
     def __init__(self, trace: Trace, operands: Sequence[Operand], fields: Sequence[str]) -> None:
@@ -65,7 +68,8 @@ class TracedMap(TracedStep):
         if not self._is_computed:
             return [f"static constexpr index reach = {self._reach};"]
         # A constant reach would put the window in registers, which a GPU cannot index.
-        sizes = [f"index reach = {self._trace.reach};"]
+        reach = "unbounded" if self._trace.reach == ANY_REACH else self._trace.reach
+        sizes = [f"index reach = {reach};"] * (reach != "unbounded" or bool(self._window_base))
         if self._window_base:
             width = max(self._offsets) - min(self._offsets) + 1
             sizes.append(f"static constexpr index width = {width};")

@@ -11,13 +11,14 @@ from .associativity import Combine
 from .graph import Node, cast, ordered
 from .step import Operand, Written
 from .storage import WorkingType
-from .traced import Trace, TracedStep
+from .traced import Trace, TracedStep, leaf_for
 from .writer import Function, Operator, cpp_type, packer
 
 
 class TracedSweep(TracedStep):
     def __init__(self, trace: Trace, operands: Sequence[Operand], fields: Sequence[str]) -> None:
         super().__init__(trace, operands, fields)
+        self._nearby: dict[tuple[int, int], Node] = {}
         inits = self._nodes(trace.inits)
         self._types = self._state_types(inits)
         self._inits = self._as_state(inits)
@@ -66,9 +67,15 @@ class TracedSweep(TracedStep):
 
     def _nodes(self, lines: Sequence[int], **states: Sequence[Node]) -> list[Node]:
         leaves = {"field": self._fields, "operand": self._operands, **states}
-        return self._build.from_tape(
-            self._trace.tape, lines, lambda words, _: leaves[words[0]][int(words[1])]
-        )
+
+        def leaf(words: list[str], _: list[Node]) -> Node:
+            if words[0] != "old":
+                return leaves[words[0]][int(words[1])]
+            k, offset = map(int, words[2:])
+            made = leaf_for(f"operand{k}[{offset}]", self.operands[k])
+            return self._nearby.setdefault((k, offset), made)
+
+        return self._build.from_tape(self._trace.tape, lines, leaf)
 
     def _state_types(self, inits: Sequence[Node]) -> list[Node]:
         """Steps from `init` until no dtype of the state changes, as a Python loop would."""

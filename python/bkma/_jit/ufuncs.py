@@ -62,6 +62,8 @@ EXPRESSIONS: dict[str, dict[str, str]] = {
     | {"c": "std::isfinite({0}.real) && std::isfinite({0}.imag)", "biu": "true"},
     "logaddexp": {"f": "log_of_sum<{type}>({0}, {1}, 1)"},
     "logaddexp2": {"f": "log_of_sum<{type}>({0}, {1}, 0.6931471805599453)"},
+    # NumPy lacks this one, which SciPy calls expit.
+    "logistic": {"f": "logistic({0})"},
     "ldexp": _standard("ldexp", "{0}, convert<int>({1})"),
     "arctan2": _standard("atan2", _TWO),
     **{name: _standard(name, _TWO) for name in ("copysign", "hypot", "nextafter")},

@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Callable
 from types import CodeType
-from typing import Any, NoReturn, cast
+from typing import Any, NamedTuple, NoReturn, cast
 
 import numpy as np
 
@@ -122,6 +122,14 @@ class Value(Traced):
         )
 
 
+class Nearby(NamedTuple):
+    """An operand of a sweep or a reduce that its function indexes, as C++'s `bkma::nearby`."""
+
+    array: Any
+    first: int
+    last: int
+
+
 class Window:
     """The old values around the point that a map computes."""
 
@@ -167,6 +175,10 @@ def _has_constant_ends(offsets: slice) -> bool:
 def _apply(name: str, *arguments: Any) -> Value:
     tape = next(each._tape for each in arguments if isinstance(each, Value))
     return cast(Value, tape.apply(name, *arguments))
+
+
+def logistic(value: Value) -> Value:
+    return _apply("logistic", value)
 
 
 def _as_value(tape: Tape, given: Any) -> Any:
@@ -240,7 +252,9 @@ def _logical(join: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 
 
 _PLAIN_UFUNCS = {
-    getattr(np, name): name for name in (*EXPRESSIONS, "positive", "square", "reciprocal")
+    getattr(np, name): name
+    for name in (*EXPRESSIONS, "positive", "square", "reciprocal")
+    if name != "logistic"
 }
 _COMPOSED: dict[Any, Callable[..., Any]] = {
     np.angle: lambda z, deg=False: np.arctan2(z.imag, z.real) * (180 / math.pi if deg else 1),

@@ -1,0 +1,41 @@
+"""Lets PyTorch and JAX transform calls: differentiate, batch, trace and compile them.
+
+A call starts as if its arrays were plain memory. If it meets one that its framework is
+transforming, that raises `Transformed` before anything is written, and the call is made again as
+an `Operation` that the framework can see. The package's other modules are imported only then.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+
+class Transformed(TypeError, ValueError):
+    """It reaches the user if the call has no `Operation`."""
+
+    def __init__(self, framework: str, name: str, state: str) -> None:
+        super().__init__(framework, name, state)
+        self.framework, self.name, self.state = framework, name, state
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name} {self.state}, which needs a built-in or traced operator, and an x of the "
+            f"same framework; or call bkma on {self.name} with no gradient, outside any transform"
+        )
+
+
+def is_compiling(x: Any) -> bool:
+    """Whether torch.compile is reading this code, for a call on tensors."""
+    torch = sys.modules.get("torch")
+    if torch is None or not torch.compiler.is_dynamo_compiling():
+        return False
+    while isinstance(x, tuple) and x:
+        x = x[0]
+    return isinstance(x, torch.Tensor)
+
+
+def in_graph(operator: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Makes the call one node of the graph that torch.compile is building."""
+    from .dynamo import as_node
+
+    return as_node(operator.__name__, args, kwargs)

@@ -1,0 +1,22 @@
+"""Finds the operation for a call of a built-in operator."""
+
+from typing import Any
+
+from . import Transformed
+from .calling import lines_for
+from .convolutions import Conv1d, Convolve1d, Correlate1d
+from .interpolations import Shift, SplineFilter1d
+from .recurrences import Cumsum, LinearRecurrence, SolveTridiagonal, Sosfilt
+
+KINDS = {
+    kind.function.__name__: kind
+    for kind in (
+        *(Conv1d, Convolve1d, Correlate1d, Shift, SplineFilter1d),
+        *(Cumsum, LinearRecurrence, SolveTridiagonal, Sosfilt),
+    )
+}
+
+
+def call_built_in(found: Transformed, name: str, given: dict[str, Any]) -> Any:
+    kind = KINDS[name]
+    return kind.call(found, lines_for(found, kind.lines, given.pop(kind.lines)), given)
