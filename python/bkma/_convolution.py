@@ -33,7 +33,7 @@ class Geometry(NamedTuple):
 
 def geometry_of(weight_shape: Sequence[int], stride: Any, padding: Any, dilation: Any) -> Geometry:
     stride, dilation = _single("stride", stride), _single("dilation", dilation)
-    span = dilation * (max([1, *weight_shape[-1:]]) - 1)
+    span = dilation * (max([1, *map(int, weight_shape[-1:])]) - 1)
     if isinstance(padding, str):
         if padding == "same" and stride > 1:
             raise ValueError(f"padding is 'same', which needs a stride of 1, not {stride}")

@@ -163,7 +163,7 @@ def _packed(
     # This checks the layer.
     conv1d(cut(x, -1, 0, 1), weight, bias, padding="causal", **layer)
     weight, n = brought_to(x, "weight", weight), x.shape[-1]
-    outputs, inputs, taps = weight.shape
+    outputs, inputs, taps = map(int, weight.shape)
     stride, dilation, span, _, _ = geometry_of(weight.shape, layer["stride"], 0, layer["dilation"])
     if (outputs, inputs, stride, dilation) == (x.shape[-2], 1, 1, 1) and taps <= MOST_TAPS:
         terms = [weight[..., k] for k in range(taps)]

@@ -29,7 +29,9 @@ def check_untransformed(name: str, tensor: Any) -> None:
             "torch", name, "is being traced by torch.compile, torch.export or make_fx"
         )
     state = torch._C._functorch
-    if state.is_functorch_wrapped_tensor(tensor) or state.is_legacy_batchedtensor(tensor):
+    # Inside a transform, even the result for a plain tensor would be a wrapped one.
+    is_wrapped = state.is_functorch_wrapped_tensor(tensor) or state.is_legacy_batchedtensor(tensor)
+    if is_wrapped or torch._C._are_functorch_transforms_active():
         raise Transformed("torch", name, "is inside torch.func's functionalize, vmap, grad or jvp")
     forward_ad = torch.autograd.forward_ad
     if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:

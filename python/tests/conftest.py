@@ -26,6 +26,12 @@ def each_device(request):
     return Place(request.param)
 
 
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=ON_GPU)])
+def device(request):
+    """For tests of PyTorch alone."""
+    return request.param
+
+
 @pytest.fixture
 def many_threads():
     """So that the CPU cuts a long line on any machine."""

@@ -146,3 +146,45 @@ def by_line(function, axis, *arrays):
 
 def one_a_line(shape, axis):
     return tuple(1 if k == axis % len(shape) else n for k, n in enumerate(shape))
+
+
+def leaves_on(device, *shapes, seed=0, dtype=torch.float64):
+    """Random tensors that require gradients."""
+    random = torch.Generator().manual_seed(seed)
+    made = [torch.randn(shape, generator=random, dtype=dtype) for shape in shapes]
+    return [each.to(device).requires_grad_() for each in made]
+
+
+def check_gradients(function, inputs, twice=False):
+    """Against finite differences: backwards, and if asked, forwards and backwards again."""
+    torch.manual_seed(0)
+    options = {"fast_mode": True, "atol": 1e-6, "rtol": 1e-5}
+    assert torch.autograd.gradcheck(function, inputs, check_forward_ad=twice, **options)
+    assert not twice or torch.autograd.gradgradcheck(function, inputs, **options)
+
+
+def check_like(function, reference, inputs, tolerance=1e-10):
+    """The results and the gradients agree with those of plain PyTorch in double precision."""
+    exact = [
+        each.detach().to(torch.promote_types(each.dtype, torch.float64)).requires_grad_()
+        for each in inputs
+    ]
+    results, expected = (
+        each if isinstance(each, tuple) else (each,) for each in (function(*inputs), reference(*exact))
+    )
+    torch.manual_seed(1)
+    cotangents = [torch.randn_like(each) for each in results]
+    wide = [g.to(each.dtype) for g, each in zip(cotangents, expected, strict=True)]
+    found = [*results, *torch.autograd.grad(results, inputs, cotangents)]
+    wanted = [*expected, *torch.autograd.grad(expected, exact, wide)]
+    for own, right in zip(found, wanted, strict=True):
+        scale = max(right.detach().abs().max().item(), 1) if right.numel() else 1
+        torch.testing.assert_close(own.to(right.dtype), right, rtol=0, atol=tolerance * scale)
+
+
+def stepped(a, x, axis=-1, h=0):
+    """A linear recurrence, by a loop."""
+    results = []
+    for factor, value in zip(a.expand_as(x).unbind(axis), x.unbind(axis), strict=True):
+        results.append(h := factor * h + value)
+    return torch.stack(results, axis)

@@ -78,6 +78,8 @@ class OwnStep(ABC):
     results: Sequence[str]
     stored: Sequence[str]
     finals: Sequence[str] = ()
+    # Of the numbers in a traced sweep's state.
+    states: Sequence[str] = ()
 
     @abstractmethod
     def written(

@@ -9,7 +9,7 @@ from .storage import WorkingType
 from .traced import Trace, TracedStep
 from .writer import Operator, packer, varying_among
 
-# The largest that `bkma.map` takes. It stands for no bound at all.
+# The largest that `bkma.map` takes. It stands for no bound at all, with any boundary.
 ANY_REACH = 2**31 - 1
 
 
@@ -25,7 +25,7 @@ class TracedMap(TracedStep):
         self._is_computed = bool(bases - {None})
         # If a line's reads are all at one computed offset plus constants, they are a window that
         # slides along it, which is as fast as constant offsets are.
-        slides = len(bases) == 1 and not bases & varying_among(nodes)
+        slides = len(bases) == 1 and not bases & varying_among(nodes) and trace.reach != ANY_REACH
         self._window_base = bases.pop() if slides else None
         if self._is_computed and trace.reach is None:
             raise TypeError(
@@ -68,8 +68,7 @@ class TracedMap(TracedStep):
         if not self._is_computed:
             return [f"static constexpr index reach = {self._reach};"]
         # A constant reach would put the window in registers, which a GPU cannot index.
-        reach = "unbounded" if self._trace.reach == ANY_REACH else self._trace.reach
-        sizes = [f"index reach = {reach};"] * (reach != "unbounded" or bool(self._window_base))
+        sizes = [f"index reach = {self._trace.reach};"] * (self._trace.reach != ANY_REACH)
         if self._window_base:
             width = max(self._offsets) - min(self._offsets) + 1
             sizes.append(f"static constexpr index width = {width};")

@@ -26,7 +26,8 @@ class TracedSweep(TracedStep):
         nodes = self._nodes(trace.states + trace.results, state=self._states)
         self._after = self._as_state(nodes[: len(inits)])
         self._settle_results(nodes[len(inits) :])
-        self.finals = [each.dtype for each in self._types] if trace.returns_final else []
+        self.states = [each.dtype for each in self._types]
+        self.finals = self.states if trace.returns_final else []
         is_serial = trace.combined == ()
         self._affine = (
             None if is_serial else AffineStep.find(self._build, self._states, self._after)

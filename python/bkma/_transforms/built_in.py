@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._arguments import check_broadcasts
+from .._arguments import check_broadcasts, real
 from .._elements import is_inexact
 from .._explain import explain
 from .._jit.pending import checked_axis
@@ -30,6 +30,9 @@ class BuiltIn(Operation):
         out = given.pop("out")
         if "axis" in given:
             given["axis"] = checked_axis(given["axis"], x.ndim) - x.ndim
+        for name in "cval", "max_shift":
+            if given.get(name) is not None:
+                given[name] = real(name, given[name])
         arrays = {cls.lines: x}
         for name in *cls.broadcast, *cls.whole:
             if not cls.is_option(name, given[name]):

@@ -67,7 +67,7 @@ class Correlate1d(BuiltIn):
             call["axis"],
             call["origin"],
         )
-        mode, taps = NDIMAGE_MODES[call["mode"]], len(weights)
+        mode, taps = NDIMAGE_MODES[call["mode"]], int(weights.shape[0])
         convolves = isinstance(self, Convolve1d)
         before = (taps - 1) // 2 - origin if convolves else taps // 2 + origin
         found = {}
@@ -123,7 +123,7 @@ class Conv1d(BuiltIn):
     def named_gradients(self, given: Backward, wanted: set[str], /, **call: Any) -> dict[str, Any]:
         (g,), x, weight, bias = given.cotangents, call["x"], call["weight"], call["bias"]
         geometry = self._geometry(weight.shape)
-        mode, taps = PADDING_MODES[call["padding_mode"]], weight.shape[-1]
+        mode, taps = PADDING_MODES[call["padding_mode"]], int(weight.shape[-1])
         is_depthwise = call["groups"] == weight.shape[0] and weight.shape[1] == 1
         is_causal = geometry == Geometry(1, 1, taps - 1, taps - 1, 0) and mode is Mode.constant
         if is_depthwise and is_causal and taps <= MOST_TAPS and x is not None:

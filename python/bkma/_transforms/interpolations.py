@@ -98,7 +98,8 @@ def _slope_times(g: Any, x: Any, by: Any, method: str, degree: int, axis: int) -
             *(values, by, g),
             axis=axis,
             mode="wrap",
-            reach=ANY_REACH,
+            # With a bound, however far, the windows slide along the line.
+            reach=ANY_REACH - 1,
         )
         return reduce(lambda total, term: total - term, 0.0, terms, axis=axis)
 

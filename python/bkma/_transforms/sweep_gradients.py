@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._elements import ELEMENTS, computed_as
+from .._elements import ELEMENTS, computed_as, is_inexact
 from .._jit.values import Nearby, new_tape
 from .._native import Mode, most_operands
 from .._patterns import sweep
 from .arrays import along, converted, dtype_of, folded, padded
-from .operation import Backward, is_differentiable
+from .operation import Backward
 from .replay import Leaf, Replay, add_to
 
 if TYPE_CHECKING:
@@ -38,13 +38,9 @@ class _Adjoint:
             if cotangent is not None:
                 self._seeds.append((line, len(self._arrays)))
                 self._arrays[len(self._arrays)] = cotangent
-        states = operation.with_trace(returns_final=True).results(given.layouts)
         # The numbers of the state that have a gradient, with their dtypes.
-        self._carried = {
-            k: each.dtype
-            for k, each in enumerate(states[len(trace.results) :])
-            if is_differentiable(each)
-        }
+        states = operation.typed(given.layouts).states
+        self._carried = {k: dtype for k, dtype in enumerate(states) if is_inexact(dtype)}
         last = given.cotangents[len(trace.results) :]
         self._entering = tuple(
             np.dtype(dtype).type(0) if not last or last[k] is None else last[k]

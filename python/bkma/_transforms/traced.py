@@ -9,7 +9,7 @@ from .._frameworks import framework_of
 from .._jit import running
 from .._jit.pending import checked_axis
 from .._jit.program import program_for
-from .._jit.step import Step
+from .._jit.step import OwnStep, Step
 from .._jit.traced import Trace, check_shape, name_of, operand_for
 from . import Transformed
 from .arrays import along, brought_to, converted, dtype_of, with_rank
@@ -60,16 +60,20 @@ class Traced(Operation):
         step = Step(given["code"], given["boundary"], arrays[1:], given["numbers"])
         return running.run([step], arrays[0], out, given["axis"])
 
-    def results(self, layouts: Sequence[Layout]) -> list[Layout]:
+    def typed(self, layouts: Sequence[Layout]) -> OwnStep:
+        """Knows the dtype of each value. Nothing is compiled for that."""
         for _, dtype in layouts:
             if dtype not in ELEMENTS:
                 raise TypeError(f"an array has dtype {dtype}, which bkma does not take")
-        (shape, x_dtype), axis = layouts[0], self.options["axis"]
+        x_dtype, axis = layouts[0].dtype, self.options["axis"]
         operands = tuple(
             operand_for(self.trace.pattern, use, dtype, bool(own[axis] != 1))
             for use, (own, dtype) in zip(self.trace.uses, layouts[1:], strict=True)
         )
-        step = program_for(((self.options["code"], operands),), x_dtype, None).parts[0].step
+        return program_for(((self.options["code"], operands),), x_dtype, None).parts[0].step
+
+    def results(self, layouts: Sequence[Layout]) -> list[Layout]:
+        step, shape, axis = self.typed(layouts), layouts[0].shape, self.options["axis"]
         of_lines = shape[:axis] + shape[axis:][1:]
         return [
             *(Layout(shape, dtype) for dtype in step.stored),

@@ -72,8 +72,8 @@ def current_stream(card: int) -> int:
     return _running.stream
 
 
-def run(text: str, card: int, stream: int, arrays: list[_Memory], results: list[_Memory]) -> None:
-    _running.card, _running.stream = card, stream
+def run(call: tuple[str, int, int, list[_Memory], list[_Memory]]) -> None:
+    text, _running.card, _running.stream, arrays, results = call
     operation = operation_from(text)
     lent = [Lent(*each) for each in arrays]
     _running.results = [Lent(*each) for each in results]
