@@ -12,7 +12,17 @@ RELEASED = ["back_end", "built_in", "generated_process", "patterns"]
 PROGRAMS = ["bkma", "bkma-test-gpu", "bkma-test-operators"]
 PROGRAMS += [f"bkma-released-{name}-gpu" for name in RELEASED]
 # The tests, and the files that they read.
-SOURCES = ["README.md", "data", "docs", "pyproject.toml", "python", "run", "scripts", "tests"]
+SOURCES = [
+    "README.md",
+    "data",
+    "docs",
+    "examples",
+    "pyproject.toml",
+    "python",
+    "run",
+    "scripts",
+    "tests",
+]
 MARK = ".gpu-check"
 
 

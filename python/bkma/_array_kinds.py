@@ -41,8 +41,8 @@ def kind_of(array_type: type) -> ArrayKind | None:
         return _torch_kind(torch)
     if array_type is getattr(sys.modules.get("cupy"), "ndarray", None):
         return ArrayKind(_describe_cupy_array, None, CuPy.stream_on, None)
-    if array_type is getattr(xla := sys.modules.get("bkma._transforms.xla"), "Lent", None):
-        return ArrayKind(array_type.described, None, xla.current_stream, None)
+    if (xla := sys.modules.get("bkma._transforms.xla")) and array_type is xla.Lent:
+        return ArrayKind(xla.Lent.described, None, xla.current_stream, None)
     return None
 
 

@@ -80,8 +80,8 @@ def keeps_plans(
                 refusal = found
             from ._transforms.built_ins import call_built_in
 
-            given = defaults | dict(zip(names, args, strict=False)) | kwargs
-            return call_built_in(refusal, operator.__name__, given)
+            every = defaults | dict(zip(names, args, strict=False)) | kwargs
+            return call_built_in(refusal, operator.__name__, every)
 
         vars(call)["_plans"] = plans
         return cast(_Operator, call)

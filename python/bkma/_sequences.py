@@ -127,7 +127,7 @@ def _sequences(seq_idx: Any, x: Any, axis: int) -> Any:
     ):
         raise ValueError(
             f"seq_idx has shape {tuple(given.shape)}, but x has shape {tuple(x.shape)}; give it "
-            f"the shape (batch, {x.shape[axis]}), or the axes of x with 1 for any that it repeats on"
+            f"the shape (batch, {x.shape[axis]}), or the axes of x with 1 where it repeats"
         )
     return aligned
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ._transforms import Transformed
+from ._transforms import NotDifferentiable, Transformed
 
 _NUMBERS = {int, float}
 
@@ -83,7 +83,7 @@ def check_listed_tensors(name: str, given: Any) -> None:
         try:
             check_untransformed(name, given)
         except Transformed as found:
-            raise TypeError(
+            raise NotDifferentiable(
                 f"{name} has a tensor that {found.state}, but bkma would read only its values; "
                 "detach it, or if this argument may be an array, make it one with torch.stack"
             ) from None

@@ -170,7 +170,8 @@ def check_like(function, reference, inputs, tolerance=1e-10):
         for each in inputs
     ]
     results, expected = (
-        each if isinstance(each, tuple) else (each,) for each in (function(*inputs), reference(*exact))
+        each if isinstance(each, tuple) else (each,)
+        for each in (function(*inputs), reference(*exact))
     )
     torch.manual_seed(1)
     cotangents = [torch.randn_like(each) for each in results]

@@ -141,8 +141,6 @@ def test_coefficients_may_be_any_real_numbers(weight):
 
 def test_autograd_is_never_misled():
     leaf = torch.ones(3, requires_grad=True)
-    with pytest.raises(ValueError, match="x requires a gradient"):
-        bkma.cumsum(leaf)
     factors = torch.ones(3)
     total = (leaf * factors).sum()
     bkma.cumsum(factors, out=factors)

@@ -9,7 +9,12 @@ from support import MODES, check_gradients, check_like, leaves_on, stepped
 from torch.nn import functional
 
 SHIFT_MODES = ["grid-wrap", "nearest", "reflect", "mirror", "constant", "grid-constant"]
-TORCH_MODES = {"zeros": "constant", "reflect": "reflect", "replicate": "replicate", "circular": "circular"}
+TORCH_MODES = {
+    "zeros": "constant",
+    "reflect": "reflect",
+    "replicate": "replicate",
+    "circular": "circular",
+}
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -21,7 +26,9 @@ def test_filters(device, operator, mode):
         check_gradients(lambda x, w: operator(x, w, axis, **options), inputs, twice=n == 9)
 
 
-def layer(x, weight, bias, stride, padding, dilation, groups, padding_mode="zeros", activation=None):
+def layer(
+    x, weight, bias, stride, padding, dilation, groups, padding_mode="zeros", activation=None
+):
     longer = functional.pad(x, padding, TORCH_MODES[padding_mode])
     y = functional.conv1d(longer, weight, bias, stride, 0, dilation, groups)
     return getattr(functional, activation)(y) if activation else y
@@ -34,7 +41,12 @@ def test_layers_agree_with_pytorch(device):
         groups, inputs, outputs = (int(k) for k in random.integers(1, 4, 3))
         inputs, outputs = (1, 1) if is_depthwise else (inputs, outputs)
         taps, dilation = (4, 1) if is_depthwise else (int(k) for k in random.integers(1, 4, 2))
-        given = (int(random.integers(1, 4)), tuple(random.integers(0, 9, 2).tolist()), dilation, groups)
+        given = (
+            int(random.integers(1, 4)),
+            tuple(random.integers(0, 9, 2).tolist()),
+            dilation,
+            groups,
+        )
         options = {
             "padding_mode": str(random.choice(list(TORCH_MODES))),
             "activation": [None, "relu", "silu"][random.integers(3)],
@@ -66,11 +78,21 @@ def test_a_dense_layer_twice(device):
 @pytest.mark.usefixtures("many_threads")
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 2e-5), (torch.bfloat16, 2e-2)])
 def test_a_causal_layer_on_any_layout(device, dtype, tolerance):
-    for batch, channels, n in (1, 3, 40000), (3, 70, 1), (2, 130, 301), (2, 24, 2048), (40, 512, 35):
-        x, weight, bias = leaves_on(device, (batch, channels, n), (channels, 1, 4), (channels,), dtype=dtype)
+    for batch, channels, n in (
+        (1, 3, 40000),
+        (3, 70, 1),
+        (2, 130, 301),
+        (2, 24, 2048),
+        (40, 512, 35),
+    ):
+        x, weight, bias = leaves_on(
+            device, (batch, channels, n), (channels, 1, 4), (channels,), dtype=dtype
+        )
         for laid_out in x, x.mT.contiguous().mT:
             check_like(
-                lambda *each: bkma.conv1d(*each, padding="causal", groups=channels, activation="silu"),
+                lambda *each: bkma.conv1d(
+                    *each, padding="causal", groups=channels, activation="silu"
+                ),
                 lambda *each: layer(*each, 1, (3, 0), 1, channels, activation="silu"),
                 [laid_out, weight, bias],
                 tolerance,
@@ -80,11 +102,15 @@ def test_a_causal_layer_on_any_layout(device, dtype, tolerance):
 @pytest.mark.parametrize("reverse", [False, True])
 def test_scans(device, reverse):
     check_gradients(lambda x: bkma.cumsum(x, 0, reverse=reverse), leaves_on(device, (5, 3)), True)
-    check_gradients(lambda x: bkma.linear_recurrence(0.7, x, reverse=reverse), leaves_on(device, (5,)))
+    check_gradients(
+        lambda x: bkma.linear_recurrence(0.7, x, reverse=reverse), leaves_on(device, (5,))
+    )
     for shape in (5, 3), (3,), ():
         inputs = leaves_on(device, shape, (5, 3))
         twice = len(shape) == 2 and not reverse
-        check_gradients(lambda a, x: bkma.linear_recurrence(a, x, 0, reverse=reverse), inputs, twice)
+        check_gradients(
+            lambda a, x: bkma.linear_recurrence(a, x, 0, reverse=reverse), inputs, twice
+        )
 
 
 @pytest.mark.usefixtures("many_threads")
@@ -123,7 +149,9 @@ def test_sections(device):
 
     check_gradients(lambda x: bkma.sosfilt(sos, x, 0), [x], twice=True)
     check_gradients(lambda change, x: bkma.sosfilt(changed(change), x, 0), [change, x])
-    check_gradients(lambda change, *rest: bkma.sosfilt(changed(change), rest[0], 0, rest[1]), [change, x, zi])
+    check_gradients(
+        lambda change, *rest: bkma.sosfilt(changed(change), rest[0], 0, rest[1]), [change, x, zi]
+    )
     expected = scipy.signal.sosfilt(sos, x.detach().cpu(), 0, zi.detach().cpu())
     for found, right in zip(bkma.sosfilt(sos, x, 0, zi), expected, strict=True):
         np.testing.assert_allclose(found.detach().cpu(), right, atol=1e-13)
@@ -132,7 +160,9 @@ def test_sections(device):
 @pytest.mark.parametrize("mode", ["mirror", "reflect", "grid-wrap"])
 def test_spline_filters(device, mode):
     for order, n in (3, 1), (3, 2), (2, 3), (5, 12), (0, 4):
-        check_gradients(lambda x: bkma.spline_filter1d(x, order, mode=mode), leaves_on(device, (2, n)), True)
+        check_gradients(
+            lambda x: bkma.spline_filter1d(x, order, mode=mode), leaves_on(device, (2, n)), True
+        )
 
 
 @pytest.mark.parametrize("mode", SHIFT_MODES)
@@ -175,14 +205,21 @@ def test_gradients_have_the_same_bits_each_run(device):
         (lambda x, c: bkma.linear_recurrence(c[0], x), 1),
         (lambda x, c: bkma.shift(x, c[0], mode="reflect"), 1),
         (lambda x, c: bkma.solve_tridiagonal(c[0], 9, c[1], x), 1),
-        (lambda x, c: bkma.conv1d(x, c.expand(8, 1, 4), padding="causal", groups=8, activation="silu"), 1),
+        (
+            lambda x, c: bkma.conv1d(
+                x, c.expand(8, 1, 4), padding="causal", groups=8, activation="silu"
+            ),
+            1,
+        ),
         (lambda x, c: bkma.sweep(lambda s, v: (np.tanh(s + v), s * v), 0.0, x), 1),
     ],
 )
 def test_only_inputs_and_results_are_saved(operator, count):
     x, c = leaves_on("cpu", (8, 100), (4,))
     saved = []
-    with torch.autograd.graph.saved_tensors_hooks(lambda each: saved.append(each) or each, lambda each: each):
+    with torch.autograd.graph.saved_tensors_hooks(
+        lambda each: saved.append(each) or each, lambda each: each
+    ):
         y = operator(x, c)
     large = [each.data_ptr() for each in saved if each.numel() >= x.numel()]
     assert len(large) == count

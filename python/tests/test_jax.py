@@ -25,7 +25,9 @@ def random(*shapes):
 
 
 def assert_close(found, expected, tolerance=1e-10):
-    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, tolerance, tolerance), found, expected)
+    jax.tree.map(
+        lambda a, b: np.testing.assert_allclose(a, b, tolerance, tolerance), found, expected
+    )
 
 
 def ours(x, a, weight):
@@ -47,7 +49,9 @@ def loss_of(function):
 
 
 def scanned(function):
-    return lambda x, a, w: jax.lax.scan(lambda y, _: (jnp.tanh(function(y, a, w)), None), x, length=3)[0]
+    return lambda x, a, w: jax.lax.scan(
+        lambda y, _: (jnp.tanh(function(y, a, w)), None), x, length=3
+    )[0]
 
 
 EVERY = (0, 1, 2)
@@ -59,7 +63,9 @@ TRANSFORMS = {
     "hessian": lambda f: jax.hessian(loss_of(f), 1),
     "grad of jacfwd": lambda f: jax.grad(loss_of(jax.jacfwd(f, 1))),
     "vmap": lambda f: jax.vmap(f, (0, 0, None), 1),
-    "vmap of weights": lambda f: lambda x, a, w: jax.vmap(f, (None, None, 3))(x, a, jnp.stack([w, w * w], 3)),
+    "vmap of weights": lambda f: lambda x, a, w: jax.vmap(f, (None, None, 3))(
+        x, a, jnp.stack([w, w * w], 3)
+    ),
     "gradients of each sample": lambda f: jax.vmap(jax.grad(loss_of(f), EVERY), (0, 0, None)),
     "grad of scan": lambda f: jax.grad(loss_of(scanned(f)), EVERY),
     "grad of checkpoint": lambda f: jax.grad(loss_of(jax.checkpoint(f)), EVERY),
@@ -86,7 +92,9 @@ SOS = scipy.signal.butter(2, 0.3, output="sos")
         lambda x, c: bkma.shift(x, c[:, :1]),
         lambda x, c: bkma.shift(x, c, mode="constant"),
         lambda x, c: bkma.correlate1d(x, c[0, :4], mode="mirror"),
-        lambda x, c: bkma.conv1d(x, c.reshape(3, 4, 3), stride=2, padding=1, padding_mode="circular"),
+        lambda x, c: bkma.conv1d(
+            x, c.reshape(3, 4, 3), stride=2, padding=1, padding_mode="circular"
+        ),
         lambda x, c: bkma.solve_tridiagonal(c, 9 + c, c * c, x, periodic=True),
         lambda x, c: bkma.sosfilt(SOS + c[:1, :6] * np.array([1, 1, 1, 0, 0, 0]), x),
         lambda x, c: bkma.linear_recurrence(c, x, seq_idx=np.arange(9) // 4),
@@ -135,7 +143,11 @@ def test_errors_name_their_cause():
         (ValueError, "takes no out", lambda x: bkma.cumsum(x, out=x)),
         (TypeError, "x has dtype int", lambda x: bkma.cumsum(x.astype(int))),
         (TypeError, "cval", lambda x: bkma.shift(x, 1, cval=x[0, 0])),
-        (jax.errors.JaxRuntimeError, "LinAlgError", lambda x: bkma.solve_tridiagonal(0, 0 * x, 0, x)),
+        (
+            jax.errors.JaxRuntimeError,
+            "LinAlgError",
+            lambda x: bkma.solve_tridiagonal(0, 0 * x, 0, x),
+        ),
     ]:
         with pytest.raises(error, match=words):
             jax.jit(function)(x).block_until_ready()
@@ -162,4 +174,6 @@ def test_shard_map():
     """A process has as many CPUs as it was told when it started."""
     own = {**os.environ, "JAX_NUM_CPU_DEVICES": "2"}
     run = subprocess.run([sys.executable, "-c", SHARDED], env=own, capture_output=True, text=True)
-    assert run.stdout.strip() == str(2 if jax.default_backend() == "cpu" else jax.device_count()), run.stderr
+    assert run.stdout.strip() == str(2 if jax.default_backend() == "cpu" else jax.device_count()), (
+        run.stderr
+    )

@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[2]
         "docs/precision.md",
         "docs/python-operators.md",
         "docs/python-tutorial.md",
+        "docs/training.md",
     ],
 )
 def test_every_block_runs(page):

@@ -1,5 +1,7 @@
 """States that pass from call to call, packed sequences, and complex recurrences."""
 
+import itertools
+
 import bkma
 import numpy as np
 import pytest
@@ -9,12 +11,15 @@ from torch.nn import functional
 
 SEQUENCES = np.array([[0, 0, 0, 1, 1, 1, 1, 1, 0, 2, 2, 2], [5] * 11 + [6]])
 # Of a depthwise layer, and of one that is grouped and dilated.
-LAYERS = [((4, 1, 4), {"groups": 4, "activation": "silu"}), ((6, 2, 3), {"groups": 2, "dilation": 2})]
+LAYERS = [
+    ((4, 1, 4), {"groups": 4, "activation": "silu"}),
+    ((6, 2, 3), {"groups": 2, "dilation": 2}),
+]
 
 
 def pieces(sequences):
     ends = [0, *np.flatnonzero(np.diff(sequences)) + 1, len(sequences)]
-    return [slice(*each) for each in zip(ends, ends[1:], strict=False)]
+    return [slice(*each) for each in itertools.pairwise(ends)]
 
 
 def one_by_one(function, *arrays):
@@ -58,7 +63,9 @@ def test_decoding_a_recurrence_equals_one_pass(device, dtype):
     a, state, results = a.sigmoid(), None, []
     for t in range(30):
         step = slice(t, t + 1)
-        h, state = bkma.linear_recurrence(a[:, step], x[:, step], 1, initial=state, return_final=True)
+        h, state = bkma.linear_recurrence(
+            a[:, step], x[:, step], 1, initial=state, return_final=True
+        )
         results.append(h)
     assert state.dtype == torch.promote_types(dtype, torch.float32)
     torch.testing.assert_close(torch.cat(results, 1), bkma.linear_recurrence(a, x, 1))
@@ -92,7 +99,9 @@ def test_long_packed_lines_are_cut_into_pieces(device):
         return functional.silu(y)
 
     check_like(
-        lambda *each: bkma.conv1d(*each, padding="causal", seq_idx=sequences, groups=1, activation="silu"),
+        lambda *each: bkma.conv1d(
+            *each, padding="causal", seq_idx=sequences, groups=1, activation="silu"
+        ),
         plain,
         leaves_on(device, (2, 1, 30000), (1, 1, 4), (1,)),
     )

@@ -10,9 +10,13 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils.flop_counter import FlopCounterMode
 
 PLAIN = torch.tensor([1.0, 2, 3])
-# Each takes a tensor of three values.
+COPY = bkma.cpp.Operator(
+    "struct op { BKMA_FN float operator()(auto old, bkma::index i) const { return old[i]; } };",
+    "op",
+)
+# Each takes a tensor of three values, in a call that PyTorch cannot be shown.
 USES = {
-    "x": bkma.cumsum,
+    "x": lambda t: bkma.cpp.map(COPY, t),
     "out": lambda t: bkma.cumsum(np.ones(3, np.float32), out=t),
     "weights": lambda t: bkma.correlate1d(np.ones(5), t),
     "by": lambda t: bkma.shift(np.ones(3), t, max_shift=9),
@@ -46,7 +50,7 @@ if hasattr(torch.jit, "trace"):
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 @pytest.mark.parametrize("context", CONTEXTS.values(), ids=CONTEXTS)
 def test_what_is_not_plain_memory_is_refused_by_name(context, name, use):
-    with pytest.raises(TypeError, match=f"^{name} is (being traced|not a plain)"):
+    with pytest.raises(TypeError, match=f"^{name} is (being traced|inside torch.func|not a plain)"):
         context(lambda t: use(t[1:]))
 
 
@@ -69,9 +73,9 @@ def test_a_dual_is_refused(name, use):
 def test_a_dual_is_refused_as_a_number_too():
     with forward_ad.dual_level():
         dual = forward_ad.make_dual(torch.tensor(1.0), torch.tensor(1.0))
-        with pytest.raises(ValueError, match=r"^weights is a forward-mode dual"):
+        with pytest.raises(ValueError, match=r"^weights has a tensor that is a forward-mode dual"):
             bkma.correlate1d(PLAIN, [1, dual])
-        with pytest.raises(ValueError, match=r"^cval is a forward-mode dual"):
+        with pytest.raises(ValueError, match=r"^cval has a tensor that is a forward-mode dual"):
             bkma.correlate1d(PLAIN, [1], cval=dual)
 
 
@@ -92,7 +96,7 @@ def test_a_compiled_function_runs_the_call_each_time():
     def work(x):
         y = x + 1
         bkma.cumsum(y, out=y)
-        return bkma.correlate1d(y, torch.full((1,), 2))
+        return bkma.correlate1d(y, torch.full((1,), 2), np.int64(0), cval=np.float32(1))
 
     assert work(PLAIN).tolist() == [4, 10, 18]
     assert work(-PLAIN).tolist() == [0, -2, -6]

@@ -47,10 +47,18 @@ TRANSFORMS = {
     "hessian": lambda f: torch.func.hessian(loss_of(f), 1),
     "vmap": lambda f: torch.vmap(f, (0, 0, None), 1),
     "vmap of an operand": lambda f: lambda x, a, w: torch.vmap(f, (None, 0, None))(x, a, w),
-    "vmap of weights": lambda f: lambda x, a, w: torch.vmap(f, (None, None, 3))(x, a, torch.stack([w, w * w], 3)),
-    "gradients of each sample": lambda f: torch.vmap(torch.func.grad(loss_of(f), EVERY), (0, 0, None)),
-    "vectorised jacobian": lambda f: lambda *each: torch.autograd.functional.jacobian(f, each, vectorize=True),
-    "checkpoint": lambda f: lambda *each: with_gradients(lambda *own: torch.utils.checkpoint.checkpoint(f, *own, use_reentrant=False), each),
+    "vmap of weights": lambda f: lambda x, a, w: torch.vmap(f, (None, None, 3))(
+        x, a, torch.stack([w, w * w], 3)
+    ),
+    "gradients of each sample": lambda f: torch.vmap(
+        torch.func.grad(loss_of(f), EVERY), (0, 0, None)
+    ),
+    "vectorised jacobian": lambda f: lambda *each: torch.autograd.functional.jacobian(
+        f, each, vectorize=True
+    ),
+    "checkpoint": lambda f: lambda *each: with_gradients(
+        lambda *own: torch.utils.checkpoint.checkpoint(f, *own, use_reentrant=False), each
+    ),
     "make_fx": lambda f: lambda *each: make_fx(f)(*map(torch.zeros_like, each))(*each),
 }
 
@@ -96,7 +104,7 @@ def test_compile_takes_every_operator_and_out():
         y, last = bkma.linear_recurrence(by, bkma.sosfilt(sos, y), return_final=True)
         return y + last[:, None]
 
-    x, by = inputs = leaves_on("cpu", (4, 9), (4, 1))
+    x, _ = inputs = leaves_on("cpu", (4, 9), (4, 1))
     assert_close(with_gradients(compiled(everything), inputs), with_gradients(everything, inputs))
     x = x.detach()
     expected = x.cumsum(-1)
@@ -135,7 +143,9 @@ def test_an_exported_program_is_saved_and_still_has_gradients(device, strict):
             return ours(x, a, weight)
 
     length = {2: torch.export.Dim("length", min=5)}
-    program = torch.export.export(Model(), tuple(inputs_on(device)), dynamic_shapes=(length, length, None), strict=strict)
+    program = torch.export.export(
+        Model(), tuple(inputs_on(device)), dynamic_shapes=(length, length, None), strict=strict
+    )
     torch.export.save(program, file := io.BytesIO())
     inputs = inputs_on(device, 11)
     loaded = torch.export.load(file).module()
@@ -148,9 +158,14 @@ def test_opcheck(device):
     layer |= {"padding_mode": "zeros", "activation": None}
     for operation, arrays in [
         (LinearRecurrence.made(arguments={"axis": -1, "reverse": False}, names=["x", "a"]), [x, a]),
-        (Conv1d.made(arguments=layer, names=["x", "weight"]), [x.mT.contiguous().mT.detach().requires_grad_(), weight]),
+        (
+            Conv1d.made(arguments=layer, names=["x", "weight"]),
+            [x.mT.contiguous().mT.detach().requires_grad_(), weight],
+        ),
     ]:
-        assert set(torch.library.opcheck(torch.ops.bkma.run, (operation.text, arrays)).values()) == {"SUCCESS"}
+        assert set(
+            torch.library.opcheck(torch.ops.bkma.run, (operation.text, arrays)).values()
+        ) == {"SUCCESS"}
 
 
 @ON_GPU
@@ -178,7 +193,14 @@ def test_out_is_refused_where_a_gradient_is_needed():
     assert kept.tolist() == [1, 1, 1]
 
 
-@pytest.mark.parametrize("options", [{}, {"stride": 2, "padding": 2, "padding_mode": "circular"}, {"padding": "same", "dilation": 2, "groups": 2, "bias": False}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"stride": 2, "padding": 2, "padding_mode": "circular"},
+        {"padding": "same", "dilation": 2, "groups": 2, "bias": False},
+    ],
+)
 def test_the_layer_stands_in_for_pytorchs(device, options):
     layers = []
     for kind in torch.nn.Conv1d, bkma.torch.Conv1d:
@@ -186,7 +208,9 @@ def test_the_layer_stands_in_for_pytorchs(device, options):
         layers.append(kind(4, 6, 3, **options, device=device, dtype=torch.float64))
     assert_close(*(each.state_dict() for each in layers))
     (x,) = leaves_on(device, (2, 4, 9))
-    assert_close(*(with_gradients(lambda x, *_: each(x), [x, *each.parameters()]) for each in layers))
+    assert_close(
+        *(with_gradients(lambda x, *_: each(x), [x, *each.parameters()]) for each in layers)
+    )
 
 
 def test_the_layer_follows_autocast(device):

@@ -27,7 +27,15 @@ def test_each_rule(device):
         a = u[0]
         terms = [getattr(np, name)(*(a, b)[: getattr(np, name).nin]) for name in names]
         terms += [np.ldexp(a, 2), np.arccosh(a + 2), np.square(a), np.reciprocal(b), +a]
-        terms += [a**3, a**-0.5, 2**a, a**0, np.hypot(a, 2), np.where(a > b, a, 3 * b), a.astype(float)]
+        terms += [
+            a**3,
+            a**-0.5,
+            2**a,
+            a**0,
+            np.hypot(a, 2),
+            np.where(a > b, a, 3 * b),
+            a.astype(float),
+        ]
         return sum((1 + 0.37 * k) * term for k, term in enumerate(terms))
 
     check_gradients(
@@ -64,7 +72,9 @@ def test_a_map_twice(device):
 
 def test_padding_adds_no_nan(device):
     (x,) = leaves_on(device, (6,))
-    check_gradients(lambda x: bkma.map(lambda u: np.log(u[0]) * u[1], x.exp(), mode="constant"), [x])
+    check_gradients(
+        lambda x: bkma.map(lambda u: np.log(u[0]) * u[1], x.exp(), mode="constant"), [x]
+    )
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -129,13 +139,25 @@ def test_a_chain_whose_gradient_is_wanted_only_for_an_operand(device):
 
 def test_a_gradient_is_never_silently_dropped():
     x, learned = leaves_on("cpu", (4,), ())
-    text = bkma.cpp.Operator("struct op { BKMA_FN double operator()(auto u, bkma::index i) const { return u[i]; } };", "op")
+    text = bkma.cpp.Operator(
+        "struct op { BKMA_FN double operator()(auto u, bkma::index i) const { return u[i]; } };",
+        "op",
+    )
     for words, call in [
         ("closes over", lambda: bkma.map(lambda u: u[0] * learned, x)),
-        ("cval has a tensor that requires a gradient", lambda: bkma.map(lambda u: u[1], x, cval=learned)),
-        ("cval has a tensor that requires a gradient", lambda: bkma.shift(x.detach(), 1, cval=learned)),
+        (
+            "cval has a tensor that requires a gradient",
+            lambda: bkma.map(lambda u: u[1], x, cval=learned),
+        ),
+        (
+            "cval has a tensor that requires a gradient",
+            lambda: bkma.shift(x.detach(), 1, cval=learned),
+        ),
         ("cval has a tensor that requires a gradient", lambda: bkma.shift(x, 1, cval=learned)),
-        ("weights has a tensor that requires a gradient", lambda: bkma.correlate1d(x, [1, learned])),
+        (
+            "weights has a tensor that requires a gradient",
+            lambda: bkma.correlate1d(x, [1, learned]),
+        ),
         ("by requires a gradient", lambda: bkma.shift(np.ones(4), learned)),
         ("x requires a gradient", lambda: bkma.cpp.map(text, x)),
     ]:

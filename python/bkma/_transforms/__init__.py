@@ -10,7 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 
-class Transformed(TypeError, ValueError):
+class NotDifferentiable(TypeError, ValueError):
+    """Programs catch it as either."""
+
+
+class Transformed(NotDifferentiable):
     """It reaches the user if the call has no `Operation`."""
 
     def __init__(self, framework: str, name: str, state: str) -> None:

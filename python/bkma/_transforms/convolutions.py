@@ -78,7 +78,7 @@ class Correlate1d(BuiltIn):
             )
             outside: Any = "wrap" if mode is Mode.periodic else "constant"
             spread = adjoint(padded(g, axis, *margins), weights, axis, mode=outside, origin=origin)
-            found["x"] = folded(spread, axis, *margins, mode)
+            found["x"] = folded(spread, axis, margins[0], margins[1], mode)
         if "weights" in wanted:
             cval = call["cval"] if mode is Mode.constant else 0
             sums = _tap_sums(g, call["x"], axis, range(-before, taps - before), mode, cval)

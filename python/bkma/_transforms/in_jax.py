@@ -95,7 +95,7 @@ def _belongs_to_caller(value: Any) -> bool:
 
 
 def _lowered(context: Any, *values: Any, operation: Operation, may_overwrite: bool) -> Any:
-    """XLA copies an array that is to be overwritten but is needed again, which would cost a pass."""
+    """XLA copies an array that is to be overwritten but is needed again, which costs a pass."""
     x, result = _layouts([context.avals_in[0], context.avals_out[0]])
     in_place = may_overwrite and x == result and operation.writes_lines
     in_place = in_place and values[0] not in values[1:] and not _belongs_to_caller(values[0])

@@ -111,7 +111,7 @@ _run.register_autograd(
         None,
         _pull_back(context, context.saved_tensors, context.wanted, cotangents),
     ),
-    setup_context=lambda ctx, inputs, output: _remember(ctx, *inputs, output),
+    setup_context=lambda ctx, inputs, output: _remember(ctx, inputs[0], inputs[1], output),
 )
 
 

@@ -48,7 +48,7 @@ class Lent:
         """For the checks that are made only on the CPU."""
         size = math.prod(self.shape) * ELEMENTS[self.dtype].bytes
         memory = (ctypes.c_char * size).from_address(self.address)
-        return np.frombuffer(memory, self.dtype).reshape(self.shape)
+        return np.frombuffer(memoryview(memory), self.dtype).reshape(self.shape)
 
     def astype(self, dtype: Any) -> np.ndarray:
         return np.asarray(self).astype(dtype)
