@@ -51,37 +51,37 @@ TEST_P(point_operands_test, a_sweep_in_pieces_updates_each_point_once) {
   });
 }
 
-/// A running sum of the line and of some of its neighbours in `other`, with a second result.
-template <class Other>
+/// A running sum of the line and of some of its neighbours in `other`, with a second result. Those
+/// two are narrower than the line, so their words start in other places than its own.
 struct sum_with_nearby {
-  BKMA_FN int start() const { return 0; }
-  BKMA_FN int step(int& sum, int x, index /*i*/, bkma::nearby_values<Other, -3, 2> other,
-                   Other& doubled) const {
+  BKMA_FN index start() const { return 0; }
+  BKMA_FN index step(index& sum, index x, index /*i*/, bkma::nearby_values<short, -3, 2> other,
+                     short& doubled) const {
     sum += x + other[-3] + 2 * other[-1] + 3 * other[0] + 5 * other[2];
-    doubled = static_cast<Other>(2 * x - other[1]);
+    doubled = static_cast<short>(2 * x - other[1]);
     return sum;
   }
-  BKMA_FN int combine(int first, int second) const { return first + second; }
+  BKMA_FN index combine(index first, index second) const { return first + second; }
 };
 
 TEST_P(point_operands_test, a_sweep_reads_nearby_values_and_gives_a_second_result) {
   for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
     const index n = given.length();
     const bool repeats = given.random() % 8 == 0;
-    guarded_lines<int> data(queue(), given, -1000, 1000);
+    guarded_lines<index> data(queue(), given, -1000, 1000);
     guarded_array<short> other(queue(), given.random, given.with_length(repeats ? 1 : n),
                                given.axis, -1000, 1000);
     guarded_array<short> doubled(queue(), given.random, given.shape, given.axis, -9, 9);
     bkma::make_plan(
         queue(), data.lines(), given.options,
-        bkma::sweep_step(sum_with_nearby<short>{}, bkma::backward,
-                         bkma::nearby<-3, 2>(other.view()), bkma::point_result(doubled.view())))
+        bkma::sweep_step(sum_with_nearby{}, bkma::backward, bkma::nearby<-3, 2>(other.view()),
+                         bkma::point_result(doubled.view())))
         .run();
     for (index line = 0; line < given.lines(); ++line) {
       const auto at = [&](index i) {
         return i < 0 || i >= n ? 0 : other.old(line, repeats ? 0 : i);
       };
-      int sum = 0;
+      index sum = 0;
       for (index i = n - 1; i >= 0; --i) {
         sum += data.old(line, i) + at(i - 3) + 2 * at(i - 1) + 3 * at(i) + 5 * at(i + 2);
         data.expect(line, i, sum);

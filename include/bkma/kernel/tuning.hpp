@@ -120,6 +120,8 @@ inline constexpr index widest_tile_columns = 128;
 /// With a thread for each line, a chunk of a strided axis is this wide, and at most this deep.
 inline constexpr index serial_columns = 256;
 inline constexpr index serial_rows = 64;
+/// With fewer small tiles than this on a unit, their loads and their work do not overlap.
+inline constexpr index small_tiles_per_unit = 3;
 /// A sweep with operands that cannot combine gets chunks of about this many bytes for each line.
 inline constexpr index lean_chunk_bytes = 384;
 inline constexpr index least_serial_rows = 16;

@@ -43,7 +43,9 @@ __attribute__((noinline)) inline task task_at(const trip& planned, const sizing&
   const index slabs = lesser(summary.slabs, lines.sizes.slabs - slab);
   const index begin = segment * sizes.segment_length;
   const auto block_in = [&](const folded_array& array, index converted_bytes) {
-    const index first = array.strides.slab(slab) + column * array.strides.column;
+    // Lines with no points may have a null address, to which nothing may be added.
+    const index first =
+        array.data == nullptr ? 0 : array.strides.slab(slab) + column * array.strides.column;
     return untyped_block{static_cast<std::byte*>(array.data) +
                              first * chosen(converted_bytes, planned.element_bytes),
                          array.strides.column,

@@ -1,5 +1,5 @@
 // How a thread of a streamed sweep finds the operands of its line's rows in a chunk: for one row,
-// or for a word of neighbouring rows, as `operands_in_place` does for all of them.
+// or for neighbouring rows that are a word or a strided batch, as `operands_in_place` does for all.
 #pragma once
 
 #include <bkma/kernel/gpu/words.hpp>
@@ -20,6 +20,11 @@ struct rows_in_place {
   template <int Count>
   BKMA_DETAIL_GPU rows_in_place word_at(int row) const {
     return {points, origin + row};
+  }
+
+  template <int Count>
+  BKMA_DETAIL_GPU rows_in_place batch_at(int row) const {
+    return word_at<Count>(row);
   }
 
   BKMA_DETAIL_GPU static void store() {}
@@ -60,6 +65,11 @@ struct rows_in_place<result_span<V>> {
     return {&points[origin + row], points.stride(), {}};
   }
 
+  template <int Count>
+  BKMA_DETAIL_GPU rows_in_place<span<V>> batch_at(int row) const {
+    return {points, origin + row};
+  }
+
   result_span<V> points;
   index origin;
 };
@@ -84,6 +94,11 @@ struct rows_on_chip {
   template <int Count>
   BKMA_DETAIL_GPU word<Count> word_at(int row) const {
     return {loaded_run<V, Count>(first + row)};
+  }
+
+  template <int Count>
+  BKMA_DETAIL_GPU rows_on_chip batch_at(int row) const {
+    return {first + row * pitch, pitch};
   }
 
   V* first;
@@ -122,6 +137,24 @@ struct nearby_rows : rows_on_chip<V> {
     return made;
   }
 
+  /// A compiler would load each value again for each point that reads it.
+  template <int Count>
+  struct batch {
+    BKMA_DETAIL_GPU auto operator()(int row) const {
+      return read_nearby<First, Last>([&](int offset) { return all[row + offset]; });
+    }
+
+    nearby_values<V, First, Count - 1 + Last> all;
+  };
+
+  template <int Count>
+  BKMA_DETAIL_GPU batch<Count> batch_at(int row) const {
+    auto read = [&](int k) {
+      return k >= 0 && k < Count ? this->first[(row + k) * this->pitch] : value_at(row + k);
+    };
+    return {read_nearby<First, Count - 1 + Last>(read).value};
+  }
+
   BKMA_DETAIL_GPU V value_at(int row) const {
     const bool inside = (First == 0 || row >= lowest) && (Last == 0 || row < end);
     return inside ? this->first[row * this->pitch] : V{};
@@ -150,6 +183,14 @@ struct chunk_operands {
     return all.unpack([&](const auto&... each) {
       return chunk_operands<decltype(each.template word_at<Count>(row))...>{
           tuple_of(each.template word_at<Count>(row)...)};
+    });
+  }
+
+  template <int Count>
+  BKMA_DETAIL_GPU auto batch_at([[maybe_unused]] int row) const {
+    return all.unpack([&](const auto&... each) {
+      return chunk_operands<decltype(each.template batch_at<Count>(row))...>{
+          tuple_of(each.template batch_at<Count>(row)...)};
     });
   }
 

@@ -21,6 +21,12 @@ struct operands_in_place {
     return {line, origin + row};
   }
 
+  /// The same for rows that need not be contiguous.
+  template <int Count>
+  BKMA_DETAIL_GPU operands_in_place batch_at(int row) const {
+    return word_at<Count>(row);
+  }
+
   /// For when a word's points have all been given their values.
   BKMA_DETAIL_GPU static void store() {}
 
@@ -45,8 +51,11 @@ class row_walk {
   BKMA_DETAIL_GPU row_walk(const chip_line<T>& values, const Operands& operands, int rows)
       : values_(values), operands_(operands), rows_(rows) {
     if constexpr (wide() > 1) {
-      by_words_ = values.pitch == 1 &&
-                  operands.template start_words_at<run_points()>(-phase_of<wide()>(values.rows));
+      // A run may start at any word of the values, which for a narrower operand may be half a run.
+      const int first = -phase_of<wide()>(values.rows);
+      by_words_ = values.pitch == 1 && operands.template start_words_at<run_points()>(first) &&
+                  (wide() == run_points() ||
+                   operands.template start_words_at<run_points()>(first + wide()));
     }
   }
 
@@ -130,7 +139,9 @@ class row_walk {
                                   std::integer_sequence<int, K...> /*batch*/) const {
     constexpr int way = Work::is_backward ? -1 : 1;
     const index i = values_.origin + row;
-    point loaded[] = {point{values_[row + way * K], operands_(row + way * K)}...};
+    constexpr int count = sizeof...(K);
+    auto operands = operands_.template batch_at<count>(Work::is_backward ? row + 1 - count : row);
+    point loaded[] = {point{values_[row + way * K], operands(Work::place(K, count))}...};
     T results[] = {use(loaded[K].value, i + index{way} * K, loaded[K].operands)...};
     (write(row + way * K, results[K]), ...);
   }

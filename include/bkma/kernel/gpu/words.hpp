@@ -49,7 +49,9 @@ class loaded_run {
             reinterpret_cast<const group_memory::wide_word*>(from)[k];
       }
     } else {
-      run_ = __builtin_bit_cast(run, *reinterpret_cast<const element_run<T, Count>*>(from));
+      // A reference lets UBSan check the alignment.
+      const auto& stored = *reinterpret_cast<const element_run<T, Count>*>(from);
+      run_ = __builtin_bit_cast(run, stored);
     }
   }
 

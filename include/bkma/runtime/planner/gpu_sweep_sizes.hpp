@@ -17,6 +17,10 @@ BKMA_DETAIL_RARE index staged_point_bytes(const request& asked) {
   return bytes;
 }
 
+inline bool has_several_operands(const request& asked) {
+  return staged_point_bytes(asked) > 2 * asked.element_bytes;
+}
+
 inline bool can_relay(const request& asked) {
   const step_needs& step = asked.steps[0];
   return asked.limits.groups_can_wait && step.summary_bytes > 0 && !step.closed && !step.reduces;
@@ -123,8 +127,15 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_small_serial_tiles(const request& asked,
     row = lesser(row, greater(tuned::least_threads, subgroup));
   const index lines = asked.sizes.columns <= subgroup ? serial_lines(asked, subgroup)
                                                       : balanced_columns(asked, row);
-  return {between, true, lines, lines * (is_deep ? 2 : 1) * tuned::serial_rows,
-          narrow || has_operands ? 2 : 3};
+  const index stages = narrow || has_operands ? 2 : 3;
+  index rows = (is_deep ? 2 : 1) * tuned::serial_rows;
+  // With several operands such tiles are no longer small.
+  const index sharing = lesser(divide_up(asked.sizes.lines(), lines * asked.limits.units),
+                               +tuned::small_tiles_per_unit);
+  while (has_several_operands(asked) && rows > tuned::least_serial_rows &&
+         stages * lines * rows * staged_point_bytes(asked) > share_of_unit(asked, sharing))
+    rows /= 2;
+  return {between, true, lines, lines * rows, stages};
 }
 
 /// A sweep that cannot combine is seldom linear, and its steps are long chains of dependent
@@ -216,21 +227,24 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_pieces(const request& asked, sweep_task b
   const index columns = columns_in_row(asked, light ? tuned::stream_row_bytes : tuned::row_bytes);
   const index slab_bytes = capped_product(all.length * columns, point_bytes);
   const index one_tile_a_unit = columns * asked.limits.units;
+  // A tile that is mostly operands has few points, and needs as many threads to wait for them.
+  const index piece_bytes = tuned::piece_bytes / (has_several_operands(asked) ? 2 : 1);
   // Tiles of one chunk are many to a unit, and need fewer threads each.
   if (slab_bytes <= share_of_unit(asked, 3) && all.lines() >= one_tile_a_unit) {
-    return {between,
-            false,
-            columns,
-            greater(slab_bytes, 3 * tuned::tile_bytes) / point_bytes,
-            2,
-            1,
-            2 * tuned::piece_bytes};
+    return {
+        between, false, columns,        greater(slab_bytes, 3 * tuned::tile_bytes) / point_bytes,
+        2,       1,     2 * piece_bytes};
   }
   const index half_tiles = light || has_wide_rows(asked) ? 3 : 8;
   if (can_relay(asked) && 2 * all.lines() < half_tiles * one_tile_a_unit)
     return sizes_for_relay(asked);
-  return {between, false, columns, tuned::contiguous_chunk_bytes / point_bytes,
-          has_wide_rows(asked) ? 3 : 2};
+  return {between,
+          false,
+          columns,
+          tuned::contiguous_chunk_bytes / point_bytes,
+          has_wide_rows(asked) ? 3 : 2,
+          1,
+          piece_bytes};
 }
 
 BKMA_DETAIL_RARE sweep_sizes preferred_sweep_sizes(const request& asked) {
