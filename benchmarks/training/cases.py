@@ -1,5 +1,6 @@
 """The operators that people train with, by bkma and by each peer, on the same arrays."""
 
+import functools
 import importlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -98,8 +99,10 @@ def shifts_and_solves(arrays: Arrays) -> Iterator[Case]:
     if arrays.dtype != torch.float32:
         return
     x, by = arrays.whole(), arrays.small(*arrays.shape[:2], 1) * 6 - 3
-    yield Case("spline shift, of x", [x], lambda x: bkma.shift(x, by), 2)
-    yield Case("spline shift, of x and the shifts", [x, by], bkma.shift, 3)
+    for words, bound in ("bounded", 3), ("unbounded", None):
+        shift = functools.partial(bkma.shift, max_shift=bound)
+        yield Case(f"{words} spline shift, of x", [x], functools.partial(shift, by=by), 2)
+        yield Case(f"{words} spline shift, of x and the shifts", [x, by], shift, 3)
     shared = [arrays.small(arrays.shape[2]) + k for k in (0, 4, 0)]
 
     def solve(rhs: Any, lower: Any, diag: Any, upper: Any) -> Any:

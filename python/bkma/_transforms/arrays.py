@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 from .._call import as_array
+from .._elements import computed_as
 from .._frameworks import NumPy, framework_of
 from .._native import Mode
 
@@ -77,7 +78,8 @@ def summed_to(array: Any, shape: Sequence[int]) -> Any:
     array = with_rank(array, len(shape))
     full = (1,) * (array.ndim - len(shape)) + tuple(shape)
     if axes := tuple(k for k, extent in enumerate(full) if extent != array.shape[k]):
-        array = array.sum(axis=axes, keepdims=True)
+        wide = getattr(framework(array).module, computed_as(dtype_of(array)))
+        array = array.sum(axis=axes, keepdims=True, dtype=wide)
     return array if array.ndim == len(shape) else array.reshape(tuple(shape))
 
 

@@ -11,10 +11,11 @@ from .operation import Backward, Layout, Operation, is_differentiable, layout_of
 
 einsum = torch.einsum
 vjp = torch.func.vjp
+_is_in_legacy_vmap = torch._C._functorch.is_legacy_batchedtensor
 
 
 def apply(operation: Operation, arrays: Sequence[Any]) -> Sequence[Any]:
-    if any(map(torch._C._functorch.is_legacy_batchedtensor, arrays)):
+    if any(map(_is_in_legacy_vmap, arrays)):
         return _in_legacy_vmap(operation, arrays)
     return _Function.apply(operation.text, *arrays)  # type: ignore[no-any-return]
 
@@ -172,14 +173,11 @@ class _Function(torch.autograd.Function):  # type: ignore[misc]
 
 def _in_legacy_vmap(operation: Operation, arrays: Sequence[Any]) -> Sequence[Any]:
     """For `is_grads_batched` and `jacobian(vectorize=True)`, whose vmap takes no rules."""
-    level = torch._C._vmapmode_decrement_nesting() + 1
-    try:
-        axes = [0 if torch._C._functorch.is_legacy_batchedtensor(each) else None for each in arrays]
-        plain = [
-            each if axis is None else torch._remove_batch_dim(each, level, 1, 0)
-            for each, axis in zip(arrays, axes, strict=True)
-        ]
-        results = operation.batched(plain, axes, _each)
-    finally:
-        torch._C._vmapmode_increment_nesting()
-    return [torch._add_batch_dim(each, 0, level) for each in results]
+    axes = [0 if _is_in_legacy_vmap(each) else None for each in arrays]
+    plain = [
+        each if axis is None else torch._remove_batch_dim(each, 1, 1, 0)
+        for each, axis in zip(arrays, axes, strict=True)
+    ]
+    if any(map(_is_in_legacy_vmap, plain)):
+        raise TypeError("bkma supports no is_grads_batched inside another; use torch.func.vmap")
+    return [torch._add_batch_dim(each, 0, 1) for each in operation.batched(plain, axes, _each)]

@@ -16,6 +16,9 @@ from .arrays import along, converted, cut, framework, padded, with_length
 from .built_in import BuiltIn
 from .operation import Backward, vjp
 
+# All bounds up to this share their code.
+_NEAR_SHIFT = 24
+
 
 class SplineFilter1d(BuiltIn):
     function = spline_filter1d
@@ -41,7 +44,7 @@ class Shift(BuiltIn):
         if call["mode"] == "grid-wrap" and not (is_array and by.shape[axis] != 1):
             found = {"x": shift(g, -by, **call)} if "x" in wanted else {}
             if "by" in wanted:
-                found["by"] = _slope_times(g, x, by, call["method"], call["degree"], axis)
+                found["by"] = _slope_times(g, x, by, **call)
             return found
         # The gradient of x does not depend on x.
         arrays = [g if x is None else x, *[by] * is_array]
@@ -87,8 +90,13 @@ def _interpolated(old: Any, by: Any, weights_for: Any, method: str, degree: int)
     return sum(weight * old[first + (j - degree // 2)] for j, weight in enumerate(weights))
 
 
-def _slope_times(g: Any, x: Any, by: Any, method: str, degree: int, axis: int) -> Any:
+def _slope_times(
+    g: Any, x: Any, by: Any, method: str, degree: int, axis: int, max_shift: float | None, **_: Any
+) -> Any:
     """The gradient of a periodic shift that is the same on all of a line."""
+    # With a bound, however far, the windows slide along the line. With a near one, it can stream.
+    is_near = max_shift is not None and max_shift <= _NEAR_SHIFT
+    reach = _NEAR_SHIFT + degree if is_near else ANY_REACH - 1
 
     def steps(values: Any) -> Any:
         if method == "spline":
@@ -98,8 +106,7 @@ def _slope_times(g: Any, x: Any, by: Any, method: str, degree: int, axis: int) -
             *(values, by, g),
             axis=axis,
             mode="wrap",
-            # With a bound, however far, the windows slide along the line.
-            reach=ANY_REACH - 1,
+            reach=reach,
         )
         return reduce(lambda total, term: total - term, 0.0, terms, axis=axis)
 

@@ -19,7 +19,6 @@ from .arrays import (
     cut,
     dtype_of,
     flipped,
-    framework,
     stacked,
     with_length,
     with_rank,
@@ -77,11 +76,7 @@ class SolveTridiagonal(_Solved):
     def named_gradients(self, given: Backward, wanted: set[str], /, **call: Any) -> dict[str, Any]:
         axis, periodic = call["axis"], call["periodic"]
 
-        def rolled(diagonal: Any, by: int) -> Any:
-            varies = framework_of(diagonal) and diagonal.shape[axis] != 1
-            return framework(diagonal).module.roll(diagonal, by, axis) if varies else diagonal
-
-        transposed = rolled(call["upper"], 1), call["diag"], rolled(call["lower"], -1)
+        transposed = _rolled(call["upper"], 1, axis), call["diag"], _rolled(call["lower"], -1, axis)
         solved = solve_tridiagonal(
             *transposed, given.cotangents[0], axis, periodic=periodic, check=False
         )
@@ -96,6 +91,13 @@ class SolveTridiagonal(_Solved):
             mode="wrap" if periodic else "constant",
         )
         return {"rhs": solved, **dict(zip(offsets, products, strict=True))}
+
+
+def _rolled(diagonal: Any, by: int, axis: int) -> Any:
+    """A map keeps the order of the axes in memory, which the frameworks' `roll` does not."""
+    if not framework_of(diagonal) or diagonal.shape[axis] == 1:
+        return diagonal
+    return map_lines(lambda old: old[-by], diagonal, axis=axis, mode="wrap")
 
 
 class Sosfilt(BuiltIn):
