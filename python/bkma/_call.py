@@ -290,8 +290,8 @@ class Call:
         if self._framework.has_streams and abs(self.input.strides[-2]) < abs(
             self.input.strides[-1]
         ):
-            empty, swapped = self._framework.empty, (*shape[:-2], shape[-1], shape[-2])
-            return self._allocate(lambda x: empty(x, swapped).swapaxes(-1, -2))
+            empty, extents = self._framework.empty_transposed, tuple(shape)
+            return self._allocate(lambda x: empty(x, extents))
         return self.new(shape)
 
     def _checked_output(self, framework: NumPy, shape: Sequence[int], wanted: str) -> Buffer:

@@ -77,6 +77,10 @@ class NumPy:
     def empty(self, like: Any, shape: Sequence[int], dtype: str | None = None) -> Any:
         return np.empty(shape, dtype or like.dtype)
 
+    def empty_transposed(self, like: Any, shape: Sequence[int]) -> Any:
+        """Its last two axes lie in memory in the other order."""
+        return self.empty(like, (*shape[:-2], shape[-1], shape[-2])).swapaxes(-1, -2)
+
 
 class PyTorch(NumPy):
     to_float = "{}.float()"
@@ -134,6 +138,11 @@ class PyTorch(NumPy):
             # PyTorch parses this form in two thirds of the time.
             return like.new_empty(*shape)
         return like.new_empty(shape, dtype=dtype and getattr(sys.modules["torch"], dtype))
+
+    def empty_transposed(self, like: Any, shape: Sequence[int]) -> Any:
+        """Autograd would not let a result that is a view be changed in place."""
+        strides = (shape[-2] * shape[-1], 1, shape[-2])
+        return like.new_empty_strided(shape, strides[-len(shape) :])
 
 
 class CuPy(NumPy):

@@ -21,6 +21,7 @@ from ._transforms.arrays import (
     dtype_of,
     framework,
     joined,
+    moved,
     padded,
     stacked,
     with_length,
@@ -47,7 +48,7 @@ def recurrence(
     ):
         if given is not None:
             check_broadcasts(name, as_array(name, given)[0].shape, shape, what)
-    starts = [] if seq_idx is None else [_starts(_sequences(seq_idx, x, axis), axis, reverse)]
+    starts = [] if seq_idx is None else [_starts(seq_idx, x, axis, reverse)]
 
     def step(h: Any, x: Any, a: Any, *starts: Any) -> tuple[Any, Any]:
         # Choosing, unlike a factor of 0, keeps an infinity out of the next sequence.
@@ -71,10 +72,13 @@ def causal_convolution(
     x = _lines(x, ALL_FLOATS, weight, bias, initial, seq_idx)
     if x.ndim not in (2, 3):
         raise ValueError(f"x has {x.ndim} axes, but must have shape ([batch,] channels, length)")
-    span = geometry_of(
-        as_array("weight", weight)[0].shape, layer["stride"], 0, layer["dilation"]
-    ).span
+    of_weight = as_array("weight", weight)[0].shape
+    stride, _, span, _, _ = geometry_of(of_weight, layer["stride"], 0, layer["dilation"])
     n, known = x.shape[-1], 0
+    if return_final and stride > 1 and n % stride != 0:
+        raise ValueError(
+            f"x has {n} points, but with return_final must have a multiple of the stride, {stride}"
+        )
     if initial is not None:
         initial, known = brought_to(x, "initial", initial), span
         shape = with_length(x.shape, -1, span)
@@ -87,10 +91,13 @@ def causal_convolution(
         x = joined([before, x], -1)
     ages = None
     if seq_idx is not None:
-        starts = _starts(_sequences(seq_idx, cut(x, -1, known, known + n), x.ndim - 1), -1, False)
+        starts = _starts(seq_idx, cut(x, -1, known, known + n), x.ndim - 1, False)
         ages = _ages(padded(starts, -1, known, 0), span)
     final = _last_points(x, ages, span) if return_final else None
-    if ages is not None:
+    if n == 0:
+        # A convolution needs one result at least.
+        y = conv1d(padded(x, -1, 0, 1), weight, bias, padding=(span - known, 0), **layer)[..., :0]
+    elif ages is not None:
         y = _packed(x, ages, weight, bias, known, out, layer)
     else:
         y = conv1d(x, weight, bias, padding=(span - known, 0), out=out, **layer)
@@ -112,13 +119,13 @@ def _lines(x: Any, dtypes: tuple[str, ...], *others: Any) -> Any:
 
 def _sequences(seq_idx: Any, x: Any, axis: int) -> Any:
     """With as many axes as x."""
-    given = brought_to(x, "seq_idx", seq_idx)
+    given, _ = as_array("seq_idx", seq_idx)
     if dtype_of(given) not in ELEMENTS or ELEMENTS[dtype_of(given)].kind not in "iu":
         raise TypeError(f"seq_idx has dtype {dtype_of(given)}, but must hold integers")
     aligned = given
     if 0 < given.ndim < x.ndim:
         aligned = given.reshape(*given.shape[:-1], *[1] * (x.ndim - given.ndim), given.shape[-1])
-        aligned = framework(x).module.moveaxis(aligned, -1, axis)
+        aligned = moved(aligned, -1, axis)
     pairs = zip(aligned.shape, x.shape, strict=False)
     if (
         aligned.ndim != x.ndim
@@ -127,18 +134,20 @@ def _sequences(seq_idx: Any, x: Any, axis: int) -> Any:
     ):
         raise ValueError(
             f"seq_idx has shape {tuple(given.shape)}, but x has shape {tuple(x.shape)}; give it "
-            f"the shape (batch, {x.shape[axis]}), or the axes of x with 1 where it repeats"
+            "the axes of x with 1 where it repeats, or else fewer axes with the length last"
         )
     return aligned
 
 
-def _starts(sequences: Any, axis: int, reverse: bool) -> Any:
+def _starts(seq_idx: Any, x: Any, axis: int, reverse: bool) -> Any:
     """Whether each point is the first of a sequence that follows another."""
-    axis = axis - sequences.ndim if axis >= 0 else axis
+    sequences = _sequences(seq_idx, x, axis)
+    axis -= x.ndim
     n = sequences.shape[axis]
     changes = cut(sequences, axis, 1, n) != cut(sequences, axis, 0, max(n - 1, 0))
     first = min(n, 1)
-    return padded(changes, axis, first * (not reverse), first * bool(reverse))
+    starts = padded(changes, axis, first * (not reverse), first * bool(reverse))
+    return brought_to(x, "seq_idx", starts)
 
 
 def _ages(starts: Any, span: int) -> Any:

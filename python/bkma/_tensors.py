@@ -34,7 +34,8 @@ def check_untransformed(name: str, tensor: Any) -> None:
     if is_wrapped or torch._C._are_functorch_transforms_active():
         raise Transformed("torch", name, "is inside torch.func's functionalize, vmap, grad or jvp")
     forward_ad = torch.autograd.forward_ad
-    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+    has_duals = forward_ad._current_level >= 0 and not torch.is_inference_mode_enabled()
+    if has_duals and forward_ad.unpack_dual(tensor).tangent is not None:
         raise Transformed("torch", name, "is a forward-mode dual")
 
 

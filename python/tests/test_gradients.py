@@ -226,6 +226,21 @@ def test_only_inputs_and_results_are_saved(operator, count):
     assert set(large) <= {x.data_ptr(), y.data_ptr()}
 
 
+@pytest.mark.parametrize(
+    ("operator", "expected"),
+    [
+        (lambda x, c: bkma.conv1d(x, c.expand(2, 1, 1)), 256 * 2 * 1200),
+        (lambda x, c: bkma.linear_recurrence(c, x), 256 * 1725),
+        (lambda x, c: bkma.map(lambda u, c: u[0] * c, x, c), 256 * 1200),
+    ],
+)
+def test_a_gradient_may_be_too_large_for_the_dtype_of_x(device, operator, expected):
+    x = torch.full((1, 4), 300.0, dtype=torch.float16, device=device)
+    c = torch.tensor(0.5, device=device, requires_grad=True)
+    (256 * operator(x, c).float()).sum().backward()
+    assert c.grad.item() == expected
+
+
 def test_empty_arrays_have_gradients_of_zero():
     x, weights = leaves_on("cpu", (0, 5), (3,))
     of_x, of_weights = torch.autograd.grad(bkma.correlate1d(x, weights).sum(), [x, weights])

@@ -122,6 +122,18 @@ def test_numbers_of_32_bits_stand_for_those_of_64_by_default():
 def test_linear_transpose():
     (x,) = random((5,))
     assert_close(jax.linear_transpose(bkma.cumsum, x)(x)[0], x[::-1].cumsum()[::-1])
+    (back,) = jax.linear_transpose(lambda x: bkma.map(lambda u: 2 * u[1], x, mode="wrap"), x)(x)
+    assert_close(back, 2 * jnp.roll(x, 1))
+    with pytest.raises(TypeError, match="linear_transpose needs an operator that is linear"):
+        jax.linear_transpose(lambda x: bkma.map(lambda u: u[0] * u[1], x), x)(x)
+
+
+def test_lines_with_no_points_keep_their_state():
+    (h,) = random((2,))
+    run = jax.jit(
+        lambda h: bkma.linear_recurrence(0.5, jnp.ones((2, 0)), initial=h, return_final=True)
+    )
+    assert_close(run(h)[1], h)
 
 
 def test_only_a_donated_array_is_overwritten_and_none_is_copied():
@@ -166,11 +178,17 @@ found, expected = (
     for f in (split, bkma.linear_recurrence)
 )
 jax.tree.map(np.testing.assert_allclose, found, expected)
+
+layer = jax.grad(lambda x: (bkma.conv1d(x, np.ones((1, 2, 3)), padding_mode="circular") ** 2).sum())
+expected = layer(x.reshape(2, 2, 6))
+with jax.set_mesh(jax.make_mesh((mesh.size,), ("batch",))):
+    found = jax.jit(layer)(jax.device_put(x.reshape(2, 2, 6), rows))
+np.testing.assert_allclose(found, expected)
 print(mesh.size)
 """
 
 
-def test_shard_map():
+def test_sharded_arrays():
     """A process has as many CPUs as it was told when it started."""
     own = {**os.environ, "JAX_NUM_CPU_DEVICES": "2"}
     run = subprocess.run([sys.executable, "-c", SHARDED], env=own, capture_output=True, text=True)

@@ -146,6 +146,16 @@ def test_gradients_pass_through_states(device):
     )
 
 
+def test_a_state_passes_through_a_piece_with_no_points():
+    x, h, before = leaves_on("cpu", (2, 0), (2,), (2, 1))
+    _, last = bkma.linear_recurrence(0.5, x, initial=h, return_final=True)
+    y, recent = bkma.conv1d(
+        x, np.ones((3, 2, 2)), padding="causal", initial=before, return_final=True
+    )
+    (last.sum() + 2 * recent.sum()).backward()
+    assert (y.shape, h.grad.tolist(), before.grad.tolist()) == ((3, 0), [1, 1], [[2], [2]])
+
+
 def test_a_complex_recurrence(device):
     inputs = leaves_on(device, (3,), (9, 3), dtype=torch.complex128)
     check_like(lambda a, x: bkma.linear_recurrence(a, x, 0), lambda a, x: stepped(a, x, 0), inputs)
@@ -162,6 +172,7 @@ def test_a_complex_factor_makes_real_values_complex():
         (ValueError, r"initial has shape \(2, 4, 2\)", {"initial": np.ones((2, 4, 2))}),
         (ValueError, r"initial has shape \(3, 3\)", {"initial": np.ones((3, 3))}),
         (ValueError, r"seq_idx has shape \(2, 11\)", {"seq_idx": SEQUENCES[:, 1:]}),
+        (ValueError, "a multiple of the stride", {"stride": 5, "return_final": True}),
         (TypeError, "seq_idx has dtype float64", {"seq_idx": SEQUENCES / 2}),
         (ValueError, "activation is 'gelu'", {"seq_idx": SEQUENCES, "activation": "gelu"}),
     ],

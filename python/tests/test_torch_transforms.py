@@ -1,5 +1,8 @@
 """PyTorch's transforms, compilers and graphs, and the layer that stands in for its own."""
 
+import collections
+import enum
+import functools
 import io
 
 import bkma
@@ -56,6 +59,7 @@ TRANSFORMS = {
     "vectorised jacobian": lambda f: lambda *each: torch.autograd.functional.jacobian(
         f, each, vectorize=True
     ),
+    "vmap of jacrev": lambda f: torch.vmap(torch.func.jacrev(f, EVERY), (0, 0, None)),
     "checkpoint": lambda f: lambda *each: with_gradients(
         lambda *own: torch.utils.checkpoint.checkpoint(f, *own, use_reentrant=False), each
     ),
@@ -136,6 +140,56 @@ def test_compile_takes_traced_functions_and_sees_their_numbers_change(monkeypatc
         assert_close(found, expected)
 
 
+class Way(enum.Enum):
+    UP = 1
+    DOWN = 2
+
+
+class Scaled:
+    shared = 2.0
+
+    def __init__(self):
+        self.own = 2.0
+
+    def __call__(self, u):
+        return u[0] * self.own
+
+
+def with_settings(u, settings):
+    return u[0] * settings.own
+
+
+Pair = collections.namedtuple("Pair", "first second")
+ROOT = np.sqrt(4.0)
+# Each doubles its lines, until the numbers of `Scaled` change.
+CLOSURES = {
+    "callable": lambda s: s,
+    "class": lambda s: lambda u: u[0] * Scaled.shared,
+    "helper": lambda s: lambda u: with_settings(u, s),
+    "partial": lambda s: functools.partial(with_settings, settings=s),
+    "getattr": lambda s: lambda u: u[0] * (getattr(s, "own", 1.0) if isinstance(s, Scaled) else 1),
+    "enum": lambda s, way=Way.UP: lambda u: u[0] * (s.own if way == Way.UP else 1),
+    "namedtuple": lambda s: lambda u: u[0] * Pair(1, s.own).second,
+    "numpy": lambda s: lambda u: u[0] * s.own * ROOT / 2,
+}
+
+
+@pytest.mark.parametrize("name", CLOSURES)
+@pytest.mark.parametrize("is_made_inside", [False, True])
+def test_compile_follows_whatever_a_function_closes_over(name, is_made_inside, monkeypatch):
+    settings, x, make = Scaled(), torch.ones(3), CLOSURES[name]
+    made = make(settings)
+    function = torch.compile(
+        lambda x: bkma.map(make(settings) if is_made_inside else made, x),
+        fullgraph=name != "numpy",
+        backend="aot_eager",
+    )
+    for scale in 2.0, 5.0, 7.0:
+        settings.own = scale
+        monkeypatch.setattr(Scaled, "shared", scale)
+        assert function(x).tolist() == [scale] * 3
+
+
 @pytest.mark.parametrize("strict", [False, True])
 def test_an_exported_program_is_saved_and_still_has_gradients(device, strict):
     class Model(torch.nn.Module):
@@ -211,6 +265,13 @@ def test_the_layer_stands_in_for_pytorchs(device, options):
     assert_close(
         *(with_gradients(lambda x, *_: each(x), [x, *each.parameters()]) for each in layers)
     )
+
+
+def test_the_layers_result_may_be_changed_in_place():
+    layer = bkma.torch.Conv1d(2, 2, 2)
+    y = layer(torch.ones(2, 4, 2).mT)
+    y.mul_(2).sum().backward()
+    assert (y.mT.is_contiguous(), layer.bias.grad.tolist()) == (True, [12, 12])
 
 
 def test_the_layer_follows_autocast(device):

@@ -119,6 +119,18 @@ def test_a_long_line_with_a_combine(device):
     )
 
 
+def test_a_state_keeps_its_precision_in_the_backward_pass(device):
+    x = torch.ones(3, device=device, requires_grad=True)
+    bkma.sweep(lambda s, v: (s + v, (s - 1e9) ** 2), np.float64(1e9), x).sum().backward()
+    assert x.grad.tolist() == [6, 4, 0]
+
+
+def test_a_map_that_reads_nothing():
+    x = torch.ones(3, requires_grad=True)
+    bkma.map(lambda u: 1.0, x).sum().backward()
+    assert x.grad.tolist() == [0, 0, 0]
+
+
 def test_a_reduce(device):
     check_like(
         lambda x, w: bkma.reduce(lambda s, v, w: s + w * v * v, 0.0, x, w, axis=0),

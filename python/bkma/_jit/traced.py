@@ -30,6 +30,8 @@ class Trace(NamedTuple):
     combined: tuple[int, ...] | None = None
     reverse: bool = False
     returns_final: bool = False
+    # Its results keep the dtype that they are computed in, whatever that of x is.
+    is_unrounded: bool = False
 
 
 def name_of(use: str) -> str:
@@ -68,7 +70,8 @@ class TracedStep(OwnStep):
     def _settle_results(self, results: Sequence[Node]) -> None:
         self._results = [self._build.settled(each) for each in results]
         self.results = [each.dtype for each in self._results]
-        self.stored = [result_dtype(each, self._x_dtype) for each in self.results]
+        rounded = [result_dtype(each, self._x_dtype) for each in self.results]
+        self.stored = self.results if self._trace.is_unrounded else rounded
 
     def _parameters(self, *roles: str) -> list[str]:
         forms = {"neighbours": "line<{}>", "nearby": "nearby_values<{}, {}>"}

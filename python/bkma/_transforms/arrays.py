@@ -65,6 +65,12 @@ def flipped(array: Any, axis: int) -> Any:
     return framework(array).module.flip(array, (axis,))
 
 
+def moved(array: Any, axis: int, to: int) -> Any:
+    """PyTorch has `moveaxis` too, but cannot batch it."""
+    module = framework(array).module
+    return getattr(module, "movedim", module.moveaxis)(array, axis, to)
+
+
 def joined(parts: Sequence[Any], axis: int) -> Any:
     return framework(parts[0]).module.concatenate(parts, axis=axis)
 

@@ -5,12 +5,13 @@ from typing import Any
 
 from .._arguments import NDIMAGE_MODES
 from .._convolution import PADDING_MODES, Geometry, conv1d, convolve1d, correlate1d, geometry_of
+from .._elements import computed_as
 from .._jit.values import Nearby
 from .._native import Mode
 from .._patterns import map as map_lines
 from .._patterns import reduce
 from . import Transformed
-from .arrays import cut, flipped, folded, framework, padded, stacked, summed_to
+from .arrays import converted, cut, dtype_of, flipped, folded, framework, padded, stacked, summed_to
 from .built_in import BuiltIn
 from .causal import MOST_TAPS, causal_gradients, through_activation
 from .operation import Backward, Layout, adapter_for
@@ -139,7 +140,10 @@ class Conv1d(BuiltIn):
         if "bias" in wanted:
             found["bias"] = summed_to(g, (len(weight), 1))[:, 0]
         if "weight" in wanted and not is_depthwise:
-            found["weight"] = _of_dense_weight(g, x, geometry, mode, taps, call["groups"])
+            wide = dtype_of(x) if dtype_of(weight) == dtype_of(x) else computed_as(dtype_of(x))
+            found["weight"] = _of_dense_weight(
+                converted(g, wide), converted(x, wide), geometry, mode, taps, call["groups"]
+            )
         g = _with_gaps(g, geometry.stride)
         if "weight" in wanted and is_depthwise:
             offsets = range(

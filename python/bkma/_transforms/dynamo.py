@@ -2,35 +2,54 @@
 
 A node's arguments can only be tensors and plain data. So a user's function is taken apart while
 torch.compile watches, and put together again inside the node. That way it sees each number that
-the function closes over, and compiles again if one changes.
+the function can reach, and compiles again if one changes.
 """
 
 import builtins
+import functools
 import sys
 import types
 from typing import Any
 
 import numpy as np
 import torch
-from torch._dynamo import variables
+from torch._dynamo import guards, variables
 from torch._dynamo.comptime import comptime
 
 import bkma
 
 from . import in_torch as in_torch
 
-# Functions and objects that refer to each other are followed this far.
-_DEEPEST = 6
-_SEALED_MODULES = ("numpy", "math", "cmath", "operator", "functools")
+# Functions that refer to each other are followed this far.
+_DEEPEST = 8
+# What these packages define does not change.
+_SEALED = (
+    "builtins",
+    "cmath",
+    "enum",
+    "functools",
+    "math",
+    "numpy",
+    "operator",
+    "_operator",
+    "bkma",
+)
+_TRACING = ("map", "sweep", "reduce")
 
-_constants: dict[int, Any] = {}
+_objects: dict[int, Any] = {}
 
 
 def as_node(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     options = {key: _as_number(each) for key, each in kwargs.items()}
     # A NumPy scalar that a traced function is given has a dtype to keep.
-    given = args if name in ("map", "sweep", "reduce") else [_as_number(each) for each in args]
-    return _call(name, _apart(given, (), 0), _apart(options, (), 0))
+    given = args if name in _TRACING else [_as_number(each) for each in args]
+    walk = _Walk()
+    if name in _TRACING:
+        # One function may read the attributes of an object that another has passed to it.
+        walk.apart((given, options), 0)
+        walk.places = ()
+    parts = walk.apart((given, options), 0)
+    return _call(name, parts) if walk.is_whole else _call_outside_graph(name, args, kwargs)
 
 
 def _as_number(value: Any) -> Any:
@@ -39,55 +58,100 @@ def _as_number(value: Any) -> Any:
 
 
 @torch.compiler.allow_in_graph
-def _call(name: str, args: Any, kwargs: Any) -> Any:
-    return getattr(bkma, name)(*_together(args), **_together(kwargs))
+def _call(name: str, parts: Any) -> Any:
+    args, kwargs = _together(parts)
+    return getattr(bkma, name)(*args, **kwargs)
+
+
+@torch.compiler.disable(
+    reason="a function that bkma traces uses a NumPy value, or an object that the compiled code "
+    "makes or changes; give it Python's numbers, or operands"
+)
+def _call_outside_graph(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return getattr(bkma, name)(*args, **kwargs)
+
+
+class _Walk:
+    def __init__(self) -> None:
+        # Those that the functions which have been met use, for globals and for attributes.
+        self.names: tuple[str, ...] = ()
+        # Of the objects that have been met.
+        self.places: tuple[int, ...] = ()
+        # Whether torch.compile would notice any change to what has been met.
+        self.is_whole = True
+
+    def apart(self, value: Any, depth: int) -> tuple[Any, ...]:
+        """`depth` counts the functions and objects that led here."""
+        if value is None or isinstance(value, (torch.Tensor, int, float, complex, str)):
+            return "value", value
+        if isinstance(value, np.ndarray):
+            return self._unknown() if depth else ("value", torch.from_numpy(value))
+        if isinstance(value, (tuple, list)):
+            return "sequence", _place_of(type(value)), [self.apart(each, depth) for each in value]
+        if isinstance(value, dict):
+            return "dict", [(key, self.apart(each, depth)) for key, each in value.items()]
+        if depth > _DEEPEST:
+            return self._unknown()
+        if isinstance(value, functools.partial):
+            return "partial", self.apart((value.func, value.args, value.keywords), depth)
+        if isinstance(value, types.MethodType):
+            return "method", self.apart((value.__func__, value.__self__), depth + 1)
+        if isinstance(value, types.FunctionType):
+            return self._function(value, depth)
+        return self._object(value, depth)
+
+    def _unknown(self) -> tuple[Any, ...]:
+        self.is_whole = False
+        return "value", None
+
+    def _function(self, function: Any, depth: int) -> tuple[Any, ...]:
+        own = _names_in(function.__code__)
+        self.names += tuple([name for name in own if name not in self.names])
+        parts = self.apart(_surroundings(function, own), depth + 1)
+        return "function", _place_of(function.__code__), parts
+
+    def _object(self, value: Any, depth: int) -> tuple[Any, ...]:
+        """The node uses the object itself. Its attributes are read only to be watched."""
+        place = None
+        comptime(_hold_object)
+        if place is None:
+            return self._unknown()
+        names = () if place in self.places else _names_on(place, self.names)
+        self.places += (place,)
+        watched = []
+        for name in names:
+            attribute = getattr(value, name)
+            if isinstance(attribute, types.MethodType):
+                attribute = attribute.__func__
+            watched.append(attribute)
+        return "object", place, self.apart(watched, depth + 1)
 
 
 @torch.compiler.assume_constant_result
 def _place_of(constant: Any) -> int:
-    _constants[id(constant)] = constant
+    _objects[id(constant)] = constant
     return id(constant)
 
 
 @torch.compiler.assume_constant_result
 def _names_in(code: types.CodeType) -> tuple[str, ...]:
-    """Of the globals and the attributes that it uses."""
+    """Its strings count too, as they may be given to `getattr`."""
     inner = [_names_in(each) for each in code.co_consts if isinstance(each, types.CodeType)]
-    return tuple(sorted(set(code.co_names).union(*inner)))
+    strings = [each for each in code.co_consts if isinstance(each, str) and each.isidentifier()]
+    return tuple(sorted(set(code.co_names).union(strings, *inner)))
 
 
-def _apart(value: Any, names: tuple[str, ...], depth: int) -> tuple[Any, ...]:
-    """Of an object, only the attributes with these names are kept."""
-    if value is None or isinstance(value, (torch.Tensor, int, float, complex, str)):
-        return "value", value
-    if isinstance(value, np.ndarray):
-        return "value", torch.from_numpy(value)
-    if isinstance(value, (tuple, list)):
-        parts = [_apart(each, names, depth) for each in value]
-        return "list" if isinstance(value, list) else "tuple", parts
-    if isinstance(value, dict):
-        return "dict", [(key, _apart(each, names, depth)) for key, each in value.items()]
-    if depth > _DEEPEST:
-        return "value", None
-    if isinstance(value, types.MethodType):
-        own = _names_in(value.__func__.__code__)
-        return "method", _apart(value.__func__, (), depth), _apart(value.__self__, own, depth + 1)
-    if isinstance(value, types.FunctionType):
-        own = _names_in(value.__code__)
-        return (
-            "function",
-            _place_of(value.__code__),
-            _apart(_surroundings(value, own), own, depth + 1),
-        )
-    is_module = isinstance(value, types.ModuleType)
-    if (
-        value.__name__ in _SEALED_MODULES
-        if is_module
-        else not isinstance(value, torch.nn.Module) and callable(value)
-    ):
-        return "constant", _place_of(value)
-    attributes = {name: getattr(value, name) for name in names if hasattr(value, name)}
-    return "object", _apart(attributes, names, depth + 1)
+@torch.compiler.assume_constant_result
+def _names_on(place: int, names: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that the object has, and the one that calling it would use."""
+    value = _objects[place]
+    owner = value if isinstance(value, type) else type(value)
+    package = value.__name__ if isinstance(value, types.ModuleType) else owner.__module__
+    if package.partition(".")[0] in _SEALED:
+        return ()
+    called = "forward" if isinstance(value, torch.nn.Module) else "__call__"
+    is_called = owner is not value and hasattr(owner, called)
+    return tuple(name for name in (*names, *[called] * is_called) if hasattr(value, name))
 
 
 def _surroundings(function: Any, names: tuple[str, ...]) -> tuple[Any, ...]:
@@ -101,6 +165,9 @@ def _surroundings(function: Any, names: tuple[str, ...]) -> tuple[Any, ...]:
         return used, cells, function.__defaults__, function.__kwdefaults__
     module = sys.modules[nested[0]]
     return {name: getattr(module, name) for name in names if hasattr(module, name)}, *nested[1:]
+
+
+# These two run while torch.compile reads their caller, and set one of its local variables.
 
 
 def _open_if_nested(context: Any) -> None:
@@ -124,6 +191,23 @@ def _open_if_nested(context: Any) -> None:
     )
 
 
+def _hold_object(context: Any) -> None:
+    """Only one that exists already, and that the compiled code has not changed."""
+    frame = context._i_will_not_complain_if_bc_breaks_InstructionTranslator()
+    seen = frame.symbolic_locals["value"].realize()
+    if seen.mutation_type is not None and frame.output.side_effects.is_modified(seen):
+        return
+    if seen.is_python_constant():
+        value = seen.as_python_constant()
+    elif seen.source is not None and isinstance(seen, variables.UserDefinedObjectVariable):
+        value = seen.value
+    else:
+        return
+    if seen.source is not None:
+        guards.install_guard(seen.source.make_guard(guards.GuardBuilder.ID_MATCH))
+    frame.symbolic_locals["place"] = variables.ConstantVariable.create(_place_of(value))
+
+
 def _together(parts: Any) -> Any:
     match parts:
         case "value", torch.SymInt() as size:
@@ -132,23 +216,25 @@ def _together(parts: Any) -> Any:
             return float(number)
         case "value", value:
             return value
-        case "list", members:
-            return [_together(each) for each in members]
-        case "tuple", members:
-            return tuple(map(_together, members))
+        case "sequence", place, members:
+            kind = _objects[place]
+            return getattr(kind, "_make", kind)(map(_together, members))
         case "dict", members:
             return {key: _together(each) for key, each in members}
-        case "constant", place:
-            return _constants[place]
-        case "object", attributes:
-            return types.SimpleNamespace(**_together(attributes))
-        case "method", function, owner:
-            return types.MethodType(_together(function), _together(owner))
+        case "partial", members:
+            function, args, keywords = _together(members)
+            return functools.partial(function, *args, **keywords)
+        case "method", members:
+            return types.MethodType(*_together(members))
+        case "object", place, watched:
+            # This ties the graph to their present numbers.
+            _together(watched)
+            return _objects[place]
         case "function", place, surroundings:
             scope, cells, defaults, keyword_defaults = _together(surroundings)
             scope["__builtins__"] = builtins
             closure = tuple(map(types.CellType, cells))
-            made = types.FunctionType(_constants[place], scope, None, defaults, closure)
+            made = types.FunctionType(_objects[place], scope, None, defaults, closure)
             made.__kwdefaults__ = keyword_defaults
             return made
     raise AssertionError(parts)

@@ -50,19 +50,15 @@ def _varying_alike(arrays: Sequence[Any]) -> list[Any]:
     ]
 
 
-def _types_like(some: Any, layouts: Sequence[Layout]) -> list[Any]:
-    varying = some.manual_axis_type
-    return [
-        some.update(dtype=jnp.dtype(dtype), weak_type=False)
-        if shape == some.shape
-        else jax.core.ShapedArray(
-            shape,
-            jnp.dtype(dtype),
-            manual_axis_type=varying,
-            sharding=some.sharding.update(spec=jax.P()),
-        )
-        for shape, dtype in layouts
-    ]
+def _result_type(of_x: Any, layout: Layout, axis: int) -> Any:
+    """It is sharded as x is. It lacks the axis if it has a value for each line."""
+    spec = [*of_x.sharding.spec, *[None] * of_x.ndim][: of_x.ndim]
+    if len(layout.shape) < of_x.ndim:
+        del spec[axis]
+    sharding = of_x.sharding.update(spec=jax.P(*spec))
+    return of_x.update(
+        shape=layout.shape, dtype=jnp.dtype(layout.dtype), weak_type=False, sharding=sharding
+    )
 
 
 def _layouts(types: Sequence[Any]) -> list[Layout]:
@@ -74,7 +70,8 @@ def _(*types: Any, operation: Operation, may_overwrite: bool) -> list[Any]:
     if not all(isinstance(extent, int) for each in types for extent in each.shape):
         raise TypeError("bkma does not support the symbolic shapes of jax.export")
     operation.check(_layouts(types))
-    return _types_like(types[0], operation.results(_layouts(types)))
+    axis = operation.options.get("axis", -1)
+    return [_result_type(types[0], each, axis) for each in operation.results(_layouts(types))]
 
 
 @_run.def_impl
@@ -132,12 +129,19 @@ def _with_tangents(arrays: Any, tangents: Any, *, operation: Operation, may_over
         gradients = operation.pull_back(Backward(kept, result, layouts, wanted, given))
         return [each for each, is_wanted in zip(gradients, wanted, strict=True) if is_wanted]
 
+    shardings = [jax.typeof(a).sharding for a, w in zip(arrays, wanted, strict=True) if w]
+    if shardings[0].mesh.explicit_axes:
+        # The rules know nothing of shardings, so XLA chooses those inside them.
+        pull_back = jax.sharding.auto_axes(
+            pull_back, axes=shardings[0].mesh.explicit_axes, out_sharding=shardings
+        )
+
     pushed = moving and _push_forward.bind(
         *residuals,
         *[each for each in tangents if type(each) is not ad.Zero],
         pull_back=pull_back,
         residuals=len(residuals),
-        layouts=tuple(of_results[k] for k in moving),
+        types=tuple(jax.typeof(results[k]) for k in moving),
     )
     found = dict(zip(moving, pushed, strict=True))
     zeros = [ad.Zero(jax.typeof(each).to_tangent_aval()) for each in results]
@@ -149,10 +153,11 @@ def _transposed(
 ) -> Any:
     """For jax.linear_transpose, and the iterative solvers that call it."""
     if not operation.is_linear() or any(map(ad.is_undefined_primal, others)):
-        raise TypeError("jax.linear_transpose needs a built-in operator that is linear in x alone")
+        raise TypeError("jax.linear_transpose needs an operator that is linear, and in x alone")
     wanted = [True, *[False] * len(others)]
     layouts = _layouts([x.aval, *others])
-    return operation.pull_back(Backward([None, *others], None, layouts, wanted, _given(cotangents)))
+    arrays = [ad.zeros_like_aval(x.aval), *others]
+    return operation.pull_back(Backward(arrays, None, layouts, wanted, _given(cotangents)))
 
 
 batching.fancy_primitive_batchers[_run] = _batched
@@ -164,18 +169,11 @@ def _given(cotangents: Sequence[Any]) -> list[Any]:
     return [None if type(each) is ad.Zero else _canonical(each) for each in cotangents]
 
 
-def _pushed(*arrays: Any, pull_back: _PullBack, residuals: int, layouts: Sequence[Layout]) -> Any:
+def _pushed(*arrays: Any, pull_back: _PullBack, residuals: int, types: Sequence[Any]) -> Any:
     """Gradients are linear in the cotangents, and that map's adjoint takes tangents forward."""
     kept, tangents = arrays[:residuals], list(arrays[residuals:])
-    zeros = [
-        jnp.zeros_like(tangents[0], jax.dtypes.canonicalize_dtype(dtype), shape)
-        for shape, dtype in layouts
-    ]
+    zeros = [_canonical(ad.zeros_like_aval(each)) for each in types]
     return jax.vjp(functools.partial(pull_back, kept), zeros)[1](tangents)[0]
-
-
-def _pushed_types(*types: Any, layouts: Sequence[Layout], **_: Any) -> list[Any]:
-    return _types_like(types[-1], layouts)
 
 
 def _pulled(cotangents: Any, *arrays: Any, pull_back: _PullBack, residuals: int, **_: Any) -> Any:
@@ -201,13 +199,11 @@ def _pushed_on_batch(
     *,
     pull_back: _PullBack,
     residuals: int,
-    layouts: Sequence[Layout],
+    types: Sequence[Any],
 ) -> Any:
     """It stays one primitive, so that it can still be transposed."""
     if all(axis is None for axis in axes):
-        results = _push_forward.bind(
-            *arrays, pull_back=pull_back, residuals=residuals, layouts=layouts
-        )
+        results = _push_forward.bind(*arrays, pull_back=pull_back, residuals=residuals, types=types)
         return results, [None] * len(results)
     tangents = [
         jnp.broadcast_to(each, (batch.size, *each.shape))
@@ -221,13 +217,19 @@ def _pushed_on_batch(
         *tangents,
         pull_back=lambda kept, cotangents: on_batch(list(kept), cotangents),
         residuals=residuals,
-        layouts=tuple(Layout((batch.size, *shape), dtype) for shape, dtype in layouts),
+        types=tuple(
+            each.update(
+                shape=(batch.size, *each.shape),
+                sharding=each.sharding.update(spec=jax.P(None, *each.sharding.spec)),
+            )
+            for each in types
+        ),
     )
     return results, [0] * len(results)
 
 
 _push_forward.def_impl(_pushed)
-_push_forward.def_abstract_eval(_pushed_types)
+_push_forward.def_abstract_eval(lambda *_, types, **__: types)
 mlir.register_lowering(_push_forward, mlir.lower_fun(_pushed))
 batching.fancy_primitive_batchers[_push_forward] = _pushed_on_batch
 ad.primitive_jvps[_push_forward] = _pushed_with_tangents

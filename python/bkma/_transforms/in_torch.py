@@ -6,12 +6,17 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
+from .._frameworks import PyTorch
 from .._tensors import is_recording
 from .operation import Backward, Layout, Operation, is_differentiable, layout_of, operation_from
 
-einsum = torch.einsum
 vjp = torch.func.vjp
 _is_in_legacy_vmap = torch._C._functorch.is_legacy_batchedtensor
+
+
+def einsum(subscripts: str, *arrays: Any) -> Any:
+    with torch.autocast(arrays[0].device.type, enabled=False):
+        return torch.einsum(subscripts, *arrays)
 
 
 def apply(operation: Operation, arrays: Sequence[Any]) -> Sequence[Any]:
@@ -52,7 +57,7 @@ def _empty(x: Any, layout: Layout) -> Any:
     if layout.shape == x.shape:
         return torch.empty_like(x, dtype=dtype)
     if x.stride(-2) < x.stride(-1):
-        return x.new_empty((*layout.shape[:-2], layout.shape[-1], layout.shape[-2])).mT
+        return PyTorch().empty_transposed(x, layout.shape)
     return x.new_empty(layout.shape)
 
 

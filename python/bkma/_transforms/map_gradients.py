@@ -53,7 +53,7 @@ class _Adjoint:
     def gathered(self) -> dict[int, Any]:
         recording, axis, mask = self._operation.recording, self._axis, len(self._arrays)
         offsets = {leaf.offset for leaf in recording.leaves.values()}
-        margin = 0 if self._mode is Mode.periodic else max(map(abs, offsets))
+        margin = 0 if self._mode is Mode.periodic else max(map(abs, offsets), default=0)
 
         def body(read: Callable[[int, Any], Any], tape: Any) -> dict[Any, Any]:
             totals: dict[int, Any] = {}

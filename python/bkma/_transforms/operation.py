@@ -10,9 +10,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from .._arguments import real
-from .._elements import ELEMENTS, is_inexact
+from .._elements import ELEMENTS, computed_as, is_inexact
 from . import Transformed
-from .arrays import converted, dtype_of, framework, summed_to
+from .arrays import converted, dtype_of, framework, moved, summed_to
 
 
 class Layout(NamedTuple):
@@ -36,6 +36,14 @@ class Backward(NamedTuple):
     # The gradient of each result. None stands for zeros, but not all are None. For complex numbers
     # these are as in JAX: the conjugates of PyTorch's.
     cotangents: Sequence[Any]
+
+    def widened(self) -> "Backward":
+        """Terms have the dtype of the cotangents. 16 bits will not do for those that are summed."""
+        others = zip(self.layouts[1:], self.wanted[1:], strict=True)
+        if all(layout == self.layouts[0] for layout, is_wanted in others if is_wanted):
+            return self
+        wide = [g if g is None else converted(g, computed_as(dtype_of(g))) for g in self.cotangents]
+        return self._replace(cotangents=wide)
 
 
 class Operation(ABC):
@@ -90,10 +98,11 @@ class Operation(ABC):
 
     def pull_back(self, given: Backward) -> list[Any]:
         """For each array, a gradient of its own layout, or None if that is not wanted."""
-        some = next((each for each in given.cotangents if each is not None), None)
-        if some is None:
+        cotangents = [each for each in given.cotangents if each is not None]
+        if not cotangents:
             return [None] * len(given.wanted)
-        found = {} if 0 in some.shape else self.gradients(given)
+        some = cotangents[0]
+        found = {} if all(0 in each.shape for each in cotangents) else self.gradients(given)
         gradients = []
         for k, (shape, dtype) in enumerate(given.layouts):
             gradient = found.get(k) if given.wanted[k] else None
@@ -121,9 +130,7 @@ class Operation(ABC):
     ) -> Sequence[Any]:
         """The results with the batch first. ``each(function, arrays)`` maps over a first axis."""
         module = framework(arrays[0]).module
-        arrays = [
-            a if k is None else module.moveaxis(a, k, 0) for a, k in zip(arrays, axes, strict=True)
-        ]
+        arrays = [a if k is None else moved(a, k, 0) for a, k in zip(arrays, axes, strict=True)]
         mapped = [k for k, axis in enumerate(axes) if axis is not None]
         if set(mapped) & set(self.shared()):
 

@@ -46,7 +46,7 @@ class LinearRecurrence(_Solved):
     broadcast = ("a",)
 
     def named_gradients(self, given: Backward, wanted: set[str], /, **call: Any) -> dict[str, Any]:
-        (g,), a = given.cotangents, call["a"]
+        (g,), a = given.widened().cotangents, call["a"]
         options = {"axis": call["axis"], "reverse": not call["reverse"]}
         if "a" not in wanted:
             return {

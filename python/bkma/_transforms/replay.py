@@ -12,6 +12,14 @@ import numpy as np
 from .._native import Tape
 from .derivatives import RULES
 
+_SUMS = ("add", "subtract", "positive", "negative", "astype:float32", "astype:float64")
+# For each of these, the sets of its arguments that it is linear in.
+_SCALINGS = {
+    "multiply": ([True, False], [False, True]),
+    "divide": ([True, False],),
+    "where": ([False, True, True], [False, True, False], [False, False, True]),
+}
+
 
 class Leaf(NamedTuple):
     """A value that the function was given."""
@@ -52,6 +60,17 @@ class Recording:
             if moves:
                 moved.add(k)
         return moved
+
+    def is_affine(self, is_moved: Callable[[Leaf], bool]) -> bool:
+        """Whether each line is, as a function of those leaves."""
+        reached = set()
+        for k, head in enumerate(self.heads):
+            varies = [arg in reached for arg in self.args[k]]
+            if any(varies) and not (head in _SUMS or varies in _SCALINGS.get(head, ())):
+                return False
+            if any(varies) or (k in self.leaves and is_moved(self.leaves[k])):
+                reached.add(k)
+        return True
 
 
 class Replay:

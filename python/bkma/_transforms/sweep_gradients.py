@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._elements import ELEMENTS, computed_as, is_inexact
+from .._elements import ELEMENTS, is_inexact
 from .._jit.values import Nearby, new_tape
 from .._native import Mode, most_operands
 from .._patterns import sweep
-from .arrays import along, converted, dtype_of, folded, padded
+from .arrays import along, folded, padded
 from .operation import Backward
 from .replay import Leaf, Replay, add_to
 
@@ -99,9 +99,9 @@ class _Adjoint:
             return
         lines = {leaf.source: line for line, leaf in self._operation.recording.leaves.items()}
         results = [lines[source] for source in sources]
-        forward = self._operation.with_trace(pattern="sweep", results=results, returns_final=False)
-        x, *others = [self._arrays[k] for k in range(len(self._wanted))]
-        states = forward(converted(x, computed_as(dtype_of(x))), *others)
+        changes = {"pattern": "sweep", "returns_final": False, "is_unrounded": True}
+        forward = self._operation.with_trace(results=results, **changes)
+        states = forward(*[self._arrays[k] for k in range(len(self._wanted))])
         self._arrays |= zip(sources, states, strict=True)
 
     def _sweep(self, sources: Sequence[int], leaves: Sequence[Leaf]) -> tuple[Any, Any]:

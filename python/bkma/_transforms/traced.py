@@ -81,7 +81,11 @@ class Traced(Operation):
         ]
 
     def gradients(self, given: Backward) -> dict[int, Any]:
-        return (map_gradients if self.trace.pattern == "map" else sweep_gradients)(self, given)
+        adjoint = map_gradients if self.trace.pattern == "map" else sweep_gradients
+        return adjoint(self, given.widened())
+
+    def is_linear(self) -> bool:
+        return self.recording.is_affine(lambda leaf: leaf.source <= 0)
 
     def with_trace(self, **changes: Any) -> Operation:
         return self.made(**self.options | {"code": self.trace._replace(**changes)})

@@ -27,7 +27,7 @@ class _Running(threading.local):
     # -1 for the CPU.
     card = -1
     stream = 0
-    # Those that have not been given out.
+    # The one that is to be given out next comes first.
     results: list["Lent"]
 
 
@@ -62,9 +62,12 @@ class Lent:
         return self.address, self.card, self._element, size, shape, strides, size
 
     def next_result(self, shape: Sequence[int], dtype: str | None) -> "Lent":
-        """In place of a new array. An operation asks for its results in their order."""
-        result = _running.results.pop(0)
-        assert (result.shape, result.dtype) == (tuple(shape), dtype or self.dtype)
+        """In place of a new array. An operation asks for its results in their order, and for
+        lines with no points it may then ask again."""
+        results, wanted = _running.results, (tuple(shape), dtype or self.dtype)
+        result = next(each for each in results if (each.shape, each.dtype) == wanted)
+        results.remove(result)
+        results.append(result)
         return result
 
 
