@@ -113,6 +113,8 @@ def python_parts(folder: Path, device: str) -> list[Part]:
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     }
     pytest = [sys.executable, "-m", "pytest", "-q", "-rfEs", "-p", "no:cacheprovider"]
+    # These cases need no card, and compile as much code again as those that do.
+    pytest += ["-k", "not [cpu"]
     files = sorted(folder.glob("python/tests/test_*.py"))
     files += [folder / "tests/released" / name for name in RELEASED_FOR_PYTEST]
     return [
