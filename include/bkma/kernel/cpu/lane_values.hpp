@@ -26,19 +26,17 @@ class lane_values {
   using value_type = V;
 
   void load(index lane, V& value) const {
-    BKMA_UNROLL
-    for (std::size_t k = 0; k < words; ++k) {
+    each_word([&](std::size_t k) {
       __builtin_memcpy(reinterpret_cast<char*>(&value) + k * sizeof(word), &words_[k][lane],
                        sizeof(word));
-    }
+    });
   }
 
   void store(index lane, const V& value) {
-    BKMA_UNROLL
-    for (std::size_t k = 0; k < words; ++k) {
+    each_word([&](std::size_t k) {
       __builtin_memcpy(&words_[k][lane], reinterpret_cast<const char*>(&value) + k * sizeof(word),
                        sizeof(word));
-    }
+    });
   }
 
   /// A plain copy may be made in narrower moves than the vectors that then load it, which stalls.
@@ -57,6 +55,20 @@ class lane_values {
   }
 
  private:
+  /// A loop that is left inside the one over the lanes keeps that from being vectorised.
+  template <class Use>
+  static void each_word(const Use& use) {
+    if constexpr (words <= most_unrolled_words) {
+      [&]<std::size_t... K>(std::index_sequence<K...>) {
+        (use(K), ...);
+      }(std::make_index_sequence<words>{});
+    } else {
+      for (std::size_t k = 0; k < words; ++k) use(k);
+    }
+  }
+
+  static constexpr std::size_t most_unrolled_words = 64;
+
   word words_[words][Lanes];
 };
 

@@ -19,6 +19,7 @@ class block_sweeper {
   using Output = typename Types::output;
   using program_type = decltype(Work::program);
   using line_type = typename Work::line_type;
+  using line_op = std::remove_cvref_t<decltype(line_type::op)>;
   using operands_type = typename Work::operands_type;
   using state = typename Work::state;
   using summary = typename Work::summary;
@@ -306,6 +307,7 @@ class block_sweeper {
             all_offsets + (Stacked && task_.stacked_lines > 0 ? strip : 0);
         Held in_turn;
         in_turn.template assign<Bytes>(held[strip / lanes]);
+        const auto ops = operators_of(op, strip);
         index row = place(done, chunk.count());
         BKMA_DETAIL_SCALAR
         for (index left = rows; left > 0; --left, row += direction) {
@@ -316,7 +318,7 @@ class block_sweeper {
             typename Held::value_type mine;
             in_turn.load(l, mine);
             const index i = first + row + (Stacked ? offsets[l] : 0);
-            const auto& line = line_with(op, strip + l);
+            const auto& line = line_with(ops, strip, l);
             [[maybe_unused]] const T result =
                 visit(line, mine, old[l], i, operands_at(line, i, staged, strip + l, row));
             in_turn.store(l, mine);
@@ -334,13 +336,35 @@ class block_sweeper {
     return task_.stacked_lines > 0 ? me_.at<index>(me_.layout.offsets_at) : none;
   }
 
-  /// A prepared line, with this copy of the operator if all lines share that.
+  /// With staged operands, a prepared line is needed only for its operator. A compiler cannot
+  /// vectorise loads from those, which lie far apart, so they are put side by side.
+  static constexpr bool stages_operators =
+      program_type::has_prepare && stages_operands && !operands_type::empty() &&
+      std::is_trivially_copyable_v<line_op> && sizeof(line_op) <= 4 * tuned::cache_line_bytes;
+
   template <class Op>
-  decltype(auto) line_with([[maybe_unused]] const Op& op, index l) const {
-    if constexpr (program_type::has_prepare) {
-      return prepared(l);
+  auto operators_of([[maybe_unused]] const Op& shared, [[maybe_unused]] index strip) const {
+    if constexpr (stages_operators) {
+      lane_values<line_op, lanes> side_by_side;
+      BKMA_DETAIL_SCALAR
+      for (index l = 0; l < lanes; ++l) side_by_side.store(l, prepared(strip + l).op);
+      return side_by_side;
     } else {
-      return line_type{op, prepared(l).point_operands};
+      return &shared;
+    }
+  }
+
+  /// A lane's prepared line, with its operator from `operators_of`.
+  template <class Ops>
+  decltype(auto) line_with([[maybe_unused]] const Ops& ops, index strip, index l) const {
+    if constexpr (stages_operators) {
+      uninitialised<line_op, 1> own;
+      ops.load(l, own.values[0]);
+      return line_type{own.values[0], prepared(strip).point_operands};
+    } else if constexpr (program_type::has_prepare) {
+      return prepared(strip + l);
+    } else {
+      return line_type{*ops, prepared(strip + l).point_operands};
     }
   }
 
