@@ -26,7 +26,9 @@ class Row:
     axis: int = -1
 
 
-def median_seconds(run: Work, on_gpu: bool, reset: Work | None = None) -> float:
+def median_seconds(
+    run: Work, on_gpu: bool, reset: Work | None = None, lead_cycles: int = 4_000_000
+) -> float:
     def sample(times: int) -> float:
         if reset:
             reset()
@@ -36,7 +38,7 @@ def median_seconds(run: Work, on_gpu: bool, reset: Work | None = None) -> float:
             return time.perf_counter() - start
         first, last = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
         # While the card sleeps, the host gets ahead of it, as it does in a real program.
-        torch.cuda._sleep(4_000_000)
+        torch.cuda._sleep(lead_cycles)
         first.record()
         for _ in range(times):
             run()

@@ -1,6 +1,7 @@
 """Times backward passes against a copy, and both passes against the peers. Prints JSON."""
 
 import argparse
+import functools
 import itertools
 import json
 import sys
@@ -12,6 +13,8 @@ from ..peers.rows import median_seconds
 from .cases import FAMILIES, Arrays, Case, Function
 
 SHAPES = {"cuda": (8, 2560, 8192), "cpu": (8, 512, 4096)}
+# Autograd costs the host more than a forward call does. This lets it queue all of a sample's work.
+LEAD_CYCLES = 16_000_000
 
 
 def timed(function: Function, given: list[Any], g: Any) -> tuple[float, float, Any]:
@@ -23,8 +26,8 @@ def timed(function: Function, given: list[Any], g: Any) -> tuple[float, float, A
         return torch.autograd.grad(y, inputs, g, retain_graph=True)
 
     of_x = backward()[0]
-    forward_seconds = median_seconds(lambda: function(*inputs), g.is_cuda)
-    return forward_seconds, median_seconds(backward, g.is_cuda), of_x
+    timer = functools.partial(median_seconds, on_gpu=g.is_cuda, lead_cycles=LEAD_CYCLES)
+    return timer(lambda: function(*inputs)), timer(backward), of_x
 
 
 def check(case: Case, g: Any, of_x: Any, of_peer: Any) -> None:

@@ -13,7 +13,7 @@ import scipy.signal
 import torch
 from bkma import _array_kinds, _native
 from support import cases, host
-from test_tensors import CONTEXTS
+from test_tensors import CONTEXTS, COPY
 from torch.autograd import forward_ad
 
 OPERATORS = [each for each in vars(bkma).values() if hasattr(each, "_plans")]
@@ -296,10 +296,10 @@ def tensor_reader(request, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 @pytest.mark.parametrize("context", CONTEXTS.values(), ids=CONTEXTS)
-def test_tracing_is_refused_although_a_plan_is_kept(tensor_reader, context):
-    for use in (lambda t: bkma.cumsum(t), lambda t: bkma.cumsum(t, out=t)):
+def test_a_kept_plan_hides_no_call_from_a_transform(tensor_reader, context):
+    for use in (lambda t: bkma.cpp.map(COPY, t), lambda t: bkma.cpp.map(COPY, t, out=t)):
         use(torch.ones(4))
-        with pytest.raises(TypeError, match=r"^x is (being traced|not a plain)"):
+        with pytest.raises(TypeError, match=r"^x is (being traced|inside torch.func|not a plain)"):
             context(use)
 
 
@@ -315,11 +315,17 @@ def test_tensors_that_are_refused_stay_so(tensor_reader):
         plain.to_sparse(),
         plain[None].to_sparse_csr(),
         torch.nested.nested_tensor([plain]),
-        torch.nn.Parameter(plain),
     ):
         assert refuses_alike(bkma.cumsum, tensor)
+
+
+def test_a_kept_plan_drops_no_gradient(tensor_reader):
+    plain = torch.ones(4)
+    bkma.cumsum(plain)
+    assert bkma.cumsum(torch.nn.Parameter(plain)).requires_grad
     with forward_ad.dual_level():
-        assert refuses_alike(bkma.cumsum, forward_ad.make_dual(plain, plain))
+        dual = bkma.cumsum(forward_ad.make_dual(plain, plain))
+        assert forward_ad.unpack_dual(dual).tangent.tolist() == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
@@ -330,7 +336,7 @@ def test_a_layers_parameters_are_served(tensor_reader, mode):
             served = agrees(bkma.conv1d, torch.rand(2, 9), layer.weight, layer.bias)
         assert served
         assert not bkma.conv1d(torch.rand(2, 9), layer.weight, layer.bias).requires_grad
-    assert refuses_alike(bkma.conv1d, torch.rand(2, 9), layer.weight, layer.bias)
+    assert bkma.conv1d(torch.rand(2, 9), layer.weight, layer.bias).requires_grad
 
 
 def test_a_write_does_not_reach_a_lazy_clone(tensor_reader):

@@ -238,6 +238,11 @@ def test_a_cuda_graph_captures_both_passes():
     assert_close(found, with_gradients(ours, inputs))
 
 
+def test_a_transform_that_is_not_supported_is_named():
+    with pytest.raises(TypeError, match=r"torch\.func\.functionalize"):
+        torch.func.functionalize(bkma.cumsum)(torch.ones(3))
+
+
 def test_out_is_refused_where_a_gradient_is_needed():
     (x,) = leaves_on("cpu", (3,))
     kept = torch.ones(3, dtype=torch.float64)

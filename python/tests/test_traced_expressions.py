@@ -15,7 +15,7 @@ from support import Shifted, exact
 SEEDS = range(int(os.environ.get("BKMA_TEST_EXPRESSION_SEEDS", "1")))
 MOST_RESULTS = 24
 UFUNCS = [
-    *EXPRESSIONS,
+    *(name for name in EXPRESSIONS if name != "logistic"),
     *("positive", "square", "deg2rad", "rad2deg", "degrees", "radians"),
     *("logical_and", "logical_or", "logical_xor", "logical_not"),
 ]

@@ -73,7 +73,7 @@ def plus(u, other=0):
         (lambda x: bkma.map(plus, x.astype(int), mode="constant", cval=0.5), ValueError, "cval"),
         (lambda x: bkma.map(plus, x, reach=0), ValueError, "reads 1 points away"),
         (lambda x: bkma.map(plus, x.astype(str)), TypeError, "x has dtype"),
-        (lambda x: bkma.map(plus, torch.ones(3, requires_grad=True)), ValueError, "gradient"),
+        (lambda x: bkma.map(plus, x, torch.ones(1, requires_grad=True)), ValueError, "gradient"),
         (lambda x: bkma.map(plus, (1j * torch.ones(3)).conj()), TypeError, "resolve_conj"),
         (lambda x: bkma.sweep(np.add, 0.0, x), TypeError, r"must return \(state, result\)"),
         (lambda x: bkma.reduce(lambda s, v: (v, v), 0.0, x), TypeError, "init has the form"),

@@ -174,7 +174,8 @@ def _literal(value: Any, dtype: str) -> str:
 
 
 def _name_of_number(node: Node) -> str:
-    return f"number{node.detail}"
+    """One number may be needed in two precisions."""
+    return f"number{node.detail}_{node.dtype}"
 
 
 def _indented(lines: Iterable[str]) -> list[str]:

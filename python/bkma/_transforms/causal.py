@@ -4,11 +4,15 @@ All its gradients come from one backward sweep. `terms` are the weight of each t
 and then the bias if there is one. `ages` has each point's distance from the start of its sequence.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from .._jit.pending import Chain, Pending
+from .._jit.running import submit
+from .._jit.step import Step
 from .._jit.values import Nearby, logistic
 from .._patterns import map as map_lines
 from .._patterns import sweep
@@ -41,7 +45,16 @@ def through_activation(activation: str | None, g: Any, y: Any) -> Any:
 def causal_gradients(
     g: Any, x: Any, ages: Any, terms: Sequence[Any], taps: int, activation: str | None
 ) -> tuple[Any, Sequence[Any]]:
-    """That of x, and for each line that of each term.
+    """That of x, and for each line that of each term."""
+    step = _backward_sweep(len(terms), taps, ages is not None, activation)
+    arrays = x, *terms, *([] if ages is None else [ages])
+    of_x, *finals = submit(step._replace(arrays=arrays), g, None, -1, 1, len(terms) + taps)
+    return of_x, finals[: len(terms)]
+
+
+@functools.cache
+def _backward_sweep(terms: int, taps: int, has_ages: bool, activation: str | None) -> Step:
+    """It is traced once, as that takes longer than all else in a backward pass.
 
     The state has the sums for the terms, the gradients of the results that follow the point and
     also read it, nearest first, and the number of points that the piece has swept.
@@ -50,7 +63,7 @@ def causal_gradients(
 
     def step(state: Any, g: Any, x: Any, *operands: Any) -> tuple[Any, Any]:
         sums, later, count = state
-        own, age = operands[: len(terms)], None if ages is None else operands[-1]
+        own, age = operands[:terms], operands[-1] if has_ages else None
         inputs = _inputs(x, age, taps)
         g = through_activation(activation, g, _weighted(inputs, own))
         sums = tuple(map(np.add, sums, [*(g * each for each in inputs), g]))
@@ -69,12 +82,20 @@ def causal_gradients(
         count = np.minimum(first[2] + second[2], held)
         return tuple(map(np.add, first[0], second[0])), tuple(later), count
 
-    start = ((0.0,) * len(terms), (0.0,) * held, np.int32(0))
-    operands = Nearby(x, -held, 0), *terms, *([] if ages is None else [ages])
-    of_x, (sums, _, _) = sweep(
-        step, start, g, *operands, reverse=True, combine=combine, return_final=True
+    start = ((0.0,) * terms, (0.0,) * held, np.int32(0))
+    operands = Nearby(None, -held, 0), *[None] * (terms + has_ages)
+    # A chain notes its steps, and does not yet look at their arrays.
+    noted = Chain(1)
+    sweep(
+        step,
+        start,
+        Pending(noted, 0, False),
+        *operands,
+        reverse=True,
+        combine=combine,
+        return_final=True,
     )
-    return of_x, sums
+    return noted.steps[0]
 
 
 class PackedConvolution(Operation):

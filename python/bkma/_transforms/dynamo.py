@@ -7,13 +7,14 @@ the function can reach, and compiles again if one changes.
 
 import builtins
 import functools
+import inspect
 import sys
 import types
 from typing import Any
 
 import numpy as np
 import torch
-from torch._dynamo import guards, variables
+from torch._dynamo import guards, source, variables
 from torch._dynamo.comptime import comptime
 
 import bkma
@@ -205,6 +206,11 @@ def _hold_object(context: Any) -> None:
         return
     if seen.source is not None:
         guards.install_guard(seen.source.make_guard(guards.GuardBuilder.ID_MATCH))
+        # PyTorch 2.11 takes the numbers of a class to be constants.
+        for name in dir(value) if isinstance(value, type) else ():
+            if type(inspect.getattr_static(value, name, None)) in (bool, int, float):
+                attribute = source.AttrSource(seen.source, name)
+                guards.install_guard(attribute.make_guard(guards.GuardBuilder.CONSTANT_MATCH))
     frame.symbolic_locals["place"] = variables.ConstantVariable.create(_place_of(value))
 
 

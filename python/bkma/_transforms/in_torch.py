@@ -1,5 +1,6 @@
 """Operations in PyTorch: one operator for its graphs, and an autograd function around that."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -22,6 +23,8 @@ def einsum(subscripts: str, *arrays: Any) -> Any:
 def apply(operation: Operation, arrays: Sequence[Any]) -> Sequence[Any]:
     if any(map(_is_in_legacy_vmap, arrays)):
         return _in_legacy_vmap(operation, arrays)
+    if any(map(torch._C._functorch.is_functionaltensor, arrays)) and not is_recording(torch):
+        raise TypeError("bkma does not support torch.func.functionalize; call it outside that")
     return _Function.apply(operation.text, *arrays)  # type: ignore[no-any-return]
 
 
@@ -174,6 +177,10 @@ class _Function(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def vmap(_: Any, axes: Sequence[int | None], text: str, *arrays: Any) -> tuple[Any, int]:
         return tuple(operation_from(text).batched(arrays, axes[1:], _each)), 0
+
+
+# PyTorch asks for this at each call, and working it out would take a quarter of the call's time.
+vars(_Function.forward)["__signature__"] = inspect.signature(_Function.forward)
 
 
 def _in_legacy_vmap(operation: Operation, arrays: Sequence[Any]) -> Sequence[Any]:
