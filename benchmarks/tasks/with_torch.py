@@ -8,7 +8,8 @@ from torch._higher_order_ops.associative_scan import associative_scan
 from ..peers.rows import Work
 from .mathematics import INIT, MAPS, Function, function_of
 
-POINTS_IN_A_RUN = 16
+# The compiler for the CPU takes many minutes over a Kalman filter of 16.
+POINTS_IN_A_RUN = {"cuda": 16, "cpu": 4}
 
 
 def stencil(fn: Function, mode: str, x: Any) -> Any:
@@ -23,16 +24,15 @@ def scanner(step: Function, results: int, reverse: bool) -> Function:
     @torch.compile(dynamic=False)  # type: ignore[misc]
     def run(state: Any, *parts: Any) -> Any:
         states = [
-            state := step(*state, *(each[k] for each in parts))
-            for k in range(POINTS_IN_A_RUN)[::way]
+            state := step(*state, *(each[k] for each in parts)) for k in range(len(parts[0]))[::way]
         ]
         return state, [torch.stack([each[k] for each in states[::way]]) for k in range(results)]
 
     def scan(init: Any, *arrays: Any) -> Any:
         state, runs = tuple(torch.full_like(arrays[0][0], each) for each in init), []
-        for parts in list(zip(*(each.split(POINTS_IN_A_RUN) for each in arrays), strict=True))[
-            ::way
-        ]:
+        for parts in list(
+            zip(*(each.split(POINTS_IN_A_RUN[each.device.type]) for each in arrays), strict=True)
+        )[::way]:
             state, made = run(state, *parts)
             runs.append(made)
         return [torch.cat(each) for each in zip(*runs[::way], strict=True)]

@@ -227,24 +227,23 @@ BKMA_DETAIL_RARE sweep_sizes sizes_for_pieces(const request& asked, sweep_task b
   const index columns = columns_in_row(asked, light ? tuned::stream_row_bytes : tuned::row_bytes);
   const index slab_bytes = capped_product(all.length * columns, point_bytes);
   const index one_tile_a_unit = columns * asked.limits.units;
-  // A tile that is mostly operands has few points, and needs as many threads to wait for them.
-  const index piece_bytes = tuned::piece_bytes / (has_several_operands(asked) ? 2 : 1);
   // Tiles of one chunk are many to a unit, and need fewer threads each.
-  if (slab_bytes <= share_of_unit(asked, 3) && all.lines() >= one_tile_a_unit) {
-    return {
-        between, false, columns,        greater(slab_bytes, 3 * tuned::tile_bytes) / point_bytes,
-        2,       1,     2 * piece_bytes};
+  // With several operands, two such tiles already keep a unit's memory busy.
+  const index room = share_of_unit(asked, has_several_operands(asked) && columns == 1 ? 2 : 3);
+  if (slab_bytes <= room && all.lines() >= one_tile_a_unit) {
+    return {between,
+            false,
+            columns,
+            greater(slab_bytes, 3 * tuned::tile_bytes) / point_bytes,
+            2,
+            1,
+            2 * tuned::piece_bytes};
   }
   const index half_tiles = light || has_wide_rows(asked) ? 3 : 8;
   if (can_relay(asked) && 2 * all.lines() < half_tiles * one_tile_a_unit)
     return sizes_for_relay(asked);
-  return {between,
-          false,
-          columns,
-          tuned::contiguous_chunk_bytes / point_bytes,
-          has_wide_rows(asked) ? 3 : 2,
-          1,
-          piece_bytes};
+  return {between, false, columns, tuned::contiguous_chunk_bytes / point_bytes,
+          has_wide_rows(asked) ? 3 : 2};
 }
 
 BKMA_DETAIL_RARE sweep_sizes preferred_sweep_sizes(const request& asked) {
