@@ -108,8 +108,9 @@ class _Walk:
     def _function(self, function: Any, depth: int) -> tuple[Any, ...]:
         own = _names_in(function.__code__)
         self.names += tuple([name for name in own if name not in self.names])
-        parts = self.apart(_surroundings(function, own), depth + 1)
-        return "function", _place_of(function.__code__), parts
+        if (surroundings := _surroundings(function, own)) is None:
+            return self._unknown()
+        return "function", _place_of(function.__code__), self.apart(surroundings, depth + 1)
 
     def _object(self, value: Any, depth: int) -> tuple[Any, ...]:
         """The node uses the object itself. Its attributes are read only to be watched."""
@@ -150,46 +151,45 @@ def _names_on(place: int, names: tuple[str, ...]) -> tuple[str, ...]:
     package = value.__name__ if isinstance(value, types.ModuleType) else owner.__module__
     if package.partition(".")[0] in _SEALED:
         return ()
-    called = "forward" if isinstance(value, torch.nn.Module) else "__call__"
-    is_called = owner is not value and hasattr(owner, called)
-    return tuple(name for name in (*names, *[called] * is_called) if hasattr(value, name))
+    # A layer works on tensors, so a traced function cannot call it.
+    may_be_called = callable(value) and not isinstance(value, type | torch.nn.Module)
+    return tuple(name for name in (*names, *["__call__"] * may_be_called) if hasattr(value, name))
 
 
-def _surroundings(function: Any, names: tuple[str, ...]) -> tuple[Any, ...]:
-    """Its globals of these names, the values that it closes over, and its two kinds of default."""
-    nested = None
-    comptime(_open_if_nested)
-    if nested is None:
-        scope = function.__globals__
-        used = {name: scope[name] for name in names if name in scope}
-        cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        return used, cells, function.__defaults__, function.__kwdefaults__
-    module = sys.modules[nested[0]]
-    return {name: getattr(module, name) for name in names if hasattr(module, name)}, *nested[1:]
+def _surroundings(function: Any, names: tuple[str, ...]) -> tuple[Any, ...] | None:
+    """Its globals of these names, the values that it closes over, and its two kinds of default.
+
+    None if it belongs to no module, as after `exec`.
+    """
+    module, nested = None, None
+    comptime(_open_function)
+    if module is None:
+        return None
+    scope = sys.modules[module]
+    used = {name: getattr(scope, name) for name in names if hasattr(scope, name)}
+    if nested is not None:
+        return used, *nested
+    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    return used, cells, function.__defaults__, function.__kwdefaults__
 
 
-# These two run while torch.compile reads their caller, and set one of its local variables.
+# These two run while torch.compile reads their caller, and set its local variables.
 
 
-def _open_if_nested(context: Any) -> None:
-    """A function that the compiled code defines does not exist yet, and has no attributes."""
+def _open_function(context: Any) -> None:
+    """One that the compiled code defines does not exist yet, and has no attributes."""
     frame = context._i_will_not_complain_if_bc_breaks_InstructionTranslator()
     function = frame.symbolic_locals["function"].realize()
-    if not isinstance(function, variables.NestedUserFunctionVariable):
-        return
-    module = function.f_globals.get("__name__")
-    if getattr(sys.modules.get(module), "__dict__", None) is not function.f_globals:
-        context.graph_break("bkma cannot follow the globals of a function that is in no module")
-    cells = function.closure.items if function.closure else []
-    nothing = variables.ConstantVariable.create(None)
-    frame.symbolic_locals["nested"] = variables.TupleVariable(
-        [
-            variables.ConstantVariable.create(module),
-            variables.TupleVariable([frame.output.side_effects.load_cell(each) for each in cells]),
-            function.defaults or nothing,
-            function.kwdefaults or nothing,
-        ]
-    )
+    scope = function.get_globals() if hasattr(function, "get_globals") else {}
+    if getattr(sys.modules.get(scope.get("__name__", "")), "__dict__", None) is scope:
+        frame.symbolic_locals["module"] = variables.ConstantVariable.create(scope["__name__"])
+    if isinstance(function, variables.NestedUserFunctionVariable):
+        cells = function.closure.items if function.closure else []
+        values = variables.TupleVariable(list(map(frame.output.side_effects.load_cell, cells)))
+        nothing = variables.ConstantVariable.create(None)
+        frame.symbolic_locals["nested"] = variables.TupleVariable(
+            [values, function.defaults or nothing, function.kwdefaults or nothing]
+        )
 
 
 def _hold_object(context: Any) -> None:

@@ -41,8 +41,8 @@ class operand_stager {
 template <std::size_t K, class Operand>
 class operand_stager<K, Operand, true> {
   using V = std::remove_const_t<std::remove_pointer_t<decltype(Operand::data)>>;
-  static constexpr int before = margin_of<Operand>.before;
-  static constexpr int after = margin_of<Operand>.after;
+  // GCC's offload returns no type that has static data.
+  enum : int { before = margin_of<Operand>.before, after = margin_of<Operand>.after };
 
  public:
   using rows = std::conditional_t<std::is_same_v<on_line_t<Operand>, span<const V>>,
