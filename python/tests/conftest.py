@@ -40,6 +40,12 @@ def many_threads():
     bkma.set_num_threads(None)
 
 
+@pytest.fixture
+def quick_compiles(monkeypatch):
+    """For tests of the mathematics of many small operators. This takes a quarter of the time."""
+    monkeypatch.setenv("CXX", f"{os.environ.get('CXX', 'c++')} -O0")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     """Unless one is chosen, tests compile afresh and leave the user's cache alone."""

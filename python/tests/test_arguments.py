@@ -172,5 +172,6 @@ def test_importing_loads_no_framework():
 
 def test_the_public_names_are_the_documented_operators():
     public = [name for name in dir(bkma) if not name.startswith("_")]
-    assert public == sorted([*bkma.__all__, "map", "reduce"])
+    # `bkma.torch` is there once any test has used it.
+    assert set(public) - {"torch"} == {*bkma.__all__, "map", "reduce"}
     assert all(getattr(bkma, name).__doc__ for name in public)

@@ -7,6 +7,8 @@ import torch
 from support import MODES, check_gradients, check_like, leaves_on
 from torch.nn import functional
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 TORCH_MODES = {
     "zeros": "constant",
     "reflect": "reflect",

@@ -12,6 +12,8 @@ import pytest
 import scipy.signal
 from jax.test_util import check_grads
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 
 @pytest.fixture(autouse=True)
 def _in_float64():

@@ -7,6 +7,8 @@ import scipy.signal
 import torch
 from support import check_gradients, check_like, leaves_on, stepped
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 
 @pytest.mark.parametrize("reverse", [False, True])
 def test_scans(device, reverse):

@@ -4,6 +4,8 @@ import bkma
 import pytest
 from support import check_gradients, leaves_on
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 SHIFT_MODES = ["grid-wrap", "nearest", "reflect", "mirror", "constant", "grid-constant"]
 
 

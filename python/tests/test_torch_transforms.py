@@ -17,6 +17,8 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 from torch.testing import assert_close
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 
 def ours(x, a, weight):
     y = bkma.conv1d(x, weight, weight[:, 0, 0], padding="causal", groups=3, activation="silu")

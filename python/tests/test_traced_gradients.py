@@ -8,6 +8,8 @@ from bkma._jit.ufuncs import EXPRESSIONS
 from bkma._transforms.derivatives import RULES
 from support import MODES, check_gradients, check_like, leaves_on, stepped
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 STEPPED = {
     *("floor_divide", "gcd", "lcm", "ceil", "floor", "rint", "trunc", "signbit", "invert"),
     *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"),
