@@ -128,6 +128,12 @@ def folded(array: Any, axis: int, before: int, after: int, mode: Mode) -> Any:
     return line
 
 
+def sent_back(parts: Any, axis: int, offset: int, mode: Mode) -> Any:
+    """The adjoint of reading `offset` places on: each part goes to the point that was read."""
+    margin = abs(offset)
+    return folded(padded(parts, axis, margin + offset, margin - offset), axis, margin, margin, mode)
+
+
 def _runs(first: int, end: int, n: int, mode: Mode) -> Iterator[tuple[int, int, int, int]]:
     """Cuts positions outside a line into runs whose values come from neighbouring points.
 

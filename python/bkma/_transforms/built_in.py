@@ -62,7 +62,7 @@ class BuiltIn(Operation):
         return [type(self).function(**self.arguments(arrays), out=out)]
 
     def check(self, layouts: Sequence[Layout]) -> None:
-        # No memory is touched beyond one element of each, and the plan is not made.
+        # Explaining a call checks its arguments and runs nothing, so stand-ins serve as its arrays.
         ones = [np.broadcast_to(np.ones((), dtype), shape) for shape, dtype in layouts]
         explain(type(self).function, **self.arguments(ones))
 

@@ -14,7 +14,16 @@ from .._jit.running import boundary
 from .._jit.values import Window, new_tape
 from .._native import Mode
 from .._patterns import map as map_lines
-from .arrays import converted, dtype_of, folded, framework, padded, stretched, with_length
+from .arrays import (
+    converted,
+    dtype_of,
+    folded,
+    framework,
+    padded,
+    sent_back,
+    stretched,
+    with_length,
+)
 from .operation import Backward
 from .replay import Leaf, Replay, add_to
 from .spread import Spread
@@ -100,9 +109,7 @@ class _Adjoint:
             part = converted(part, computed_as(dtype_of(part)))
             total = totals.get(leaf.source)
             if leaf.base is None:
-                margin = abs(leaf.offset)
-                moved = padded(part, self._axis, margin + leaf.offset, margin - leaf.offset)
-                add_to(totals, leaf.source, folded(moved, self._axis, margin, margin, self._mode))
+                add_to(totals, leaf.source, sent_back(part, self._axis, leaf.offset, self._mode))
             else:
                 total = framework(part).filled(part, part.shape) if total is None else total
                 spread = Spread.made(axis=self._axis, mode=mode, offset=leaf.offset)

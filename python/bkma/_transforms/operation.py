@@ -38,7 +38,10 @@ class Backward(NamedTuple):
     cotangents: Sequence[Any]
 
     def widened(self) -> "Backward":
-        """Terms have the dtype of the cotangents. 16 bits will not do for those that are summed."""
+        """With cotangents of 32 bits at least, if a gradient is a sum or is wider than x.
+
+        The terms of a gradient are stored in the cotangents' dtype, where they could overflow.
+        """
         others = zip(self.layouts[1:], self.wanted[1:], strict=True)
         if all(layout == self.layouts[0] for layout, is_wanted in others if is_wanted):
             return self
@@ -85,7 +88,7 @@ class Operation(ABC):
         return True, False
 
     def is_linear(self) -> bool:
-        """In its first array."""
+        """Whether its result is linear in its first array."""
         return False
 
     def shared(self) -> Sequence[int]:

@@ -13,7 +13,7 @@ from .._elements import ELEMENTS, is_inexact
 from .._jit.values import Nearby, new_tape
 from .._native import Mode, most_operands
 from .._patterns import sweep
-from .arrays import along, folded, padded
+from .arrays import along, sent_back
 from .operation import Backward
 from .replay import Leaf, Replay, add_to
 
@@ -70,9 +70,7 @@ class _Adjoint:
             some = leaves[first : first + at_once]
             parts, leaving = self._sweep(list(used), some)
             for leaf, part in zip(some, parts, strict=False):
-                margin = abs(leaf.offset)
-                moved = padded(part, axis, margin + leaf.offset, margin - leaf.offset)
-                add_to(totals, leaf.source, folded(moved, axis, margin, margin, Mode.constant))
+                add_to(totals, leaf.source, sent_back(part, axis, leaf.offset, Mode.constant))
         for k, source in self._inits.items():
             totals[source] = leaving[list(self._carried).index(k)][along(axis, None)]
         return totals
