@@ -41,12 +41,11 @@ class operand_stager {
 template <std::size_t K, class Operand>
 class operand_stager<K, Operand, true> {
   using V = std::remove_const_t<std::remove_pointer_t<decltype(Operand::data)>>;
-  // GCC's offload returns no type that has static data.
-  enum : int { before = margin_of<Operand>.before, after = margin_of<Operand>.after };
 
  public:
-  using rows = std::conditional_t<std::is_same_v<on_line_t<Operand>, span<const V>>,
-                                  rows_on_chip<V>, nearby_rows<V, -before, after>>;
+  using rows =
+      std::conditional_t<std::is_same_v<on_line_t<Operand>, span<const V>>, rows_on_chip<V>,
+                         nearby_rows<V, -margin_of<Operand>.before, margin_of<Operand>.after>>;
 
   BKMA_DETAIL_GPU operand_stager(int thread, const kernel_arguments& given, const Operand& operand,
                                  const tile_origin& origin, const seat& place)
@@ -89,10 +88,12 @@ class operand_stager<K, Operand, true> {
 
  private:
   BKMA_DETAIL_GPU static int lowest_row(const chunk_place& chunk) {
+    constexpr int before = margin_of<Operand>.before;
     return before == 0 ? 0 : -static_cast<int>(lesser<index>(before, chunk.own_point));
   }
 
   BKMA_DETAIL_GPU int end_row(const chunk_place& chunk) const {
+    constexpr int after = margin_of<Operand>.after;
     if (after == 0) return chunk.rows;
     return static_cast<int>(
         lesser<index>(chunk.rows + after, given_.lines.sizes.length - chunk.own_point));
