@@ -99,6 +99,7 @@ SOS = scipy.signal.butter(2, 0.3, output="sos")
         ),
         lambda x, c: bkma.solve_tridiagonal(c, 9 + c, c * c, x, periodic=True),
         lambda x, c: bkma.sosfilt(SOS + c[:1, :6] * np.array([1, 1, 1, 0, 0, 0]), x),
+        lambda x, c: bkma.sosfilt(SOS[0] + c[0, :6] * np.array([1, 1, 1, 0, 0, 0]), x),
         lambda x, c: bkma.linear_recurrence(c, x, seq_idx=np.arange(9) // 4),
         lambda x, c: bkma.linear_recurrence(c[0] * 1j, x + 1j * c, 0).imag,
         lambda x, c: bkma.map(lambda u: u[0] * u[1], x * c),

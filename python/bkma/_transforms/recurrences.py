@@ -111,6 +111,8 @@ class Sosfilt(BuiltIn):
 
     @classmethod
     def call(cls, found: Transformed, x: Any, given: dict[str, Any]) -> Any:
+        if not cls.is_option("sos", given["sos"]):
+            given["sos"] = with_rank(brought_to(x, "sos", given["sos"]), 2)
         if given["zi"] is None:
             return super().call(found, x, given)
         if given["out"] is not None:
@@ -120,8 +122,8 @@ class Sosfilt(BuiltIn):
         sos, axis = given["sos"], checked_axis(given["axis"], x.ndim) - x.ndim
         # This checks the sections.
         sosfilt(sos, cut(x, axis, 0, 1), axis)
-        sos = np.asarray(sos, float) if cls.is_option("sos", sos) else brought_to(x, "sos", sos)
-        sos, zi = with_rank(sos, 2), brought_to(x, "zi", given["zi"])
+        sos = with_rank(np.asarray(sos, float), 2) if cls.is_option("sos", sos) else sos
+        zi = brought_to(x, "zi", given["zi"])
         if tuple(zi.shape) != (shape := (len(sos), *with_length(x.shape, axis, 2))):
             raise ValueError(f"zi has shape {tuple(zi.shape)}, but must have shape {shape}")
         y, zf = _by_sections(x, sos, axis, zi)
@@ -132,7 +134,7 @@ class Sosfilt(BuiltIn):
         if "sos" not in wanted:
             backwards = flipped(given.cotangents[0], axis)
             return {"x": flipped(sosfilt(call["sos"], backwards, axis), axis)}
-        found = vjp(lambda x, sos: _by_sections(x, with_rank(sos, 2), axis)[0], given.arrays, given)
+        found = vjp(lambda x, sos: _by_sections(x, sos, axis)[0], given.arrays, given)
         return {("x", "sos")[k]: each for k, each in found.items()}
 
 
