@@ -1,13 +1,18 @@
 """Convolutions, as scipy.ndimage and torch.nn.functional have them."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, cast, overload
 
 from . import _native
 from ._arguments import NDIMAGE_MODES, Array, NdimageMode, integer, one_of, real
 from ._call import ALL_FLOATS, Call
 from ._native import Activation, Boundary, Mode
 from ._plans import keeps_plans
+
+_Size = int | Sequence[int]
+_Padding = _Size | Literal["valid", "same", "causal"]
+_PaddingMode = Literal["zeros", "reflect", "replicate", "circular"]
+_Activation = Literal["relu", "silu"] | None
 
 PADDING_MODES = {
     "zeros": Mode.constant,
@@ -89,18 +94,51 @@ def convolve1d(
     return cast(Array, call.run(step, axis))
 
 
+@overload
+def conv1d(
+    x: Array,
+    weight: Any,
+    bias: Any = None,
+    stride: _Size = 1,
+    padding: _Padding = 0,
+    dilation: _Size = 1,
+    groups: int = 1,
+    *,
+    padding_mode: _PaddingMode = "zeros",
+    activation: _Activation = None,
+    initial: Any = None,
+    seq_idx: Any = None,
+    out: Any = None,
+) -> Array: ...
+@overload
+def conv1d(
+    x: Array,
+    weight: Any,
+    bias: Any = None,
+    stride: _Size = 1,
+    padding: _Padding = 0,
+    dilation: _Size = 1,
+    groups: int = 1,
+    *,
+    padding_mode: _PaddingMode = "zeros",
+    activation: _Activation = None,
+    initial: Any = None,
+    return_final: bool,
+    seq_idx: Any = None,
+    out: Any = None,
+) -> Any: ...
 @keeps_plans("weight", "bias")
 def conv1d(
     x: Any,
     weight: Any,
     bias: Any = None,
-    stride: int | Sequence[int] = 1,
-    padding: int | Sequence[int] | Literal["valid", "same", "causal"] = 0,
-    dilation: int | Sequence[int] = 1,
+    stride: _Size = 1,
+    padding: _Padding = 0,
+    dilation: _Size = 1,
     groups: int = 1,
     *,
-    padding_mode: Literal["zeros", "reflect", "replicate", "circular"] = "zeros",
-    activation: Literal["relu", "silu"] | None = None,
+    padding_mode: _PaddingMode = "zeros",
+    activation: _Activation = None,
     initial: Any = None,
     return_final: bool = False,
     seq_idx: Any = None,
@@ -151,6 +189,6 @@ def _filter_terms(
     return call.coefficients("weights", weights), outside, integer("origin", origin)
 
 
-def _single(name: str, value: int | Sequence[int]) -> int:
+def _single(name: str, value: _Size) -> int:
     """torch.nn.Conv1d keeps its sizes as tuples of one."""
     return integer(name, value[0] if isinstance(value, tuple | list) and len(value) == 1 else value)

@@ -49,6 +49,29 @@ def cumsum(x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) 
     return cast(Array, Call.on(x, out, ALL_FLOATS).run(_native.Cumsum(bool(reverse)), axis))
 
 
+@overload
+def linear_recurrence(
+    a: Any,
+    x: Array,
+    axis: int = -1,
+    *,
+    reverse: bool = False,
+    initial: Any = None,
+    seq_idx: Any = None,
+    out: Any = None,
+) -> Array: ...
+@overload
+def linear_recurrence(
+    a: Any,
+    x: Array,
+    axis: int = -1,
+    *,
+    reverse: bool = False,
+    initial: Any = None,
+    return_final: bool,
+    seq_idx: Any = None,
+    out: Any = None,
+) -> Any: ...
 @keeps_plans("a")
 def linear_recurrence(
     a: Any,
