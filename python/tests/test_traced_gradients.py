@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from bkma._jit.ufuncs import EXPRESSIONS
+from bkma._transforms import replay
 from bkma._transforms.derivatives import RULES
 from support import MODES, check_gradients, check_like, leaves_on, stepped
 
@@ -177,3 +178,26 @@ def test_a_gradient_is_never_silently_dropped():
     ]:
         with pytest.raises(TypeError, match=words):
             call()
+
+
+@pytest.mark.parametrize("pattern", ["map", "sweep"])
+def test_a_backward_pass_is_traced_once_for_each_kind_of_call(device, pattern, monkeypatch):
+    def ours(x, a):
+        if pattern == "map":
+            return bkma.map(lambda u, a: (a * u[1], u[0] * u[0]), x, a, mode="wrap")
+        return bkma.sweep(lambda s, v, a: (s + v, (a * (s + v), v * v)), 0.0, x, a)
+
+    def plain(x, a):
+        return a * (x.roll(-1, -1) if pattern == "map" else x.cumsum(-1)), x * x
+
+    def check_all_kinds(length):
+        # These differ in the operand's extent, the gradients wanted, and the results used.
+        for a_length, wanted, used in [(length, 2, 2), (1, 2, 2), (length, 1, 2), (length, 2, 1)]:
+            x, a = leaves_on(device, (3, length), (3, a_length))
+            a.requires_grad_(wanted == 2)
+            losses = [sum(y.sin().sum() for y in f(x, a)[:used]) for f in (ours, plain)]
+            torch.testing.assert_close(*[torch.autograd.grad(y, (x, a)[:wanted]) for y in losses])
+
+    check_all_kinds(5)
+    monkeypatch.setattr(replay.Replay, "pull_back", None)
+    check_all_kinds(7)

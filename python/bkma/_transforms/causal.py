@@ -10,13 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from .._jit.pending import Chain, Pending
-from .._jit.running import submit
-from .._jit.step import Step
 from .._jit.values import Nearby, logistic
 from .._patterns import map as map_lines
 from .._patterns import sweep
 from .operation import Backward, Operation
+from .prepared import Prepared, StandIn
 
 # With more, the sweep's state would not fit in a GPU thread's registers.
 MOST_TAPS = 5
@@ -46,17 +44,14 @@ def causal_gradients(
     g: Any, x: Any, ages: Any, terms: Sequence[Any], taps: int, activation: str | None
 ) -> tuple[Any, Sequence[Any]]:
     """That of x, and for each line that of each term."""
-    step = _backward_sweep(len(terms), taps, ages is not None, activation)
-    arrays = x, *terms, *([] if ages is None else [ages])
-    of_x, *finals = submit(step._replace(arrays=arrays), g, None, -1, 1, len(terms) + taps)
+    backward = _backward_sweep(len(terms), taps, ages is not None, activation)
+    of_x, *finals = backward(g, [x, *terms, ages], -1)
     return of_x, finals[: len(terms)]
 
 
 @functools.cache
-def _backward_sweep(terms: int, taps: int, has_ages: bool, activation: str | None) -> Step:
-    """It is traced once, as that takes longer than all else in a backward pass.
-
-    The state has the sums for the terms, the gradients of the results that follow the point and
+def _backward_sweep(terms: int, taps: int, has_ages: bool, activation: str | None) -> Prepared:
+    """Its state has the sums for the terms, the gradients of the results that follow the point and
     also read it, nearest first, and the number of points that the piece has swept.
     """
     held = taps - 1
@@ -83,19 +78,10 @@ def _backward_sweep(terms: int, taps: int, has_ages: bool, activation: str | Non
         return tuple(map(np.add, first[0], second[0])), tuple(later), count
 
     start = ((0.0,) * terms, (0.0,) * held, np.int32(0))
-    operands = Nearby(None, -held, 0), *[None] * (terms + has_ages)
-    # A chain notes its steps, and does not yet look at their arrays.
-    noted = Chain(1)
-    sweep(
-        step,
-        start,
-        Pending(noted, 0, False),
-        *operands,
-        reverse=True,
-        combine=combine,
-        return_final=True,
+    operands = Nearby(StandIn(0), -held, 0), *map(StandIn, range(1, 1 + terms + has_ages))
+    return Prepared(
+        lambda g: sweep(step, start, g, *operands, reverse=True, combine=combine, return_final=True)
     )
-    return noted.steps[0]
 
 
 class PackedConvolution(Operation):

@@ -1,5 +1,6 @@
 """The gradients of shifts and of the spline filter."""
 
+import functools
 import math
 from typing import Any
 
@@ -15,6 +16,7 @@ from .._patterns import reduce
 from .arrays import along, converted, cut, framework, padded, with_length
 from .built_in import BuiltIn
 from .operation import Backward, vjp
+from .prepared import Prepared, StandIn
 
 # All bounds up to this share their code.
 _NEAR_SHIFT = 24
@@ -101,16 +103,18 @@ def _slope_times(
     def steps(values: Any) -> Any:
         if method == "spline":
             values = spline_filter1d(values, degree, axis, mode="grid-wrap")
-        terms = map_lines(
-            lambda old, by, g: g * _interpolated(old, by, _slopes, method, degree),
-            *(values, by, g),
-            axis=axis,
-            mode="wrap",
-            reach=reach,
-        )
+        (terms,) = _slope_terms(method, degree, reach)(values, [by, g], axis)
         return reduce(lambda total, term: total - term, 0.0, terms, axis=axis)
 
     return chain(steps, x)[along(axis, None)]
+
+
+@functools.cache
+def _slope_terms(method: str, degree: int, reach: int) -> Prepared:
+    def term(old: Any, by: Any, g: Any) -> Any:
+        return g * _interpolated(old, by, _slopes, method, degree)
+
+    return Prepared(lambda x: map_lines(term, x, StandIn(0), StandIn(1), mode="wrap", reach=reach))
 
 
 def _by_patterns(

@@ -4,6 +4,8 @@ Point j was read by the points j - d, for each offset d. So its gradient is a ma
 the function backwards at each of those. Beyond the ends it runs on padding, which is folded back.
 """
 
+import functools
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -25,83 +27,155 @@ from .arrays import (
     with_length,
 )
 from .operation import Backward
+from .prepared import Prepared, StandIn
 from .replay import Leaf, Replay, add_to
 from .spread import Spread
 
 if TYPE_CHECKING:
     from .traced import Traced
 
-# Is given ``read(source, offset)``, and a tape. It returns some values, each under a key.
-_Body = Callable[[Callable[[int, Any], Any], Any], dict[Any, Any]]
+# Gives the value of a source at an offset.
+_Read = Callable[[int, Any], Any]
 
 
 def map_gradients(operation: "Traced", given: Backward) -> dict[int, Any]:
+    axis = operation.options["axis"]
+    varies = tuple(bool(each.shape[axis] != 1) for each in given.layouts)
+    adjoint = _adjoint_for(operation, varies, tuple(given.wanted), given.cotangent_sources())
+    return adjoint.gradients([*given.arrays, *given.cotangents]) if adjoint.keys else {}
+
+
+@functools.lru_cache(maxsize=256)
+def _adjoint_for(operation: "Traced", *call: Any) -> "_Adjoint":
     is_computed = any(leaf.base is not None for leaf in operation.recording.leaves.values())
-    adjoint = _Adjoint(operation, given)
-    return adjoint.scattered() if is_computed else adjoint.gathered()
+    return (_Scattering if is_computed else _Gathering)(operation, *call)
 
 
-class _Adjoint:
-    """Its sources are the operation's arrays, then the cotangents, and then a mask."""
+class _Adjoint(ABC):
+    """A map over those sources that it reads: the operation's arrays, and then the cotangents."""
 
-    def __init__(self, operation: "Traced", given: Backward) -> None:
-        self._operation = operation
-        self._wanted = given.wanted
+    def __init__(
+        self,
+        operation: "Traced",
+        varies: Sequence[bool],
+        wanted: Sequence[bool],
+        cotangents: Sequence[int | None],
+    ) -> None:
+        """`varies` says which arrays have more than one point on the axis."""
+        self._operation, self._recording, self._wanted = operation, operation.recording, wanted
         self._axis = operation.options["axis"]
         self._mode, self._cval = boundary(*operation.options["boundary"])
-        self._arrays = list(given.arrays)
-        self._length = given.arrays[0].shape[self._axis]
         self._fields = {0, *(k + 1 for k, use in enumerate(operation.trace.uses) if use == "field")}
         # The line of each result that has a cotangent, and the source that this is.
-        self._seeds = []
-        for line, cotangent in zip(operation.trace.results, given.cotangents, strict=True):
-            if cotangent is not None:
-                self._seeds.append((line, len(self._arrays)))
-                self._arrays.append(cotangent)
+        pairs = zip(operation.trace.results, cotangents, strict=True)
+        self._seeds = [(line, source) for line, source in pairs if source is not None]
 
-    def gathered(self) -> dict[int, Any]:
-        recording, axis, mask = self._operation.recording, self._axis, len(self._arrays)
-        offsets = {leaf.offset for leaf in recording.leaves.values()}
-        margin = 0 if self._mode is Mode.periodic else max(map(abs, offsets), default=0)
+        tape = new_tape()
+        used: dict[int, None] = {self._seeds[0][1]: None}
 
-        def body(read: Callable[[int, Any], Any], tape: Any) -> dict[Any, Any]:
-            totals: dict[int, Any] = {}
-            for offset in sorted(offsets):
-                for leaf, part in self._pulled_back(read, tape, offset).items():
-                    inside = np.where(read(mask, -offset), part, 0) if margin else part
-                    add_to(totals, leaf.source, inside)
-            return totals
+        def note(source: int, _: Any) -> Any:
+            used[source] = None
+            return tape.leaf("operand", 0)
+
+        self.keys = list(self._body(note, tape))
+        operands = [k for k in used if k in range(len(wanted)) and k not in self._fields]
+        self._plain = [k for k in operands if not (varies[k] and self._reads_operands_away())]
+        self._windowed = [k for k in used if k not in self._plain]
+
+    @abstractmethod
+    def gradients(self, arrays: Sequence[Any]) -> dict[int, Any]: ...
+
+    @abstractmethod
+    def _body(self, read: _Read, tape: Any) -> dict[Any, Any]:
+        """The map's results, each under a key."""
+
+    @abstractmethod
+    def _options(self) -> dict[str, Any]:
+        """Those of the map."""
+
+    def _reads_operands_away(self) -> bool:
+        """Whether the body reads them at other points than its own."""
+        return False
+
+    @functools.cached_property
+    def _map(self) -> Prepared:
+        sources = [*self._windowed, *self._plain]
+
+        def function(windows: Sequence[Window], *values: Any) -> tuple[Any, ...]:
+            given = dict(zip(sources, [*windows, *values], strict=True))
+
+            def read(source: int, offset: Any) -> Any:
+                return given[source] if source in self._plain else given[source][offset]
+
+            return tuple(self._body(read, windows[0]._tape).values())
+
+        lines, values = map(StandIn, self._windowed[1:]), map(StandIn, self._plain)
+        return Prepared(lambda x: map_lines(function, (x, *lines), *values, **self._options()))
+
+    def _run(self, arrays: Sequence[Any], lines_of: Callable[[int], Any]) -> dict[Any, Any]:
+        given = {k: arrays[k] for k in self._plain} | {k: lines_of(k) for k in self._windowed}
+        results = self._map(given[self._windowed[0]], given, self._axis)
+        return dict(zip(self.keys, results, strict=True))
+
+
+class _Gathering(_Adjoint):
+    # One more source, which is true within the line and false in its margins.
+    _MASK = -1
+
+    def gradients(self, arrays: Sequence[Any]) -> dict[int, Any]:
+        axis, margin, length = self._axis, self._margin, arrays[0].shape[self._axis]
 
         def with_margins(source: int) -> Any:
-            if source == mask:
-                g = self._arrays[-1]
-                ones = framework(g).filled(g, with_length([1] * g.ndim, axis, self._length), 1)
+            if source == self._MASK:
+                g = arrays[self._seeds[-1][1]]
+                ones = framework(g).filled(g, with_length([1] * g.ndim, axis, length), 1)
                 return padded(ones != 0, axis, margin, margin)
-            whole = stretched(self._arrays[source], axis, self._length)
             outside = (self._mode, self._cval) if source in self._fields else ()
-            return padded(whole, axis, margin, margin, *outside)
+            return padded(stretched(arrays[source], axis, length), axis, margin, margin, *outside)
 
-        totals = self._run(body, with_margins, offsets != {0}, mode="nearest" if margin else "wrap")
         return {
             k: folded(
                 each, axis, margin, margin, self._mode if k in self._fields else Mode.constant
             )
-            for k, each in totals.items()
+            for k, each in self._run(arrays, with_margins).items()
         }
 
-    def scattered(self) -> dict[int, Any]:
-        """With computed offsets, a point cannot know its readers. Each sends its part instead."""
-        recording, options = self._operation.recording, self._operation.options
-        mode, cval = options["boundary"]
+    @functools.cached_property
+    def _offsets(self) -> list[int]:
+        return sorted({leaf.offset for leaf in self._recording.leaves.values()})
 
-        def body(read: Callable[[int, Any], Any], tape: Any) -> dict[Any, Any]:
-            replay = Replay(recording, tape, read)
-            seeds = [(line, read(source, 0)) for line, source in self._seeds]
-            parts: dict[Any, Any] = replay.pull_back(seeds, lambda leaf: self._wanted[leaf.source])
-            return parts | {leaf.base: replay[leaf.base] for leaf in parts if leaf.base is not None}
+    @functools.cached_property
+    def _margin(self) -> int:
+        return 0 if self._mode is Mode.periodic else max(map(abs, self._offsets), default=0)
 
-        reach = self._operation.trace.reach
-        found = self._run(body, self._arrays.__getitem__, False, mode=mode, cval=cval, reach=reach)
+    def _reads_operands_away(self) -> bool:
+        return self._offsets != [0]
+
+    def _options(self) -> dict[str, Any]:
+        return {"mode": "nearest" if self._margin else "wrap"}
+
+    def _body(self, read: _Read, tape: Any) -> dict[Any, Any]:
+        totals: dict[int, Any] = {}
+        for offset in self._offsets:
+            for leaf, part in self._pulled_back(read, tape, offset).items():
+                inside = np.where(read(self._MASK, -offset), part, 0) if self._margin else part
+                add_to(totals, leaf.source, inside)
+        return totals
+
+    def _pulled_back(self, read: _Read, tape: Any, away: int) -> dict[Leaf, Any]:
+        """What the point that reads this one at the offset `away` adds to its gradients."""
+        replay = Replay(self._recording, tape, lambda k, offset: read(k, offset - away))
+        return replay.pull_back(
+            [(line, read(source, -away)) for line, source in self._seeds],
+            lambda leaf: self._wanted[leaf.source] and leaf.offset == away,
+        )
+
+
+class _Scattering(_Adjoint):
+    """With computed offsets, a point cannot know its readers. Each sends its part instead."""
+
+    def gradients(self, arrays: Sequence[Any]) -> dict[int, Any]:
+        found = self._run(arrays, arrays.__getitem__)
         totals: dict[int, Any] = {}
         for leaf, part in found.items():
             if not isinstance(leaf, Leaf):
@@ -112,51 +186,17 @@ class _Adjoint:
                 add_to(totals, leaf.source, sent_back(part, self._axis, leaf.offset, self._mode))
             else:
                 total = framework(part).filled(part, part.shape) if total is None else total
+                mode = self._options()["mode"]
                 spread = Spread.made(axis=self._axis, mode=mode, offset=leaf.offset)
                 (totals[leaf.source],) = spread(total, part, found[leaf.base])
         return totals
 
-    def _pulled_back(
-        self, read: Callable[[int, Any], Any], tape: Any, away: int
-    ) -> dict[Leaf, Any]:
-        """What the point that reads this one at the offset `away` adds to its gradients."""
-        replay = Replay(self._operation.recording, tape, lambda k, offset: read(k, offset - away))
-        return replay.pull_back(
-            [(line, read(source, -away)) for line, source in self._seeds],
-            lambda leaf: self._wanted[leaf.source] and leaf.offset == away,
-        )
+    def _options(self) -> dict[str, Any]:
+        mode, cval = self._operation.options["boundary"]
+        return {"mode": mode, "cval": cval, "reach": self._operation.trace.reach}
 
-    def _run(
-        self, body: _Body, array_for: Callable[[int], Any], reads_away: bool, **options: Any
-    ) -> dict[Any, Any]:
-        """Runs the body as a map over only those sources that it reads.
-
-        `reads_away` says whether it reads the operands at other points than its own.
-        """
-        tape = new_tape()
-        used: dict[int, None] = {self._seeds[0][1]: None}
-
-        def note(source: int, _: Any) -> Any:
-            used[source] = None
-            return tape.leaf("operand", 0)
-
-        keys = list(body(note, tape))
-        if not keys:
-            return {}
-        operands = [k for k in used if k < len(self._wanted) and k not in self._fields]
-        of_lines = [k for k in operands if self._arrays[k].shape[self._axis] == 1]
-        plain = of_lines if reads_away else operands
-        windowed = [k for k in used if k not in plain]
-
-        def function(windows: Sequence[Window], *values: Any) -> tuple[Any, ...]:
-            given = dict(zip([*windowed, *plain], [*windows, *values], strict=True))
-
-            def read(source: int, offset: Any) -> Any:
-                return given[source] if source in plain else given[source][offset]
-
-            return tuple(body(read, windows[0]._tape).values())
-
-        lines = tuple(map(array_for, windowed))
-        values = [self._arrays[k] for k in plain]
-        results = map_lines(function, lines, *values, axis=self._axis, **options)
-        return dict(zip(keys, results, strict=True))
+    def _body(self, read: _Read, tape: Any) -> dict[Any, Any]:
+        replay = Replay(self._recording, tape, read)
+        seeds = [(line, read(source, 0)) for line, source in self._seeds]
+        parts: dict[Any, Any] = replay.pull_back(seeds, lambda leaf: self._wanted[leaf.source])
+        return parts | {leaf.base: replay[leaf.base] for leaf in parts if leaf.base is not None}

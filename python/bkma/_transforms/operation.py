@@ -37,6 +37,11 @@ class Backward(NamedTuple):
     # these are as in JAX: the conjugates of PyTorch's.
     cotangents: Sequence[Any]
 
+    def cotangent_sources(self) -> tuple[int | None, ...]:
+        """The place of each cotangent in a list of the arrays and then the cotangents, or None."""
+        numbered = enumerate(self.cotangents, len(self.arrays))
+        return tuple(None if each is None else k for k, each in numbered)
+
     def widened(self) -> "Backward":
         """With cotangents of 32 bits at least, if a gradient is a sum or is wider than x.
 
