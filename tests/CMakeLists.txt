@@ -14,6 +14,11 @@ option(BKMA_TEST_EMULATED_OPERATORS "Compile the built-in operators again, for t
 string(REPLACE cpu gpu library_device ${bkma_BACKEND})
 add_compile_definitions(BKMA_TEST_LIBRARY_DEVICE="${library_device}")
 
+# Tests spend most of their time in the emulator's scheduler unless it is optimised, so it is in any build.
+add_library(bkma_emulator STATIC support/emulated_gpu.cpp)
+target_link_libraries(bkma_emulator PRIVATE bkma::core bkma_warnings Boost::context)
+target_compile_options(bkma_emulator PRIVATE -O2)
+
 # One suite for every device.
 set(shared_suite
   pattern/arguments_test.cpp pattern/composite_test.cpp pattern/inner_trips_test.cpp
@@ -27,8 +32,8 @@ if(BKMA_TEST_HOST)
   find_package(Eigen3 REQUIRED NO_MODULE)
   add_executable(bkma-test ${shared_suite}
     backend/half_test.cpp backend/queue_test.cpp core/occupancy_test.cpp core/overlap_test.cpp core/planner_test.cpp
-    core/convert_test.cpp core/foreign_arrays_test.cpp core/view_test.cpp pattern/silence_test.cpp support/emulated_gpu.cpp)
-  target_link_libraries(bkma-test PRIVATE bkma::core bkma_warnings Boost::context Eigen3::Eigen GTest::gtest_main)
+    core/convert_test.cpp core/foreign_arrays_test.cpp core/view_test.cpp pattern/silence_test.cpp)
+  target_link_libraries(bkma-test PRIVATE bkma::core bkma_warnings bkma_emulator Eigen3::Eigen GTest::gtest_main)
   # Quicker to compile. Under GCC the CPU's inner loops are optimised in full all the same.
   target_compile_options(bkma-test PRIVATE $<$<CONFIG:Release>:-O1>)
   gtest_discover_tests(bkma-test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
@@ -47,8 +52,8 @@ endif()
 add_executable(bkma-test-operators
   ops/convolution_test.cpp ops/library_queue_test.cpp ops/line_solve_test.cpp
   ops/precision_test.cpp ops/recurrences_test.cpp ops/shift_test.cpp
-  support/devices.cpp support/emulated_gpu.cpp support/random_case.cpp)
-target_link_libraries(bkma-test-operators PRIVATE bkma::bkma bkma_warnings Boost::context GTest::gtest_main)
+  support/devices.cpp support/random_case.cpp)
+target_link_libraries(bkma-test-operators PRIVATE bkma::bkma bkma_warnings bkma_emulator GTest::gtest_main)
 target_compile_options(bkma-test-operators PRIVATE $<$<CONFIG:Release>:-O1>)
 gtest_discover_tests(bkma-test-operators NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
@@ -61,12 +66,12 @@ if(BKMA_TEST_EMULATED_OPERATORS)
     target_sources(bkma_emulated PRIVATE ${source})
   endforeach()
   target_compile_options(bkma_emulated PRIVATE "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/support/emulated_gpu.hpp")
-  target_link_libraries(bkma_emulated PUBLIC bkma::core bkma_warnings)
+  target_link_libraries(bkma_emulated PUBLIC bkma::core bkma_warnings bkma_emulator)
 
   get_target_property(operator_tests bkma-test-operators SOURCES)
   add_executable(bkma-test-operators-emulated ${operator_tests} ops/chain_test.cpp)
   target_compile_definitions(bkma-test-operators-emulated PRIVATE BKMA_TEST_EMULATED_OPERATORS)
-  target_link_libraries(bkma-test-operators-emulated PRIVATE bkma_emulated Boost::context GTest::gtest_main)
+  target_link_libraries(bkma-test-operators-emulated PRIVATE bkma_emulated GTest::gtest_main)
   gtest_discover_tests(bkma-test-operators-emulated TEST_PREFIX emulated. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 endif()
 

@@ -1,8 +1,11 @@
 import os
+import shlex
+import subprocess
 
 import bkma
 import pytest
 import torch
+from bkma._jit import headers, host_compiler
 from support import Place
 
 ON_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -52,4 +55,21 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         if "BKMA_CACHE" not in os.environ:
             patch.setenv("BKMA_CACHE", str(tmp_path_factory.mktemp("cache")))
+            patch.setenv("CXX", with_precompiled_headers(tmp_path_factory.mktemp("headers")))
         yield
+
+
+def with_precompiled_headers(folder):
+    """The compiler's command. Reading the headers is otherwise up to half of each compilation.
+
+    GCC takes whichever file in `cpu.hpp.gch` suits its options, and else reads the header itself.
+    """
+    compiler = host_compiler.command()
+    precompiled = folder / "bkma/jit/cpu.hpp.gch"
+    precompiled.mkdir(parents=True)
+    (folder / "all.hpp").write_text("#include <bkma/jit/cpu.hpp>\n")
+    flags = [*host_compiler.flags_for_this_cpu(), f"-I{headers.FOLDER}"]
+    for level in "-O0", "-O2":
+        output = ["-c", folder / "all.hpp", "-o", precompiled / level]
+        subprocess.run([*compiler, *flags, level, *output], check=True)
+    return shlex.join([*compiler, f"-I{folder}"])

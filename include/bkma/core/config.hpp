@@ -76,6 +76,9 @@
 // Not for the host: GCC's `flatten` stops at the calls in a function that was forced inline.
 #if defined(BKMA_DETAIL_NVCC) && defined(__CUDA_ARCH__)
 #define BKMA_DETAIL_FORCE_INLINE __forceinline__
+#elif defined(BKMA_DETAIL_HIP) && !defined(__OPTIMIZE__)
+// Inlined but not optimised, the kernels would be huge, and take twice as long to compile.
+#define BKMA_DETAIL_FORCE_INLINE inline
 #elif defined(BKMA_DETAIL_DEVICE_PASS) || defined(BKMA_DETAIL_OMP_TARGET)
 #define BKMA_DETAIL_FORCE_INLINE __attribute__((always_inline)) inline
 #else

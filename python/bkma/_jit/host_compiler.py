@@ -42,10 +42,13 @@ def command() -> list[str]:
     raise RuntimeError(f"your own operators need a C++ compiler on the CPU, but {cause}; {_REMEDY}")
 
 
-def compiled(source: str) -> _native.CompiledStep:
-    compiler = command()
+def flags_for_this_cpu() -> list[str]:
     vector_bytes = _native.vector_bytes()
-    flags = [*_FLAGS, *_VECTOR_FLAGS[vector_bytes], f"-DBKMA_DETAIL_VECTOR_BYTES={vector_bytes}"]
+    return [*_FLAGS, *_VECTOR_FLAGS[vector_bytes], f"-DBKMA_DETAIL_VECTOR_BYTES={vector_bytes}"]
+
+
+def compiled(source: str) -> _native.CompiledStep:
+    compiler, flags = command(), flags_for_this_cpu()
     tools = [headers.identity_of_tool(path) for path in map(shutil.which, compiler) if path]
     system = [platform.machine(), os.confstr("CS_GNU_LIBC_VERSION") or ""]
     variables = [os.environ.get(name, "") for name in _VARIABLES_OF_COMPILERS]
