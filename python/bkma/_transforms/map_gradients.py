@@ -13,7 +13,7 @@ import numpy as np
 
 from .._elements import computed_as
 from .._jit.running import boundary
-from .._jit.values import Window, new_tape
+from .._jit.values import Window
 from .._native import Mode
 from .._patterns import map as map_lines
 from .arrays import (
@@ -28,14 +28,11 @@ from .arrays import (
 )
 from .operation import Backward
 from .prepared import Prepared, StandIn
-from .replay import Leaf, Replay, add_to
+from .replay import Leaf, Read, Replay, add_to, dry_run
 from .spread import Spread
 
 if TYPE_CHECKING:
     from .traced import Traced
-
-# Gives the value of a source at an offset.
-_Read = Callable[[int, Any], Any]
 
 
 def map_gradients(operation: "Traced", given: Backward) -> dict[int, Any]:
@@ -70,15 +67,8 @@ class _Adjoint(ABC):
         pairs = zip(operation.trace.results, cotangents, strict=True)
         self._seeds = [(line, source) for line, source in pairs if source is not None]
 
-        tape = new_tape()
-        used: dict[int, None] = {self._seeds[0][1]: None}
-
-        def note(source: int, _: Any) -> Any:
-            used[source] = None
-            return tape.leaf("operand", 0)
-
-        self.keys = list(self._body(note, tape))
-        operands = [k for k in used if k in range(len(wanted)) and k not in self._fields]
+        used, self.keys = dry_run(self._body, [self._seeds[0][1]])
+        operands = [k for k in used if 0 <= k < len(wanted) and k not in self._fields]
         self._plain = [k for k in operands if not (varies[k] and self._reads_operands_away())]
         self._windowed = [k for k in used if k not in self._plain]
 
@@ -86,15 +76,15 @@ class _Adjoint(ABC):
     def gradients(self, arrays: Sequence[Any]) -> dict[int, Any]: ...
 
     @abstractmethod
-    def _body(self, read: _Read, tape: Any) -> dict[Any, Any]:
+    def _body(self, read: Read, tape: Any) -> dict[Any, Any]:
         """The map's results, each under a key."""
 
     @abstractmethod
     def _options(self) -> dict[str, Any]:
-        """Those of the map."""
+        """The map's keyword arguments."""
 
     def _reads_operands_away(self) -> bool:
-        """Whether the body reads them at other points than its own."""
+        """Whether the body reads the operands at other points than its own."""
         return False
 
     @functools.cached_property
@@ -154,7 +144,7 @@ class _Gathering(_Adjoint):
     def _options(self) -> dict[str, Any]:
         return {"mode": "nearest" if self._margin else "wrap"}
 
-    def _body(self, read: _Read, tape: Any) -> dict[Any, Any]:
+    def _body(self, read: Read, tape: Any) -> dict[Any, Any]:
         totals: dict[int, Any] = {}
         for offset in self._offsets:
             for leaf, part in self._pulled_back(read, tape, offset).items():
@@ -162,7 +152,7 @@ class _Gathering(_Adjoint):
                 add_to(totals, leaf.source, inside)
         return totals
 
-    def _pulled_back(self, read: _Read, tape: Any, away: int) -> dict[Leaf, Any]:
+    def _pulled_back(self, read: Read, tape: Any, away: int) -> dict[Leaf, Any]:
         """What the point that reads this one at the offset `away` adds to its gradients."""
         replay = Replay(self._recording, tape, lambda k, offset: read(k, offset - away))
         return replay.pull_back(
@@ -175,7 +165,7 @@ class _Scattering(_Adjoint):
     """With computed offsets, a point cannot know its readers. Each sends its part instead."""
 
     def gradients(self, arrays: Sequence[Any]) -> dict[int, Any]:
-        found = self._run(arrays, arrays.__getitem__)
+        found, mode = self._run(arrays, arrays.__getitem__), self._options()["mode"]
         totals: dict[int, Any] = {}
         for leaf, part in found.items():
             if not isinstance(leaf, Leaf):
@@ -186,7 +176,6 @@ class _Scattering(_Adjoint):
                 add_to(totals, leaf.source, sent_back(part, self._axis, leaf.offset, self._mode))
             else:
                 total = framework(part).filled(part, part.shape) if total is None else total
-                mode = self._options()["mode"]
                 spread = Spread.made(axis=self._axis, mode=mode, offset=leaf.offset)
                 (totals[leaf.source],) = spread(total, part, found[leaf.base])
         return totals
@@ -195,7 +184,7 @@ class _Scattering(_Adjoint):
         mode, cval = self._operation.options["boundary"]
         return {"mode": mode, "cval": cval, "reach": self._operation.trace.reach}
 
-    def _body(self, read: _Read, tape: Any) -> dict[Any, Any]:
+    def _body(self, read: Read, tape: Any) -> dict[Any, Any]:
         replay = Replay(self._recording, tape, read)
         seeds = [(line, read(source, 0)) for line, source in self._seeds]
         parts: dict[Any, Any] = replay.pull_back(seeds, lambda leaf: self._wanted[leaf.source])

@@ -9,8 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._jit.values import new_tape
 from .._native import Tape
 from .derivatives import RULES
+
+# Gives the value of a source at an offset.
+Read = Callable[[int, Any], Any]
 
 _SUMS = ("add", "subtract", "positive", "negative", "astype:float32", "astype:float64")
 # For each of these, the sets of its arguments that it is linear in.
@@ -76,8 +80,7 @@ class Recording:
 class Replay:
     """Puts a line of the recording on the tape when it is first needed."""
 
-    def __init__(self, recording: Recording, tape: Tape, read: Callable[[int, Any], Any]) -> None:
-        """``read(source, offset)`` gives a leaf's value."""
+    def __init__(self, recording: Recording, tape: Tape, read: Read) -> None:
         self.recording, self.tape = recording, tape
         self._read = read
         self._values: dict[int, Any] = {}
@@ -171,6 +174,20 @@ class _At:
             return value
         tape = self._replay.tape
         return np.where(tape.apply("astype:bool", tape.apply("literal:int:1")), value, value)
+
+
+def dry_run(
+    body: Callable[[Read, Tape], dict[Any, Any]], first: Iterable[int]
+) -> tuple[list[int], list[Any]]:
+    """The sources that `body` reads, after those in `first`, and the keys of what it gives."""
+    tape, used = new_tape(), dict.fromkeys(first)
+
+    def note(source: int, _: Any) -> Any:
+        used[source] = None
+        return tape.leaf("operand", 0)
+
+    keys = list(body(note, tape))
+    return list(used), keys
 
 
 def add_to(totals: dict[Any, Any], key: Any, term: Any) -> None:

@@ -5,19 +5,19 @@ runs in parallel. The states that it needs are computed again, and never saved.
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._elements import ELEMENTS, is_inexact
-from .._jit.values import Nearby, new_tape
+from .._jit.values import Nearby
 from .._native import Mode, most_operands
 from .._patterns import sweep
 from .arrays import along, sent_back
 from .operation import Backward, Operation
 from .prepared import Prepared, StandIn
-from .replay import Leaf, Replay, add_to
+from .replay import Leaf, Read, Replay, add_to, dry_run
 
 if TYPE_CHECKING:
     from .traced import Traced
@@ -55,7 +55,10 @@ class _Adjoint:
         inits = {k: operation.recording.leaves.get(trace.inits[k]) for k in self._carried}
         self._inits = {k: leaf.source for k, leaf in inits.items() if leaf and wanted[leaf.source]}
 
-        sources, leaves = self._read_and_found()
+        sources, leaves = dry_run(
+            lambda read, tape: self._step(tape.like("state", self._entering), read, tape)[1],
+            [source for _, source in self._seeds],
+        )
         self._lead = sources[0] if self._seeds else 0
         self._states = [source for source in sources if source < 0]
         # A step takes only so many arrays, so many gradients need several sweeps.
@@ -81,20 +84,8 @@ class _Adjoint:
             totals[source] = leaving[list(self._carried).index(k)][along(axis, None)]
         return totals
 
-    def _read_and_found(self) -> tuple[list[int], list[Leaf]]:
-        """The sources that a step backwards reads, and the leaves that it gives a gradient."""
-        tape = new_tape()
-        used = dict.fromkeys(source for _, source in self._seeds)
-
-        def note(source: int, _: Any) -> Any:
-            used[source] = None
-            return tape.leaf("operand", 0)
-
-        _, parts = self._step(tape.like("state", self._entering), note, tape)
-        return list(used), list(parts)
-
     def _step(
-        self, carried: Sequence[Any], read: Callable[[int, Any], Any], tape: Any
+        self, carried: Sequence[Any], read: Read, tape: Any
     ) -> tuple[tuple[Any, ...], dict[Leaf, Any]]:
         """From the gradient of the state after a point: that of the one before, and the leaves'."""
         seeds = [(line, read(source, 0)) for line, source in self._seeds]
