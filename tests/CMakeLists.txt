@@ -14,7 +14,7 @@ option(BKMA_TEST_EMULATED_OPERATORS "Compile the built-in operators again, for t
 string(REPLACE cpu gpu library_device ${bkma_BACKEND})
 add_compile_definitions(BKMA_TEST_LIBRARY_DEVICE="${library_device}")
 
-# Tests spend most of their time in the emulator's scheduler unless it is optimised, so it is in any build.
+# The emulator is optimised in every build, or its scheduler would take most of the tests' time.
 add_library(bkma_emulator STATIC support/emulated_gpu.cpp)
 target_link_libraries(bkma_emulator PRIVATE bkma::core bkma_warnings Boost::context)
 target_compile_options(bkma_emulator PRIVATE -O2)

@@ -45,7 +45,7 @@ def many_threads():
 
 @pytest.fixture
 def quick_compiles(monkeypatch):
-    """For tests of the mathematics of many small operators. This takes a quarter of the time."""
+    """Compiles unoptimised, in a third of the time, for tests of many operators' mathematics."""
     monkeypatch.setenv("CXX", f"{os.environ.get('CXX', 'c++')} -O0")
 
 

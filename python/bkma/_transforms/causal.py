@@ -51,7 +51,9 @@ def causal_gradients(
 
 @functools.cache
 def _backward_sweep(terms: int, taps: int, has_ages: bool, activation: str | None) -> Prepared:
-    """Its state has the sums for the terms, the gradients of the results that follow the point and
+    """The sweep that gives all the gradients, from that of the result.
+
+    Its state has the sums for the terms, the gradients of the results that follow the point and
     also read it, nearest first, and the number of points that the piece has swept.
     """
     held = taps - 1

@@ -87,6 +87,7 @@ class operand_stager<K, Operand, true> {
   }
 
  private:
+  // The margins are not static members, as GCC's offload cannot return a type that has any.
   BKMA_DETAIL_GPU static int lowest_row(const chunk_place& chunk) {
     constexpr int before = margin_of<Operand>.before;
     return before == 0 ? 0 : -static_cast<int>(lesser<index>(before, chunk.own_point));
