@@ -95,9 +95,7 @@ def recurrences(arrays: Arrays) -> Iterator[Case]:
 
 
 def shifts_and_solves(arrays: Arrays) -> Iterator[Case]:
-    """These two take no 16-bit numbers, and no peer has their gradients."""
-    if arrays.dtype != torch.float32:
-        return
+    """No peer has the gradients of these two."""
     x, by = arrays.whole(), arrays.small(*arrays.shape[:2], 1) * 6 - 3
     for words, bound in ("bounded", 3), ("unbounded", None):
         shift = functools.partial(bkma.shift, max_shift=bound)

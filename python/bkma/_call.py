@@ -14,7 +14,8 @@ from ._native import Buffer, Coefficients, Plan, Progress
 from ._tensors import check_listed_tensors
 
 FULL_FLOATS = ("float64", "float32")
-ALL_FLOATS = (*FULL_FLOATS, "float16", "bfloat16")
+HALF_FLOATS = ("float16", "bfloat16")
+ALL_FLOATS = (*FULL_FLOATS, *HALF_FLOATS)
 # More than this on the host, beside an array on a GPU, is more likely a mistake than a table.
 MOST_HOST_COEFFICIENTS = 2**20
 

@@ -150,6 +150,10 @@ class CuPy(NumPy):
 
     module_name = "cupy"
 
+    def converted(self, array: Any, dtype: str) -> Any:
+        with OnCard(array.device.id):
+            return super().converted(array, dtype)
+
     def beside(self, like: Any, values: Any) -> Any:
         with OnCard(like.device.id):
             return super().beside(like, values)

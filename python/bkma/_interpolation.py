@@ -27,7 +27,7 @@ FILTER_MODES = dict.fromkeys(NDIMAGE_MODES, Mode.mirror) | {
 SCIPY_PADDING = 12
 
 
-@keeps_plans("by")
+@keeps_plans("by", widens_halves=True)
 def shift(
     x: Array,
     by: Any,
@@ -73,7 +73,7 @@ def shift(
     return cast(Array, call.run(step, axis))
 
 
-@keeps_plans()
+@keeps_plans(widens_halves=True)
 def spline_filter1d(
     x: Array, order: int = 3, axis: int = -1, *, mode: NdimageMode = "mirror", out: Any = None
 ) -> Array:

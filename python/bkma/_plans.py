@@ -15,7 +15,7 @@ import numpy as np
 
 from . import _native
 from ._array_kinds import NUMBER_TYPES, kind_of
-from ._call import FINISHED_CALLS, Call, raise_explained
+from ._call import FINISHED_CALLS, HALF_FLOATS, Call, raise_explained
 from ._frameworks import framework_of
 from ._jit.pending import Pending
 from ._jit.step import Step
@@ -42,12 +42,13 @@ def new_plans(names: Sequence[str], roles: Sequence[Role], lines: str) -> Operat
 
 
 def keeps_plans(
-    *coefficients: str, lines: str = "x", examined: Sequence[str] = ()
+    *coefficients: str, lines: str = "x", examined: Sequence[str] = (), widens_halves: bool = False
 ) -> Callable[[_Operator], _Operator]:
     """Decorates an operator, given the names of the parameters that may be arrays, beside `out`.
 
     `examined` are coefficients that the operator passes with `for_planning`. If it looks at the
-    values of any other array, it must call `Call.keep_no_plan`.
+    values of any other array, it must call `Call.keep_no_plan`. With `widens_halves`, lines of 16
+    bits reach the operator as a copy in float32.
     """
     roles = (
         {lines: Role.input, "out": Role.output}
@@ -74,6 +75,10 @@ def keeps_plans(
             if type(x) is Pending:
                 given = signature.bind(*args, **kwargs).arguments
                 return _add_to_chain(operator, given, lines, examined)
+            if widens_halves and (own := framework_of(x)) and own.dtype(x) in HALF_FLOATS:
+                from ._halves import through_float32
+
+                return through_float32(call, signature.bind(*args, **kwargs).arguments, lines)
             try:
                 return plan_and_keep(lambda: operator(*args, **kwargs), plans, args, kwargs)
             except Transformed as found:

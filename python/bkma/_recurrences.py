@@ -10,7 +10,7 @@ from ._call import ALL_FLOATS, FULL_FLOATS, Call, as_array
 from ._plans import keeps_plans
 
 
-@keeps_plans("lower", "diag", "upper", lines="rhs")
+@keeps_plans("lower", "diag", "upper", lines="rhs", widens_halves=True)
 def solve_tridiagonal(
     lower: Any,
     diag: Any,

@@ -37,10 +37,11 @@ REFUSALS = [
         lambda x, put: bkma.conv1d(x, WEIGHT[:2], padding=1, out=x[:2]),
     ),
     (TypeError, "x has dtype int64.*convert it with x", lambda x, put: bkma.cumsum(put([1, 2]))),
+    (TypeError, "rhs has dtype int64", lambda x, put: bkma.solve_tridiagonal(0, 1, 0, put([1, 2]))),
     (
         TypeError,
-        "rhs has dtype float16",
-        lambda x, put: bkma.solve_tridiagonal(0, 1, 0, put(np.ones(2, np.float16))),
+        "x has dtype float16",
+        lambda x, put: bkma.sosfilt([1, 0, 0, 1, 0, 0], put(np.ones(2, np.float16))),
     ),
     (TypeError, "weights has dtype complex", lambda x, put: bkma.correlate1d(x, [1j], out=x)),
     (TypeError, "weights is not an array", lambda x, put: bkma.correlate1d(x, [1, [2]], out=x)),
