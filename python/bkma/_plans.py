@@ -82,7 +82,8 @@ def keeps_plans(
             try:
                 return plan_and_keep(lambda: operator(*args, **kwargs), plans, args, kwargs)
             except Transformed as found:
-                refusal = found
+                # The traceback holds this frame, and such a cycle would keep the arrays alive.
+                refusal = found.with_traceback(None)
             from ._transforms.built_ins import call_built_in
 
             every = defaults | dict(zip(names, args, strict=False)) | kwargs

@@ -3,7 +3,9 @@
 import collections
 import enum
 import functools
+import gc
 import io
+import weakref
 
 import bkma
 import bkma.torch
@@ -289,3 +291,17 @@ def test_the_layer_follows_autocast(device):
     y.sum().backward()
     assert (y.dtype, layer.weight.grad.dtype) == (torch.bfloat16, torch.float32)
     assert_close(y.float(), layer(x), atol=0.03, rtol=0)
+
+
+@pytest.mark.parametrize("call", [bkma.cumsum, lambda x: bkma.map(lambda u: 2 * u[1], x)])
+def test_arrays_are_freed_without_the_garbage_collector(call):
+    x = torch.ones(3, requires_grad=True)
+    call(x)
+    gc.disable()
+    try:
+        x = x.clone()
+        call(x)
+        seen, x = weakref.ref(x), None
+        assert seen() is None
+    finally:
+        gc.enable()

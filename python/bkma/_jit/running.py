@@ -32,7 +32,8 @@ def submit(step: Step, x: Any, out: Any, axis: int, results: int, finals: int) -
     except Transformed as found:
         if step.code[0] != "traced":
             raise
-        refusal = found
+        # The traceback holds this frame, and such a cycle would keep the arrays alive.
+        refusal = found.with_traceback(None)
     from .._transforms.traced import call_traced
 
     return call_traced(refusal, step, x, out, axis)
