@@ -33,6 +33,8 @@ set(sources
   interpolation/spline_filter.cpp
   convolution/conv1d.cpp convolution/conv1d_half.cpp convolution/correlate1d.cpp convolution/fir.cpp
   tridiagonal/tridiagonal.cpp tridiagonal/tridiagonal_per_line.cpp tridiagonal/tridiagonal_shared.cpp
+  banded/banded.cpp banded/banded_per_line.cpp banded/banded_shared.cpp
+  splines/interpolate.cpp splines/interpolate_transposed.cpp splines/spline_basis.cpp splines/spline_plan.cpp
   iir/sosfilt.cpp
   common/coefficients.cpp common/library_queue.cpp)
 if(bkma_BACKEND STREQUAL "cpu" AND NOT DEFINED CMAKE_UNITY_BUILD)

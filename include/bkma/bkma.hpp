@@ -7,6 +7,7 @@
 #include <bkma/ops/built_in.hpp>
 #include <bkma/ops/copy.hpp>
 #include <bkma/ops/filter.hpp>
+#include <bkma/ops/interpolate.hpp>
 #include <bkma/ops/lagrange.hpp>
 #include <bkma/ops/recurrence.hpp>
 #include <bkma/ops/vegas.hpp>

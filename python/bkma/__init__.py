@@ -24,7 +24,9 @@ from ._patterns import map as map
 from ._patterns import reduce as reduce
 from ._patterns import sweep
 from ._plans import clear_plans
-from ._recurrences import cumsum, linear_recurrence, solve_tridiagonal, sosfilt
+from ._recurrences import cumsum, linear_recurrence, sosfilt
+from ._solves import solve_banded, solve_tridiagonal
+from ._splines import interpolate
 
 
 def __getattr__(name: str) -> object:
@@ -49,10 +51,12 @@ __all__ = [
     "cumsum",
     "explain",
     "get_num_threads",
+    "interpolate",
     "linear_recurrence",
     "set_num_threads",
     "shift",
     "show_config",
+    "solve_banded",
     "solve_tridiagonal",
     "sosfilt",
     "spline_filter1d",

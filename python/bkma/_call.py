@@ -48,6 +48,11 @@ def as_array(name: str, given: Any) -> tuple[Any, NumPy]:
         raise TypeError(f"{name} is not an array of numbers: {cause}") from None
 
 
+def has_channels_last(strides: Sequence[int]) -> bool:
+    """A result of another shape keeps this order of its axes, as a convolution layer's does."""
+    return len(strides) in (2, 3) and abs(strides[-2]) < abs(strides[-1])
+
+
 def _place(buffer: Buffer) -> str:
     return "the CPU" if buffer.device is None else f"CUDA device {buffer.device}"
 
@@ -288,9 +293,7 @@ class Call:
             return self._out, self._checked_output(self._out_framework, shape, dtype)
         if shape == self.input.shape:
             return self.new_like_input(dtype)
-        if self._framework.has_streams and abs(self.input.strides[-2]) < abs(
-            self.input.strides[-1]
-        ):
+        if self._framework.has_streams and has_channels_last(self.input.strides):
             empty, extents = self._framework.empty_transposed, tuple(shape)
             return self._allocate(lambda x: empty(x, extents))
         return self.new(shape)

@@ -175,6 +175,48 @@ class SolveTridiagonal(_Step):
         /,
     ) -> None: ...
 
+class SolveBanded(_Step):
+    def __init__(
+        self,
+        lower: int,
+        upper: int,
+        ab: Coefficients,
+        periodic: bool,
+        check: bool,
+        transposed: bool,
+        /,
+    ) -> None: ...
+
+class SplineEnds(enum.Enum):
+    not_a_knot = 0
+    periodic = 1
+    natural = 2
+    clamped = 3
+    given = 4
+
+class EndDerivative:
+    def __init__(self, order: int, value: Coefficients, /) -> None: ...
+
+class Spline:
+    def __init__(
+        self,
+        grid: Sequence[float],
+        degree: int,
+        ends: SplineEnds,
+        first: Sequence[EndDerivative],
+        last: Sequence[EndDerivative],
+        knots: Sequence[float],
+        period: float | None,
+        derivative: int,
+        outside: Boundary | None,
+        /,
+    ) -> None: ...
+
+class Interpolate(_Step):
+    def __init__(self, spline: Spline, at: Coefficients, /) -> None: ...
+
+class InterpolateTransposed(Interpolate): ...
+
 class Cumsum(_Step):
     def __init__(self, reverse: bool, /) -> None: ...
 

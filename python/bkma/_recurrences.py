@@ -10,39 +10,6 @@ from ._call import ALL_FLOATS, FULL_FLOATS, Call, as_array
 from ._plans import keeps_plans
 
 
-@keeps_plans("lower", "diag", "upper", lines="rhs", widens_halves=True)
-def solve_tridiagonal(
-    lower: Any,
-    diag: Any,
-    upper: Any,
-    rhs: Array,
-    axis: int = -1,
-    *,
-    periodic: bool = False,
-    check: bool = True,
-    out: Any = None,
-) -> Array:
-    """Solves ``lower[i] x[i-1] + diag[i] x[i] + upper[i] x[i+1] = rhs[i]`` along `axis`.
-
-    Each coefficient is a number, a vector along the axis, or an array that broadcasts against
-    `rhs`, and is left unchanged. Unless `periodic`, ``lower[0]`` and ``upper[-1]`` are ignored.
-
-    Matrices that are diagonally dominant or positive definite are fastest. Others are solved with
-    row exchanges where they need them. A line whose matrix is singular becomes NaN. With `check`,
-    the call waits for its work and then raises numpy.linalg.LinAlgError, a ValueError, naming that
-    line. `out` may be `rhs`.
-    """
-    call = Call.on(rhs, out, FULL_FLOATS, "rhs")
-    step = _native.SolveTridiagonal(
-        call.coefficients("lower", lower),
-        call.coefficients("diag", diag),
-        call.coefficients("upper", upper),
-        bool(periodic),
-        bool(check),
-    )
-    return cast(Array, call.run(step, axis))
-
-
 @keeps_plans()
 def cumsum(x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) -> Array:
     """The running sum along `axis`, from the end if `reverse`. `out` may be `x`."""

@@ -2,7 +2,7 @@
 #include "bindings.hpp"
 #include "chain.hpp"
 
-#include <bkma/ops/built_in.hpp>
+#include <bkma/ops/interpolate.hpp>
 
 #include <cxxabi.h>
 #include <nanobind/stl/optional.h>
@@ -78,15 +78,36 @@ built_in_link link_of(const Step& step, const buffer& like) {
   });
 }
 
+template <class Struct, class... Fields>
+auto add_struct(nb::module_& native, const char* name) {
+  return nb::class_<Struct>(native, name)
+      .def(
+          "__init__", [](Struct* made, const Fields&... fields) { new (made) Struct{fields...}; },
+          (static_cast<void>(sizeof(Fields)), nb::arg().none())...);
+}
+
 template <class Step, class... Fields>
 auto add_step(nb::module_& native, const char* name) {
-  return nb::class_<Step>(native, name)
-      .def(
-          "__init__", [](Step* made, const Fields&... fields) { new (made) Step{fields...}; },
-          (static_cast<void>(sizeof(Fields)), nb::arg().none())...)
+  return add_struct<Step, Fields...>(native, name)
       .def("run", run_step<Step>)
       .def("explain", explain_step<Step>)
       .def("link", link_of<Step>);
+}
+
+void add_splines(nb::module_& native) {
+  nb::enum_<spline_ends>(native, "SplineEnds")
+      .value("not_a_knot", spline_ends::not_a_knot)
+      .value("periodic", spline_ends::periodic)
+      .value("natural", spline_ends::natural)
+      .value("clamped", spline_ends::clamped)
+      .value("given", spline_ends::given);
+  using numbers = std::vector<double>;
+  using derivatives = std::vector<end_derivative>;
+  add_struct<end_derivative, int, coefficients>(native, "EndDerivative");
+  add_struct<spline, numbers, int, spline_ends, derivatives, derivatives, numbers,
+             std::optional<double>, int, std::optional<boundary<double>>>(native, "Spline");
+  add_step<interpolate, spline, coefficients>(native, "Interpolate");
+  add_step<detail::interpolate_transposed, spline, coefficients>(native, "InterpolateTransposed");
 }
 
 }  // namespace
@@ -106,6 +127,8 @@ void add_built_in_steps(nb::module_& native) {
   add_step<spline_filter1d, int, boundary_mode>(native, "SplineFilter1d");
   add_step<solve_tridiagonal, coefficients, coefficients, coefficients, bool, bool>(
       native, "SolveTridiagonal");
+  add_step<solve_banded, int, int, coefficients, bool, bool, bool>(native, "SolveBanded");
+  add_splines(native);
   add_step<cumsum, bool>(native, "Cumsum");
   add_step<linear_recurrence, coefficients, bool>(native, "LinearRecurrence");
   add_step<sosfilt, coefficients, optional>(native, "Sosfilt")

@@ -2,7 +2,8 @@
 
 import bkma
 import pytest
-from support import check_gradients, leaves_on
+import torch
+from support import check_gradients, check_like, leaves_on
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
@@ -36,3 +37,8 @@ def test_shifts_of_other_degrees(device, method, degree):
 
 def test_a_shift_twice(device):
     check_gradients(bkma.shift, leaves_on(device, (4, 9), (4, 1)), twice=True)
+
+
+def test_shifts_in_float64_beside_lines_in_float32(device):
+    inputs = [*leaves_on(device, (4, 9), dtype=torch.float32), *leaves_on(device, (4, 1))]
+    check_like(bkma.shift, bkma.shift, inputs, 1e-5)

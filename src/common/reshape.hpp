@@ -1,9 +1,12 @@
 // Other ways to see the same memory.
 #pragma once
 
-#include <bkma/core/view.hpp>
+#include <bkma/core/line_table.hpp>
 
+#include <algorithm>
+#include <numeric>
 #include <span>
+#include <vector>
 
 namespace bkma::detail {
 
@@ -79,6 +82,44 @@ view<V> permuted(const view<V>& array, std::span<const int> order) {
   }
   return {array.data(), shape, strides, array.memory()};
 }
+
+/// `count` entries of an axis, from `first` on.
+template <class V>
+view<V> sliced(const view<V>& array, int axis, index first, index count) {
+  return {array.data() == nullptr ? nullptr : array.data() + first * array.strides()[axis],
+          with_extent(array.shape(), axis, count), array.strides(), array.memory()};
+}
+
+/// Numbers the lines of an array in the order of its memory, so that neighbouring numbers are
+/// neighbours there.
+class lines_in_memory_order {
+ public:
+  template <class V>
+  lines_in_memory_order(const view<V>& array, int axis)
+      : order_(static_cast<std::size_t>(array.rank())) {
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::sort(order_, std::greater{}, [&](int each) {
+      return array.shape()[each] > 1 ? std::abs(array.strides()[each]) : largest_index;
+    });
+    place_ = static_cast<int>(std::ranges::find(order_, axis) - order_.begin());
+    for (auto inner = order_.begin() + place_ + 1; inner != order_.end(); ++inner)
+      columns_ *= array.shape()[*inner];
+  }
+
+  /// How many lines interleave.
+  index columns() const { return columns_; }
+
+  /// The lines of any array with the same axes, in that order.
+  template <class V>
+  line_table<V> table(const view<V>& array) const {
+    return {permuted(array, order_), place_};
+  }
+
+ private:
+  std::vector<int> order_;
+  int place_;
+  index columns_ = 1;
+};
 
 /// Entry `k` of the first axis.
 template <class V>

@@ -45,16 +45,8 @@ void report_zero_pivot(device& on, const view<std::int32_t>& failed, int axis) {
   std::vector<std::int32_t> flags(static_cast<std::size_t>(failed.size()));
   on.copy(flags.data(), failed.data(), failed.size() * index{sizeof flags[0]}, transfer::to_host);
   on.synchronize();
-  index number = std::ranges::find(flags, 1) - flags.begin();
-  if (number == failed.size()) return;
-  std::string place;
-  for (int other = failed.rank() - 1; other >= 0; number /= failed.shape()[other--]) {
-    place = concat(other > 0 ? ", " : "",
-                   other == axis ? ":" : concat(number % failed.shape()[other]), place);
-  }
-  fail(error_kind::zero_pivot, "zero pivot in line [", place,
-       "], which is now NaN, as is any other that has one; ",
-       "its matrix is singular, or too near to it for this element type");
+  const index number = std::ranges::find(flags, 1) - flags.begin();
+  if (number < failed.size()) fail_for_zero_pivot("", number, failed.shape(), axis);
 }
 
 }  // namespace

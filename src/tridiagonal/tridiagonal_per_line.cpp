@@ -4,9 +4,6 @@
 #include "partitioned_solve.hpp"
 #include "thomas_solve.hpp"
 
-#include <algorithm>
-#include <numeric>
-
 namespace bkma::detail {
 namespace {
 
@@ -66,20 +63,10 @@ void add_per_line_solve(recipe& passes, const line_set<T>& lines, const tridiago
   const view<T>& output = lines.output();
   const int axis = lines.axis();
   const index length = output.shape()[axis];
-  // Lines are numbered in the order of memory, so that an item's are neighbours.
-  const auto distance = [&](int a) {
-    return output.shape()[a] > 1 ? std::abs(output.strides()[a]) : largest_index;
-  };
-  std::vector<int> order(static_cast<std::size_t>(output.rank()));
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, std::greater{}, distance);
-  const auto place = static_cast<int>(std::ranges::find(order, axis) - order.begin());
-  const auto table = [&](const auto& array) { return line_table(permuted(array, order), place); };
-
+  const lines_in_memory_order order(output, axis);
+  const auto table = [&](const auto& array) { return order.table(array); };
   const index count = output.size() / length;
-  index columns = 1;
-  for (auto inner = order.begin() + place + 1; inner != order.end(); ++inner)
-    columns *= output.shape()[*inner];
+  const index columns = order.columns();
 
   // Only a solver that copies its terms keeps the diagonal. Exchanges on a ring need that room too.
   const bool copies = columns == 1 || passes.suits<thomas_solve<T>>();

@@ -62,7 +62,26 @@ struct step_needs {
   index width = 0;
   /// On a CPU, a map can keep strided lines side by side, although it gives no weights.
   bool crosses_lines = false;
+  /// For each point, of the operands that a map on a CPU transposes as it does strided lines.
+  index transposed_operand_bytes = 0;
 };
+
+template <class Operand>
+constexpr index transposed_bytes() {
+  if constexpr (can_be_staged<Operand>) {
+    return std::is_same_v<Operand, array_operand<std::remove_pointer_t<decltype(Operand::data)>,
+                                                 role::point_value>>
+               ? sizeof(*Operand::data)
+               : 0;
+  } else {
+    return 0;
+  }
+}
+
+template <class Indices, class... Operands>
+constexpr index transposed_bytes_of(const indexed_tuple<Indices, Operands...>* /*type*/) {
+  return (transposed_bytes<Operands>() + ... + 0);
+}
 
 template <std::size_t... K, class... Operands>
 constexpr void note_margins(step_needs& needs,
@@ -83,6 +102,8 @@ constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
     needs.fixed_window = Work::windowed && Work::fixed_offset;
     needs.weighted = Work::weighted;
     needs.crosses_lines = Work::crosses_lines;
+    needs.transposed_operand_bytes = transposed_bytes_of(
+        static_cast<decltype(decltype(Work::program)::point_operands)*>(nullptr));
     needs.has_reach = Work::has_reach;
     needs.has_width = Work::has_width;
     if constexpr (Work::has_reach) needs.reach = op.reach;

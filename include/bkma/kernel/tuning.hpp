@@ -266,6 +266,10 @@ inline constexpr index contiguous_points = 16;
 inline constexpr index windows_bytes = 72 * kib;
 /// The strips of such an item, in points: one for each thread of a team.
 inline constexpr index points = 2048;
+/// For the chunks of an item whose members each walk a line through scratch on a GPU, and the rows
+/// of such an item's strided lines on a CPU.
+inline constexpr index walk_bytes = 36 * kib;
+inline constexpr index walked_row_bytes = 128;
 /// For an item whose members each walk a line.
 inline constexpr index shares_bytes = 16 * kib;
 /// Threads that each sweep a line beat pieces with large summaries if a GPU's unit has this many,

@@ -29,6 +29,7 @@ struct conv1d;
 struct shift;
 struct spline_filter1d;
 struct solve_tridiagonal;
+struct solve_banded;
 struct cumsum;
 struct linear_recurrence;
 struct sosfilt;
@@ -47,6 +48,8 @@ template <class T>
 void add_passes(recipe& passes, const line_set<T>& lines, const spline_filter1d& step);
 template <class T>
 void add_passes(recipe& passes, const line_set<T>& lines, const solve_tridiagonal& step);
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const solve_banded& step);
 template <class T>
 void add_passes(recipe& passes, const line_set<T>& lines, const cumsum& step);
 template <class T>
@@ -141,6 +144,27 @@ struct solve_tridiagonal {
   bool check = true;
   /// Gets 1 for each line with a zero pivot, and else 0. Has the array's shape without the axis.
   std::optional<view<std::int32_t>> status = std::nullopt;
+};
+
+/// Solves A x = old for a banded matrix, exchanging rows where that is needed. A line whose matrix
+/// is singular has a zero pivot, and becomes NaN.
+struct solve_banded {
+  BKMA_DETAIL_BUILT_IN(detail::banded_steps, false);
+
+  /// The diagonals below the main one, and above it.
+  int lower = 1;
+  int upper = 1;
+  /// As in SciPy, `ab[upper + i - j][j]` is A[i][j]. Each diagonal `ab[k]` is a number, a vector
+  /// along the axis, or an array that broadcasts against the lines'.
+  coefficients ab;
+  /// Row i then stands for i modulo n, so that the corners of `ab` are those of the matrix.
+  /// Otherwise they are ignored.
+  bool periodic = false;
+  /// Throws error_kind::zero_pivot, naming a row that has one. Unless one matrix on the host serves
+  /// all lines, each run then waits for its work.
+  bool check = true;
+  /// Solves with the transpose of A.
+  bool transposed = false;
 };
 
 /// new[i] is the sum of the old values up to i, or from i on.

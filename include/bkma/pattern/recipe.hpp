@@ -136,6 +136,9 @@ class recipe {
   line_cut cut(const line_items& work) const {
     return detail::choose_line_cut(queue().limits(), work, options().scratch_budget);
   }
+  walk_cut cut(const walk_items& work) const {
+    return detail::choose_walk_cut(queue().limits(), work, options().scratch_budget);
+  }
   window_cut cut(const window_items& work) const {
     return detail::choose_window_cut(queue().limits(), work);
   }

@@ -78,7 +78,10 @@ class trip_planner {
     both.is_joined = true;
     for (const bound_step* step : next.work.steps) both.steps.push_back(step);
     both.lines.stores = both.lines.stores || lines.stores;
-    if (on_.limits().gpu && !find_places(both, *next.joins_with)) return false;
+    // A composite step may be a chain itself, whose kernel lacks the steps before it.
+    if (on_.limits().gpu && !find_places(both, *next.joins_with) &&
+        !(before.is_joined && find_places(both, *before.kernels)))
+      return false;
     joined.work = both;
     joined.limits_slots = joined.limits_slots || next.limits_slots;
     return true;

@@ -85,3 +85,10 @@ class BuiltIn(Operation):
         self, given: Backward, wanted: set[str], /, **arguments: Any
     ) -> dict[str, Any]:
         raise NotImplementedError
+
+
+class Solved(BuiltIn):
+    """Its coefficients multiply its result, so their gradients need that and not its input."""
+
+    def kept(self, wanted: Sequence[bool]) -> tuple[bool, bool]:
+        return False, any(wanted[1:])

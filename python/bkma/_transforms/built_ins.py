@@ -6,13 +6,16 @@ from . import Transformed
 from .calling import lines_for
 from .convolutions import Conv1d, Convolve1d, Correlate1d
 from .interpolations import Shift, SplineFilter1d
-from .recurrences import Cumsum, LinearRecurrence, SolveTridiagonal, Sosfilt
+from .recurrences import Cumsum, LinearRecurrence, Sosfilt
+from .solves import SolveBanded, SolveTridiagonal
+from .splines import Interpolate, InterpolateTransposed
 
 KINDS = {
     kind.function.__name__: kind
     for kind in (
         *(Conv1d, Convolve1d, Correlate1d, Shift, SplineFilter1d),
-        *(Cumsum, LinearRecurrence, SolveTridiagonal, Sosfilt),
+        *(Cumsum, LinearRecurrence, Sosfilt, SolveBanded, SolveTridiagonal),
+        *(Interpolate, InterpolateTransposed),
     )
 }
 

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
+from .._call import has_channels_last
 from .._frameworks import PyTorch
 from .._tensors import is_recording
 from .operation import Backward, Layout, Operation, is_differentiable, layout_of, operation_from
@@ -59,7 +60,7 @@ def _empty(x: Any, layout: Layout) -> Any:
         return x.new_empty(layout.shape, dtype=dtype)
     if layout.shape == x.shape:
         return torch.empty_like(x, dtype=dtype)
-    if x.stride(-2) < x.stride(-1):
+    if has_channels_last(x.stride()):
         return PyTorch().empty_transposed(x, layout.shape)
     return x.new_empty(layout.shape)
 

@@ -13,7 +13,7 @@ from .._jit.traced_map import ANY_REACH
 from .._native import Mode
 from .._patterns import map as map_lines
 from .._patterns import reduce
-from .arrays import along, converted, cut, framework, padded, with_length
+from .arrays import along, converted, cut, dtype_of, framework, padded, with_length
 from .built_in import BuiltIn
 from .operation import Backward, vjp
 from .prepared import Prepared, StandIn
@@ -44,10 +44,9 @@ class Shift(BuiltIn):
         (g,), x, by, axis = given.cotangents, call.pop("x"), call.pop("by"), call["axis"]
         is_array = framework_of(by) is not None
         if call["mode"] == "grid-wrap" and not (is_array and by.shape[axis] != 1):
-            found = {"x": shift(g, -by, **call)} if "x" in wanted else {}
             if "by" in wanted:
-                found["by"] = _slope_times(g, x, by, **call)
-            return found
+                return _both_gradients(g, x, by, **call)
+            return {"x": shift(g, -by, **call)}
         # The gradient of x does not depend on x.
         arrays = [g if x is None else x, *[by] * is_array]
         found_at = vjp(lambda x, own=by: _by_patterns(x, own, **call), arrays, given)
@@ -85,17 +84,25 @@ def _slopes(method: str, degree: int, t: Any) -> list[Any]:
     return [sum(_lagrange_term(degree, t, j, k) for k in nodes if k != j) for j in nodes]
 
 
-def _interpolated(old: Any, by: Any, weights_for: Any, method: str, degree: int) -> Any:
-    whole = np.floor(-by)
+def _around(old: Any, offset: Any, degree: int) -> tuple[list[Any], Any]:
+    """The values around an offset, and how far that is past the first of the middle two."""
+    whole = np.floor(offset)
     first = whole.astype(int)
-    weights = weights_for(method, degree, -by - whole)
-    return sum(weight * old[first + (j - degree // 2)] for j, weight in enumerate(weights))
+    return [old[first + (j - degree // 2)] for j in range(degree + 1)], offset - whole
 
 
-def _slope_times(
+def _interpolated(old: Any, by: Any, method: str, degree: int) -> Any:
+    values, t = _around(old, -by, degree)
+    return sum(map(np.multiply, _weights(method, degree, t), values))
+
+
+def _both_gradients(
     g: Any, x: Any, by: Any, method: str, degree: int, axis: int, max_shift: float | None, **_: Any
-) -> Any:
-    """The gradient of a periodic shift that is the same on all of a line."""
+) -> dict[str, Any]:
+    """Of a periodic shift that is the same on all of a line.
+
+    The transpose of such a shift is the shift back, so one spline of g gives both gradients.
+    """
     # With a bound, however far, the windows slide along the line. With a near one, it can stream.
     is_near = max_shift is not None and max_shift <= _NEAR_SHIFT
     reach = _NEAR_SHIFT + degree if is_near else ANY_REACH - 1
@@ -103,18 +110,23 @@ def _slope_times(
     def steps(values: Any) -> Any:
         if method == "spline":
             values = spline_filter1d(values, degree, axis, mode="grid-wrap")
-        (terms,) = _slope_terms(method, degree, reach)(values, [by, g], axis)
-        return reduce(lambda total, term: total - term, 0.0, terms, axis=axis)
+        return tuple(_shift_back(method, degree, reach, dtype_of(g))(values, [by], axis))
 
-    return chain(steps, x)[along(axis, None)]
+    of_x, slopes = chain(steps, g)
+    return {"x": of_x, "by": _DOT(slopes, [x], axis)[0][along(axis, None)]}
 
 
 @functools.cache
-def _slope_terms(method: str, degree: int, reach: int) -> Prepared:
-    def term(old: Any, by: Any, g: Any) -> Any:
-        return g * _interpolated(old, by, _slopes, method, degree)
+def _shift_back(method: str, degree: int, reach: int, dtype: str) -> Prepared:
+    def value_and_slope(old: Any, by: Any) -> Any:
+        values, t = _around(old, by, degree)
+        both = (each(method, degree, t.astype(dtype)) for each in (_weights, _slopes))
+        return tuple(sum(map(np.multiply, weights, values)) for weights in both)
 
-    return Prepared(lambda x: map_lines(term, x, StandIn(0), StandIn(1), mode="wrap", reach=reach))
+    return Prepared(lambda g: map_lines(value_and_slope, g, StandIn(0), mode="wrap", reach=reach))
+
+
+_DOT = Prepared(lambda a: reduce(lambda total, a, b: total + a * b, 0.0, a, StandIn(0)))
 
 
 def _by_patterns(
@@ -137,7 +149,7 @@ def _by_patterns(
     if not framework_of(by):
         offsets = by = converted(framework(x).filled(x, [1] * x.ndim), "float64") + by
     shifted = map_lines(
-        lambda old, by: _interpolated(old, by, _weights, method, degree),
+        lambda old, by: _interpolated(old, by, method, degree),
         *(x, offsets),
         axis=axis,
         mode=mode,

@@ -1,6 +1,5 @@
 """The gradients of the operators that carry a state along each line."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,8 @@ import numpy as np
 from .._frameworks import framework_of
 from .._jit.pending import checked_axis
 from .._jit.values import Nearby
-from .._patterns import map as map_lines
 from .._patterns import sweep
-from .._recurrences import cumsum, linear_recurrence, solve_tridiagonal, sosfilt
+from .._recurrences import cumsum, linear_recurrence, sosfilt
 from . import Transformed
 from .arrays import (
     along,
@@ -23,7 +21,7 @@ from .arrays import (
     with_length,
     with_rank,
 )
-from .built_in import BuiltIn
+from .built_in import BuiltIn, Solved
 from .operation import Backward, vjp
 
 
@@ -34,14 +32,7 @@ class Cumsum(BuiltIn):
         return {"x": cumsum(given.cotangents[0], call["axis"], reverse=not call["reverse"])}
 
 
-class _Solved(BuiltIn):
-    """Its coefficients multiply its result, so their gradients need that and not its input."""
-
-    def kept(self, wanted: Sequence[bool]) -> tuple[bool, bool]:
-        return False, any(wanted[1:])
-
-
-class LinearRecurrence(_Solved):
+class LinearRecurrence(Solved):
     function = linear_recurrence
     broadcast = ("a",)
 
@@ -60,44 +51,6 @@ class LinearRecurrence(_Solved):
 
         h = Nearby(given.result, min(back, 0), max(back, 0))
         return dict(zip("xa", sweep(step, 0.0, g, a, h, **options), strict=True))
-
-
-class SolveTridiagonal(_Solved):
-    function = solve_tridiagonal
-    lines = "rhs"
-    broadcast = ("lower", "diag", "upper")
-
-    @classmethod
-    def aligned(cls, name: str, array: Any, x: Any, given: dict[str, Any]) -> Any:
-        if array.ndim == 1:
-            array = array.reshape(len(array), *[1] * (-1 - given["axis"]))
-        return super().aligned(name, array, x, given)
-
-    def named_gradients(self, given: Backward, wanted: set[str], /, **call: Any) -> dict[str, Any]:
-        axis, periodic = call["axis"], call["periodic"]
-
-        transposed = _rolled(call["upper"], 1, axis), call["diag"], _rolled(call["lower"], -1, axis)
-        solved = solve_tridiagonal(
-            *transposed, given.cotangents[0], axis, periodic=periodic, check=False
-        )
-        offsets = {name: k - 1 for k, name in enumerate(self.broadcast) if name in wanted}
-        if not offsets:
-            return {"rhs": solved}
-        products = map_lines(
-            lambda y, weight: tuple(-weight * y[k] for k in offsets.values()),
-            given.result,
-            solved,
-            axis=axis,
-            mode="wrap" if periodic else "constant",
-        )
-        return {"rhs": solved, **dict(zip(offsets, products, strict=True))}
-
-
-def _rolled(diagonal: Any, by: int, axis: int) -> Any:
-    """A map keeps the order of the axes in memory, which the frameworks' `roll` does not."""
-    if not framework_of(diagonal) or diagonal.shape[axis] == 1:
-        return diagonal
-    return map_lines(lambda old: old[-by], diagonal, axis=axis, mode="wrap")
 
 
 class Sosfilt(BuiltIn):

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <bkma/kernel/cpu/map_staging.hpp>
+#include <bkma/kernel/cpu/operand_blocks.hpp>
 #include <bkma/kernel/cpu/weighted_run.hpp>
+#include <bkma/kernel/step_needs.hpp>
 
 namespace bkma::detail::cpu {
 
@@ -108,6 +110,7 @@ class point_mapper {
 
   void map_lines() {
     const index lines = points_.given.lines;
+    transpose_operands(work_.program.point_operands);
     if constexpr (Work::windowed && Work::fixed_offset) {
       if (crossed()) {
         // Each row of the lines is then one run.
@@ -133,6 +136,42 @@ class point_mapper {
           }
         }
       });
+    }
+  }
+
+  /// Along a strided line, each of an operand's values would be in a cache line of its own. So
+  /// these points of it are copied as the old values were, and the prepared lines then read the
+  /// copy.
+  template <std::size_t... K, class... Operands>
+  void transpose_operands(
+      [[maybe_unused]] const indexed_tuple<std::index_sequence<K...>, Operands...>& operands) {
+    [[maybe_unused]] index at = points_.me.layout.operands_at[0];
+    (transpose_operand<K>(element<K>(operands), at), ...);
+  }
+
+  template <std::size_t K, class Operand>
+  void transpose_operand([[maybe_unused]] const Operand& operand, [[maybe_unused]] index& at) {
+    if constexpr (transposed_bytes<Operand>() > 0) {
+      using V = std::remove_const_t<typename operand_blocks<Operand>::stored>;
+      const worker& me = points_.me;
+      const index lines = points_.given.lines;
+      const index pitch = me.layout.operand_pitch;
+      const operand_blocks<Operand> blocks{operand, points_.given, me};
+      if (pitch == 0 || within(operand.stride, 2) || !blocks.is_block()) return;
+      const block<const V> values = blocks.template block_of<const V>(points_.given);
+      const block<V> copy{me.at<V>(at), pitch, 1};
+      at += round_up(lines * pitch, plane_alignment) * index{sizeof(V)};
+      const index begin = points_.begin;
+      const index count = points_.end - begin;
+      prefetcher ahead(values.from(0, points_.end), lines,
+                       lesser(count, operand.length - points_.end), 1);
+      copy_block(me.simd, copy, values.from(0, begin), lines, count, &ahead);
+      prepare();
+      auto* prepared = const_cast<line_type*>(prepared_lines());
+      for (index l = 0; l < lines; ++l) {
+        tuple_leaf<K, span<const V>>& own = prepared[l].point_operands;
+        own.value = {&copy.at(l, 0) - begin, operand.length, 1};
+      }
     }
   }
 

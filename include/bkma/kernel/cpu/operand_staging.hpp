@@ -2,6 +2,7 @@
 // lie, they would need a gather or a scatter.
 #pragma once
 
+#include <bkma/kernel/cpu/operand_blocks.hpp>
 #include <bkma/kernel/cpu/sweep_staging.hpp>
 
 #include <algorithm>
@@ -50,16 +51,18 @@ class operand_stager {
   prefetcher ahead;
 
   __attribute__((noinline)) void load(const chunk_cursor& chunk) {
-    if (is_block()) {
+    if (blocks_.is_block()) {
       const task next = me_.next != nullptr ? *me_.next : without_lines(task_);
-      chunk.aim(ahead, block_of<const V>(task_), task_.lines, next, block_of<const V>(next), 2);
+      chunk.aim(ahead, blocks_.template block_of<const V>(task_), task_.lines, next,
+                blocks_.template block_of<const V>(next), 2);
     }
     if constexpr (std::is_const_v<stored>) {
       const index count = margin.before + chunk.count() + margin.after;
       const block<V> rows = buffer_.from(0, -margin.before);
-      for_each_block(task_.lines, [&](const block<stored>& values, index l, index lines, index at) {
-        load_rows(rows.from(l, 0), values, lines, chunk.first() + at - margin.before, count);
-      });
+      blocks_.for_each_block(
+          task_.lines, [&](const block<stored>& values, index l, index lines, index at) {
+            load_rows(rows.from(l, 0), values, lines, chunk.first() + at - margin.before, count);
+          });
       pad_last_strip(me_.simd, rows, task_.lines, count);
     }
   }
@@ -67,22 +70,15 @@ class operand_stager {
   /// The lines after the first `in_strips` have been written where they lie.
   void store([[maybe_unused]] const chunk_cursor& chunk, [[maybe_unused]] index in_strips) {
     if constexpr (!std::is_const_v<stored>) {
-      for_each_block(in_strips, [&](const block<V>& results, index l, index lines, index at) {
-        copy_block(me_.simd, results.from(0, chunk.first() + at), buffer_.from(l, 0).readable(),
-                   lines, chunk.count(), &ahead);
-      });
+      blocks_.for_each_block(
+          in_strips, [&](const block<V>& results, index l, index lines, index at) {
+            copy_block(me_.simd, results.from(0, chunk.first() + at), buffer_.from(l, 0).readable(),
+                       lines, chunk.count(), &ahead);
+          });
     }
   }
 
  private:
-  /// Calls use(some lines, the first one's number, how many, what to add to a point of the task).
-  template <class Use>
-  void for_each_block(index lines, const Use& use) const {
-    if (is_block()) return use(block_of<stored>(task_), 0, lines, 0);
-    for (index l = 0; l < lines; ++l)
-      use({start_of(task_.line_of(l)), 0, operand_.stride}, l, 1, task_.offset_of(l));
-  }
-
   void load_rows(const block<V>& to, const block<const V>& from, index lines, index first,
                  index count) {
     const index lowest = margin.before > 0 ? greater<index>(-first, 0) : 0;
@@ -95,38 +91,10 @@ class operand_stager {
     }
   }
 
-  stored* start_of(index line) const {
-    return operand_.data + operand_.lines(me_.lines.first_line + line);
-  }
-
-  /// The operand's axes need not merge where the array's do, so its lines may lie in any way.
-  bool is_block() const {
-    const locator& lines = operand_.lines;
-    // Of stacked segments, only some have points on both sides.
-    if (margin.before + margin.after > 0 && task_.stacked_lines > 0) return false;
-    if (lines.inner_rank == 0) return true;
-    const index extent = lines.inner_extents[0].value();
-    const index first = (me_.lines.first_line + task_.first_line) % extent;
-    return first + (task_.stacked_lines > 0 ? task_.stacked_lines : task_.lines) <= extent ||
-           (task_.stacked_lines == 0 && lines.inner_rank == 1 && first == 0 &&
-            task_.lines % extent == 0);
-  }
-
-  template <class Element>
-  block<Element> block_of(const task& given) const {
-    const locator& lines = operand_.lines;
-    block<Element> values{start_of(given.first_line),
-                          lines.inner_rank == 0 ? lines.outer_stride : lines.inner_strides[0],
-                          operand_.stride};
-    if (given.stacked_lines > 0) return stacked(values, given.stacked_lines, given.stacked_points);
-    if (lines.inner_rank > 0 && given.lines > lines.inner_extents[0].value())
-      values.bundles = {lines.inner_extents[0].value(), lines.outer_stride};
-    return values;
-  }
-
   const Operand& operand_;
   const task& task_;
   const worker& me_;
+  operand_blocks<Operand> blocks_{operand_, task_, me_};
   staged_block<Operand, V> buffer_;
 };
 

@@ -39,6 +39,8 @@ struct step_layout {
   index margin = 0;
   index pitch = 0;
   index results_pitch = 0;
+  /// From line to line of each operand that a map transposes. They all follow `operands_at[0]`.
+  index operand_pitch = 0;
   /// The output's lines are contiguous and of the working type.
   bool writes_directly = false;
   /// A map may keep its lines side by side. A weighted one's table then has up to so many taps.

@@ -104,4 +104,33 @@ using tridiagonal_steps = step_list<sweep_description<eliminate<T>, direction::f
                                     sweep_description<substitute<T>, direction::backward, false>,
                                     for_each_description<add_border<T>, true>>;
 
+template <class T, direction Way, int... Bands>
+using band_sweeps =
+    one_of<sweep_description<band_sweep<T, Bands, Way == direction::forward>, Way, false>...>;
+
+template <class T>
+using banded_steps = step_list<band_sweeps<T, direction::forward, 1, 2, widest_swept_band>,
+                               band_sweeps<T, direction::backward, 1, 2, widest_swept_band>,
+                               for_each_description<close_ring<T>, false, scratch_argument<T>>>;
+
+template <class T>
+using spline_solve_steps =
+    step_list<for_each_description<subtract_end_derivatives<T>, false,
+                                   array_argument<const T, role::whole_line>>,
+              banded_steps<T>>;
+
+template <class T, class P, int Degree>
+using spline_evaluation = map_description<spline_at_array<T, P, Degree>, boundary_mode,
+                                          array_argument<const T, role::whole_line>,
+                                          array_argument<const P, role::point_value>>;
+
+/// Positions have the type of the lines, or FP64.
+template <class T>
+using spline_evaluations = one_of<spline_evaluation<T, T, 1>, spline_evaluation<T, T, 3>,
+                                  spline_evaluation<T, T, 5>, spline_evaluation<T, double, 1>,
+                                  spline_evaluation<T, double, 3>, spline_evaluation<T, double, 5>>;
+
+template <class T>
+using interpolate_steps = step_list<spline_solve_steps<T>, spline_evaluations<T>>;
+
 }  // namespace bkma::detail

@@ -234,6 +234,12 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
   layout.table_at = take_bytes(layout.bytes, table, asked.element_bytes);
   layout.buffer_at = take_bytes(layout.bytes, buffer, asked.element_bytes);
   layout.results_at = take_bytes(layout.bytes, results, asked.element_bytes);
+  if (step.transposed_operand_bytes > 0 && strided(asked) && !contiguous && columns > 1) {
+    layout.operand_pitch = staggered(layout.chunk + layout.margin, asked);
+    layout.operands_at[0] =
+        take_bytes(layout.bytes, round_up(columns * layout.operand_pitch, plane_alignment),
+                   step.transposed_operand_bytes);
+  }
   layout.scratch_at = take_bytes(layout.bytes, 1, step.scratch_bytes);
   if (layout.schedule == schedule::tiled && asked.may_use(schedule::spilled) &&
       (layout.bytes > asked.limits.cache_bytes || asked.options.schedule == schedule::spilled)) {

@@ -28,6 +28,26 @@ struct line_cut {
   index lanes = 1;
 };
 
+/// Work in which each member of a team walks a line of its own, through scratch that holds a chunk
+/// of it. An item takes one set of neighbouring lines after another.
+struct walk_items {
+  index lines;
+  index length;
+  /// How many lines interleave in memory.
+  index columns;
+  index element_bytes;
+  /// The scratch that a point takes, and the table that an item keeps for each chunk of a line.
+  index point_bytes;
+  index chunk_bytes;
+};
+
+struct walk_cut {
+  /// The lines that an item takes at a time, and the points of a chunk.
+  index width;
+  index chunk;
+  index items;
+};
+
 /// Work in which an item holds a window of some rows in its scratch, and computes a chunk of points
 /// of its results from them. A problem is a set of rows with its results.
 struct window_items {
@@ -152,6 +172,30 @@ BKMA_DETAIL_RARE line_cut choose_line_cut(const device_limits& limits, const lin
   if (table + item > budget / 2) cut = {1, work.length};
   if (limits.gpu) choose_members(limits, work, cut);
   return cut;
+}
+
+/// A GPU needs many small items at once to hide their loads. A core's cache often holds whole
+/// lines.
+BKMA_DETAIL_RARE walk_cut choose_walk_cut(const device_limits& limits, const walk_items& work,
+                                          index budget) {
+  namespace tuned = tuning::items;
+  const index row = work.columns > 1 ? tuned::walked_row_bytes / work.element_bytes : 4;
+  const index width = lesser(limits.gpu ? limits.subgroup_size : row, work.lines);
+  const index room = limits.gpu ? item_room(limits, tuned::walk_bytes) : limits.cache_bytes;
+  // A chunk's table stays smaller than its points.
+  const index longest =
+      greater(room / (width * work.point_bytes), work.chunk_bytes / work.element_bytes / 2);
+  const index chunks = divide_up(work.length, greater<index>(longest, 1));
+  const index table_room =
+      lesser(greater(work.lines * work.length * work.element_bytes / tuning::items::slots_in_array,
+                     +tuned::least_slots_bytes),
+             budget / 2);
+  const index at_once =
+      limits.units * (limits.gpu ? limits.on_chip_bytes_per_unit / (room + room / 4) : 4);
+  const index fitting =
+      chunks == 1 ? largest_index : table_room / (width * chunks * work.chunk_bytes);
+  return {width, divide_up(work.length, chunks),
+          clamped<index>(lesser(at_once, fitting), 1, divide_up(work.lines, width))};
 }
 
 BKMA_DETAIL_RARE window_cut choose_window_cut(const device_limits& limits,

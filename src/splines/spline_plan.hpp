@@ -1,0 +1,53 @@
+// Brings a spline's tables to the device.
+#pragma once
+
+#include "../banded/band_matrix.hpp"
+#include "../common/precision.hpp"
+#include "../common/reshape.hpp"
+#include "spline_basis.hpp"
+
+namespace bkma::detail {
+
+template <class T>
+struct spline_solver {
+  factorised_band<T> matrix;
+  subtract_end_derivatives<T> ends;
+  view<const T> given;
+};
+
+template <class T, class P>
+spline_tables<T, P> tables_for(recipe& passes, const spline_basis& basis, const spline& asked,
+                               bool has_derivatives);
+
+/// For lines of `length` points.
+template <class T>
+factorised_band<T> factorise_spline(recipe& passes, const spline_basis& basis, index length,
+                                    bool transposed);
+
+template <class T>
+subtract_end_derivatives<T> end_terms_for(recipe& passes, const spline_basis& basis);
+
+template <class T>
+void check_shapes_but_for_length(const line_set<T>& lines) {
+  const dims& input = lines.input().shape();
+  const dims& output = lines.output().shape();
+  if (with_extent(input, lines.axis(), 0) != with_extent(output, lines.axis(), 0)) {
+    refuse("the input has shape ", to_string(input), " and the output ", to_string(output),
+           ", but they may differ only on axis ", lines.axis());
+  }
+}
+
+/// Calls `use` with the positions, broadcast to `shape`. They keep FP64 beside lines of FP32, since
+/// a grid may be far from 0 beside the width of its cells.
+template <class T, class Use>
+void with_positions(recipe& passes, const coefficients& at, const dims& shape, int axis,
+                    const Use& use) {
+  const auto read_as = [&]<class P>(P) {
+    view<const P> positions = read<P>(passes, "at", at);
+    if (positions.rank() == 1) positions = along(positions, axis, shape.rank());
+    use(broadcast("at", positions, shape));
+  };
+  with_arithmetic_type<T>(passes, std::holds_alternative<view<const double>>(at.values()), read_as);
+}
+
+}  // namespace bkma::detail
