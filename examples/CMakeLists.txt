@@ -34,10 +34,12 @@ target_link_libraries(built_in PRIVATE bkma::bkma)
 add_test(NAME built_in COMMAND built_in)
 
 # Chaining a built-in operator with steps of your own takes both the library and that compiler.
-add_executable(chain chain.cpp)
-bkma_kernel_sources(chain.cpp)
-target_link_libraries(chain PRIVATE bkma::bkma)
-add_test(NAME chain COMMAND chain)
+foreach(example chain compact_derivative uneven_advection)
+  add_executable(${example} ${example}.cpp)
+  bkma_kernel_sources(${example}.cpp)
+  target_link_libraries(${example} PRIVATE bkma::bkma)
+  add_test(NAME ${example} COMMAND ${example})
+endforeach()
 
 if(TARGET bkma::mpi)
   add_executable(distributed distributed.cpp)

@@ -1,4 +1,4 @@
-"""cuSPARSE's batched tridiagonal routines, each on its own layout and with its work space ready."""
+"""cuSPARSE's batched solvers, each on its own layout and with its work space ready."""
 
 from typing import Any
 
@@ -39,3 +39,23 @@ def solvers(bands: list[Any], rhs: Any, axis: int) -> tuple[list[Work], Work]:
             solver("dgtsvInterleavedBatch", way, n, *arrays, systems) for way in (thomas, pivoting)
         ], reset
     return [solver("dgtsv2StridedBatch", n, *arrays, systems, n)], reset
+
+
+def pentadiagonal_solver(diagonals: list[Any], rhs: Any) -> tuple[Work, Work]:
+    """For systems along the first axis, with their diagonals by rows and the lowest first."""
+    handle = cupy.cuda.device.get_cusparse_handle()
+    copies = [torch.empty_like(rhs) for _ in range(6)]
+    by_qr = 0
+    arguments = (by_qr, len(rhs), *(each.data_ptr() for each in copies), rhs[0].numel())
+    size = cusparse.dgpsvInterleavedBatch_bufferSizeExt(handle, *arguments)
+    space = rhs.new_empty(size, dtype=torch.uint8)
+
+    def reset() -> None:
+        for copy, given in zip(copies, [*diagonals, rhs], strict=True):
+            copy.copy_(given)
+
+    def solve() -> Any:
+        cusparse.dgpsvInterleavedBatch(handle, *arguments, space.data_ptr())
+        return copies[5]
+
+    return solve, reset

@@ -47,6 +47,8 @@ struct factorised_band {
   int band = 1;
   /// The unknowns that `close_ring` finds.
   int border = 0;
+  /// The points that it changes, or 0 if the host does not know.
+  index changed_by_border = 0;
   /// Laid out by `sweep_tables`.
   const T* sweeps = nullptr;
   const index* findings = nullptr;

@@ -83,6 +83,8 @@ factorised_band<T> factorise_now(recipe& passes, const band_layout& layout,
     matrix.fades.points = findings[finding::fade];
   }
   matrix.findings = passes.table_of(findings).data();
+  if (matrix.border > 0)
+    matrix.changed_by_border = findings[finding::head] + findings[finding::tail] + matrix.border;
   singular_row = findings[finding::singular_row];
   return matrix;
 }
@@ -102,7 +104,7 @@ factorised_band<T> factorise_in_each_run(recipe& passes, const band_layout& layo
   find_sweeps<T>(matrix, stored, layout.size, 0, sweeps, findings, in_each_run);
   in_each_run(record_steps<T>{records, layout, stored, steps, exchanges, findings},
               scratch<T>(records.shape.values()));
-  return {layout, matrix.band, matrix.border, sweeps, findings, {}, true, steps, exchanges};
+  return {layout, matrix.band, matrix.border, 0, sweeps, findings, {}, true, steps, exchanges};
 }
 
 template <class T>
@@ -118,8 +120,9 @@ void add_band_solve(recipe& passes, const line_set<T>& lines, const factorised_b
     down.fades = up.fades = matrix.fades;
     if (matrix.border == 0)
       return passes.add(lines, sweep_step(down, forward), sweep_step(up, backward));
-    const close_ring<T> ring{table(at.from_ends), table(at.effects), matrix.findings,
-                             matrix.layout.size - matrix.border, matrix.border};
+    const close_ring<T> ring{table(at.from_ends), table(at.effects),
+                             matrix.findings,     matrix.layout.size - matrix.border,
+                             matrix.border,       {matrix.changed_by_border}};
     passes.add(lines, sweep_step(down, forward), sweep_step(up, backward),
                minor_step(ring, scratch<T>(matrix.border)));
   });

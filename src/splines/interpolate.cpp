@@ -24,13 +24,12 @@ int axis_to_cut(const view<const T>& input, int axis, index parts) {
 template <class T, class P>
 class interpolator {
  public:
-  interpolator(recipe& passes, const line_set<T>& lines, const spline& asked,
-               const view<const P>& at)
+  interpolator(recipe& passes, const line_set<T>& lines, const interpolate& step)
       : passes_(passes),
         lines_(lines),
-        degree_(asked.degree),
-        planned_(plan_spline<T, P>(passes, lines, asked)),
-        at_(at) {}
+        degree_(step.spline.degree),
+        planned_(plan_spline<T, P>(passes, lines, step.spline)),
+        at_(read_positions<P>(passes, step.at, lines.output().shape(), lines.axis())) {}
 
   void add() const {
     const int axis = lines_.axis();
@@ -103,10 +102,8 @@ class interpolator {
 template <class T>
 void add_passes(recipe& passes, const line_set<T>& lines, const interpolate& step) {
   check_shapes_but_for_length(lines);
-  with_positions<T>(passes, step.at, lines.output().shape(), lines.axis(),
-                    [&]<class P>(const view<const P>& at) {
-                      interpolator<T, P>(passes, lines, step.spline, at).add();
-                    });
+  with_position_type<T>(passes, step.at,
+                        [&]<class P>(P) { interpolator<T, P>(passes, lines, step).add(); });
 }
 
 BKMA_COMPILE(interpolate, double);

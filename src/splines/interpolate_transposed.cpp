@@ -58,7 +58,7 @@ struct return_to_end_derivatives {
   BKMA_FN void operator()(index line) const {
     span<T> sums = results[line];
     const index given = sums.size() - points;
-    for (index k = 0; k < ends.count * given; ++k)
+    for (index k = 0; k < ends.touches.points * given; ++k)
       sums[points + k % given] -= ends.weights[k] * sums[ends.places[k / given]];
   }
 
@@ -87,12 +87,12 @@ void interpolate_transposed::add_to(recipe& passes, const line_set<T>& lines) co
   const auto on_each_line = [&]<class Op>(const Op& op) {
     passes.follow(shares.items, each_line<Op>{op, count, shares});
   };
-  with_positions<T>(passes, at, lines.input().shape(), axis,
-                    [&]<class P>(const view<const P>& all) {
-                      on_each_line(spread_over_coefficients<T, P>{
-                          tables_for<T, P>(passes, basis, spline, true), basis.degree, points,
-                          order.table(lines.input()), order.table(all), order.table(output)});
-                    });
+  with_position_type<T>(passes, at, [&]<class P>(P) {
+    const view<const P> all = read_positions<P>(passes, at, lines.input().shape(), axis);
+    on_each_line(spread_over_coefficients<T, P>{tables_for<T, P>(passes, basis, spline, true),
+                                                basis.degree, points, order.table(lines.input()),
+                                                order.table(all), order.table(output)});
+  });
   add_band_solve(passes, bkma::lines(sliced(output, axis, 0, points), axis),
                  factorise_spline<T>(passes, basis, points, true));
   if (basis.derivatives.empty()) return;

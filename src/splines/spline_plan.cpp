@@ -144,8 +144,7 @@ subtract_end_derivatives<T> end_terms_for(recipe& passes, const spline_basis& ba
     for (int q = 0; q < std::ssize(basis.derivatives); ++q)
       weights.push_back(static_cast<T>(sum[~q]));
   }
-  return {passes.table_of(places).data(), passes.table_of(weights).data(),
-          static_cast<int>(places.size())};
+  return {passes.table_of(places).data(), passes.table_of(weights).data(), {std::ssize(places)}};
 }
 
 template <class T, class P>

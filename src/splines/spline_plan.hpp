@@ -37,17 +37,18 @@ void check_shapes_but_for_length(const line_set<T>& lines) {
   }
 }
 
-/// Calls `use` with the positions, broadcast to `shape`. They keep FP64 beside lines of FP32, since
-/// a grid may be far from 0 beside the width of its cells.
+/// Calls `use` with a zero of the type that positions are given. They keep FP64 beside lines of
+/// FP32, since a grid may be far from 0 beside the width of its cells.
 template <class T, class Use>
-void with_positions(recipe& passes, const coefficients& at, const dims& shape, int axis,
-                    const Use& use) {
-  const auto read_as = [&]<class P>(P) {
-    view<const P> positions = read<P>(passes, "at", at);
-    if (positions.rank() == 1) positions = along(positions, axis, shape.rank());
-    use(broadcast("at", positions, shape));
-  };
-  with_arithmetic_type<T>(passes, std::holds_alternative<view<const double>>(at.values()), read_as);
+void with_position_type(const recipe& passes, const coefficients& at, const Use& use) {
+  with_arithmetic_type<T>(passes, std::holds_alternative<view<const double>>(at.values()), use);
+}
+
+/// Broadcast to `shape`.
+template <class P>
+view<const P> read_positions(recipe& passes, const coefficients& at, const dims& shape, int axis) {
+  const view<const P> given = read<P>(passes, "at", at);
+  return broadcast("at", given.rank() == 1 ? along(given, axis, shape.rank()) : given, shape);
 }
 
 }  // namespace bkma::detail

@@ -61,4 +61,39 @@ TEST_P(chain_test, a_solve_and_a_shift_join_a_map_between_them) {
                                    users_step(), bkma::shift{.by = 0.3});
 }
 
+struct drift {
+  BKMA_FN double operator()(double point, index i, double speed) const {
+    return point - speed * static_cast<double>(1 + i % 3);
+  }
+};
+
+TEST_P(chain_test, feet_from_a_function_give_what_an_array_of_them_does) {
+  const bkma::dims shape{6, 30};
+  bkma::spline through{.ends = bkma::spline_ends::periodic, .period = 40};
+  for (index i = 0; i < shape[1]; ++i)
+    through.grid.push_back(std::pow(static_cast<double>(i), 1.05));
+  std::vector<double> values;
+  std::vector<double> feet;
+  const std::vector<double> speeds{0, 0.5, -1.2, 3, 17, -50};
+  for (const double speed : speeds) {
+    for (index i = 0; const double point : through.grid) {
+      values.push_back(std::sin(point + speed));
+      feet.push_back(point - speed * static_cast<double>(1 + i++ % 3));
+    }
+  }
+  const bkma::array<double> of_lines(queue(), {6}, speeds);
+  bkma::array<double> found(queue(), shape, values);
+  bkma::array<double> expected(queue(), shape, values);
+  const bkma::plan advect =
+      bkma::make_plan(queue(), bkma::lines(found, 1), users_step(),
+                      bkma::interpolate_at(through, drift{}, bkma::per_line(of_lines)));
+  advect.run();
+  bkma::run(queue(), bkma::lines(expected, 1), users_step());
+  bkma::run(queue(), bkma::lines(expected, 1), bkma::interpolate{through, {feet, shape}});
+  EXPECT_EQ(advect.summary().passes, 1);
+  const std::vector<double> right = expected.to_vector();
+  for (std::size_t k = 0; const double value : found.to_vector())
+    EXPECT_NEAR(value, right[k++], 1e-12);
+}
+
 }  // namespace chain_operators

@@ -11,4 +11,11 @@ struct team_size {
   index threads = 0;
 };
 
+/// As a for_each operator's member `touches`: it reads or writes about this many points of each
+/// line. If they are few, a CPU does not copy strided lines for it. The number never changes a
+/// result.
+struct point_count {
+  index points = 0;
+};
+
 }  // namespace bkma

@@ -52,6 +52,8 @@ struct step_needs {
   index longest_scratch = 0;
   /// A for_each's `team_size`.
   index team_threads = 0;
+  /// Its `point_count`, or 0.
+  index touched_points = 0;
   bool backward = false;
   fading fades = {};
   operand_needs operands[most_staged_operands] = {};
@@ -120,8 +122,9 @@ constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
     if constexpr (names_table_bytes<Op>) needs.table_bytes = op.table_bytes;
     if constexpr (Work::has_table) needs.table_point_bytes = sizeof(*op.table.data);
     if constexpr (Work::fades) needs.fades = op.fades;
-  } else if constexpr (sizes_team<Op>) {
-    needs.team_threads = op.members.threads;
+  } else {
+    if constexpr (sizes_team<Op>) needs.team_threads = op.members.threads;
+    if constexpr (counts_touched_points<Op>) needs.touched_points = op.touches.points;
   }
   return needs;
 }

@@ -198,6 +198,9 @@ inline constexpr index row_bytes = 2048;
 inline constexpr index chunk_rows = 64;
 /// Lines in a sweep's strip: a vector of floats in AVX-512, and several in other cases.
 inline constexpr index sweep_lines = 16;
+/// Copying this many points of strided lines to a buffer and back costs as much as touching one
+/// where it lies.
+inline constexpr index points_copied_for_one = 4;
 /// A sweep takes this much of a row at least, as it needs two vectors to hide a step's latency.
 inline constexpr index sweep_row_bytes = 128;
 /// Fewer lines are swept one by one. An operator that is not vectorised pays for a whole strip.

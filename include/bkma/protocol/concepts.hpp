@@ -27,7 +27,7 @@ concept has_offset = requires(const Op& op) { index{op.offset}; };
 template <class Op>
 concept names_table_bytes = requires(Op op) { op.table_bytes; };
 
-// These three are known by their types, so that an operator may use the names for its own ends.
+// These four are known by their types, so that an operator may use the names for its own ends.
 template <class Op>
 concept declares_fading = std::is_same_v<std::remove_const_t<decltype(Op::fades)>, fading>;
 
@@ -36,6 +36,10 @@ concept spaces_taps = std::is_same_v<std::remove_const_t<decltype(Op::spacing)>,
 
 template <class Op>
 concept sizes_team = std::is_same_v<std::remove_const_t<decltype(Op::members)>, team_size>;
+
+template <class Op>
+concept counts_touched_points =
+    std::is_same_v<std::remove_const_t<decltype(Op::touches)>, point_count>;
 
 template <class Table>
 inline constexpr bool is_point_table = false;

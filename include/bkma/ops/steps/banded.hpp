@@ -4,6 +4,7 @@
 #include <bkma/core/fading.hpp>
 #include <bkma/core/line.hpp>
 #include <bkma/core/point_table.hpp>
+#include <bkma/core/team_size.hpp>
 
 namespace bkma::detail {
 
@@ -129,6 +130,7 @@ struct close_ring {
   const index* reach;
   index inner;
   int border;
+  point_count touches;
 };
 
 }  // namespace bkma::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bkma/core/line.hpp>
+#include <bkma/core/team_size.hpp>
 #include <bkma/kernel/tuple.hpp>
 
 namespace bkma::detail {
@@ -192,7 +193,7 @@ struct spline_at_function {
 template <class T>
 struct subtract_end_derivatives {
   BKMA_FN void operator()(auto& team, span<T> values, span<const T> given) const {
-    team.loop(count, [&](index k) {
+    team.loop(touches.points, [&](index k) {
       for (index q = 0; q < given.size(); ++q)
         values[places[k]] -= weights[k * given.size() + q] * given[q];
     });
@@ -200,7 +201,7 @@ struct subtract_end_derivatives {
 
   const int* places;
   const T* weights;
-  int count;
+  point_count touches;
 };
 
 }  // namespace bkma::detail

@@ -202,7 +202,10 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
   index results = 0;
   if (step.kind == pattern::for_each) {
     layout.pitch = staggered(length, asked);
-    const bool staged = length > 0 && !contiguous && asked.options.schedule != schedule::spilled;
+    const bool touches_few =
+        step.touched_points > 0 && step.touched_points <= length / tuned::points_copied_for_one;
+    const bool staged =
+        length > 0 && !contiguous && !touches_few && asked.options.schedule != schedule::spilled;
     buffer = staged ? capped_product(columns, layout.pitch) : 0;
   } else if (layout.schedule == schedule::streamed) {
     layout.margin = 2 * round_up(step.reach, std::max<index>(1, line / 2));
