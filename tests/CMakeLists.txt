@@ -82,6 +82,10 @@ if(BKMA_TEST_GPU)
   add_subdirectory(gpu)
 endif()
 
+if(TARGET bkma_c)
+  add_subdirectory(bindings)
+endif()
+
 if(bkma_WITH_MPI)
   add_subdirectory(mpi)
 endif()

@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PRODUCT = ("include", "src", "measure", "common", "cli", "apps", "python/src", "opencl")
+PRODUCT = ("include", "src", "bindings", "measure", "common", "cli", "apps", "python/src", "opencl")
 AROUND_THE_PRODUCT = ("tests", "benchmarks", "examples")
 # Python is among them because the MadGraph plugin holds the C++ that it writes.
 SUFFIXES = (".hpp", ".cpp", ".h", ".cl", ".in", ".py")

@@ -153,7 +153,7 @@ struct interpolation_at_function {
         passes, lines, planned, [&](recipe& own, const line_set<T>& solved) {
           with_degree(asked.degree, [&](auto degree) {
             const spline_at_function<T, degree, Feet> op{planned.tables, grid, feet};
-            operands.unpack([&](const Operands&... each) {
+            operands.unpack([&](const auto&... each) {
               own.add<Toolchain>(solved, map_step(op, nearest, whole_line(planned.given), each...));
             });
           });
