@@ -1,5 +1,6 @@
 add_executable(bkma-test-c c_test.cpp)
 target_link_libraries(bkma-test-c PRIVATE bkma::c bkma_warnings GTest::gtest_main)
+target_compile_features(bkma-test-c PRIVATE cxx_std_20)
 gtest_discover_tests(bkma-test-c NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
 if(TARGET bkma_fortran)
