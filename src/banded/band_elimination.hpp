@@ -103,12 +103,15 @@ BKMA_FN chosen_pivot<T> eliminate_first(Window& window, const pivot_test<T>& piv
     chosen = std::fabs(window(r, 0)) > best ? r : chosen;
     best = greater<T>(best, std::fabs(window(r, 0)));
   }
-  for (int r = 1; r < sizes; ++r) {
-    if (r != chosen) continue;
-    for (int c = 0; c <= window.width(); ++c) {
-      const T first = window(0, c);
-      window(0, c) = window(r, c);
-      window(r, c) = first;
+  // Values are chosen, and not rows, or a compiler would take the window out of its registers.
+  if (chosen > 0) {
+    for (int r = 1; r < sizes; ++r) {
+      for (int c = 0; c <= window.width(); ++c) {
+        const T first = window(0, c);
+        const T other = window(r, c);
+        window(0, c) = r == chosen ? other : first;
+        window(r, c) = r == chosen ? first : other;
+      }
     }
   }
   const bool is_lost = pivots.is_lost(window(0, 0), window(sizes, 0));
