@@ -13,10 +13,23 @@ namespace bkma::detail {
 template <class Array>
 concept has_bkma_layout = requires(Array& array) { array.memory(), array.strides(); };
 
+/// Before Kokkos 4, a View's rank was an enumerator.
+template <class Array>
+concept has_constant_rank = std::is_enum_v<decltype(std::remove_cvref_t<Array>::rank)>;
+
+template <class Array>
+std::size_t rank_of(const Array& array) {
+  if constexpr (has_constant_rank<Array>) {
+    return Array::rank;
+  } else {
+    return static_cast<std::size_t>(array.rank());
+  }
+}
+
 /// An mdspan, or a Kokkos::View.
 template <class Array>
 concept has_extents_and_strides = requires(Array& array) {
-  array.rank();
+  requires has_constant_rank<Array> || requires { array.rank(); };
   array.extent(0);
   array.stride(0);
 };
@@ -167,7 +180,7 @@ auto place_by_extents(Array& array) {
     if (!array.mapping().is_strided()) refuse("this mdspan's layout has no strides; copy it first");
     found.data += origin_of(array, std::make_index_sequence<Array::extents_type::rank()>{});
   }
-  for (std::size_t axis = 0; axis != static_cast<std::size_t>(array.rank()); ++axis) {
+  for (std::size_t axis = 0; axis != rank_of(array); ++axis) {
     found.shape.push_back(static_cast<index>(array.extent(axis)));
     found.strides.push_back(static_cast<index>(array.stride(axis)));
   }

@@ -36,8 +36,8 @@ struct plan_summary {
   index passes = 1;
   /// How often the lines are read from memory and written back. A read alone counts as half.
   double round_trips = 1;
-  /// Why, as a clause.
-  std::string round_trips_reason = "each value is read once and written once";
+  /// Why, as a clause. A std::string with a default value here would crash the nvcc of CUDA 12.
+  const char* round_trips_reason = "each value is read once and written once";
 };
 
 /// The plan in words, one topic a line.

@@ -174,8 +174,7 @@ class call_builder {
     for (const pass* last : last_passes_) call_->passes.push_back(last);
     if (call_->described != nullptr) call_->summary = call_->described->summary();
     if (planner.main_passes() > call_->summary.passes)
-      call_->summary.round_trips_reason =
-          concat("the steps take ", planner.main_passes(), " passes");
+      call_->summary.round_trips_reason = "the steps take several passes";
     call_->summary.passes = greater<index>(planner.main_passes(), 1);
     call_->summary.round_trips = planner.round_trips();
     call_->summary.scratch_bytes = table_bytes_ + call_->scratch_bytes;
