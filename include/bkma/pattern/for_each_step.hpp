@@ -15,8 +15,8 @@ struct for_each_description : plain_step<Arguments...> {
 
   template <class T>
   auto bind(trip_binder& binder) const {
-    constexpr auto fault = protocol::for_each_fault<T, Op, cpu::solo_team<16>>(
-        decltype(protocol::for_line(std::declval<all_operands>())){});
+    constexpr auto fault = BKMA_DETAIL_FAULT(protocol::for_each_fault<T, Op, cpu::solo_team<16>>(
+        decltype(protocol::for_line(std::declval<all_operands>())){}));
     if constexpr (fault != protocol::fault::none) {
       return protocol::refused_work<T, Op, fault>();
     } else {

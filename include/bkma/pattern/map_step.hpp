@@ -21,8 +21,8 @@ struct map_description : plain_step<Arguments...> {
     static_assert(
         std::is_constructible_v<boundary<T>, Boundary>,
         "a map's boundary is bkma::periodic, nearest, reflect, mirror or constant(value)");
-    constexpr auto fault =
-        protocol::map_fault<T, Op>(typename base::prepare_types{}, typename base::point_types{});
+    constexpr auto fault = BKMA_DETAIL_FAULT(
+        protocol::map_fault<T, Op>(typename base::prepare_types{}, typename base::point_types{}));
     if constexpr (fault != protocol::fault::none) {
       return protocol::refused_work<T, Op, fault>();
     } else {

@@ -29,9 +29,9 @@ struct sweep_description : plain_step<Arguments...> {
 
   template <class T>
   auto bind(trip_binder& binder) const {
-    constexpr auto fault = protocol::sweep_fault<T, Op, Reduces>(typename base::prepare_types{},
-                                                                 typename base::point_types{},
-                                                                 typename base::result_types{});
+    constexpr auto fault = BKMA_DETAIL_FAULT(protocol::sweep_fault<T, Op, Reduces>(
+        typename base::prepare_types{}, typename base::point_types{},
+        typename base::result_types{}));
     if constexpr (fault != protocol::fault::none) {
       return protocol::refused_work<T, Op, fault>();
     } else {

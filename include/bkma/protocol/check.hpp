@@ -8,6 +8,14 @@
 
 namespace bkma::detail::protocol {
 
+// Before CUDA 12.8, nvcc's device pass aborts on these checks. Its host pass still makes them.
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && \
+    __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1208
+#define BKMA_DETAIL_FAULT(...) protocol::fault::none
+#else
+#define BKMA_DETAIL_FAULT(...) __VA_ARGS__
+#endif
+
 /// Takes what an operand gives for a line.
 template <class OnLine>
 struct line_argument : std::type_identity<OnLine> {};
