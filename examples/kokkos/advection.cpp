@@ -119,5 +119,11 @@ int main(int argc, char** argv) {
     std::cerr << "A line needs 4 points at least.\n";
     return 2;
   }
-  return compare_on(Kokkos::Experimental::partition_space(space_type(), 1)[0], n) ? 0 : 1;
+#if KOKKOS_VERSION >= 30500
+  // On a GPU this instance has a stream of its own.
+  const space_type space = Kokkos::Experimental::partition_space(space_type(), 1)[0];
+#else
+  const space_type space;
+#endif
+  return compare_on(space, n) ? 0 : 1;
 }

@@ -1,5 +1,4 @@
-// The arrays of the real Kokkos, and its mdspan where it has one. `.ci/run kokkos` builds this with
-// each kind of View.
+// The arrays of the real Kokkos, and its mdspan where it has one. `.ci/run kokkos` builds this.
 #include <gtest/gtest.h>
 #include <bkma/kokkos.hpp>
 

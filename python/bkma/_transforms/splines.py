@@ -1,7 +1,7 @@
 """The gradients of splines on any grid. `interpolate` and its transpose give each other's."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
 
 from .._arguments import check_broadcasts, integer, real
 from .._frameworks import PyTorch, framework_of
@@ -30,7 +30,7 @@ def _count_of(bc_type: Any) -> int:
 
 
 class Interpolate(BuiltIn):
-    function = interpolate
+    function: ClassVar[Callable[..., Any]] = interpolate
     broadcast = ("at", *_END_VALUES)
     whole = ("grid", "knots")
 

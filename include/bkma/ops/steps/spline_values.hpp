@@ -168,12 +168,13 @@ struct spline_at_function {
   template <class... Values>
   struct on_line {
     BKMA_FN T operator()(const line<T>& old, index i) const {
-      const auto x =
-          values.unpack([&](const auto&... each) { return op.feet(op.grid[i], i, each...); });
-      return spline_value<Degree>(op.tables, old.values(), given, static_cast<T>(x));
+      const auto x = values.unpack([&](const auto&... each) { return feet(grid[i], i, each...); });
+      return spline_value<Degree>(tables, old.values(), given, static_cast<T>(x));
     }
 
-    spline_at_function op;
+    spline_tables<T, T> tables;
+    const T* grid;
+    Feet feet;
     span<const T> given;
     tuple<Values...> values;
   };
@@ -181,7 +182,7 @@ struct spline_at_function {
   template <class... Values>
   BKMA_FN on_line<Values...> prepare(line_info /*line*/, span<const T> given,
                                      Values... values) const {
-    return {*this, given, tuple_of(values...)};
+    return {tables, grid, feet, given, tuple_of(values...)};
   }
 
   spline_tables<T, T> tables;
