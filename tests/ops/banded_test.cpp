@@ -56,7 +56,7 @@ void check_banded(const bkma::queue& on, random_case& given, matrices kind) {
   guarded_lines<T> data(on, given);
   bkma::make_plan(on, data.lines(), given.options, solve).run();
   bkma::array<T> dense(on, given.shape);
-  bkma::copy(on, data.lines().output(), dense);
+  copy_by_library<T>(on, data.lines().output(), bkma::view_of(dense));
   const std::vector<T> found = dense.to_vector();
   index columns = 1;
   for (int axis = given.axis + 1; axis < given.shape.rank(); ++axis) columns *= given.shape[axis];

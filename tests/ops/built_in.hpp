@@ -10,6 +10,12 @@
 #define BKMA_LIBRARY_DEVICES "cpu", "library_device"
 #endif
 
+/// bkma::copy would need the GPU's compiler, and a built-in operator does not.
+template <class T>
+void copy_by_library(const bkma::queue& on, bkma::view<const T> from, bkma::view<T> to) {
+  bkma::run(on, bkma::lines(from, to, 0), bkma::correlate1d{{1.0}});
+}
+
 class on_library_device : public on_device {
  protected:
   bkma::queue open() const override {

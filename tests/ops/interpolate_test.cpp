@@ -55,7 +55,7 @@ void check_polynomial(const bkma::queue& on, random_case& given, bool gives_ends
   guarded_array<T> output(on, given.random, given.with_length(length), given.axis);
   guarded_array<T> at(on, given.random, given.with_length(length), given.axis, through.grid.front(),
                       through.grid.back());
-  if (given.in_place) bkma::copy(on, input, output.view());
+  if (given.in_place) copy_by_library<T>(on, bkma::view_of(input), output.view());
   const bkma::view<const T> old = given.in_place ? output.view() : bkma::view_of(input);
   bkma::make_plan(on, bkma::lines(old, output.view(), given.axis), given.options,
                   bkma::interpolate{through, at.view()})
