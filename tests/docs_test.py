@@ -1,4 +1,4 @@
-"""The manual's C++ is cut from the examples, which are compiled and run, and its links work."""
+"""The manual's code is cut from the examples, which are compiled and run, and its links work."""
 
 import re
 import unittest
@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = [path for end in ("[ch]pp", "c", "f90") for path in ROOT.glob(f"examples/**/*.{end}")]
 
 
 def words(text):
@@ -13,12 +14,12 @@ def words(text):
 
 
 class DocsTest(unittest.TestCase):
-    def test_every_cpp_block_stands_in_an_example(self):
-        examples = [words(path.read_text()) for path in (ROOT / "examples").rglob("*.[ch]pp")]
+    def test_every_compiled_block_stands_in_an_example(self):
+        examples = [words(path.read_text()) for path in EXAMPLES]
         blocks = [
             block
             for page in PAGES
-            for block in re.findall(r"```cpp\n(.*?)```", page.read_text(), re.S)
+            for block in re.findall(r"```(?:cpp|c|fortran)\n(.*?)```", page.read_text(), re.S)
         ]
         self.assertTrue(blocks)
         for block in blocks:
