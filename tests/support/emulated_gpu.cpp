@@ -33,6 +33,14 @@ class device : public bkma::detail::cpu::host_device {
   const bkma::device_limits& limits() const override { return limits_; }
   bkma::detail::reach_flags* broken_reaches() const override { return &broken_reaches_; }
 
+  /// The size is not rounded up, so that AddressSanitizer sees any access past it.
+  std::shared_ptr<void> allocate(bkma::index bytes) override {
+    check_fits_memory(bytes, *this);
+    constexpr std::align_val_t alignment{bkma::detail::allocation_alignment};
+    return {operator new(static_cast<std::size_t>(bytes), alignment),
+            [](void* unused) { operator delete(unused, alignment); }};
+  }
+
  private:
   bkma::device_limits limits_;
   mutable bkma::detail::reach_flags broken_reaches_{
