@@ -9,10 +9,12 @@
 #include <mutex>
 
 struct bkma_queue {
+  explicit bkma_queue(bkma::queue opened) : queue(std::move(opened)) {}
+
   bkma::queue queue;
   std::string name = queue.name();
-  std::mutex guard = {};
-  std::map<void*, std::shared_ptr<void>> memory = {};
+  std::mutex guard;
+  std::map<void*, std::shared_ptr<void>> memory;
 };
 
 struct bkma_steps {

@@ -68,7 +68,7 @@ struct solve_band_lines {
   }
 
   BKMA_FN void load(auto& team, const part& own) const {
-    const index first = greater<index>(own.begin - margin, 0);
+    const auto first = greater<index>(own.begin - margin, 0);
     const index points = lesser(own.begin + own.steps + margin, layout.size) - first;
     const int diagonals = layout.lower + layout.upper + 1;
     // Rows of the copy go through the lines first, since those may be neighbours in memory.
@@ -90,7 +90,7 @@ struct solve_band_lines {
   }
 
   BKMA_FN void store(auto& team, const part& own) const {
-    const index points = greater<index>(lesser<index>(own.steps, layout.size - own.begin), 0);
+    const auto points = greater<index>(lesser<index>(own.steps, layout.size - own.begin), 0);
     team.copy(
         own.lines, points,
         [&](index k) {

@@ -37,6 +37,7 @@ factorised_band<T> without_tables(const band_layout& layout) {
 /// `run(operator, operands...)` runs one item.
 template <class Real, class T, class Run>
 void find_sweeps(const factorised_band<T>& matrix, span<const Real> stored, index length,
+                 // NOLINTNEXTLINE(readability-non-const-parameter): the operator writes findings.
                  Real fade_rounding, Real* tables, index* findings, const Run& run) {
   with_band(matrix.band, [&](auto band) {
     using factorise = factorise_band<Real, band>;

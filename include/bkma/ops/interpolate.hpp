@@ -31,10 +31,12 @@ struct spline {
   /// 1, 3 or 5.
   int degree = 3;
   spline_ends ends = spline_ends::not_a_knot;
+  // NOLINTBEGIN(readability-redundant-member-init): quiets -Wextra.
   std::vector<end_derivative> first = {};
   std::vector<end_derivative> last = {};
   /// If not empty, all the knots: `degree + 1` more than there are points and derivatives.
   std::vector<double> knots = {};
+  // NOLINTEND(readability-redundant-member-init)
   /// For periodic ends. Without it the grid spans one period, and a line ends with its first value.
   std::optional<double> period = std::nullopt;
   /// Which derivative to evaluate.
