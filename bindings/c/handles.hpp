@@ -5,8 +5,8 @@
 
 #include <bkma/bkma.hpp>
 
-#include <map>
 #include <mutex>
+#include <unordered_map>
 
 struct bkma_queue {
   explicit bkma_queue(bkma::queue opened) : queue(std::move(opened)) {}
@@ -14,7 +14,7 @@ struct bkma_queue {
   bkma::queue queue;
   std::string name = queue.name();
   std::mutex guard;
-  std::map<void*, std::shared_ptr<void>> memory;
+  std::unordered_map<void*, std::shared_ptr<void>> memory;
 };
 
 struct bkma_steps {

@@ -214,7 +214,11 @@ void spline_basis::assemble(const std::vector<double>& grid) {
           upper = greater(upper, offset);
           has_diagonal = has_diagonal || offset == 0;
         },
-        [&](int source, double weight) { from_derivatives[row][source] += weight; });
+        [&](int source, double weight) {
+          if (from_derivatives.empty() || from_derivatives.back().first != row)
+            from_derivatives.emplace_back(row, combination{});
+          from_derivatives.back().second[source] += weight;
+        });
     if (!has_diagonal && !periodic && (derivatives.empty() || greater(lower, upper) > degree)) {
       refuse("grid[", row, "] must lie between knots[", row + before, "] and knots[",
              row + before + degree + 1, "], or no spline on these knots fits every line");

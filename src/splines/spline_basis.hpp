@@ -55,8 +55,9 @@ class spline_basis {
   int lower = 0;
   int upper = 0;
   std::vector<double> ab;
-  /// For some rows near the ends, what the derivatives contribute to their values.
-  std::map<int, combination> from_derivatives;
+  /// For some rows near the ends, what the derivatives contribute to their values, by
+  /// increasing row. A map of maps would crash the clang 15 under hipcc.
+  std::vector<std::pair<int, combination>> from_derivatives;
 
  private:
   void choose_knots(const spline& asked);
