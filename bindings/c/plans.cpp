@@ -64,7 +64,7 @@ auto with_lines(const bkma_array* input, const bkma_array* output, int axis, con
   if (results.type != input->type) detail::refuse("the input and the output must have one type");
   return with_view("input", input, [&]<class T>(const view<T>& old) {
     const view<T> fresh = with_view("output", &results, [](const auto& any) {
-      return view<T>(static_cast<T*>(static_cast<void*>(any.data())), any.shape(), any.strides());
+      return view<T>(reinterpret_cast<T*>(any.data()), any.shape(), any.strides());
     });
     return use(lines(old, fresh, axis));
   });
