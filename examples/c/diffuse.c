@@ -7,7 +7,7 @@
 static void check(bkma_status status) {
   if (status == BKMA_OK) return;
   (void)fprintf(stderr, "%s\n", bkma_error_message());
-  exit(1);
+  exit(1);  // NOLINT(concurrency-mt-unsafe): this program has one thread.
 }
 
 int main(int argc, char** argv) {
