@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[2]
         "README.md",
         "docs/python.md",
         "docs/precision.md",
+        "docs/splines.md",
         "docs/python-operators.md",
         "docs/python-tutorial.md",
         "docs/training.md",
