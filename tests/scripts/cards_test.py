@@ -2,7 +2,11 @@
 
 from stand_ins import ROOT, WithStandIns
 
-KNOWN = {"12.0": "50 60 70 75 80 86 89 90", "13.0": "75 80 86 89 90 100 110 103 120 121"}
+KNOWN = {
+    "12.0": "50 60 70 75 80 86 89 90",
+    "12.4": "50 60 70 75 80 86 89 90",
+    "13.0": "75 80 86 89 90 100 110 103 120 121",
+}
 NEEDS_CARD = "-DBKMA_CUDA_NEEDS_CARD=ON"
 SCRIPT = f"""
 cmake_minimum_required(VERSION 3.22)
@@ -35,8 +39,8 @@ class CardsTest(WithStandIns):
     def test_a_card_gets_its_own_code_or_the_newest_earlier_ptx(self):
         for release, cards, chosen in (
             ("13.0", "9.0 9.0", "90"),
-            ("12.0", "12.0", "90-virtual"),
-            ("12.0", "8.6 10.0 12.0", "86, 90-virtual"),
+            ("12.4", "12.0", "90-virtual"),
+            ("12.4", "8.6 10.0 12.0", "86, 90-virtual"),
             ("13.0", "10.1", "100-virtual"),
             ("13.0", "", "80"),
         ):
@@ -45,12 +49,20 @@ class CardsTest(WithStandIns):
     def test_a_card_that_is_too_old_leaves_the_cpu_with_the_reason(self):
         status, output = self.configure("13.0", "7.0")
         self.assertEqual(status, 0)
-        self.assertIn("off nvcc 13 no longer compiles for sm_70", output)
+        self.assertIn("off nvcc 13.0 no longer compiles for sm_70", output)
 
     def test_that_is_an_error_if_cuda_was_asked_for(self):
         status, output = self.configure("13.0", "7.0", "-DBKMA_CUDA=ON")
         self.assertEqual(status, 1)
         self.assertIn("no longer compiles for sm_70", output)
+
+    def test_a_compiler_that_is_too_old_is_treated_in_the_same_way(self):
+        status, output = self.configure("12.0", "8.6")
+        self.assertEqual(status, 0)
+        self.assertRegex(output, "off nvcc 12.0 lacks .* use CUDA 12.4 or later")
+        status, output = self.configure("12.0", "8.6", "-DBKMA_CUDA=ON")
+        self.assertEqual(status, 1)
+        self.assertIn("use CUDA 12.4 or later", output)
 
     def test_the_other_cards_are_still_served(self):
         self.assertRegex(self.configure("13.0", "6.1 8.6")[1], "Warning.*sm_61.*architectures 86$")
