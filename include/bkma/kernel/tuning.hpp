@@ -201,6 +201,10 @@ inline constexpr index sweep_lines = 16;
 /// Copying this many points of strided lines to a buffer and back costs as much as touching one
 /// where it lies.
 inline constexpr index points_copied_for_one = 4;
+/// Points that are a multiple of this apart share one or two sets of a level 1 cache.
+inline constexpr index colliding_stride_bytes = 2048;
+/// Touching such a point costs as much as copying this many, with the lines kept side by side.
+inline constexpr index points_copied_for_one_colliding = 16;
 /// A sweep takes this much of a row at least, as it needs two vectors to hide a step's latency.
 inline constexpr index sweep_row_bytes = 128;
 /// Fewer lines are swept one by one. An operator that is not vectorised pays for a whole strip.

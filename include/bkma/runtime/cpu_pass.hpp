@@ -37,29 +37,37 @@ class plain_task {
                                         sizes_.interleaved ? sizes_.summary.columns : 1};
       copy(together.load, current.input, task_.input);
     }
-    if (sizes_.transposed_steps > 0) current.input = sweep_transposed(current);
-    for (std::size_t step = sizes_.transposed_steps; step < run_.planned.steps.size(); ++step) {
-      run_in_turn(step, current);
-      current.input = current.output;
-    }
+    const step_range transposed = sizes_.transposed_steps;
+    const std::size_t count = run_.planned.steps.size();
+    run_in_turn({0, transposed.first}, current);
+    if (!transposed.empty()) current.input = run_transposed(current);
+    run_in_turn({transposed.end, count}, current);
     if (!run_.lines.stores) return;
-    if (sizes_.transposed_steps == run_.planned.steps.size())
-      copy(run_.planned.steps[0]->kernels->cpu.copy, current.output, current.input);
+    if (transposed.end == count) copy(transposing_copy(), current.output, current.input);
     if (sizes_.working_copy_at > 0) copy(together.store, task_.output, current.output);
   }
 
-  /// Runs the first sweeps on a copy in which the lines are side by side, and returns that.
-  untyped_block sweep_transposed(task current) {
-    const untyped_block buffer{mine_.workspace + sizes_.transposed_at, 1, sizes_.steps[0].pitch};
-    copy(run_.planned.steps[0]->kernels->cpu.copy, buffer, current.input);
+  /// Runs the transposed steps on a copy in which the lines are side by side, and returns that.
+  untyped_block run_transposed(task current) {
+    const untyped_block buffer{mine_.workspace + sizes_.transposed_at, 1,
+                               sizes_.steps[sizes_.transposed_steps.first].pitch};
+    copy(transposing_copy(), buffer, current.input);
     current.input = current.output = buffer;
-    for (std::size_t step = 0; step < sizes_.transposed_steps; ++step) run_in_turn(step, current);
+    run_in_turn(sizes_.transposed_steps, current);
     return buffer;
   }
 
-  void run_in_turn(std::size_t step, const task& current) {
-    run_step(&entries::run, step, current);
-    if (step == 0 && !is_alone_on_arrays() && !run_.lines.in_place) aim_ahead(1);
+  copy_entry transposing_copy() const {
+    return run_.planned.steps[sizes_.transposed_steps.first]->kernels->cpu.copy;
+  }
+
+  /// Each step reads what the one before it wrote.
+  void run_in_turn(step_range steps, task& current) {
+    for (std::size_t step = steps.first; step < steps.end; ++step) {
+      run_step(&entries::run, step, current);
+      current.input = current.output;
+      if (step == 0 && !is_alone_on_arrays() && !run_.lines.in_place) aim_ahead(1);
+    }
   }
 
   /// Such a step converts the arrays' values itself, and prefetches them chunk by chunk.
@@ -73,7 +81,7 @@ class plain_task {
       mine_.ahead = {task_.output, run_.output_bytes(), task_.lines, length(), 1};
     } else {
       const auto passes = static_cast<index>(run_.planned.steps.size()) - steps_done +
-                          (sizes_.transposed_steps > 0 ? 2 : 0);
+                          (sizes_.transposed_steps.empty() ? 0 : 2);
       mine_.ahead = {mine_.next.input, run_.input_bytes(), mine_.next.lines, length(),
                      greater<index>(passes, 1)};
     }
@@ -90,7 +98,7 @@ class plain_task {
                     mine_.ahead,
                     run_.broken_reach,
                     mine_.watch,
-                    step < sizes_.transposed_steps,
+                    sizes_.transposed_steps.holds(step),
                     first_memory(step)};
     const entries& kernels =
         (is_alone_on_arrays() ? run_.planned.kernels : run_.planned.steps[step]->kernels)->cpu;

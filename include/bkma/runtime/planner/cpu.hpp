@@ -9,6 +9,15 @@
 
 namespace bkma::detail::cpu {
 
+/// The steps from `first` up to `end`.
+struct step_range {
+  bool empty() const { return first == end; }
+  bool holds(std::size_t step) const { return first <= step && step < end; }
+
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
 struct sizing {
   plan_summary summary;
   plain_list<step_layout> steps;
@@ -21,8 +30,8 @@ struct sizing {
   index working_copy_at = 0;
   index transposed_at = 0;
   index point_scratch_at = 0;
-  /// How many sweeps, from the first step on, share the transposed copy.
-  std::size_t transposed_steps = 0;
+  /// The steps that share the transposed copy. The first is a sweep.
+  step_range transposed_steps;
   /// The working copy's lines interleave, as the array's do.
   bool interleaved = false;
 };
@@ -181,6 +190,12 @@ BKMA_DETAIL_RARE step_layout lay_out_sweep(const request& asked, const step_need
   return layout;
 }
 
+/// Whether a step is a for_each that is not worth copying its lines for.
+inline bool touches_few(const request& asked, const step_needs& step) {
+  return step.touched_points > 0 &&
+         step.touched_points <= asked.sizes.length / tuned::points_copied_for_one;
+}
+
 BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs& step,
                                           index columns) {
   if (step.kind == pattern::sweep) return lay_out_sweep(asked, step, columns);
@@ -202,10 +217,8 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
   index results = 0;
   if (step.kind == pattern::for_each) {
     layout.pitch = staggered(length, asked);
-    const bool touches_few =
-        step.touched_points > 0 && step.touched_points <= length / tuned::points_copied_for_one;
-    const bool staged =
-        length > 0 && !contiguous && !touches_few && asked.options.schedule != schedule::spilled;
+    const bool staged = length > 0 && !contiguous && !touches_few(asked, step) &&
+                        asked.options.schedule != schedule::spilled;
     buffer = staged ? capped_product(columns, layout.pitch) : 0;
   } else if (layout.schedule == schedule::streamed) {
     layout.margin = 2 * round_up(step.reach, std::max<index>(1, line / 2));
@@ -267,16 +280,40 @@ BKMA_DETAIL_RARE index chosen_segments(const request& asked, const step_layout& 
   return chosen(asked.options.segments, clamped<index>(asked.sizes.length / shortest, 1, wanted));
 }
 
-/// The sweeps at the start that share a transposed copy. Unless their lines are wide rows of the
-/// array, each would otherwise copy them there and back.
-inline std::size_t transposed_steps(const request& asked, index lines) {
-  std::size_t sweeps = 0;
-  while (sweeps < asked.steps.size() && asked.steps[sweeps].kind == pattern::sweep) ++sweeps;
-  const bool worthwhile = sweeps > 1 && lines >= tuned::fewest_lines_in_strip &&
+/// The first sweep, and those that directly follow it.
+inline step_range first_sweeps(const request& asked) {
+  const std::size_t count = asked.steps.size();
+  std::size_t first = 0;
+  while (first < count && asked.steps[first].kind != pattern::sweep) ++first;
+  std::size_t end = first;
+  while (end < count && asked.steps[end].kind == pattern::sweep) ++end;
+  return {first, end};
+}
+
+/// Whether a for_each that works where its line lies would find all the points in the same few
+/// sets of the cache, and touches enough of them for that to cost more than a copy.
+inline bool touches_collide(const request& asked, const step_needs& step) {
+  const index stride = std::abs(asked.output.strides.point) * asked.element_bytes;
+  return touches_few(asked, step) && !has_working_copy(asked) && strided(asked) &&
+         stride % tuned::colliding_stride_bytes == 0 &&
+         step.touched_points > asked.sizes.length / tuned::points_copied_for_one_colliding;
+}
+
+/// The steps that share a transposed copy. Unless their lines are wide rows of the array, sweeps
+/// would otherwise each copy them there and back. A for_each joins them to escape collisions.
+BKMA_DETAIL_RARE step_range transposed_steps(const request& asked, index lines, index threads) {
+  const step_range sweeps = first_sweeps(asked);
+  if (sweeps.empty() || lines < tuned::fewest_lines_in_strip) return {};
+  const index bytes =
+      capped_product(pitch_of_strips(lines, asked) * asked.element_bytes, asked.sizes.length);
+  const index array_bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
+  if (sweeps.end < asked.steps.size() && touches_collide(asked, asked.steps[sweeps.end]) &&
+      bytes <= promised_scratch(array_bytes) / (2 * threads))
+    return {sweeps.first, sweeps.end + 1};
+  const bool worthwhile = sweeps.end - sweeps.first > 1 &&
                           (!strided(asked) || has_few_columns(asked)) &&
-                          capped_product(pitch_of_strips(lines, asked), asked.sizes.length) <=
-                              elements_in(asked.limits.cache_bytes / 2, asked);
-  return worthwhile ? sweeps : 0;
+                          bytes <= asked.limits.cache_bytes / 2;
+  return worthwhile ? sweeps : step_range{};
 }
 
 /// `wanted` or fewer, so that the threads get equal shares of the slabs.
@@ -305,10 +342,11 @@ BKMA_DETAIL_RARE sizing sizing_for(const request& asked, index columns, index th
   // A step may have no buffers, and an offset of 0 means that there is no copy.
   if (holds_whole_lines(asked)) summary.on_chip_bytes += 2 * tuned::cache_line_bytes;
   if (has_working_copy(asked)) result.working_copy_at = add_lines(asked.element_bytes);
-  result.transposed_steps = transposed_steps(asked, lines);
-  if (result.transposed_steps > 0) {
-    result.transposed_at = take_bytes(
-        summary.on_chip_bytes, result.steps[0].pitch * asked.sizes.length, asked.element_bytes);
+  result.transposed_steps = transposed_steps(asked, lines, threads);
+  if (!result.transposed_steps.empty()) {
+    const index pitch = result.steps[result.transposed_steps.first].pitch;
+    result.transposed_at =
+        take_bytes(summary.on_chip_bytes, pitch * asked.sizes.length, asked.element_bytes);
   }
   if (asked.point_scratch_bytes > 0) result.point_scratch_at = add_lines(asked.point_scratch_bytes);
   result.interleaved = strided(asked);
