@@ -49,6 +49,50 @@ TEST_P(composition_test, all_three_patterns_compose) {
   });
 }
 
+struct negate_ends {
+  BKMA_FN void operator()(auto& team, bkma::span<double> line) const {
+    team.loop(line.size() < touches.points ? line.size() : touches.points,
+              [&](index k) { line[k % 2 == 0 ? k / 2 : line.size() - 1 - k / 2] *= -1; });
+  }
+
+  bkma::point_count touches{8};
+};
+
+/// On a CPU the sweeps share a copy of the lines, which `negate_ends` may work on too.
+void check_sweeps_between_other_steps(const bkma::queue& on, random_case& given) {
+  const auto ends = random_boundary<double>(given.random);
+  const shared_operators::running_sum<double> sum;
+  guarded_lines<double> data(on, given);
+  bkma::make_plan(on, data.lines(), given.options, bkma::map_step(difference{}, ends),
+                  bkma::sweep_step(sum, bkma::forward), bkma::sweep_step(sum, bkma::backward),
+                  bkma::for_each_step(negate_ends{}))
+      .run();
+  for (index line = 0; line < given.lines(); ++line) {
+    std::vector<long double> values;
+    for (index i = 0; i < given.length(); ++i) values.push_back(data.old(line, i));
+    values = differences(values, ends);
+    std::partial_sum(values.begin(), values.end(), values.begin());
+    std::partial_sum(values.rbegin(), values.rend(), values.rbegin());
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] *= i < 4 || i + 4 >= values.size() ? -1 : 1;
+    for (index i = 0; i < given.length(); ++i)
+      data.expect(line, i, static_cast<double>(values[static_cast<std::size_t>(i)]));
+  }
+  data.check(1e-12 * static_cast<double>(given.length() * given.length()));
+}
+
+TEST_P(composition_test, sweeps_may_lie_between_other_steps) {
+  for_random_cases(queue(), {tiled},
+                   [&](random_case& given) { check_sweeps_between_other_steps(queue(), given); });
+}
+
+TEST_P(composition_test, a_for_each_may_follow_sweeps_on_points_a_power_of_two_apart) {
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    random_case given{generator(seed), {2, 40, 256}, 1, seed % 2 == 0, {}};
+    check_sweeps_between_other_steps(queue(), given);
+  }
+}
+
 std::vector<double> solve(const bkma::queue& on, const bkma::dims& shape,
                           const std::vector<double>& right) {
   bkma::array<double> x(on, shape, right);
