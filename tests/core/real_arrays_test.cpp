@@ -1,6 +1,14 @@
-// The arrays of the real Kokkos, and its mdspan where it has one. `.ci/run kokkos` builds this.
+// The arrays of the real Kokkos, and the real mdspan. `.ci/run kokkos` builds this.
 #include <gtest/gtest.h>
 #include <bkma/kokkos.hpp>
+
+// Later versions of Kokkos include their own copy of mdspan's reference implementation.
+#if KOKKOS_VERSION >= 40400
+namespace reference = Kokkos;
+#else
+#include <experimental/mdspan>
+namespace reference = std::experimental;
+#endif
 
 namespace {
 
@@ -56,18 +64,16 @@ TEST(real_arrays_test, a_constant_view_is_an_input) {
   EXPECT_EQ(y(2), 6);
 }
 
-#if KOKKOS_VERSION >= 40400
 TEST(real_arrays_test, an_mdspan_and_a_part_of_it) {
   const Kokkos::View<double**, Kokkos::HostSpace> memory("memory", 5, 8);
-  const Kokkos::mdspan<double, Kokkos::dextents<std::size_t, 2>, Kokkos::layout_left> all(
+  const reference::mdspan<double, reference::dextents<std::size_t, 2>, reference::layout_left> all(
       memory.data(), 8, 5);
   const auto by_index = [](const auto& array, std::size_t i, std::size_t j) -> double& {
     return array[std::array{i, j}];
   };
   check_sums(memory, all, by_index);
-  check_sums(memory, Kokkos::submdspan(all, std::pair(2, 7), std::pair(1, 4)), by_index);
+  check_sums(memory, reference::submdspan(all, std::tuple(2, 7), std::tuple(1, 4)), by_index);
 }
-#endif
 
 }  // namespace
 
