@@ -38,6 +38,11 @@ def with_rank(array: Any, rank: int) -> Any:
     return array[(None,) * (rank - array.ndim)] if array.ndim < rank else array
 
 
+def vector_along(axis: int, array: Any) -> Any:
+    """Makes a vector broadcast along `axis`, which is negative. Other arrays stay as they are."""
+    return array.reshape(len(array), *[1] * (-1 - axis)) if array.ndim == 1 else array
+
+
 def along(axis: int, key: Any) -> tuple[Any, ...]:
     """An index for a negative axis."""
     return (..., key, *[slice(None)] * (-1 - axis))

@@ -9,7 +9,7 @@ from .._frameworks import framework_of
 from .._native import Mode
 from .._patterns import map as map_lines
 from .._solves import solve_banded, solve_tridiagonal
-from .arrays import cut, padded, stacked, summed_to
+from .arrays import cut, padded, stacked, summed_to, vector_along
 from .built_in import Solved
 from .operation import Backward
 
@@ -21,9 +21,7 @@ class SolveTridiagonal(Solved):
 
     @classmethod
     def aligned(cls, name: str, array: Any, x: Any, given: dict[str, Any]) -> Any:
-        if array.ndim == 1:
-            array = array.reshape(len(array), *[1] * (-1 - given["axis"]))
-        return super().aligned(name, array, x, given)
+        return super().aligned(name, vector_along(given["axis"], array), x, given)
 
     def named_gradients(self, given: Backward, wanted: set[str], /, **call: Any) -> dict[str, Any]:
         axis, periodic = call["axis"], call["periodic"]

@@ -9,7 +9,7 @@ from .._jit.pending import checked_axis
 from .._native import SplineEnds
 from .._splines import ends_of, interpolate, interpolate_transposed, length_of, on_host
 from . import NotDifferentiable, Transformed
-from .arrays import brought_to, cut, moved, with_length, with_rank
+from .arrays import brought_to, cut, moved, vector_along, with_length, with_rank
 from .built_in import BuiltIn
 from .operation import Backward, Layout
 
@@ -60,8 +60,7 @@ class Interpolate(BuiltIn):
     @classmethod
     def aligned(cls, name: str, array: Any, x: Any, given: dict[str, Any]) -> Any:
         axis = given["axis"]
-        if array.ndim == 1:
-            array = array.reshape(len(array), *[1] * (-1 - axis))
+        array = vector_along(axis, array)
         length = length_of(array.shape, axis) if name == "at" else 1
         check_broadcasts(name, array.shape, with_length(x.shape, axis, length), "the result")
         return with_rank(array, x.ndim)
