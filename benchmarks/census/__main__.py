@@ -7,6 +7,7 @@ arithmetic if that takes longer. Its score is the limit over its own time, so 1 
 import argparse
 import json
 import sys
+from itertools import cycle
 from pathlib import Path
 
 from .report import summarise
@@ -23,6 +24,7 @@ def make_parser() -> argparse.ArgumentParser:
         census.add_argument("--seed", type=int, default=1, help="decides which calls are drawn")
         census.add_argument("--draws", type=int, default=200, help="the number of calls")
         census.add_argument("--only", metavar="FAMILY", help="skip the other families' draws")
+        census.add_argument("--families", type=int, metavar="N", help="draw from the first N alone")
         census.add_argument("--bytes", type=int, default=size, help="the size of each array")
     chart = commands.add_parser("chart", help="draw the scores of one or more censuses")
     chart.add_argument("files", type=Path, nargs="+", metavar="CENSUS.json")
@@ -30,26 +32,30 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def take_census(kind: str, seed: int, draws: int, only: str | None, array_bytes: int) -> None:
+def take_census(given: argparse.Namespace) -> None:
     # A chart needs neither PyTorch nor bkma, which these import.
-    from .families import FAMILIES, family_of
+    from .families import FAMILIES
     from .timing import Device
     from .trial import run_trial
 
-    if array_bytes < LEAST_BYTES:
+    if given.bytes < LEAST_BYTES:
         sys.exit(f"--bytes must be at least {LEAST_BYTES}.")
-    chosen = [draw for draw in range(draws) if only in (None, family_of(draw).name)]
+    if given.families is not None and not 1 <= given.families <= len(FAMILIES):
+        sys.exit(f"--families must be from 1 to {len(FAMILIES)}.")
+    families = FAMILIES[: given.families]
+    in_turn = zip(range(given.draws), cycle(families))
+    chosen = [(draw, family) for draw, family in in_turn if given.only in (None, family.name)]
     if not chosen:
-        names = ", ".join(family.name for family in FAMILIES)
+        names = ", ".join(family.name for family in families)
         sys.exit(f"No draw was selected. The draws take these families in turn: {names}.")
 
-    device = Device(kind, array_bytes)
+    device = Device(given.command, given.bytes)
     rows = []
-    for draw in chosen:
-        rows.append(run_trial(device, seed, draw))
+    for draw, family in chosen:
+        rows.append(run_trial(device, family, given.seed, draw))
         print(json.dumps(rows[-1]), file=sys.stderr)
     conditions = {
-        "seed": seed,
+        "seed": given.seed,
         "device": device.name(),
         "fp32_gflops": round(device.fp32_flops / 1e9),
         "copy_gb_per_s": round(device.measure_bandwidth() / 1e9),
@@ -67,7 +73,7 @@ def main(words: list[str]) -> None:
 
         draw_chart(given.files, given.output)
     else:
-        take_census(given.command, given.seed, given.draws, given.only, given.bytes)
+        take_census(given)
 
 
 if __name__ == "__main__":

@@ -35,10 +35,17 @@ def test_every_family_is_right_and_has_a_summary(capsys: Output) -> None:
 
 
 def test_a_draw_depends_only_on_the_seed_and_its_number(capsys: Output) -> None:
-    among_all = calls_of(take_census(capsys, "--draws", "12"))[3::8]
-    only_splines = ["--draws", "12", "--only", "spline"]
+    among_all = calls_of(take_census(capsys, "--draws", "14"))[3 :: len(FAMILIES)]
+    only_splines = ["--draws", "14", "--only", "spline"]
     assert calls_of(take_census(capsys, *only_splines)) == among_all
     assert calls_of(take_census(capsys, *only_splines, "--seed", "2")) != among_all
+
+
+def test_the_draws_can_keep_to_the_first_families(capsys: Output) -> None:
+    rows = take_census(capsys, "--draws", "3", "--families", "2")["rows"]
+    assert [row["family"] for row in rows] == ["correlate", "depthwise", "correlate"]
+    with pytest.raises(SystemExit, match="from 1 to"):
+        main([*SMALL, "--families", "0"])
 
 
 @pytest.mark.parametrize("error", [1, math.nan])

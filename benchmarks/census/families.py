@@ -10,7 +10,7 @@ import bkma
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import linalg, ndimage, signal
+from scipy import interpolate, linalg, ndimage, signal
 
 from ..peers.rows import Work
 
@@ -200,6 +200,51 @@ def tridiagonal(random: Random, x: Any) -> Call:
     )
 
 
+def banded(random: Random, x: Any) -> Call:
+    """As `tridiagonal`, with up to three diagonals on each side."""
+    lower, upper = random.choice([(2, 2), (2, 2), (1, 2), (3, 3)])
+    count = lower + upper + 1
+    is_shared = random.random() < 0.6
+    bands = uniform(x, (count, *((1, x.shape[1], 1) if is_shared else x.shape)))
+    bands[upper] += count
+
+    def expected(old: Line, place: Place) -> Any:
+        return linalg.solve_banded((lower, upper), [line_of(band, place) for band in bands], old)
+
+    substitution, elimination = 2 * count - 1, lower * (2 * upper + 1)
+    return Call(
+        run=lambda: bkma.solve_banded((lower, upper), bands, x, axis=1, check=False, out=x),
+        expected=expected,
+        flops_per_point=substitution + (0 if is_shared else elimination),
+        arrays_moved=2 + bands.numel() / x.numel(),
+        options=f"bands {lower} and {upper} {'shared' if is_shared else 'per line'}",
+    )
+
+
+def uneven_spline(random: Random, x: Any) -> Call:
+    """Advection with a foot for each point, on cells whose widths vary by a factor of 3."""
+    degree = random.choice([1, 3, 3, 5])
+    ends = random.choice(["not-a-knot", "natural"] if degree == 3 else ["not-a-knot"])
+    widths = 0.5 + torch.rand(x.shape[1], dtype=torch.float64)
+    # Rounded to the lines' type, as the feet are.
+    points = widths.cumsum(0).to(x)
+    feet = uniform(x, x.shape, -MAX_SHIFT, MAX_SHIFT).add_(points[:, None])
+    feet.clamp_(points[0], points[-1])
+    grid = on_host(points)
+
+    def expected(old: Line, place: Place) -> Any:
+        return interpolate.make_interp_spline(grid, old, degree, None, ends)(line_of(feet, place))
+
+    solve, de_boor = 4 * (degree - 1), 5 * degree * (degree + 1) / 2
+    return Call(
+        run=lambda: bkma.interpolate(grid, x, feet, axis=1, degree=degree, bc_type=ends, out=x),
+        expected=expected,
+        flops_per_point=solve + de_boor,
+        arrays_moved=3,
+        options=f"degree {degree} {ends}",
+    )
+
+
 @dataclass(frozen=True)
 class Family:
     name: str
@@ -217,8 +262,6 @@ FAMILIES = [
     Family("recurrence", recurrence, has_bfloat16_on_gpu=True),
     Family("sosfilt", sosfilt),
     Family("tridiagonal", tridiagonal),
+    Family("banded", banded),
+    Family("interpolate", uneven_spline),
 ]
-
-
-def family_of(draw: int) -> Family:
-    return FAMILIES[draw % len(FAMILIES)]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from .draws import draw_dtype, draw_layout
-from .families import Call, family_of, line_of, uniform
+from .families import Call, Family, line_of, uniform
 from .report import Row
 from .timing import Device
 
@@ -27,11 +27,10 @@ def is_right(call: Call, before: Any, after: Any) -> bool:
     return True
 
 
-def run_trial(device: Device, seed: int, draw: int) -> Row:
+def run_trial(device: Device, family: Family, seed: int, draw: int) -> Row:
     """The call does not depend on which other draws are run."""
     random = Random(f"{seed}/{draw}")
     torch.manual_seed(draw)
-    family = family_of(draw)
     dtype = draw_dtype(random, with_bfloat16=device.is_gpu and family.has_bfloat16_on_gpu)
     layout = draw_layout(random, device.array_bytes // dtype.itemsize)
     x = layout.allocate(dtype, device.kind)
