@@ -20,6 +20,26 @@ module bkma_c_interface
 
   integer(c_int), parameter :: on_device = 0, copied = 1
 
+  abstract interface
+    integer(c_int) function copies_bytes(queue, to, from, bytes) bind(c)
+      import
+      type(c_ptr), value :: queue, to, from
+      integer(c_int64_t), value :: bytes
+    end function
+
+    integer(c_int) function adds_filter(steps, weights, boundary, fill, origin) bind(c)
+      import
+      type(c_ptr), value :: steps
+      type(bkma_array), intent(in) :: weights
+      integer(c_int), value :: boundary
+      real(c_double), value :: fill
+      integer(c_int64_t), value :: origin
+    end function
+  end interface
+
+  procedure(copies_bytes), bind(c) :: bkma_copy_to_device, bkma_copy_to_host
+  procedure(adds_filter), bind(c) :: bkma_add_correlate1d, bkma_add_convolve1d
+
   interface
     integer(c_int) function bkma_queue_create(device, made) bind(c)
       import
@@ -51,39 +71,9 @@ module bkma_c_interface
       type(c_ptr), value :: queue, memory
     end function
 
-    integer(c_int) function bkma_copy_to_device(queue, to, from, bytes) bind(c)
-      import
-      type(c_ptr), value :: queue, to, from
-      integer(c_int64_t), value :: bytes
-    end function
-
-    integer(c_int) function bkma_copy_to_host(queue, to, from, bytes) bind(c)
-      import
-      type(c_ptr), value :: queue, to, from
-      integer(c_int64_t), value :: bytes
-    end function
-
     integer(c_int) function bkma_steps_create(made) bind(c)
       import
       type(c_ptr), intent(out) :: made
-    end function
-
-    integer(c_int) function bkma_add_correlate1d(steps, weights, boundary, fill, origin) bind(c)
-      import
-      type(c_ptr), value :: steps
-      type(bkma_array), intent(in) :: weights
-      integer(c_int), value :: boundary
-      real(c_double), value :: fill
-      integer(c_int64_t), value :: origin
-    end function
-
-    integer(c_int) function bkma_add_convolve1d(steps, weights, boundary, fill, origin) bind(c)
-      import
-      type(c_ptr), value :: steps
-      type(bkma_array), intent(in) :: weights
-      integer(c_int), value :: boundary
-      real(c_double), value :: fill
-      integer(c_int64_t), value :: origin
     end function
 
     integer(c_int) function bkma_add_conv1d(steps, weight, bias, stride, before, after, &
