@@ -37,8 +37,8 @@ void check_shapes_but_for_length(const line_set<T>& lines) {
   }
 }
 
-/// Calls `use` with a zero of the type that positions are given. They keep FP64 beside lines of
-/// FP32, since a grid may be far from 0 beside the width of its cells.
+/// Calls `use` with a zero of the type in which positions are computed. FP64 positions stay FP64
+/// for lines of FP32, since a grid may be many widths of a cell away from 0.
 template <class T, class Use>
 void with_position_type(const recipe& passes, const coefficients& at, const Use& use) {
   with_arithmetic_type<T>(passes, std::holds_alternative<view<const double>>(at.values()), use);

@@ -1,8 +1,7 @@
 // Chooses a CPU schedule and its sizes. A pure function of the request.
 #pragma once
 
-#include <bkma/kernel/cpu/task.hpp>
-#include <bkma/runtime/planner/request.hpp>
+#include <bkma/runtime/planner/cpu_buffers.hpp>
 
 #include <numeric>
 #include <optional>
@@ -36,33 +35,9 @@ struct sizing {
   bool interleaved = false;
 };
 
-inline index elements_in(index bytes, const request& asked) {
-  return std::max<index>(1, bytes / asked.element_bytes);
-}
-
-inline bool strided(const request& asked) {
-  const folded_strides& strides = asked.output.strides;
-  return asked.sizes.columns > 1 && asked.sizes.length > 0 &&
-         std::abs(strides.column) < std::abs(strides.point);
-}
-
-/// An odd number of cache lines, so that the lines of a buffer fall in different cache sets.
-inline index staggered(index elements, const request& asked) {
-  const index line = elements_in(tuned::cache_line_bytes, asked);
-  return (divide_up(elements, line) | 1) * line;
-}
-
-/// The size of the fewest equal parts of `length` that have `most` points at most.
-inline index even_part(index length, index most) {
-  return divide_up(length, greater<index>(divide_up(length, greater<index>(most, 1)), 1));
-}
-
-/// Adds room for `count` values to `used`, and returns where it starts. No two threads' buffers
-/// then share a pair of cache lines.
-inline index take_bytes(index& used, index count, index bytes) {
-  const index at = used;
-  used += round_up(capped_product(count, bytes), 2 * tuned::cache_line_bytes);
-  return at;
+/// In the working type.
+inline index array_bytes(const request& asked) {
+  return asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
 }
 
 /// The threads that are worth waking for an array of this size.
@@ -87,21 +62,6 @@ inline void count_workspaces(sizing& result, const request& asked) {
       result.workspaces_at + capped_product(summary.threads, summary.on_chip_bytes);
   summary.occupancy =
       static_cast<double>(summary.threads) / static_cast<double>(asked.limits.units);
-}
-
-BKMA_DETAIL_RARE bool streams(const request& asked, const step_needs& step) {
-  if (step.kind == pattern::sweep) return asked.options.schedule != schedule::tiled;
-  if (step.kind == pattern::for_each || step.reach == unbounded) return false;
-  if (asked.options.schedule != schedule::automatic)
-    return asked.options.schedule == schedule::streamed;
-  const index whole =
-      strided(asked) ? 2 * tuned::chunk_rows : elements_in(tuned::buffer_bytes, asked);
-  return asked.sizes.length > std::max(whole, 8 * step.reach);
-}
-
-/// A map or a sweep that is alone converts its lines chunk by chunk.
-inline bool has_working_copy(const request& asked) {
-  return asked.needs_working_copy() && (asked.steps.size() > 1 || asked.has(pattern::for_each));
 }
 
 inline bool holds_whole_lines(const request& asked) {
@@ -137,20 +97,6 @@ BKMA_DETAIL_RARE index slabs_in_task(const request& asked, index columns, index 
   return lesser(chosen(asked.options.slabs, widens ? more : fewer), asked.sizes.slabs);
 }
 
-/// From row to row of a buffer in which this many lines are side by side.
-inline index pitch_of_strips(index lines, const request& asked) {
-  if (lines < tuned::fewest_lines_in_strip) return lines;
-  const index padded = round_up(lines, tuned::sweep_lines);
-  return padded > 4 * tuned::sweep_lines ? staggered(padded, asked) : padded;
-}
-
-/// A map that transposes its lines has a set-up for each of them in each chunk, so its chunks are
-/// longer and narrower.
-inline index chunk_rows(const step_needs& step) {
-  const bool transposes = step.kind == pattern::map && !step.weighted && !step.crosses_lines;
-  return transposes ? 2 * tuned::chunk_rows : tuned::chunk_rows;
-}
-
 BKMA_DETAIL_RARE index preferred_columns(const request& asked) {
   if (!strided(asked)) return preferred_lines(asked);
   const index row = elements_in(tuned::row_bytes, asked);
@@ -162,106 +108,6 @@ BKMA_DETAIL_RARE index preferred_columns(const request& asked) {
   const index cached = elements_in(asked.limits.cache_bytes / 2, asked) / asked.sizes.length;
   const index strip = greater(line, asked.has(pattern::sweep) ? tuned::sweep_lines : 1);
   return clamped(cached / strip * strip, line, row);
-}
-
-BKMA_DETAIL_RARE step_layout lay_out_sweep(const request& asked, const step_needs& step,
-                                           index lines) {
-  step_layout layout{.schedule = streams(asked, step) ? schedule::streamed : schedule::tiled,
-                     .pitch = pitch_of_strips(lines, asked)};
-  const index length = asked.sizes.length;
-  const index most =
-      greater(elements_in(tuned::buffer_bytes, asked) / greater(layout.pitch, tuned::sweep_lines),
-              tuned::sweep_rows);
-  const index even = even_part(length, most);
-  layout.chunk = lesser(length, chosen(asked.options.chunk, round_up(even, tuned::sweep_rows)));
-  const index lanes = lines < tuned::fewest_lines_in_strip ? 0 : layout.pitch;
-  take_bytes(layout.bytes, layout.pitch, step.line_bytes);
-  layout.states_at = take_bytes(layout.bytes, lines, step.state_bytes);
-  layout.summaries_at = take_bytes(layout.bytes, lines, step.summary_bytes);
-  layout.lanes_at = take_bytes(layout.bytes, lanes, greater(step.state_bytes, step.summary_bytes));
-  layout.offsets_at = take_bytes(layout.bytes, lanes, sizeof(index));
-  layout.silent_points_at = take_bytes(layout.bytes, lines, sizeof(index));
-  for (int k = 0; k < most_staged_operands; ++k) {
-    const auto [before, after, result_bytes] = step.operands[k].margin;
-    layout.operands_at[k] = take_bytes(layout.bytes, lanes * (before + layout.chunk + after),
-                                       step.operands[k].element_bytes + result_bytes);
-  }
-  layout.buffer_at = take_bytes(layout.bytes, lanes * layout.chunk, asked.element_bytes);
-  return layout;
-}
-
-/// Whether a step is a for_each that is not worth copying its lines for.
-inline bool touches_few(const request& asked, const step_needs& step) {
-  return step.touched_points > 0 &&
-         step.touched_points <= asked.sizes.length / tuned::points_copied_for_one;
-}
-
-BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs& step,
-                                          index columns) {
-  if (step.kind == pattern::sweep) return lay_out_sweep(asked, step, columns);
-  const index length = asked.sizes.length;
-  const index line = elements_in(tuned::cache_line_bytes, asked);
-  const bool contiguous = has_working_copy(asked) ? !strided(asked)
-                                                  : asked.output.strides.point == 1 &&
-                                                        asked.output.converted_bytes == 0;
-  step_layout layout{.schedule = streams(asked, step) ? schedule::streamed : schedule::tiled,
-                     .writes_directly = contiguous};
-  const index chunk = std::max({strided(asked) ? chunk_rows(step) : tuned::chunk_rows,
-                                elements_in(tuned::buffer_bytes / 2, asked) / columns / line * line,
-                                2 * step.reach});
-  const bool one_chunk =
-      contiguous && step.kind == pattern::map && layout.schedule == schedule::tiled;
-  layout.chunk = std::min(length, chosen(asked.options.chunk, one_chunk ? length : chunk));
-
-  index buffer = 0;
-  index results = 0;
-  if (step.kind == pattern::for_each) {
-    layout.pitch = staggered(length, asked);
-    const bool staged = length > 0 && !contiguous && !touches_few(asked, step) &&
-                        asked.options.schedule != schedule::spilled;
-    buffer = staged ? capped_product(columns, layout.pitch) : 0;
-  } else if (layout.schedule == schedule::streamed) {
-    layout.margin = 2 * round_up(step.reach, std::max<index>(1, line / 2));
-    const index burst = step.weighted ? tuned::block_points : burst_points(asked.element_bytes);
-    layout.front = layout.margin + (contiguous ? 0 : burst);
-    layout.pitch = staggered(layout.front + layout.chunk + step.reach, asked);
-    buffer = capped_product(columns, layout.pitch);
-  } else {
-    layout.margin =
-        step.reach <= tuning::short_reach ? std::max(step.reach, step.margin) : step.margin;
-    layout.front = round_up(layout.margin, std::max<index>(1, line / 2));
-    layout.pitch = staggered(layout.front + length + layout.margin, asked);
-    buffer = capped_product(columns, layout.pitch);
-    layout.results_pitch = staggered(layout.chunk, asked);
-    results = contiguous ? 0 : capped_product(columns, layout.results_pitch);
-  }
-
-  index table = 0;
-  layout.side_by_side = (step.weighted || step.crosses_lines) && step.reach != unbounded &&
-                        !contiguous && strided(asked) && columns > 1;
-  if (layout.side_by_side)
-    buffer = capped_product(row_pitch(columns, asked.element_bytes), layout.pitch);
-  if (layout.side_by_side && step.weighted) {
-    layout.table_taps = lesser(2 * step.reach + 1, tuned::most_table_taps);
-    table = (layout.table_taps + 1) * table_pitch(columns, asked.element_bytes);
-  }
-
-  take_bytes(layout.bytes, columns, step.line_bytes);
-  layout.table_at = take_bytes(layout.bytes, table, asked.element_bytes);
-  layout.buffer_at = take_bytes(layout.bytes, buffer, asked.element_bytes);
-  layout.results_at = take_bytes(layout.bytes, results, asked.element_bytes);
-  if (step.transposed_operand_bytes > 0 && strided(asked) && !contiguous && columns > 1) {
-    layout.operand_pitch = staggered(layout.chunk + layout.margin, asked);
-    layout.operands_at[0] =
-        take_bytes(layout.bytes, round_up(columns * layout.operand_pitch, plane_alignment),
-                   step.transposed_operand_bytes);
-  }
-  layout.scratch_at = take_bytes(layout.bytes, 1, step.scratch_bytes);
-  if (layout.schedule == schedule::tiled && asked.may_use(schedule::spilled) &&
-      (layout.bytes > asked.limits.cache_bytes || asked.options.schedule == schedule::spilled)) {
-    layout.schedule = schedule::spilled;
-  }
-  return layout;
 }
 
 BKMA_DETAIL_RARE index chosen_segments(const request& asked, const step_layout& layout,
@@ -290,8 +136,8 @@ inline step_range first_sweeps(const request& asked) {
   return {first, end};
 }
 
-/// Whether a for_each that works where its line lies would find all the points in the same few
-/// sets of the cache, and touches enough of them for that to cost more than a copy.
+/// Whether a for_each that works in the array itself would be slowed by its points evicting each
+/// other from the cache, and uses enough points for that to cost more than copying the lines.
 inline bool touches_collide(const request& asked, const step_needs& step) {
   const index stride = std::abs(asked.output.strides.point) * asked.element_bytes;
   return touches_few(asked, step) && !has_working_copy(asked) && strided(asked) &&
@@ -299,16 +145,16 @@ inline bool touches_collide(const request& asked, const step_needs& step) {
          step.touched_points > asked.sizes.length / tuned::points_copied_for_one_colliding;
 }
 
-/// The steps that share a transposed copy. Unless their lines are wide rows of the array, sweeps
-/// would otherwise each copy them there and back. A for_each joins them to escape collisions.
+/// The steps that work on one copy of the lines, laid side by side. Sweeps share it if each would
+/// otherwise make its own. A for_each after them uses it too if `touches_collide`, provided that
+/// the threads' copies take at most half of the promised scratch.
 BKMA_DETAIL_RARE step_range transposed_steps(const request& asked, index lines, index threads) {
   const step_range sweeps = first_sweeps(asked);
   if (sweeps.empty() || lines < tuned::fewest_lines_in_strip) return {};
   const index bytes =
       capped_product(pitch_of_strips(lines, asked) * asked.element_bytes, asked.sizes.length);
-  const index array_bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
   if (sweeps.end < asked.steps.size() && touches_collide(asked, asked.steps[sweeps.end]) &&
-      bytes <= promised_scratch(array_bytes) / (2 * threads))
+      bytes <= promised_scratch(array_bytes(asked)) / (2 * threads))
     return {sweeps.first, sweeps.end + 1};
   const bool worthwhile = sweeps.end - sweeps.first > 1 &&
                           (!strided(asked) || has_few_columns(asked)) &&
@@ -400,7 +246,7 @@ BKMA_DETAIL_RARE index balanced_columns(const request& asked, index columns, ind
 /// Empty only when several steps do not fit in cache together, and must be planned one by one.
 BKMA_DETAIL_RARE std::optional<sizing> choose_sizing(request asked) {
   check_options(asked);
-  const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
+  const index bytes = array_bytes(asked);
   // An item of for_each may be any amount of work.
   index threads = asked.has(pattern::for_each) ? asked.limits.units : threads_for(bytes, asked);
   index columns =

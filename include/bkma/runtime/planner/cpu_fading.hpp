@@ -90,7 +90,7 @@ __attribute__((cold)) std::optional<fading_sizing> choose_fading_sizing(request 
   if (asked.steps.size() > 1 || step.fades.points == unbounded || step.closed || !asked.stores ||
       asked.point_scratch_bytes > 0 || !asked.may_use(schedule::streamed))
     return std::nullopt;
-  const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
+  const index bytes = array_bytes(asked);
   const index promised =
       greater(tuned::free_fading_bytes, bytes / tuned::promised_scratch_in_array);
   const bool may_shorten = asked.options.chunk == 0;

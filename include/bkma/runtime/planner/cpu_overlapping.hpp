@@ -102,7 +102,7 @@ __attribute__((cold)) std::optional<overlapping_sizing> choose_overlapping_sizin
   check_options(asked);
   const std::optional<line_ends> ends = ends_for_overlap(asked);
   if (!ends || !prefers_overlap(asked)) return std::nullopt;
-  const index bytes = asked.sizes.lines() * asked.sizes.length * asked.element_bytes;
+  const index bytes = array_bytes(asked);
   index threads = threads_for(bytes, asked);
   const index preferred =
       strided(asked) ? elements_in(tuned::row_bytes / 4, asked) : overlapping_lines(asked);
