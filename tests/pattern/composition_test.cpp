@@ -49,6 +49,59 @@ TEST_P(composition_test, all_three_patterns_compose) {
   });
 }
 
+/// On a GPU each map's results slide back along the tile, if its lines are this long for their
+/// lanes.
+TEST_P(composition_test, maps_that_feed_steps_match_their_reference) {
+  for_random_cases(queue(), {}, [&](random_case& given) {
+    given.shape = {between(given.random, 1, 3), between(given.random, 150, 300),
+                   between(given.random, 1, 9)};
+    given.axis = 1;
+    given.options = {.lanes = between(given.random, 1, 3)};
+    const auto ends = random_boundary<double>(given.random);
+    guarded_lines<double> data(queue(), given);
+    bkma::make_plan(queue(), data.lines(), given.options, bkma::map_step(difference{}, ends),
+                    bkma::map_step(difference{}, ends),
+                    bkma::sweep_step(shared_operators::running_sum<double>{}, bkma::forward))
+        .run();
+    for (index line = 0; line < given.lines(); ++line) {
+      std::vector<long double> values;
+      for (index i = 0; i < given.length(); ++i) values.push_back(data.old(line, i));
+      values = differences(differences(values, ends), ends);
+      std::partial_sum(values.begin(), values.end(), values.begin());
+      for (index i = 0; const long double value : values)
+        data.expect(line, i++, static_cast<double>(value));
+    }
+    data.check(1e-10);
+  });
+}
+
+struct translate {
+  BKMA_FN std::int16_t operator()(auto old, index i) const { return table[old[i]]; }
+
+  bkma::lookup_table<std::int16_t> table;
+};
+
+/// The arrays end where their memory does, and not on a whole word, for a memory checker to see.
+TEST_P(composition_test, look_ups_match_their_reference) {
+  for_random_cases(queue(), {tiled, spilled}, [&](random_case& given) {
+    const index size = between(given.random, 1, 300);
+    std::vector<std::int16_t> entries;
+    std::vector<std::int16_t> values;
+    std::vector<std::int16_t> expected;
+    for (index k = 0; k < size; ++k) entries.push_back(static_cast<std::int16_t>(given.random()));
+    for (index k = 0; k < given.lines() * given.length(); ++k) {
+      values.push_back(static_cast<std::int16_t>(between(given.random, 0, size - 1)));
+      expected.push_back(entries[static_cast<std::size_t>(values.back())]);
+    }
+    const bkma::array<std::int16_t> table(queue(), {size}, entries);
+    bkma::array<std::int16_t> data(queue(), given.shape, values);
+    bkma::make_plan(queue(), bkma::lines(data, given.axis), given.options,
+                    bkma::map_step(translate{{table.data(), size}}, bkma::nearest))
+        .run();
+    EXPECT_EQ(data.to_vector(), expected);
+  });
+}
+
 struct negate_ends {
   BKMA_FN void operator()(auto& team, bkma::span<double> line) const {
     team.loop(line.size() < touches.points ? line.size() : touches.points,

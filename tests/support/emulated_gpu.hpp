@@ -39,14 +39,6 @@ class group {
     check_aligned(to, from, Count == 1 ? alignof(T) : Count * sizeof(T));
     defer_copy(to, from, Count * sizeof(T));
   }
-  template <class T>
-  void start_partial_copy(T* to, const T* from, int count) const {
-    check_aligned(to, from, 16);
-    // A card fills the rest of the word with zeros, which no kernel may count on.
-    static constexpr std::uint64_t rest[] = {~0ULL, ~0ULL};
-    defer_copy(to, rest, sizeof rest);
-    defer_copy(to, from, static_cast<std::size_t>(count) * sizeof(T));
-  }
 
   unsigned take_ticket(unsigned* word) const { return (*word)++; }
   void raise(unsigned* word) const { *word = 1; }

@@ -101,6 +101,8 @@ struct map_work {
   /// The operator gives only weights, and the schedule sums the window in blocks.
   static constexpr bool weighted = weighs<decltype(line_type::op)>;
 
+  static constexpr bool has_lookups = looks_up<op_type>;
+
   /// All lines are computed alike from a small window, so a CPU's vectors can run across them.
   static constexpr bool crosses_lines =
       Program::uniform && !has_width && has_constant_reach<op_type> &&

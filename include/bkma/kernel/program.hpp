@@ -62,19 +62,25 @@ struct program<Op, indexed_tuple<LineIndices, LineOperands...>,
   static constexpr bool writes_points = (!is_only_read<on_line_t<PointOperands>> || ...);
 
   BKMA_DETAIL_INLINE auto prepare(const batch& lines, index line, const line_memory& memory) const {
+    return prepare_from(op, lines, line, memory);
+  }
+
+  /// For a copy of the operator, which must outlive the result.
+  BKMA_DETAIL_INLINE auto prepare_from(const Op& own, const batch& lines, index line,
+                                       const line_memory& memory) const {
     [[maybe_unused]] const index number = lines.first_line + line;
     auto points = point_operands.unpack(
         [&](const auto&... each) { return tuple_of(each.on(number, memory)...); });
     if constexpr (has_prepare) {
       line_info info = info_of(lines, line);
       auto ready = [&](const auto&... each) {
-        return op.prepare(info, each.on(number, memory)...);
+        return own.prepare(info, each.on(number, memory)...);
       };
       // Built where it will live: copying an array in it would keep that array out of registers.
       return prepared_line<decltype(line_operands.unpack(ready)), decltype(points)>{
           line_operands.unpack(ready), points};
     } else {
-      return prepared_line<const Op&, decltype(points)>{op, points};
+      return prepared_line<const Op&, decltype(points)>{own, points};
     }
   }
 

@@ -47,6 +47,8 @@ struct step_needs {
   index table_bytes = 0;
   /// For each point, of a `point_table`.
   index table_point_bytes = 0;
+  /// Of a map's `lookup_table`.
+  index lookup_bytes = 0;
 
   index scratch_bytes = 0;
   index longest_scratch = 0;
@@ -110,6 +112,8 @@ constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
     needs.has_width = Work::has_width;
     if constexpr (Work::has_reach) needs.reach = op.reach;
     if constexpr (Work::has_width) needs.width = op.width;
+    if constexpr (Work::has_lookups)
+      needs.lookup_bytes = op.table.size * index{sizeof(*op.table.data)};
   } else if constexpr (Work::kind == pattern::sweep) {
     needs.line_bytes = sizeof(typename Work::line_type);
     needs.point_operands = !Work::operands_type::empty();

@@ -37,6 +37,8 @@ inline constexpr index cache_share_ahead = 15;
 /// What tiles leave of a unit's memory is its level 1 cache. Their own traffic passes through it,
 /// so a table stays there only in this many times its size.
 inline constexpr index cache_for_table = 8;
+/// A larger `lookup_table` would leave room for only one tile in a unit.
+inline constexpr index largest_lookup_bytes = 32 * kib;
 /// Rows this far apart are each in a page of their own, and are worth `stream_row_bytes`.
 inline constexpr index far_rows_bytes = 256 * kib;
 /// A sweep's tile has this many lines if it can, so that a sub-group is at few places along them.
@@ -275,7 +277,7 @@ inline constexpr index windows_bytes = 72 * kib;
 inline constexpr index points = 2048;
 /// For the chunks of an item whose members each walk a line through scratch on a GPU, and the rows
 /// of such an item's strided lines on a CPU.
-inline constexpr index walk_bytes = 36 * kib;
+inline constexpr index walk_bytes = 22 * kib;
 inline constexpr index walked_row_bytes = 128;
 /// For an item whose members each walk a line.
 inline constexpr index shares_bytes = 16 * kib;

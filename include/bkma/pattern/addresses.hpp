@@ -46,6 +46,11 @@ class address_finder {
   }
 
   template <class T>
+  void find(const lookup_table<T>& table) const {
+    find(table.data);
+  }
+
+  template <class T>
   void find(T* const& pointer) const {
     note(static_cast<const void*>(&pointer));
   }

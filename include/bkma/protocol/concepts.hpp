@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bkma/core/fading.hpp>
+#include <bkma/core/lookup_table.hpp>
 #include <bkma/core/point_table.hpp>
 #include <bkma/core/tap_spacing.hpp>
 #include <bkma/core/team_size.hpp>
@@ -40,6 +41,11 @@ concept sizes_team = std::is_same_v<std::remove_const_t<decltype(Op::members)>, 
 template <class Op>
 concept counts_touched_points =
     std::is_same_v<std::remove_const_t<decltype(Op::touches)>, point_count>;
+
+template <class Op>
+concept looks_up =
+    std::is_same_v<std::remove_const_t<decltype(Op::table)>,
+                   lookup_table<std::remove_cvref_t<decltype(*std::declval<Op>().table.data)>>>;
 
 template <class Table>
 inline constexpr bool is_point_table = false;

@@ -66,6 +66,8 @@ struct copy_pattern {
   index row_stride = 0;
   index slab_stride = 0;
   index step_stride = 0;
+  /// From the array's pointer to just past its highest element, where ragged loads must stop.
+  index end = 0;
 };
 
 /// A per-point operand that a streamed sweep brings on chip.
@@ -116,11 +118,18 @@ struct tile_layout {
   /// Spilled lines are contiguous in their slot, because each will be read at an offset of its own.
   bool transposed_slots = false;
 
+  /// Unless this is 0, a map that feeds a step needs no second plane. It takes so many rows at a
+  /// time, and puts its results `slide` rows back, where nothing is left to read.
+  int round = 0;
+  int slide = 0;
+
   /// Bytes from the start of on-chip memory.
   int second_plane_at = 0;
   int overlap_at = 0;
   /// 0 if the sweeps' tables are read where they lie.
   int tables_at = 0;
+  /// 0 if the last step's `lookup_table` is.
+  int lookups_at = 0;
   int point_scratch_at = 0;
   int exchange_at = 0;
   int scratch_at = 0;

@@ -1,5 +1,5 @@
-// The sweeps' `point_table`s on chip. They lie one after the other, each with room for all the rows
-// that a tile can hold.
+// Operators' tables on chip. The sweeps' `point_table`s lie one after the other, each with room for
+// all the rows that a tile can hold.
 #pragma once
 
 #include <bkma/kernel/choice.hpp>
@@ -15,6 +15,42 @@ inline constexpr bool may_have_table = with_table<Work>;
 
 template <class... Works>
 inline constexpr bool may_have_table<choice_of<Works...>> = (with_table<Works> || ...);
+
+template <class Work>
+concept with_lookups = Work::has_lookups;
+
+/// For all threads.
+template <class Group, class V>
+BKMA_DETAIL_GPU void start_loading_table(const Group& group, V* to, const V* from, int count) {
+  const int threads = group.size();
+  BKMA_DETAIL_NO_UNROLL
+  for (int k = group.thread(); k < count; k += threads)
+    group.template start_copy<1>(to + k, from + k);
+}
+
+/// A map's operator, which reads its `lookup_table` from the chip if it is there. One pointer
+/// serves for both places, as a second copy of a map would cost more than such a load does.
+template <class Group, class Op>
+BKMA_DETAIL_GPU Op looking_up_on_chip(const Group& group, const tile_layout& tile, Op op) {
+  if (tile.lookups_at > 0)
+    op.table.data = reinterpret_cast<decltype(op.table.data)>(group.on_chip() + tile.lookups_at);
+  return op;
+}
+
+template <class Group, class Work>
+BKMA_DETAIL_GPU void start_loading_lookups([[maybe_unused]] const Group& group,
+                                           [[maybe_unused]] const tile_layout& tile,
+                                           [[maybe_unused]] const Work& work) {
+  if constexpr (is_choice<Work>) {
+    work.visit([&](const auto& chosen) { start_loading_lookups(group, tile, chosen); });
+  } else if constexpr (with_lookups<Work>) {
+    const auto& table = work.program.op.table;
+    using V = std::remove_cvref_t<decltype(*table.data)>;
+    if (tile.lookups_at > 0)
+      start_loading_table(group, reinterpret_cast<V*>(group.on_chip() + tile.lookups_at),
+                          table.data, static_cast<int>(table.size));
+  }
+}
 
 /// Hands out the tables' places, step by step. Unless they are `Always` on chip, a sweep is
 /// compiled for both places: a load that may be from either is slower than one from the chip.
@@ -36,11 +72,7 @@ class chip_tables {
       if (!Always && at_ == 0) return;
       const auto* from = work.program.op.table.data + begin;
       auto* to = take<std::remove_cvref_t<decltype(*from)>>(group) + (begin - first_);
-      const auto count = static_cast<int>(end - begin);
-      const int threads = group.size();
-      BKMA_DETAIL_NO_UNROLL
-      for (int k = group.thread(); k < count; k += threads)
-        group.template start_copy<1>(to + k, from + k);
+      start_loading_table(group, to, from, static_cast<int>(end - begin));
     }
   }
 

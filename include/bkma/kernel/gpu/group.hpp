@@ -39,7 +39,6 @@ concept thread_group = requires(const Group& group, float* to, const float* from
   group.template start_copy<4>(to, from);
   /// The same for an aligned word of 16 bytes, of which only the first `number` elements may be
   /// read.
-  group.start_partial_copy(to, from, number);
   /// Closes the batch of copies that this thread has started since the last call.
   group.commit_copies();
   /// Waits for all of this thread's batches but the newest `number`, which is at most 2.

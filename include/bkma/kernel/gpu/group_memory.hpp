@@ -68,14 +68,6 @@ struct group_memory {
     }
   }
 
-  template <class T>
-  BKMA_DETAIL_GPU void start_partial_copy(T* to, const T* from, int count) const {
-    BKMA_DETAIL_PTX("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-                    : : "r"(ptx::on_chip_address(to)), BKMA_DETAIL_PTX_64(from),
-                        "r"(count * static_cast<int>(sizeof(T)))
-                    : "memory");
-  }
-
   BKMA_DETAIL_GPU void commit_copies() const {
     BKMA_DETAIL_PTX("cp.async.commit_group;" ::: "memory");
   }
@@ -95,13 +87,6 @@ struct group_memory {
   template <int Count, class T>
   BKMA_DETAIL_GPU void start_copy(T* to, const T* from) const {
     copy<Count>(to, from);
-  }
-  /// Slow, so the planner counts on it only for a card with asynchronous copies. It gets here if
-  /// the kernel was compiled for an older one.
-  template <class T>
-  BKMA_DETAIL_GPU void start_partial_copy(T* to, const T* from, int count) const {
-    BKMA_DETAIL_NO_UNROLL
-    for (int k = 0; k < count; ++k) to[k] = from[k];
   }
 
   BKMA_DETAIL_GPU void commit_copies() const {}

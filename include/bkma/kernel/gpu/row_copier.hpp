@@ -18,9 +18,10 @@ class row_copier {
 
  public:
   /// `first` is point 0 of the tile's first line. Its slabs must be evenly spaced.
-  BKMA_DETAIL_GPU row_copier(Stored* first, const copy_pattern& how, int thread,
+  BKMA_DETAIL_GPU row_copier(Stored* array, Stored* first, const copy_pattern& how, int thread,
                              const tile_origin& origin)
       : how_(how),
+        array_(array),
         first_(first),
         slabs_(how.joins_slabs ? 1 : origin.slabs),
         columns_(how.joins_slabs ? origin.slabs * origin.columns : origin.columns) {
@@ -35,7 +36,8 @@ class row_copier {
 
   BKMA_DETAIL_GPU row_copier(const folded_array& array, const copy_pattern& how, int thread,
                              const tile_origin& origin)
-      : row_copier(array.line<Stored>(origin.slab, origin.column), how, thread, origin) {
+      : row_copier(static_cast<Stored*>(array.data), array.line<Stored>(origin.slab, origin.column),
+                   how, thread, origin) {
     if (how.evenly_spaced) return;
     in_array_ += array.strides.slab(origin.slab + how.by_copiers.quotient(thread)) -
                  array.strides.slab(origin.slab);
@@ -53,11 +55,7 @@ class row_copier {
     if constexpr (may_be_ragged()) {
       if (Group::asynchronous && how_.is_one_run)
         return start_loading_run(group, chip, first_ + first * how_.row_stride, rows * columns_);
-      if (is_ragged()) {
-        return walk_ragged<true>(chip, first, rows, [&](T* to, Stored* from, int count) {
-          group.start_partial_copy(to, from, count);
-        });
-      }
+      if (is_ragged()) return walk_ragged<true>(group, chip, first, rows);
     }
     if constexpr (MayBeAligned && wide() > 1) {
       if (how_.unit == copy_unit::word) return start_load_by<wide()>(group, chip, first, rows);
@@ -70,9 +68,7 @@ class row_copier {
   BKMA_DETAIL_GPU void store(const Group& group, T* chip, index first, int rows) const {
     if constexpr (may_be_ragged()) {
       if (is_ragged()) {
-        walk_ragged<false>(chip, first, rows, [&](T* from, Stored* to, int /*count*/) {
-          group.template copy<wide()>(to, from);
-        });
+        walk_ragged<false>(group, chip, first, rows);
         return store_edges(group, chip, first_ + first * how_.row_stride, rows * columns_);
       }
     }
@@ -97,11 +93,28 @@ class row_copier {
     return may_be_ragged() && how_.unit == copy_unit::ragged_word;
   }
 
+  /// A card reads such a word safely, but its memory checker reports it, even if told to take only
+  /// the bytes that are inside.
+  BKMA_DETAIL_GPU bool passes_end(Stored* word) const { return word - array_ + wide() > how_.end; }
+
+  BKMA_DETAIL_GPU static void load_elements(T* to, Stored* from, int count) {
+    BKMA_DETAIL_NO_UNROLL
+    for (int k = 0; k < count; ++k) to[k] = from[k];
+  }
+
+  /// For a word of which a run has only the first `count` elements.
+  template <class Group>
+  BKMA_DETAIL_GPU void start_loading_last(const Group& group, T* to, Stored* from,
+                                          int count) const {
+    if (passes_end(from)) return load_elements(to, from, count);
+    group.template start_copy<wide()>(to, from);
+  }
+
   /// A thread has few words to copy, so finding them by the general pattern would take most of its
   /// instructions.
   template <class Group>
-  BKMA_DETAIL_GPU static void start_loading_run(const Group& group, T* chip, Stored* stored,
-                                                int length) {
+  BKMA_DETAIL_GPU void start_loading_run(const Group& group, T* chip, Stored* stored,
+                                         int length) const {
     const int lead = phase_of<wide()>(stored);
     const int whole = (length + lead) / wide() * wide();
     const int mine = group.thread() * wide();
@@ -111,7 +124,7 @@ class row_copier {
     gpu::take_steps(chip + mine, step, stored + mine, step, whole - mine, step,
                     [&](T* to, Stored* from) { group.template start_copy<wide()>(to, from); });
     if (mine == 0 && whole < length + lead)
-      group.start_partial_copy(chip + whole, stored + whole, length + lead - whole);
+      start_loading_last(group, chip + whole, stored + whole, length + lead - whole);
   }
 
   template <class Group>
@@ -210,10 +223,10 @@ class row_copier {
     });
   }
 
-  /// Calls copy(word on chip, word in the array, its elements up to the run's end). Only loads get
-  /// the words that a run does not fill. In one turn, all of a thread's runs start alike.
-  template <bool Loads, class Copy>
-  BKMA_DETAIL_GPU void walk_ragged(T* chip, index first, int rows, const Copy& copy) const {
+  /// Only loads take the words that a run does not fill. In one turn, all of a thread's runs start
+  /// alike.
+  template <bool Loads, class Group>
+  BKMA_DETAIL_GPU void walk_ragged(const Group& group, T* chip, index first, int rows) const {
     const int length = run_length(rows);
     const int every = how_.lanes * how_.turns;
     each_slab(first, [&](int on_chip, index in_array) {
@@ -223,14 +236,13 @@ class row_copier {
         const int lead = phase_of<wide()>(stored);
         T* word = chip + on_chip + skipped * how_.step_pitch - lead;
         stored -= lead;
-        int count = lesser(length + lead - place_, wide());
+        const int count = lesser(length + lead - place_, wide());
         int left = steps_for(rows) - lane_ - skipped;
         if (how_.steps == copy_steps::words) {
           const int whole = (length + lead) / wide() * wide();
-          count = wide();
           left = whole / wide() - lane_;
           if (Loads && lane_ == 0 && whole < length + lead)
-            copy(word + whole, stored + whole, length + lead - whole);
+            start_loading_last(group, word + whole, stored + whole, length + lead - whole);
           if (!Loads && lane_ == 0 && lead > 0) {
             word += every * wide();
             stored += every * wide();
@@ -238,9 +250,21 @@ class row_copier {
           }
         } else if (Loads ? count <= 0 : count < wide() || place_ < lead) {
           left = 0;
+        } else if (Loads && passes_end(stored + greater<index>((left - 1) * how_.step_stride, 0))) {
+          BKMA_DETAIL_NO_UNROLL
+          for (; left > 0; left -= every) {
+            load_elements(word, stored, count);
+            word += every * how_.step_pitch;
+            stored += every * how_.step_stride;
+          }
         }
-        take_steps(word, stored, left, every,
-                   [&](T* one, Stored* other) { copy(one, other, count); });
+        take_steps(word, stored, left, every, [&](T* in_tile, Stored* in_memory) {
+          if constexpr (Loads) {
+            group.template start_copy<wide()>(in_tile, in_memory);
+          } else {
+            group.template copy<wide()>(in_memory, in_tile);
+          }
+        });
       }
     });
   }
@@ -259,6 +283,7 @@ class row_copier {
   }
 
   const copy_pattern& how_;
+  Stored* array_;
   Stored* first_;
   index in_array_;
   int slabs_;

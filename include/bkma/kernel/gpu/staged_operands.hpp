@@ -52,6 +52,7 @@ class operand_stager<K, Operand, true> {
       : given_(given),
         place_(place),
         copier_(
+            operand.data,
             operand.data + operand.lines(origin.slab * given.lines.sizes.columns + origin.column),
             how().copies, thread, held_part(origin)),
         offset_(place.tile_slab * how().slab_pitch + place.tile_column * how().column_pitch) {}

@@ -32,7 +32,7 @@ class row_sweeper {
       : line_(line), rows_(values, operands, rows), last_(place.active ? rows : 0) {
     if constexpr (InPieces) {
       if (tile.lanes == 1 && !wanted) return;
-      const int piece = walk::staggered(tile.by_lanes.quotient(rows + tile.lanes - 1), tile);
+      const int piece = piece_points(rows, tile);
       first_ = lesser(place.lane * piece, last_);
       last_ = lesser(first_ + piece, last_);
       lines_ = tile.slabs * tile.columns;
@@ -87,6 +87,13 @@ class row_sweeper {
   }
 
  private:
+  /// A summary starts from one point and takes the rest in batches, so a piece of whole batches
+  /// would end with seven single points. With eight lanes the last piece gains from this too.
+  BKMA_DETAIL_GPU static int piece_points(int rows, const tile_layout& tile) {
+    const int piece = walk::staggered(tile.by_lanes.quotient(rows + tile.lanes - 1), tile);
+    return piece + (piece % 8 == 0 && tile.lanes >= 8 && tile.row_pitch > 1 ? 1 : 0);
+  }
+
   BKMA_DETAIL_GPU summary total(int run) const { return totals_[run * lines_]; }
 
   BKMA_DETAIL_GPU summary summarise_point(int k) const {

@@ -24,6 +24,7 @@ struct tiled_kernel : kernel_arguments {
     chip_tables<false> tables(tile, 0);
     operators.unpack(
         [&](const auto&... each) { (tables.start_load(group, each, 0, length()), ...); });
+    start_loading_lookups(group, tile, element<sizeof...(Steps) - 1>(operators));
     group.commit_copies();
     if (tile.tiles_ahead > 0) {
       tile_origin later = origin_of(group.id() + tile.tiles_ahead, tile, lines.sizes, false);
@@ -77,11 +78,18 @@ struct tiled_kernel : kernel_arguments {
         run_step<Last>(group, chosen, origin, place, now);
       });
     } else if constexpr (Work::kind == pattern::map && Last) {
-      map(group, work, place, now.plane, writer_to_array(place, tile.paired_store));
+      const auto write = writer_to_array(place, tile.paired_store);
+      if constexpr (Work::has_lookups) {
+        await_tile(group);
+        map<true>(group, work, looking_up_on_chip(group, tile, work.program.op), place, now.plane,
+                  write);
+      } else {
+        map<true>(group, work, work.program.op, place, now.plane, write);
+      }
     } else if constexpr (Work::kind == pattern::map) {
-      map(group, work, place, now.plane,
-          line_writer<T, T, int>{now.spare + place.offset, tile.row_pitch, false});
-      T* written = now.spare;
+      T* written = tile.round > 0 ? now.plane - tile.slide * tile.row_pitch : now.spare;
+      map<false>(group, work, work.program.op, place, now.plane,
+                 line_writer<T, T, int>{written + place.offset, tile.row_pitch, false});
       now.spare = now.plane;
       now.plane = written;
     } else if constexpr (Work::kind == pattern::sweep) {
@@ -108,10 +116,10 @@ struct tiled_kernel : kernel_arguments {
             aligned_pairs};
   }
 
-  template <class Group, class Work, class Writer>
-  BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const seat& place, T* plane,
-                           const Writer& write) const {
-    auto prepared = work.program.prepare(lines, place.line, memory_of(group, place));
+  template <bool Last, class Group, class Work, class Writer>
+  BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const typename Work::op_type& op,
+                           const seat& place, T* plane, Writer write) const {
+    auto prepared = work.program.prepare_from(op, lines, place.line, memory_of(group, place));
     chip_line<T> values{plane + place.offset, tile.row_pitch, 0};
     const int sector = tile.columns == 1 ? greater<int>(1, tuned::sector_bytes / sizeof(T)) : 1;
     BKMA_DETAIL_NO_UNROLL
@@ -127,16 +135,42 @@ struct tiled_kernel : kernel_arguments {
       auto finder_for = [&](int width) {
         return window_finder<int>(length(), tile.margin, width, work.outside.mode);
       };
-      window_mapper<Group, Work, decltype(finder_for), Writer> mapper{
-          group, work, prepared, tile, values, length(), place.lane, finder_for, write};
-      if (place.active && mapper.map(0, points)) *broken_reach = 1;
+      const int round = Last || tile.round == 0 ? points : tile.round;
+      BKMA_DETAIL_NO_UNROLL
+      for (int first = 0;; first += round) {
+        window_mapper<Group, Work, decltype(finder_for), Writer> mapper{
+            group,    work,       prepared,   tile, {&values[first], values.pitch, first},
+            length(), place.lane, finder_for, write};
+        if (place.active && mapper.map(0, lesser(round, points - first))) *broken_reach = 1;
+        if (Last || first + round >= points) break;
+        group.barrier();
+        write.rows += round * write.stride;
+      }
     } else if (place.active) {
       line<T> old({values.rows, length(), values.pitch}, work.outside);
-      load_then_use(
-          place.lane, points, tile.lanes,
-          [&](int i) { return stream_operands(group, prepared, 0, i, length(), tile); },
-          [&](int i, const auto& operands) { write(i, Work::at(prepared, i, operands)(old, i)); });
+      map_from_whole_line<Work>(group, prepared, old, place.lane, write);
     }
+  }
+
+  template <class Work, class Group, class Writer>
+  BKMA_DETAIL_GPU void map_from_whole_line(const Group& group,
+                                           const typename Work::line_type& prepared,
+                                           const line<T>& old, int lane, Writer write) const {
+    const int ahead = tuned::operands_ahead * tile.lanes;
+    // Counted in 64 bits, so that addresses advance by additions. A product for each would cost a
+    // GPU as much as a light operator does.
+    const index step = tile.lanes;
+    write.rows += lane * write.stride;
+    load_then_use(
+        index{lane}, lines.output_length, step,
+        [&](index i) {
+          if (static_cast<int>(i) < length() - ahead) prefetch_operands(group, prepared, i, ahead);
+          return prepared.operands_at(i);
+        },
+        [&](index i, const auto& operands) {
+          write(0, Work::at(prepared, i, operands)(old, i));
+          write.rows += step * write.stride;
+        });
   }
 
   BKMA_DETAIL_GPU void fill_margins(const chip_line<T>& values, int lane,

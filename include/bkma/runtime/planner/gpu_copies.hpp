@@ -19,7 +19,23 @@ struct copied_array {
   folded_strides strides;
   /// Empty if tiles may start anywhere, as for an operand, whose address the plan does not follow.
   std::optional<index> address;
+  /// As `copy_pattern::end`.
+  index end = 0;
 };
+
+/// The elements from an array's pointer to just past its highest one.
+BKMA_DETAIL_RARE index end_of(const folded_strides& strides, const geometry& sizes) {
+  const auto rise = [](index extent, index stride) {
+    return greater<index>((extent - 1) * stride, 0);
+  };
+  index end = 1 + rise(sizes.length, strides.point) + rise(sizes.columns, strides.column);
+  index outer_extent = sizes.slabs;
+  for (int k = 0; k < strides.slab.inner_rank; ++k) {
+    end += rise(strides.slab.inner_extents[k].value(), strides.slab.inner_strides[k]);
+    outer_extent /= strides.slab.inner_extents[k].value();
+  }
+  return end + rise(outer_extent, strides.slab.outer_stride);
+}
 
 /// The part of an array that a tile holds.
 struct tile_shape {
@@ -130,7 +146,8 @@ BKMA_DETAIL_RARE copy_pattern pattern_for(const copied_array& array, const tile_
                    .column_stride = strides.column,
                    .row_stride = strides.point,
                    .slab_stride = strides.slab.inner_rank == 0 ? strides.slab.outer_stride : 0,
-                   .step_stride = strides.point};
+                   .step_stride = strides.point,
+                   .end = array.end};
   index places = divide_up(tile.columns + lead, wide);
   index steps = tile.rows;
   index slabs = how.joins_slabs ? 1 : tile.slabs;
@@ -205,7 +222,7 @@ BKMA_DETAIL_RARE std::optional<copied_array> array_of(const operand_needs& opera
   } else if (lines.inner_rank > 0) {
     return std::nullopt;
   }
-  return copied_array{operand.element_bytes, 0, strides, std::nullopt};
+  return copied_array{operand.element_bytes, 0, strides, std::nullopt, end_of(strides, sizes)};
 }
 
 }  // namespace bkma::detail::gpu

@@ -224,6 +224,8 @@ struct chip_rows {
   index planes = 1;
   /// Other memory, for all the lines.
   index overlap_bytes = 0;
+  /// More rows before those, for maps' results to slide into.
+  index lead = 0;
 };
 
 /// In a tile that stacks segments, they take the place of the slabs.
@@ -291,6 +293,17 @@ inline index table_bytes_on_chip(const request& asked, const sizing& result, ind
   return result.ends || (sizes.schedule == schedule::tiled && is_small) ? bytes : 0;
 }
 
+/// The same for the last step's `lookup_table`.
+inline index lookup_bytes_on_chip(const request& asked, const plan_summary& sizes) {
+  const index bytes = asked.steps.back().lookup_bytes;
+  const index tile_bytes =
+      capped_product(sizes.slabs * sizes.columns, sizes.chunk * asked.element_bytes);
+  return sizes.schedule == schedule::tiled &&
+                 bytes <= lesser(tile_bytes, tuned::largest_lookup_bytes)
+             ? bytes
+             : 0;
+}
+
 /// Chooses how the last step's threads write their results.
 inline void choose_stores(const request& asked, sizing& result) {
   tile_layout& tile = result.tile;
@@ -325,7 +338,7 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
       .slabs = summary.slabs,
       .columns = summary.columns,
       .rows = summary.chunk + ahead,
-      .rows_before = rows.before,
+      .rows_before = rows.lead + rows.before,
       .rows_after = greater<index>(rows.after - ahead, 0),
       .granule = summary.chunk < asked.sizes.length ? summary.chunk : 0,
       .staggers_rows = asked.has(pattern::for_each) && team > 1 && summary.columns >= 4,
@@ -336,7 +349,8 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
                        asked.has(pattern::sweep) ||
                        (asked.steps[0].weighted && !has_wide_rows(asked))};
   const auto seen = [&](const array_layout& array) {
-    return as_copied({asked.element_bytes, array.converted_bytes, array.strides, array.address},
+    return as_copied({asked.element_bytes, array.converted_bytes, array.strides, array.address,
+                      end_of(array.strides, asked.sizes)},
                      tile);
   };
   const copied_array input = seen(asked.input);
@@ -367,7 +381,9 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
   const index tables_at = overlap_at + round_up(rows.overlap_bytes, tuned::row_bytes);
   const index table_bytes =
       table_bytes_on_chip(asked, result, rows.before + summary.chunk + rows.after);
-  const index point_scratch_at = tables_at + round_up(table_bytes, tuned::row_bytes);
+  const index lookups_at = tables_at + round_up(table_bytes, tuned::row_bytes);
+  const index lookup_bytes = lookup_bytes_on_chip(asked, summary);
+  const index point_scratch_at = lookups_at + round_up(lookup_bytes, tuned::row_bytes);
   const index plane_points =
       round_up(capped_product(plane.slab_pitch, summary.slabs), plane_alignment);
   const index exchange_at =
@@ -389,6 +405,7 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
   tile.by_chunk = summary.chunk;
   tile.second_plane_at = static_cast<int>(plane_bytes);
   tile.tables_at = table_bytes > 0 ? static_cast<int>(tables_at) : 0;
+  tile.lookups_at = lookup_bytes > 0 ? static_cast<int>(lookups_at) : 0;
   tile.overlap_at = static_cast<int>(overlap_at);
   tile.point_scratch_at = static_cast<int>(point_scratch_at);
   tile.exchange_at = static_cast<int>(exchange_at);

@@ -32,6 +32,28 @@ BKMA_DETAIL_RARE index threads_for_tile(const request& asked, index lines, index
                    lines * lanes_to_fill_sector(asked)});
 }
 
+/// A map that feeds a step needs room for its results. If all such maps read only near each point,
+/// and lines are long enough, a few rows before each line take the place of a second plane.
+BKMA_DETAIL_RARE chip_rows rows_for_maps(const request& asked, tile_layout& tile) {
+  const index margin = asked.largest(&step_needs::margin);
+  index feeding = 0;
+  bool read_near = true;
+  for (std::size_t k = 0; k + 1 < asked.steps.size(); ++k) {
+    const step_needs& step = asked.steps[k];
+    if (step.kind != pattern::map) continue;
+    ++feeding;
+    read_near = read_near && step.fixed_window && within(step.reach, margin + 1);
+  }
+  const index round = index{tuned::block_points} * tile.lanes;
+  // Windows may be read in whole words, and the results keep their places within those.
+  const index slide = round_up(round + margin + wide_count(asked.element_bytes), tuned::wide_bytes);
+  if (feeding == 0 || !read_near || 2 * feeding * slide > asked.sizes.length)
+    return {margin, margin, feeding > 0 ? 2 : 1};
+  tile.round = static_cast<int>(round);
+  tile.slide = static_cast<int>(slide);
+  return {.before = margin, .after = margin, .lead = feeding * slide};
+}
+
 BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index slabs) {
   const index length = asked.sizes.length;
   plan_summary sizes{.schedule = schedule::tiled,
@@ -57,11 +79,7 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
   }
   sizing result = seat_threads(asked, sizes);
 
-  const index margin = asked.largest(&step_needs::margin);
-  bool map_feeds_a_step = false;
-  for (std::size_t k = 0; k + 1 < asked.steps.size(); ++k)
-    map_feeds_a_step = map_feeds_a_step || asked.steps[k].kind == pattern::map;
-  lay_out_chip(asked, result, {margin, margin, map_feeds_a_step ? 2 : 1});
+  lay_out_chip(asked, result, rows_for_maps(asked, result.tile));
   if (sharing <= tuned::lonely_tiles && result.tile.loads.unit != copy_unit::element &&
       has_full_rows(asked, result.summary)) {
     result.tile.tiles_ahead =
@@ -83,7 +101,8 @@ BKMA_DETAIL_RARE index lines_for_sweeps(const request& asked) {
                   fitting(combines ? 1 : tuned::least_serial_subgroups));
   }
   if (asked.largest(&step_needs::table_point_bytes) > 0)
-    return lesser(tuned::sweep_lines, fitting(tuned::lonely_tiles));
+    return lesser((asked.steps.back().lookup_bytes > 0 ? 2 : 1) * tuned::sweep_lines,
+                  fitting(tuned::lonely_tiles));
   const bool is_plain = asked.steps.size() == 1 && asked.steps[0].table_bytes == 0;
   return lesser(tuned::sweep_lines,
                 is_plain ? fitting(tuned::many_tiles)
@@ -153,13 +172,18 @@ BKMA_DETAIL_RARE std::optional<sizing> plan_tiled(const request& asked) {
   index slabs = columns == asked.sizes.columns ? slabs_in_tile(asked, lines) : 1;
   // A team would otherwise take each point of its line from a sector of its own, in every phase.
   const bool has_teams = asked.has(pattern::for_each);
+  bool works_long = false;
+  for (const step_needs& step : asked.steps) {
+    works_long = works_long || (step.kind == pattern::for_each &&
+                                !within(step.touched_points - 1, asked.sizes.length / 4));
+  }
   const index narrowest = asked.options.schedule == schedule::tiled || has_teams
                               ? 1
                               : elements_in(tuned::sector_bytes, asked);
   while (true) {
     sizing candidate = tiled_sizing(asked, columns, slabs);
-    // Teams work for long, and need other tiles beside them more than they need full rows.
-    const bool is_lonely = has_teams && candidate.summary.resident_groups < tuned::lonely_tiles &&
+    // Teams that work for long need other tiles beside them more than they need full rows.
+    const bool is_lonely = works_long && candidate.summary.resident_groups < tuned::lonely_tiles &&
                            columns > greater(narrowest, elements_in(tuned::burst_bytes, asked));
     if (fits_chip(candidate) && !is_lonely) return candidate;
     if (slabs > 1) {
