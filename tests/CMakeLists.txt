@@ -50,7 +50,7 @@ endif()
 
 # The compiled library, from files that hold no kernels.
 add_executable(bkma-test-operators
-  ops/banded_test.cpp ops/convolution_test.cpp ops/interpolate_test.cpp ops/library_queue_test.cpp ops/line_solve_test.cpp
+  ops/banded_test.cpp ops/complex_test.cpp ops/convolution_test.cpp ops/interpolate_test.cpp ops/library_queue_test.cpp ops/line_solve_test.cpp
   ops/precision_test.cpp ops/recurrences_test.cpp ops/shift_test.cpp
   support/devices.cpp support/random_case.cpp)
 target_link_libraries(bkma-test-operators PRIVATE bkma::bkma bkma_warnings bkma_emulator GTest::gtest_main)

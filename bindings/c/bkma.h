@@ -38,7 +38,15 @@ int bkma_c_version(void);
 
 // Arrays
 
-enum bkma_type { BKMA_FLOAT64 = 1, BKMA_FLOAT32, BKMA_FLOAT16, BKMA_BFLOAT16 };
+/// A complex number is its two parts, of 64 or 32 bits each, as in C99 and Fortran.
+enum bkma_type {
+  BKMA_FLOAT64 = 1,
+  BKMA_FLOAT32,
+  BKMA_FLOAT16,
+  BKMA_BFLOAT16,
+  BKMA_COMPLEX128,
+  BKMA_COMPLEX64
+};
 
 enum bkma_memory {
   /// On the queue's device, which for a CPU is the host. Each run uses this very memory.

@@ -67,7 +67,9 @@ auto with_view(const char* name, const bkma_array* given, const Use& use) {
     case BKMA_FLOAT32: return as(float{});
     case BKMA_FLOAT16: return as(float16{});
     case BKMA_BFLOAT16: return as(bfloat16{});
-    default: detail::refuse(name, " must hold real numbers of 64, 32 or 16 bits");
+    case BKMA_COMPLEX128: return as(detail::complex<double>{});
+    case BKMA_COMPLEX64: return as(detail::complex<float>{});
+    default: detail::refuse(name, " must hold real numbers of 64, 32 or 16 bits, or complex ones");
   }
 }
 

@@ -17,16 +17,18 @@ using some_steps = std::span<const bkma_steps::step>;
 struct first_step {
   using is_step = void;
   template <class T>
-  using steps = detail::correlation_steps<T>;
+  using steps = detail::steps_if_real<detail::correlation_steps, T>;
 
   template <class T>
   void add_to(recipe& passes, const line_set<T>& lines) const {
     std::visit(
         [&]<class Step>(const Step& own) {
-          if constexpr (Step::takes_halves || std::is_floating_point_v<T>) {
+          if constexpr (detail::takes<Step, T>()) {
             passes.add(lines, own);
           } else {
-            detail::refuse("only convolutions and scans take elements of 16 bits");
+            detail::refuse(complex_number<T>
+                               ? "conv1d takes no complex numbers"
+                               : "only convolutions and scans take elements of 16 bits");
           }
         },
         step);

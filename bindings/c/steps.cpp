@@ -9,14 +9,17 @@ using bkma::detail::refuse;
 namespace {
 
 template <class T>
-std::vector<double> values_of(const bkma::view<T>& array) {
-  std::vector<double> values;
+auto values_of(const bkma::view<T>& array) {
+  std::vector<std::conditional_t<bkma::complex_number<T>, T, double>> values;
   for (bkma::index k = 0; k < array.size(); ++k) {
     const T* place = array.data();
     bkma::index rest = k;
     for (int axis = array.rank() - 1; axis >= 0; rest /= array.shape()[axis--])
       place += rest % array.shape()[axis] * array.strides()[axis];
-    values.push_back(static_cast<bkma::accumulator_t<T>>(*place));
+    // The host's complex numbers need only be aligned as their parts are.
+    T value;
+    std::memcpy(&value, static_cast<const void*>(place), sizeof value);
+    values.push_back(static_cast<bkma::accumulator_t<T>>(value));
   }
   return values;
 }
@@ -35,7 +38,7 @@ std::optional<bkma::coefficients> coefficients_if_any(const char* name, const bk
 std::vector<double> vector_of(const char* name, const bkma_array& given) {
   if (given.rank != 1 || given.memory != BKMA_COPIED)
     refuse(name, " must have one axis, and be BKMA_COPIED from the host");
-  return with_view(name, &given, [](const auto& array) { return values_of(array); });
+  return *coefficients_of(name, &given).on_host();
 }
 
 /// C's enumerators have the order of C++'s.
@@ -189,10 +192,10 @@ bkma_status bkma_add_sosfilt(bkma_steps* steps, const bkma_array* sos, const bkm
   return add(steps, [&] {
     bkma::sosfilt step{coefficients_of("sos", sos), coefficients_if_any("zi", zi)};
     if (zf == nullptr) return step;
-    if (zf->memory != BKMA_ON_DEVICE || (zf->type != BKMA_FLOAT64 && zf->type != BKMA_FLOAT32))
+    if (zf->memory != BKMA_ON_DEVICE || zf->type == BKMA_FLOAT16 || zf->type == BKMA_BFLOAT16)
       refuse("zf must be BKMA_ON_DEVICE, with numbers of 64 or 32 bits");
     with_view("zf", zf, [&]<class T>(const bkma::view<T>& states) {
-      if constexpr (std::is_floating_point_v<T>) step.zf = states;
+      if constexpr (bkma::detail::takes<bkma::sosfilt, T>()) step.zf = states;
     });
     return step;
   });

@@ -1,8 +1,9 @@
 ! bkma's built-in operators for Fortran 2018. docs/c-and-fortran.md is the manual.
 !
-! An array is any section of real(real64) or real(real32), of up to 8 dimensions. Coefficients are
-! copied when their step is added, unless they are given as bkma_refer(section). Each routine that
-! can fail takes stat and errmsg, as allocate does; without stat, a failure stops the program.
+! An array is any section of real or complex numbers of the kind real64 or real32, with up to 8
+! dimensions. Coefficients are copied when their step is added, unless they are given as
+! bkma_refer(section). Each routine that can fail takes stat and errmsg, as allocate does; without
+! stat, a failure stops the program.
 module bkma
   use, intrinsic :: ieee_arithmetic, only: ieee_positive_inf, ieee_value
   use bkma_c_interface

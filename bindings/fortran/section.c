@@ -14,6 +14,8 @@ void bkma_describe_section(const CFI_cdesc_t* section, int memory, bkma_array* d
   *described = none;
   if (section->type == CFI_type_double) described->type = BKMA_FLOAT64;
   if (section->type == CFI_type_float) described->type = BKMA_FLOAT32;
+  if (section->type == CFI_type_double_Complex) described->type = BKMA_COMPLEX128;
+  if (section->type == CFI_type_float_Complex) described->type = BKMA_COMPLEX64;
   const CFI_index_t bytes = (CFI_index_t)section->elem_len;
   for (int axis = 0; described->type != 0 && axis < section->rank && axis < BKMA_MAX_RANK; ++axis) {
     described->shape[axis] = section->dim[axis].extent;

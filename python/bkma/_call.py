@@ -16,6 +16,9 @@ from ._tensors import check_listed_tensors
 FULL_FLOATS = ("float64", "float32")
 HALF_FLOATS = ("float16", "bfloat16")
 ALL_FLOATS = (*FULL_FLOATS, *HALF_FLOATS)
+COMPLEX = ("complex128", "complex64")
+FULL_NUMBERS = (*FULL_FLOATS, *COMPLEX)
+ALL_NUMBERS = (*ALL_FLOATS, *COMPLEX)
 # More than this on the host, beside an array on a GPU, is more likely a mistake than a table.
 MOST_HOST_COEFFICIENTS = 2**20
 
@@ -161,10 +164,21 @@ class Call:
             raise ValueError(self._apart(name, buffer))
         return buffer, dtype, is_copied
 
-    def coefficients(self, name: str, given: Any, *, for_planning: bool = False) -> Coefficients:
-        """`for_planning` copies an array on the CPU, so that the library may look at its values."""
+    def coefficients(
+        self, name: str, given: Any, *, for_planning: bool = False, is_real: bool = False
+    ) -> Coefficients:
+        """`for_planning` copies an array on the CPU, so that the library may look at its values.
+
+        They may be complex if the lines are, unless they are a kind of number that `is_real`.
+        """
         array, framework = as_array(name, given)
-        if framework.dtype(array) not in ALL_FLOATS:
+        dtype = framework.dtype(array)
+        if dtype in COMPLEX and not is_real and self.dtype not in COMPLEX:
+            raise TypeError(
+                f"{name} has dtype {dtype}, but must hold real numbers unless {self._name} is "
+                "complex too"
+            )
+        if dtype not in (ALL_FLOATS if is_real else ALL_NUMBERS):
             array = _as_floats(name, array, framework)
         buffer = self._buffer(name, array, framework)
         copies = for_planning and buffer.device is None

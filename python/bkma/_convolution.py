@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, cast, overload
 
 from . import _native
 from ._arguments import NDIMAGE_MODES, Array, NdimageMode, integer, one_of, real
-from ._call import ALL_FLOATS, Call
+from ._call import ALL_FLOATS, ALL_NUMBERS, Call
 from ._native import Activation, Boundary, Mode
 from ._plans import keeps_plans
 
@@ -68,7 +68,7 @@ def correlate1d(
     the line, `mode` gives the values: "reflect" (or "grid-mirror"), "mirror", "nearest", "wrap" (or
     "grid-wrap"), or "constant" (or "grid-constant") for `cval`. `out` may be `x`.
     """
-    call = Call.on(x, out, ALL_FLOATS)
+    call = Call.on(x, out, ALL_NUMBERS)
     step = _native.Correlate1d(*_filter_terms(call, weights, mode, cval, origin))
     return cast(Array, call.run(step, axis))
 
@@ -89,7 +89,7 @@ def convolve1d(
     The result at i is the sum of ``weights[k] * x[i - k + len(weights) // 2 + origin]``. The other
     arguments are those of `correlate1d`.
     """
-    call = Call.on(x, out, ALL_FLOATS)
+    call = Call.on(x, out, ALL_NUMBERS)
     step = _native.Convolve1d(*_filter_terms(call, weights, mode, cval, origin))
     return cast(Array, call.run(step, axis))
 

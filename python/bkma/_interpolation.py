@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import NDIMAGE_MODES, Array, NdimageMode, ShiftMode, integer, one_of, real
-from ._call import FULL_FLOATS, Call, as_array
+from ._call import FULL_FLOATS, FULL_NUMBERS, Call, as_array
 from ._frameworks import framework_of
 from ._native import Boundary, Interpolation, Mode
 from ._plans import keeps_plans
@@ -55,9 +55,9 @@ def shift(
     broken promise is a ValueError; for shifts on a GPU it comes from a later call. `out` may be
     `x`.
     """
-    call = Call.on(x, out, FULL_FLOATS)
+    call = Call.on(x, out, FULL_NUMBERS)
     most = math.inf if max_shift is None else real("max_shift", max_shift)
-    shifts = call.coefficients("by", by)
+    shifts = call.coefficients("by", by, is_real=True)
     if 0 <= most < math.inf and call.input.device is None:
         _check_bound(by, most)
         if framework_of(by):
@@ -82,7 +82,7 @@ def spline_filter1d(
     `order` is 0 to 5, and `mode` is any of `correlate1d`'s. The result has the dtype of `x`, and
     `out` may be `x`.
     """
-    call = Call.on(x, out, FULL_FLOATS)
+    call = Call.on(x, out, FULL_NUMBERS)
     step = _native.SplineFilter1d(integer("order", order), one_of("mode", mode, FILTER_MODES))
     return cast(Array, call.run(step, axis))
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from . import _native
 from ._arguments import Array
-from ._call import ALL_FLOATS, FULL_FLOATS, Call, as_array
+from ._call import ALL_FLOATS, ALL_NUMBERS, COMPLEX, FULL_NUMBERS, Call, as_array
 from ._plans import keeps_plans
 
 
 @keeps_plans()
 def cumsum(x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) -> Array:
     """The running sum along `axis`, from the end if `reverse`. `out` may be `x`."""
-    return cast(Array, Call.on(x, out, ALL_FLOATS).run(_native.Cumsum(bool(reverse)), axis))
+    return cast(Array, Call.on(x, out, ALL_NUMBERS).run(_native.Cumsum(bool(reverse)), axis))
 
 
 @overload
@@ -90,9 +90,10 @@ def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None
     `out` may be `x`.
 
     `y` has the dtype of `x`. A float32 `x` is filtered in float64 if the filter is too sharp for
-    float32, or if `sos` is on a GPU, where it cannot be examined. `zf` is then float64 too.
+    float32, or if `sos` is on a GPU, where it cannot be examined. `zf` is then float64 too. The
+    same holds for complex numbers, and a complex `sos` always works in complex128.
     """
-    call = Call.on(x, out, FULL_FLOATS)
+    call = Call.on(x, out, FULL_NUMBERS)
     rows, _ = as_array("sos", sos)
     rows = rows[None] if rows.ndim == 1 else rows
     sections = call.coefficients("sos", rows, for_planning=True)
@@ -103,6 +104,7 @@ def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None
         return call.run(_native.Sosfilt(sections, None), axis)
     entering = call.coefficients("zi", zi)
     step = _native.Sosfilt(sections, entering)
-    zf, leaving = call.new(entering.shape, "float64" if step.filters_floats_in_double() else None)
+    wide = "complex128" if call.dtype in COMPLEX else "float64"
+    zf, leaving = call.new(entering.shape, wide if step.filters_floats_in_double() else None)
     step.leave_states_in(leaving)
     return call.run(step, axis), call.result(zf, leaving)

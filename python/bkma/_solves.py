@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from . import _native
 from ._arguments import Array, integer
-from ._call import FULL_FLOATS, Call, as_array
+from ._call import FULL_NUMBERS, Call, as_array
 from ._plans import keeps_plans
 
 
@@ -30,7 +30,7 @@ def solve_tridiagonal(
     the call waits for its work and then raises numpy.linalg.LinAlgError, a ValueError, naming that
     line. `out` may be `rhs`.
     """
-    call = Call.on(rhs, out, FULL_FLOATS, "rhs")
+    call = Call.on(rhs, out, FULL_NUMBERS, "rhs")
     step = _native.SolveTridiagonal(
         call.coefficients("lower", lower),
         call.coefficients("diag", diag),
@@ -63,7 +63,7 @@ def solve_banded(
     Rows are exchanged where that is needed. A line whose matrix is singular becomes NaN. With
     `check`, numpy.linalg.LinAlgError names the row of the zero pivot. `out` may be `rhs`.
     """
-    call = Call.on(rhs, out, FULL_FLOATS, "rhs")
+    call = Call.on(rhs, out, FULL_NUMBERS, "rhs")
     if not isinstance(l_and_u, tuple | list) or len(l_and_u) != 2:
         raise TypeError(f"l_and_u is {l_and_u!r}, but must be a pair of integers")
     is_shared = as_array("ab", ab)[0].ndim <= 2

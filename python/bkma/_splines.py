@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import Array, integer, one_of, real
-from ._call import FULL_FLOATS, Call, as_array
+from ._call import FULL_NUMBERS, Call, as_array
 from ._jit.pending import checked_axis
 from ._native import Boundary, Mode, SplineEnds
 from ._plans import keeps_plans
@@ -57,9 +57,9 @@ def interpolate(
     Outside the grid, `mode` goes on with the end cell's polynomial or repeats a periodic spline
     ("extrapolate"), holds the end value ("nearest"), or gives `cval` ("constant").
     """
-    call = Call.on(x, out, FULL_FLOATS)
+    call = Call.on(x, out, FULL_NUMBERS)
     axis = checked_axis(axis, len(call.input.shape))
-    positions = call.coefficients("at", at)
+    positions = call.coefficients("at", at, is_real=True)
     spline = spline_for(call, grid, degree, bc_type, derivative, knots, period, mode, cval)
     shape = list(call.input.shape)
     shape[axis] = length_of(positions.shape, axis - len(shape))
@@ -82,11 +82,15 @@ def interpolate_transposed(
     out: Any = None,
 ) -> Any:
     """For gradients. A line of the result has the grid's points, then the end derivatives."""
-    call = Call.on(x, out, FULL_FLOATS)
+    call = Call.on(x, out, FULL_NUMBERS)
     spline = spline_for(call, grid, degree, bc_type, derivative, knots, period, mode, cval)
     shape = list(call.input.shape)
     shape[axis] = len(grid) + sum(map(len, ends_of(bc_type, degree)[1]))
-    return call.run(_native.InterpolateTransposed(spline, call.coefficients("at", at)), axis, shape)
+    return call.run(
+        _native.InterpolateTransposed(spline, call.coefficients("at", at, is_real=True)),
+        axis,
+        shape,
+    )
 
 
 def length_of(at: Sequence[int], axis: int) -> int:
@@ -109,7 +113,9 @@ def spline_for(
     ends, listed = ends_of(bc_type, degree)
     first, last = (
         [
-            _native.EndDerivative(order, call.coefficients("an end derivative", value))
+            _native.EndDerivative(
+                order, call.coefficients("an end derivative", value, is_real=True)
+            )
             for order, value in end
         ]
         for end in listed

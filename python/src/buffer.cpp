@@ -56,6 +56,12 @@ buffer::any_view buffer::values() const {
     if (element_bytes() == 4) return view(static_cast<float*>(data), shape(), strides());
     if (element_bytes() == 8) return view(static_cast<double*>(data), shape(), strides());
   }
+  if (code == nb::dlpack::dtype_code::Complex) {
+    if (element_bytes() == 8)
+      return view(static_cast<detail::complex<float>*>(data), shape(), strides());
+    if (element_bytes() == 16)
+      return view(static_cast<detail::complex<double>*>(data), shape(), strides());
+  }
   throw nb::type_error("the array's elements are not floating-point numbers");
 }
 
@@ -116,16 +122,20 @@ std::vector<std::uint32_t> buffer::copied_words() const {
 }
 
 coefficients buffer::copied() const {
-  std::vector<double> numbers;
-  std::visit(
-      [&]<class T>(const view<T>& array) {
+  return std::visit(
+      [&]<class T>(const view<T>& array) -> coefficients {
         std::vector<T> dense(static_cast<std::size_t>(array.size()));
         copy_elements(reinterpret_cast<std::byte*>(dense.data()), *this, first_bytes_.data());
-        numbers.reserve(dense.size());
-        for (const T value : dense) numbers.push_back(static_cast<accumulator_t<T>>(value));
+        if constexpr (complex_number<T>) {
+          return {dense, shape()};
+        } else {
+          std::vector<double> numbers;
+          numbers.reserve(dense.size());
+          for (const T value : dense) numbers.push_back(static_cast<accumulator_t<T>>(value));
+          return {std::move(numbers), shape()};
+        }
       },
       values());
-  return {std::move(numbers), shape()};
 }
 
 coefficients buffer::viewed() const {

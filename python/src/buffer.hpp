@@ -12,7 +12,8 @@ namespace bkma::python {
 
 class buffer {
  public:
-  using any_view = std::variant<view<double>, view<float>, view<float16>, view<bfloat16>>;
+  using any_view = std::variant<view<double>, view<float>, view<float16>, view<bfloat16>,
+                                view<detail::complex<double>>, view<detail::complex<float>>>;
 
   /// The package has already decided whether it may be written. NumPy can pass bfloat16 only as
   /// 16-bit integers, which `as_bfloat16` undoes. DLPack does not say where managed memory is
@@ -28,7 +29,7 @@ class buffer {
   buffer empty(const std::vector<index>& shape, int code, int element_bytes) const;
   nanobind::ndarray<nanobind::jax> to_jax() const;
 
-  /// For a buffer of floating-point numbers.
+  /// For a buffer of floating-point or complex numbers.
   any_view values() const;
   /// For any buffer. The strides still count whole elements.
   const view<std::byte>& first_bytes() const { return first_bytes_; }

@@ -19,10 +19,10 @@ template <class Step, class Result, class Use>
 Result with_lines(const buffer& input, const buffer& output, int axis, const Use& use) {
   return std::visit(
       [&]<class T>(const view<T>& results) -> Result {
-        if constexpr (Step::takes_halves || std::is_floating_point_v<T>) {
+        if constexpr (detail::takes<Step, T>()) {
           return use(lines(std::get<view<T>>(input.values()), results, axis));
         } else {
-          detail::refuse("this operator does not take elements of 16 bits");
+          detail::refuse("this operator does not take elements of this type");
         }
       },
       output.values());
@@ -137,7 +137,7 @@ void add_built_in_steps(nb::module_& native) {
       .def("leave_states_in", [](sosfilt& self, const buffer& zf) {
         std::visit(
             [&]<class T>(const view<T>& states) {
-              if constexpr (std::is_floating_point_v<T>) self.zf = states;
+              if constexpr (detail::takes<sosfilt, T>()) self.zf = states;
             },
             zf.values());
       });

@@ -113,6 +113,7 @@ class chain_planner {
         places.insert(places.end(), more.begin(), more.end());
       }
     }
+    if (places.empty()) return &detail::no_kernels;
     auto& set = call_.objects().make<card_kernel_set>(chain_.types, std::move(places), stock_);
     set.working_type = set.input_type = element_type_;
     return &set;

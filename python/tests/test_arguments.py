@@ -45,7 +45,7 @@ REFUSALS = [
     ),
     (TypeError, "weights has dtype complex", lambda x, put: bkma.correlate1d(x, [1j], out=x)),
     (TypeError, "weights is not an array", lambda x, put: bkma.correlate1d(x, [1, [2]], out=x)),
-    (TypeError, "x.real and x.imag", lambda x, put: bkma.cumsum(put([1j]))),
+    (TypeError, "x.real and x.imag", lambda x, put: bkma.conv1d(put([[1j]]), [[[1.0]]])),
     (TypeError, "cval is array", lambda x, put: bkma.shift(x, 1, cval=np.ones(2), out=x)),
     (TypeError, "axis is 1.0", lambda x, put: bkma.cumsum(x, 1.0, out=x)),
     (TypeError, "cval is 'a'", lambda x, put: bkma.correlate1d(x, [1], cval="a", out=x)),

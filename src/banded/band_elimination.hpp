@@ -28,7 +28,7 @@ inline window_shape window_for(const band_layout& layout) {
 }
 
 template <class T>
-struct window_in_memory {
+struct band_window {
   BKMA_FN int lower() const { return shape.lower; }
   BKMA_FN int width() const { return shape.width; }
   BKMA_FN T& operator()(int row, int column) const {
@@ -39,16 +39,6 @@ struct window_in_memory {
   window_shape shape;
 };
 
-/// All loops over it have constant lengths, so that it can stay in registers.
-template <class T, int Band>
-struct small_window {
-  BKMA_DETAIL_INLINE static constexpr int lower() { return Band; }
-  BKMA_DETAIL_INLINE static constexpr int width() { return 2 * Band + 1; }
-  BKMA_FN T& operator()(int row, int column) { return values[row][column]; }
-
-  T values[Band + 2][2 * Band + 2];
-};
-
 /// Where the j-th unknown in the order of elimination lies on its line.
 BKMA_FN index place_in_order(const band_layout& layout, index j) {
   if (!layout.periodic) return j;
@@ -57,8 +47,8 @@ BKMA_FN index place_in_order(const band_layout& layout, index j) {
 
 /// Puts the j-th row in the window's last, which is all 0. On a short ring, entries may coincide.
 template <class T>
-BKMA_FN void admit_row(window_in_memory<T>& window, const band_layout& layout,
-                       const span<const T>& stored, index j) {
+BKMA_FN void admit_row(const band_window<T>& window, const band_layout& layout,
+                       const band_sides<span<const T>>& stored, index j) {
   if (j >= layout.size) return;
   const index row = place_in_order(layout, j);
   for (int offset = -layout.lower; offset <= layout.upper; ++offset) {
@@ -72,11 +62,11 @@ BKMA_FN void admit_row(window_in_memory<T>& window, const band_layout& layout,
 
 /// Divides the row that has joined by its largest entry, so that rows of any size can be compared.
 /// Returns the factor.
-template <class T, class Window>
-BKMA_FN T balance_last_row(Window& window) {
-  T largest = pivot_test<T>::least_normal;
+template <class T>
+BKMA_FN T balance_last_row(const band_window<T>& window) {
+  real_of<T> largest = pivot_test<real_of<T>>::least_normal;
   for (int c = 0; c < window.width(); ++c)
-    largest = greater<T>(largest, std::fabs(window(window.lower(), c)));
+    largest = greater(largest, magnitude(window(window.lower(), c)));
   const T scale = 1 / largest;
   for (int c = 0; c <= window.width(); ++c) window(window.lower(), c) *= scale;
   return scale;
@@ -93,43 +83,40 @@ struct chosen_pivot {
 
 /// Eliminates the window's first unknown. The pivot row is then the first, divided by its pivot,
 /// and each other row starts with the multiple of it that was taken away.
-template <class T, class Window>
-BKMA_FN chosen_pivot<T> eliminate_first(Window& window, const pivot_test<T>& pivots) {
+template <class T>
+BKMA_FN chosen_pivot<T> eliminate_first(const band_window<T>& window,
+                                        const pivot_test<real_of<T>>& pivots) {
   const int sizes = window.lower() + 1;
   // An exchange is slow and fills the band, so the first row stays unless another is far better.
-  T best = 4 * std::fabs(window(0, 0));
+  real_of<T> best = 4 * magnitude(window(0, 0));
   int chosen = 0;
   for (int r = 1; r < sizes; ++r) {
-    chosen = std::fabs(window(r, 0)) > best ? r : chosen;
-    best = greater<T>(best, std::fabs(window(r, 0)));
+    chosen = magnitude(window(r, 0)) > best ? r : chosen;
+    best = greater(best, magnitude(window(r, 0)));
   }
-  // Values are chosen, and not rows, or a compiler would take the window out of its registers.
-  if (chosen > 0) {
-    for (int r = 1; r < sizes; ++r) {
-      for (int c = 0; c <= window.width(); ++c) {
-        const T first = window(0, c);
-        const T other = window(r, c);
-        window(0, c) = r == chosen ? other : first;
-        window(r, c) = r == chosen ? first : other;
-      }
-    }
+  for (int c = 0; chosen > 0 && c <= window.width(); ++c) {
+    const T first = window(0, c);
+    window(0, c) = window(chosen, c);
+    window(chosen, c) = first;
   }
-  const bool is_lost = pivots.is_lost(window(0, 0), window(sizes, 0));
+  const bool is_lost = pivots.is_lost(magnitude(window(0, 0)), magnitude(window(sizes, 0)));
   const T inverse = is_lost ? not_a_number<T>() : 1 / window(0, 0);
   for (int c = 1; c <= window.width(); ++c) {
     const T term = window(0, c) *= inverse;
-    for (int r = 1; r < sizes; ++r) window(r, c) -= window(r, 0) * term;
-    if (c == window.width()) break;
-    T largest = window(sizes, c);
-    for (int r = 1; r < sizes; ++r) largest = greater<T>(largest, std::fabs(window(r, 0) * term));
+    real_of<T> largest = magnitude(window(sizes, c));
+    for (int r = 1; r < sizes; ++r) {
+      const T taken = window(r, 0) * term;
+      window(r, c) -= taken;
+      largest = greater(largest, magnitude(taken));
+    }
     window(sizes, c) = largest;
   }
   return {chosen, inverse, is_lost};
 }
 
 /// Drops the window's first row and column, and clears its last for the next row.
-template <class Window>
-BKMA_FN void slide(Window& window) {
+template <class T>
+BKMA_FN void slide(const band_window<T>& window) {
   const int last = window.lower();
   const int width = window.width();
   for (int r = 0; r < last; ++r) {

@@ -1,5 +1,5 @@
 // Checks a banded solve, chooses its solver, and reports zero pivots.
-#include "../common/reshape.hpp"
+#include "../common/complex_lines.hpp"
 #include "band_matrix.hpp"
 
 #include <algorithm>
@@ -11,11 +11,22 @@ namespace {
 constexpr int most_diagonals = 1024;
 
 /// `ab` with the shape (diagonals, the lines' shape...), less its first axis.
-template <class V>
-view<V> first_diagonal(const view<V>& ab, const dims& shape, int axis) {
+template <class V, class T>
+view<V> first_diagonal(const view<V>& ab, const known_lines<T>& known) {
   view<V> diagonal = entry(ab, 0);
-  if (diagonal.rank() == 1) diagonal = along(diagonal, axis, shape.rank());
-  return broadcast("each diagonal of ab", diagonal, shape);
+  if (diagonal.rank() == 1) diagonal = along(diagonal, known.axis, known.shape.rank());
+  const char* name = "each diagonal of ab";
+  return broadcast(name, broadcast(name, diagonal, known.shape), known.lines.input().shape());
+}
+
+template <class V>
+bool is_shared(const view<V>& diagonal, int axis) {
+  return checked_size(with_extent(unrepeated(diagonal).shape(), axis, 1), 1) == 1;
+}
+
+template <class V>
+span<V> first_line(const view<V>& diagonal, int axis) {
+  return {diagonal.data(), diagonal.shape()[axis], diagonal.strides()[axis]};
 }
 
 void check_storage(const solve_banded& step) {
@@ -40,15 +51,11 @@ void report_singular_row(device& on, const view<const index>& rows, int axis) {
     fail_for_zero_pivot(concat("row ", *first, " of "), first - found.begin(), rows.shape(), axis);
 }
 
-}  // namespace
-
 template <class T>
-void add_passes(recipe& passes, const line_set<T>& lines, const solve_banded& step) {
-  lines.check_shapes(false);
-  check_storage(step);
-  const dims& shape = lines.input().shape();
+void add_solve(recipe& passes, const known_lines<T>& known, const solve_banded& step) {
+  const line_set<T>& lines = known.lines;
   const int axis = lines.axis();
-  const index n = shape[axis];
+  const index n = lines.input().shape()[axis];
   const auto layout_of = [&](const auto& ab) {
     return band_layout{n,
                        step.transposed ? step.upper : step.lower,
@@ -57,17 +64,14 @@ void add_passes(recipe& passes, const line_set<T>& lines, const solve_banded& st
                        step.transposed,
                        ab.strides()[0]};
   };
-  const auto is_shared = [&](const auto& diagonal) {
-    return checked_size(with_extent(unrepeated(diagonal).shape(), axis, 1), 1) == 1;
-  };
-
-  if (step.ab.on_host() != nullptr) {
-    const auto& ab = std::get<view<const double>>(step.ab.values());
-    const view<const double> diagonal = first_diagonal(ab, shape, axis);
-    if (lines.input().size() > 0 && is_shared(diagonal)) {
+  using wide = with_parts<T, double>;
+  if (const auto values = host_values<wide>(step.ab)) {
+    const view<const wide> ab(values->data(), step.ab.shape());
+    const view<const wide> diagonal = first_diagonal(ab, known);
+    if (lines.input().size() > 0 && is_shared(diagonal, axis)) {
       index singular_row = -1;
-      const factorised_band<T> matrix = factorise_now<T>(
-          passes, layout_of(ab), {diagonal.data(), n, diagonal.strides()[axis]}, n, singular_row);
+      const factorised_band<T> matrix =
+          factorise_now<T>(passes, layout_of(ab), first_line(diagonal, axis), n, singular_row);
       if (step.check && singular_row >= 0) {
         fail(error_kind::zero_pivot, "zero pivot in row ", singular_row,
              ": the matrix is singular, and no line was changed");
@@ -77,26 +81,57 @@ void add_passes(recipe& passes, const line_set<T>& lines, const solve_banded& st
   }
 
   const view<const T> ab = read<T>(passes, "ab", step.ab);
-  const view<const T> diagonal = first_diagonal(ab, shape, axis);
+  const view<const T> diagonal = first_diagonal(ab, known);
   if (lines.input().size() == 0) return;
-  std::optional<view<const index>> singular_rows;
-  if (is_shared(diagonal)) {
-    const factorised_band<T> matrix = factorise_in_each_run<T>(
-        passes, layout_of(ab), {diagonal.data(), n, diagonal.strides()[axis]});
-    add_band_solve(passes, lines, matrix);
-    const index* row = matrix.findings ? matrix.findings + finding::singular_row : nullptr;
-    singular_rows = along(view(row, {1}), axis, shape.rank());
-  } else {
-    std::optional<view<index>> rows;
-    if (step.check) singular_rows = rows = passes.table<index>(with_extent(shape, axis, 1));
-    add_band_solve_per_line(passes, lines, layout_of(ab), diagonal, rows);
-  }
-  if (!step.check) return;
-  passes.afterwards([on = passes.queue(), singular_rows, axis] {
-    if (singular_rows) report_singular_row(device_of(on), *singular_rows, axis);
-  });
+  const view<const index> rows = add_band_solve_on_device<T>(
+      passes, lines, layout_of(ab), {diagonal, diagonal, diagonal}, step.check);
+  if (step.check) add_singular_row_report(passes, known.for_caller(rows), known.axis);
 }
 
+}  // namespace
+
+template <class T>
+view<const index> add_band_solve_on_device(recipe& passes, const line_set<T>& lines,
+                                           const band_layout& layout,
+                                           const band_sides<view<const T>>& stored, bool wanted) {
+  const int axis = lines.axis();
+  const dims& shape = lines.input().shape();
+  if (is_shared(stored.below, axis) && is_shared(stored.main, axis) &&
+      is_shared(stored.above, axis)) {
+    const factorised_band<T> matrix =
+        factorise_in_each_run<T>(passes, layout,
+                                 {first_line(stored.below, axis), first_line(stored.main, axis),
+                                  first_line(stored.above, axis)});
+    add_band_solve(passes, lines, matrix);
+    const index* row = matrix.findings ? matrix.findings + finding::singular_row : nullptr;
+    return along(view(row, {1}), axis, shape.rank());
+  }
+  const view<index> rows = passes.table<index>(with_extent(shape, axis, wanted ? 1 : 0));
+  add_band_solve_per_line(passes, lines, layout, stored,
+                          wanted ? std::optional(rows) : std::nullopt);
+  return rows;
+}
+
+void add_singular_row_report(recipe& passes, const view<const index>& rows, int axis) {
+  passes.afterwards(
+      [on = passes.queue(), rows, axis] { report_singular_row(device_of(on), rows, axis); });
+}
+
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const solve_banded& step) {
+  lines.check_shapes(false);
+  check_storage(step);
+  if (step.ab.is_complex()) return add_solve<T>(passes, lines, step);
+  add_solve<real_of<T>>(passes, lines, step);
+}
+
+#define BKMA_COMPILE_SOLVE_ON_DEVICE(T)                \
+  template view<const index> add_band_solve_on_device( \
+      recipe&, const line_set<T>&, const band_layout&, const band_sides<view<const T>>&, bool)
+
+BKMA_COMPILE_SOLVE_ON_DEVICE(complex<double>);
+BKMA_COMPILE_SOLVE_ON_DEVICE(complex<float>);
+BKMA_COMPILE_COMPLEX(solve_banded);
 BKMA_COMPILE(solve_banded, double);
 BKMA_COMPILE(solve_banded, float);
 

@@ -23,6 +23,8 @@ struct sweep_tables {
 
 template <class T, int Band>
 struct factorise_band {
+  using Real = real_of<T>;
+
   /// A row's entries at first. They then become the terms of its two sweeps.
   struct row {
     factor_row<T, Band, true> forward;
@@ -31,14 +33,14 @@ struct factorise_band {
 
   /// How a state that enters a sweep grows and fades.
   struct memory {
-    T gain = 1;
+    Real gain = 1;
     /// The most rows that it takes to lose a quarter of its digits.
     index quarter = 0;
   };
 
   /// Pieces of a line multiply their factors together. Past this gain, that may overflow.
-  static constexpr T most_gain = 0x1p60;
-  static constexpr T rounding = std::numeric_limits<T>::epsilon();
+  static constexpr Real most_gain = 0x1p60;
+  static constexpr Real rounding = std::numeric_limits<Real>::epsilon();
 
   BKMA_FN index inner() const { return layout.size - border; }
 
@@ -69,36 +71,25 @@ struct factorise_band {
     return own;
   }
 
-  /// False if a pivot is lost to rounding, or if a row would drown in what is taken from it.
+  /// False if that is not safe.
   BKMA_FN bool eliminate(span<row> rows) const {
     row above[Band] = {};
     bool safe = true;
     for (index i = 0; i < rows.size(); ++i) {
       row own = rows[i];
       T entries[2 * Band + 1];
-      T largest = 0;
       for (int c = 0; c <= 2 * Band; ++c) {
         entries[c] = c < Band    ? own.forward.terms[Band - 1 - c]
                      : c == Band ? own.forward.terms[Band]
                                  : own.backward.terms[c - Band - 1];
-        largest = greater<T>(largest, std::fabs(entries[c]));
       }
-      T taken = 0;
-      T in_pivot = std::fabs(entries[Band]);
-      for (int k = Band - 1; k >= 0; --k) {
-        const T left = entries[Band - 1 - k];
-        own.forward.terms[k] = 0 - left * above[k].forward.terms[Band];
-        for (int c = 0; c < Band; ++c) {
-          const T part = left * above[k].backward.terms[c];
-          entries[Band - k + c] += part;
-          taken += std::fabs(part);
-          if (c == k) in_pivot += std::fabs(part);
-        }
+      const auto before = [&](int k, int c) { return above[k].backward.terms[c]; };
+      safe = eliminate_row<Band>(entries, before, pivots) && safe;
+      own.forward.terms[Band] = entries[Band];
+      for (int k = 0; k < Band; ++k) {
+        own.forward.terms[k] = 0 - entries[Band - 1 - k] * above[k].forward.terms[Band];
+        own.backward.terms[k] = entries[Band + 1 + k];
       }
-      const T inverse = own.forward.terms[Band] = 1 / entries[Band];
-      for (int c = 0; c < Band; ++c) own.backward.terms[c] = 0 - entries[Band + 1 + c] * inverse;
-      safe = safe && !pivots.is_lost(entries[Band], in_pivot) && !pivots.swamps(largest, taken) &&
-             std::isfinite(inverse);
       for (int k = Band - 1; k > 0; --k) above[k] = above[k - 1];
       rows[i] = above[0] = own;
     }
@@ -108,11 +99,11 @@ struct factorise_band {
   /// A sweep cannot gain if each row's factors add up to 1 at most, which is quick to see.
   BKMA_FN void check_memory(auto& team, span<row> rows) const {
     const index gaining = team.sum(rows.size(), [&](index i) {
-      T down = 0;
-      T up = 0;
+      Real down = 0;
+      Real up = 0;
       for (int k = 0; k < Band; ++k) {
-        down += std::fabs(rows[i].forward.terms[k]);
-        up += std::fabs(rows[i].backward.terms[k]);
+        down += magnitude(rows[i].forward.terms[k]);
+        up += magnitude(rows[i].backward.terms[k]);
       }
       return index{greater(down, up) > 1};
     });
@@ -132,14 +123,14 @@ struct factorise_band {
   template <bool Forward, class RowAt>
   BKMA_FN void follow(memory& found, index count, const RowAt& row_at) const {
     using sweep = serial_band_sweep<T, Band, Forward>;
-    const T faded = std::sqrt(std::sqrt(greater(fade_rounding, T{rounding}))) / 4;
+    const Real faded = std::sqrt(std::sqrt(greater(fade_rounding, Real{rounding}))) / 4;
     typename sweep::state states[Band];
     for (index i = 0, run = 0; i < count; ++i) {
-      T size = 0;
+      Real size = 0;
       for (int k = 0; k < Band; ++k) {
         for (int m = 0; run == 0 && m < Band; ++m) states[k].last[m] = m == k ? 1 : 0;
         sweep::push(states[k], 0, row_at(i));
-        for (int m = 0; m < Band; ++m) size += std::fabs(states[k].last[m]) / Band;
+        for (int m = 0; m < Band; ++m) size += magnitude(states[k].last[m]) / Band;
       }
       found = {greater(found.gain, size), greater(found.quarter, ++run)};
       if (size <= faded) run = 0;
@@ -175,14 +166,14 @@ struct factorise_band {
     T* weights = tables + at.from_ends;
     const int reads = 3 * border;
     T square[Band][Band] = {};
-    T largest[Band] = {};
+    Real largest[Band] = {};
     for (int r = 0; r < border; ++r) {
-      T taken = 0;
+      Real taken = 0;
       for (int m = 0; m < reads; ++m) weights[r * reads + m] = m == 2 * border + r ? 1 : 0;
       for (int offset = -border; offset <= border; ++offset) {
         const T entry = layout.entry(stored, inner() + r, offset);
         const index column = layout.column_of(inner() + r, offset);
-        largest[r] = greater<T>(largest[r], std::fabs(entry));
+        largest[r] = greater(largest[r], magnitude(entry));
         if (column >= inner()) {
           square[r][column - inner()] += entry;
           continue;
@@ -190,20 +181,21 @@ struct factorise_band {
         weights[r * reads + (offset > 0 ? column : column - inner() + 2 * border)] = 0 - entry;
         for (int q = 0; q < border; ++q) {
           square[r][q] -= entry * effects[q * inner() + column];
-          taken += std::fabs(entry * effects[q * inner() + column]);
+          taken += magnitude(entry * effects[q * inner() + column]);
         }
       }
       if (pivots.swamps(largest[r], taken)) return false;
     }
     for (int q = 0; q < border; ++q) {
       const T pivot = square[q][q];
-      if (pivots.is_lost(pivot, largest[q]) || !std::isfinite(1 / pivot)) return false;
+      if (pivots.is_lost(magnitude(pivot), largest[q]) || !std::isfinite(magnitude(1 / pivot)))
+        return false;
       for (int c = 0; c < border; ++c) square[q][c] /= pivot;
       for (int m = 0; m < reads; ++m) weights[q * reads + m] /= pivot;
       for (int r = 0; r < border; ++r) {
         const T factor = square[r][q];
         for (int c = 0; r != q && c < border; ++c) {
-          if (pivots.swamps(largest[r], factor * square[q][c])) return false;
+          if (pivots.swamps(largest[r], magnitude(factor * square[q][c]))) return false;
           square[r][c] -= factor * square[q][c];
         }
         for (int m = 0; r != q && m < reads; ++m)
@@ -240,10 +232,10 @@ struct factorise_band {
     return team.reduce(
         count, index{0},
         [&](index k) {
-          T size = 0;
+          Real size = 0;
           for (int q = 0; q < border; ++q)
-            size += std::fabs(effects[q * inner() + first + way * k]);
-          return size < greater(fade_rounding, T{rounding}) / 16 ? 0 : k + 1;
+            size += magnitude(effects[q * inner() + first + way * k]);
+          return size < greater(fade_rounding, Real{rounding}) / 16 ? 0 : k + 1;
         },
         [](index a, index b) { return greater(a, b); });
   }
@@ -251,17 +243,17 @@ struct factorise_band {
   void for_each_address(auto& visit) const { visit(stored); }
 
   band_layout layout;
-  span<const T> stored;
+  band_sides<span<const T>> stored;
   /// False for a matrix that is too wide, or a ring that is too short.
   bool can_sweep;
   int border;
   index length;
   /// If not 0, find the rows after which a state is under this share of itself.
-  T fade_rounding;
+  Real fade_rounding;
   T* tables;
   index* findings;
   sweep_tables at{length, Band, border};
-  pivot_test<T> pivots{layout.size};
+  pivot_test<Real> pivots{layout.size};
 };
 
 }  // namespace bkma::detail

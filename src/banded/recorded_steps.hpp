@@ -23,11 +23,11 @@ struct record_steps : recorded_steps {
     });
   }
 
-  BKMA_FN void record(window_in_memory<T> window) const {
+  BKMA_FN void record(band_window<T> window) const {
     for (index k = 0; k < shape.values(); ++k) window.values[k] = 0;
     for (index j = 0; j < layout.size + shape.lower; ++j, slide(window)) {
       admit_row(window, layout, stored, j);
-      if (j < layout.size) steps[j * pitch()] = balance_last_row<T>(window);
+      if (j < layout.size) steps[j * pitch()] = balance_last_row(window);
       const index unknown = j - shape.lower;
       if (unknown < 0) continue;
       chosen_pivot<T> pivot = eliminate_first(window, pivots);
@@ -44,11 +44,11 @@ struct record_steps : recorded_steps {
   void for_each_address(auto& visit) const { visit(stored); }
 
   band_layout layout;
-  span<const T> stored;
+  band_sides<span<const T>> stored;
   T* steps;
   index* exchanges;
   index* findings;
-  pivot_test<T> pivots{layout.size};
+  pivot_test<real_of<T>> pivots{layout.size};
 };
 
 template <class T>

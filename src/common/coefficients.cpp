@@ -1,5 +1,5 @@
 #include "coefficients.hpp"
-#include "reshape.hpp"
+#include "complex_lines.hpp"
 
 namespace bkma::detail {
 namespace {
@@ -48,28 +48,50 @@ void add_conversion(recipe& passes, moment when, const coefficients::any_view& f
       from);
 }
 
+namespace {
+
+/// `from` is real if `to` is.
+template <class From, class To>
+void convert_before_trips(recipe& passes, const view<const From>& from, const view<To>& to) {
+  if constexpr (is_complex<From>) {
+    for (const int k : {0, 1}) convert_before_trips(passes, part_of(from, k), part_of(to, k));
+  } else if constexpr (is_complex<To>) {
+    convert_before_trips(passes, from, part_of(to, 0));
+    convert_before_trips(passes, broadcast("0", read<real_of<To>>(passes, "0", 0.0), to.shape()),
+                         part_of(to, 1));
+  } else {
+    add_conversion(passes, moment::before_trips, from, to);
+  }
+}
+
+}  // namespace
+
 template <class V>
 view<const V> read(recipe& passes, const std::string& name, const coefficients& given) {
-  if (const std::vector<double>* host = given.on_host())
-    return {passes.table_of(std::vector<V>(host->begin(), host->end())).data(), given.shape()};
-  return std::visit(
-      [&]<class From>(const view<const From>& source) -> view<const V> {
-        passes.declare(name, source);
-        if constexpr (std::is_same_v<From, V>) {
-          return source;
-        } else {
-          const view<V> copy = passes.table<V>(unrepeated(source).shape());
-          add_conversion(passes, moment::before_trips, unrepeated(source), copy);
-          return broadcast(name, copy, source.shape());
-        }
-      },
-      given.values());
+  if (const auto host = host_values<V>(given))
+    return {passes.table_of(*host).data(), given.shape()};
+  const auto from_device = [&]<class From>(const view<const From>& source) -> view<const V> {
+    passes.declare(name, source);
+    if constexpr (std::is_same_v<From, V>) {
+      return source;
+    } else {
+      const view<V> copy = passes.table<V>(unrepeated(source).shape());
+      convert_before_trips(passes, unrepeated(source), copy);
+      return broadcast(name, copy, source.shape());
+    }
+  };
+  if constexpr (is_complex<V>) {
+    if (given.is_complex()) return std::visit(from_device, given.detail_complex().values);
+  }
+  return std::visit(from_device, given.values());
 }
 
 template void add_conversion(recipe&, moment, const coefficients::any_view&, const view<float>&);
 template void add_conversion(recipe&, moment, const coefficients::any_view&, const view<double>&);
 template view<const float> read(recipe&, const std::string&, const coefficients&);
 template view<const double> read(recipe&, const std::string&, const coefficients&);
+template view<const complex<float>> read(recipe&, const std::string&, const coefficients&);
+template view<const complex<double>> read(recipe&, const std::string&, const coefficients&);
 
 const void* library_table_of(recipe& passes, const std::vector<std::uint32_t>& words) {
   return passes.table_of(words).data();

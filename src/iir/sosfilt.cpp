@@ -1,6 +1,5 @@
 // Chooses how an IIR filter runs, and lists its passes.
-#include "../common/reshape.hpp"
-
+#include "complex_section.hpp"
 #include "fade.hpp"
 #include "section_survey.hpp"
 #include "serial_cascade.hpp"
@@ -55,20 +54,14 @@ cascade_design design_cascade(const coefficients& sos, bool for_float) {
 template <class T, class Real>
 class cascade_passes {
  public:
-  cascade_passes(recipe& passes, const line_set<T>& lines, const sosfilt& step)
-      : passes_(passes), lines_(lines), count_(step.sos.shape()[0]) {
-    if (step.sos.on_host() == nullptr) rows_ = {read<Real>(passes, "sos", step.sos), 1};
-    if (step.zi) zi_ = read<Real>(passes, "zi", *step.zi);
-    const auto* own = std::get_if<view<Real>>(&step.zf);
-    const auto* stored = std::get_if<view<T>>(&step.zf);
-    if (own != nullptr) {
-      passes.declare("zf", *own);
-      zf_ = *own;
-    } else if (stored != nullptr) {
-      passes.declare("zf", *stored);
-      rounded_zf_ = *stored;
-      zf_ = passes.table<Real>(stored->shape());
-    }
+  cascade_passes(recipe& passes, const line_set<T>& lines, const coefficients& sos)
+      : passes_(passes), lines_(lines), count_(sos.shape()[0]) {
+    if (sos.on_host() == nullptr) rows_ = {read<Real>(passes, "sos", sos), 1};
+  }
+
+  void use_states(const auto& states) {
+    if (states.entering) zi_ = as_real_states(*states.entering);
+    if (states.leaving) zf_ = as_real_states(*states.leaving);
   }
 
   void add_known(const cascade_design& design, const coefficients& sos) {
@@ -79,7 +72,6 @@ class cascade_passes {
     } else {
       add_pairs(&design);
     }
-    finish();
   }
 
   /// Sections on the device may change between runs, so the device chooses the method in each.
@@ -97,7 +89,6 @@ class cascade_passes {
     }
     add_pairs(nullptr);
     add_serial(output_in_place(lines_));
-    finish();
   }
 
  private:
@@ -189,15 +180,6 @@ class cascade_passes {
     }
   }
 
-  void finish() {
-    if (zf_ && length() == 0)
-      add_conversion(passes_, moment::in_turn,
-                     zi_ ? *zi_ : broadcast("zi", read<Real>(passes_, "zi", 0.0), zf_->shape()),
-                     *zf_);
-    if (zf_ && rounded_zf_)
-      add_conversion(passes_, moment::in_turn, view<const Real>(*zf_), *rounded_zf_);
-  }
-
   recipe& passes_;
   const line_set<T>& lines_;
   index count_;
@@ -208,15 +190,13 @@ class cascade_passes {
   const cascade_method* method_ = nullptr;
   std::optional<view<const Real>> zi_;
   std::optional<view<Real>> zf_;
-  /// The caller's array, if its type is narrower than the work's.
-  std::optional<view<T>> rounded_zf_;
 };
 
 }  // namespace
 
 bool filters_floats_in_double(const coefficients& sos) {
   check_sections(sos.shape());
-  return sos.on_host() == nullptr ||
+  return sos.is_complex() || sos.on_host() == nullptr ||
          design_cascade(sos, true).method != cascade_method::float_pairs;
 }
 
@@ -230,26 +210,41 @@ void add_passes(recipe& passes, const line_set<T>& lines, const sosfilt& step) {
     if (shape != expected)
       refuse(name, " has shape ", to_string(shape), ", but must have shape ", to_string(expected));
   };
-  const auto* wide_zf = std::get_if<view<double>>(&step.zf);
-  const auto* narrow_zf = std::get_if<view<float>>(&step.zf);
+  using part = real_of<T>;
+  const auto* wide_zf = leaving_as<with_parts<T, double>>(step);
+  const auto* own_zf = leaving_as<T>(step);
   if (step.zi) check_states("zi", step.zi->shape());
   if (wide_zf != nullptr) check_states("zf", wide_zf->shape());
-  if (narrow_zf != nullptr) check_states("zf", narrow_zf->shape());
-  if (narrow_zf != nullptr && std::is_same_v<T, double>)
-    refuse("zf must have the lines' element type, or be FP64");
+  if (own_zf != nullptr) check_states("zf", own_zf->shape());
+  if (step.zf.index() != 0 && wide_zf == nullptr && own_zf == nullptr)
+    refuse("zf must have the lines' element type, or be FP64", is_complex<T> ? " and complex" : "");
+  if constexpr (is_complex<T>) {
+    if (step.sos.is_complex()) {
+      if (!passes.queue().limits().fp64) refuse_fp64(device_of(passes.queue()));
+      return add_complex_sections(passes, lines, step);
+    }
+  }
 
   std::optional<cascade_design> design;
-  if (step.sos.on_host() != nullptr) design = design_cascade(step.sos, std::is_same_v<T, float>);
+  if (step.sos.on_host() != nullptr) design = design_cascade(step.sos, std::is_same_v<part, float>);
   const bool needs_double =
       wide_zf != nullptr || (design && design->method != cascade_method::float_pairs);
   if (needs_double && !passes.queue().limits().fp64) refuse_fp64(device_of(passes.queue()));
-  with_arithmetic_type<T>(passes, needs_double || !design, [&]<class Real>(Real) {
-    cascade_passes<T, Real> cascade(passes, lines, step);
-    if (design) return cascade.add_known(*design, step.sos);
-    cascade.add_unknown();
+  with_arithmetic_type<part>(passes, needs_double || !design, [&]<class Real>(Real) {
+    const known_lines<part> real(lines);
+    cascade_passes<part, Real> cascade(passes, real.lines, step.sos);
+    const filter_states<T, with_parts<T, Real>> states(passes, step);
+    cascade.use_states(states);
+    if (design) {
+      cascade.add_known(*design, step.sos);
+    } else {
+      cascade.add_unknown();
+    }
+    states.finish(real.shape[real.axis]);
   });
 }
 
+BKMA_COMPILE_COMPLEX(sosfilt);
 BKMA_COMPILE(sosfilt, double);
 BKMA_COMPILE(sosfilt, float);
 

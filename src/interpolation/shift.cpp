@@ -1,4 +1,5 @@
 #include "shift.hpp"
+#include "../common/complex_lines.hpp"
 
 namespace bkma::detail {
 namespace {
@@ -72,10 +73,8 @@ bool leaves_room_to_stream(const plan_options& options, const line_set<T>& lines
          options.scratch_budget > lines.input().size() * index{sizeof(T)} / 32;
 }
 
-}  // namespace
-
 template <class T>
-void add_passes(recipe& passes, const line_set<T>& lines, const shift& step) {
+void add_any_shift(recipe& passes, const line_set<T>& lines, const shift& step) {
   lines.check_shapes(false);
   const bool spline = step.method == interpolation::spline;
   if (step.degree % 2 == 0 || step.degree < (spline ? 3 : 1) || step.degree > (spline ? 5 : 7)) {
@@ -112,7 +111,33 @@ void add_passes(recipe& passes, const line_set<T>& lines, const shift& step) {
   add_staged_shift(passes, lines, terms, step.method);
 }
 
+template <class Real>
+void add_any_shift(recipe& passes, const line_set<complex<Real>>& lines, const shift& step) {
+  lines.check_shapes(false);
+  check_broadcasts("by", step.by, lines.input().shape());
+  std::optional<shift> imaginary;
+  if (has_constant(step.outside) || step.fill.value_or(0) != 0) {
+    imaginary = step;
+    imaginary->outside.value = 0;
+    if (step.fill) imaginary->fill = 0;
+    // The real parts take such a constant as a fill.
+    if (has_constant(step.outside) && !std::isfinite(step.outside.value)) {
+      imaginary->outside = mirror;
+      imaginary->fill = 0;
+    }
+  }
+  add_by_parts(passes, lines, step, imaginary);
+}
+
+}  // namespace
+
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const shift& step) {
+  add_any_shift(passes, lines, step);
+}
+
 BKMA_COMPILE(shift, double);
 BKMA_COMPILE(shift, float);
+BKMA_COMPILE_COMPLEX(shift);
 
 }  // namespace bkma::detail

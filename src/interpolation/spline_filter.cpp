@@ -1,11 +1,13 @@
-#include "../common/reshape.hpp"
+#include "../common/complex_lines.hpp"
 #include "../convolution/fir.hpp"
 #include "spline_poles.hpp"
 
 namespace bkma::detail {
 
+namespace {
+
 template <class T>
-void add_passes(recipe& passes, const line_set<T>& lines, const spline_filter1d& step) {
+void add_spline_filter(recipe& passes, const line_set<T>& lines, const spline_filter1d& step) {
   lines.check_shapes(false);
   if (step.order < 0 || step.order > 5)
     refuse("order is ", step.order, ", but must be from 0 to 5");
@@ -31,7 +33,22 @@ void add_passes(recipe& passes, const line_set<T>& lines, const spline_filter1d&
   }
 }
 
+template <class Real>
+void add_spline_filter(recipe& passes, const line_set<complex<Real>>& lines,
+                       const spline_filter1d& step) {
+  lines.check_shapes(false);
+  add_by_parts(passes, lines, step);
+}
+
+}  // namespace
+
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const spline_filter1d& step) {
+  add_spline_filter(passes, lines, step);
+}
+
 BKMA_COMPILE(spline_filter1d, double);
 BKMA_COMPILE(spline_filter1d, float);
+BKMA_COMPILE_COMPLEX(spline_filter1d);
 
 }  // namespace bkma::detail

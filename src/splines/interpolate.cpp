@@ -1,3 +1,4 @@
+#include "../common/complex_lines.hpp"
 #include "spline_plan.hpp"
 
 namespace bkma::detail {
@@ -97,16 +98,40 @@ class interpolator {
   view<const P> at_;
 };
 
-}  // namespace
-
 template <class T>
-void add_passes(recipe& passes, const line_set<T>& lines, const interpolate& step) {
+void add_interpolation(recipe& passes, const line_set<T>& lines, const interpolate& step) {
   check_shapes_but_for_length(lines);
   with_position_type<T>(passes, step.at,
                         [&]<class P>(P) { interpolator<T, P>(passes, lines, step).add(); });
 }
 
+template <class Real>
+void add_interpolation(recipe& passes, const line_set<complex<Real>>& lines,
+                       const interpolate& step) {
+  check_shapes_but_for_length(lines);
+  if (step.at.shape().rank() > 1) check_broadcasts("at", step.at, lines.output().shape());
+  interpolate imaginary = step;
+  bool differs = step.spline.outside && has_constant(*step.spline.outside);
+  if (differs) imaginary.spline.outside = constant(0);
+  for (auto* end : {&imaginary.spline.first, &imaginary.spline.last}) {
+    for (end_derivative& each : *end) {
+      differs = differs || each.value.shape().rank() > 0 ||
+                host_values<double>(each.value) != std::vector{0.0};
+      each.value = 0.0;
+    }
+  }
+  add_by_parts(passes, lines, step, differs ? std::optional(imaginary) : std::nullopt);
+}
+
+}  // namespace
+
+template <class T>
+void add_passes(recipe& passes, const line_set<T>& lines, const interpolate& step) {
+  add_interpolation(passes, lines, step);
+}
+
 BKMA_COMPILE(interpolate, double);
 BKMA_COMPILE(interpolate, float);
+BKMA_COMPILE_COMPLEX(interpolate);
 
 }  // namespace bkma::detail

@@ -1,5 +1,6 @@
 // The transpose of `interpolate`: its steps in reverse, each transposed. One thread walks each
 // line, so that sums have a fixed order.
+#include "../common/complex_lines.hpp"
 #include "spline_plan.hpp"
 
 namespace bkma::detail {
@@ -33,8 +34,9 @@ struct spread_over_coefficients {
       T weights[highest_degree + 1];
       const int cell = tables.locate(x, weights[0]);
       if (cell < 0) continue;
-      find_weights(weights, degree, tables.derivative,
-                   [&](int level, int j) { return tables.share(level, cell - degree + j, x); });
+      find_weights(weights, degree, tables.derivative, [&](int level, int j) {
+        return tables.share(level, cell - degree + j, x, level <= tables.derivative);
+      });
       for (int j = 0; j <= degree; ++j) {
         tables.for_each_term(cell - tables.before + j, [&](int source, T weight) {
           sums[source < 0 ? points + ~source : source] += weight * weights[j] * own[i];
@@ -69,10 +71,9 @@ struct return_to_end_derivatives {
   line_table<T> results;
 };
 
-}  // namespace
-
 template <class T>
-void interpolate_transposed::add_to(recipe& passes, const line_set<T>& lines) const {
+void add_transposed(recipe& passes, const line_set<T>& lines, const spline& spline,
+                    const coefficients& at) {
   check_shapes_but_for_length(lines);
   const view<T>& output = lines.output();
   const int axis = lines.axis();
@@ -100,6 +101,15 @@ void interpolate_transposed::add_to(recipe& passes, const line_set<T>& lines) co
       return_to_end_derivatives<T>{end_terms_for<T>(passes, basis), points, order.table(output)});
 }
 
+}  // namespace
+
+template <class T>
+void interpolate_transposed::add_to(recipe& passes, const line_set<T>& lines) const {
+  add_transposed(passes, known_lines<real_of<T>>(lines).lines, spline, at);
+}
+
+template void interpolate_transposed::add_to(recipe&, const line_set<complex<double>>&) const;
+template void interpolate_transposed::add_to(recipe&, const line_set<complex<float>>&) const;
 template void interpolate_transposed::add_to(recipe&, const line_set<double>&) const;
 template void interpolate_transposed::add_to(recipe&, const line_set<float>&) const;
 

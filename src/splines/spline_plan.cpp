@@ -8,8 +8,21 @@ namespace {
 /// More would fill a GPU's cache for the sake of the narrowest cells.
 constexpr int most_buckets_a_cell = 4;
 
-template <class P>
-cell_finder<P> finder_for(recipe& passes, const spline_basis& basis) {
+/// Returns where the values start, counted in their own elements.
+template <class V>
+int append(std::vector<spline_word>& words, const std::vector<V>& values) {
+  const std::size_t first = words.size();
+  const std::size_t bytes = values.size() * sizeof(V);
+  words.resize(first + (bytes + sizeof(spline_word) - 1) / sizeof(spline_word));
+  if (words.size() * sizeof(spline_word) / sizeof(int) > std::numeric_limits<int>::max())
+    refuse("the grid has too many points: its tables would take over 8 GiB");
+  std::memcpy(words.data() + first, values.data(), bytes);
+  return static_cast<int>(first * sizeof(spline_word) / sizeof(V));
+}
+
+template <class T, class P>
+void add_cell_finder(spline_tables<T, P>& tables, std::vector<spline_word>& words,
+                     const spline_basis& basis) {
   const int degree = basis.degree;
   int last = basis.cells() - 1;
   while (basis.knot(last) == basis.knot(last + 1)) --last;
@@ -37,10 +50,9 @@ cell_finder<P> finder_for(recipe& passes, const spline_basis& basis) {
     entry = cell - first > 1 ? ~first : first;
     ++bucket;
   }
-  finder.first_cells = passes.table_of(first_cells).data();
-  const P* all = passes.table_of(knots).data();
-  finder.knots = all ? all + degree : nullptr;
-  return finder;
+  tables.cells = finder;
+  tables.first_cells_at = append(words, first_cells);
+  tables.knots_at = append(words, knots) + degree;
 }
 
 /// Each line's derivatives, along the axis. It has none if all are 0 on the host.
@@ -99,21 +111,25 @@ spline_tables<T, P> tables_for(recipe& passes, const spline_basis& basis, const 
     }
     first_terms.push_back(static_cast<int>(terms.size()));
   }
-  const T* on_device = passes.table_of(scales).data();
   const bool wraps = basis.periodic && !asked.outside;
   const bool is_constant = asked.outside && asked.outside->mode == boundary_mode::constant;
-  return {finder_for<P>(passes, basis),
-          on_device ? on_device + degree : nullptr,
-          pitch,
-          asked.derivative,
-          basis.stored,
-          basis.before,
-          passes.table_of(first_terms).data(),
-          passes.table_of(terms).data(),
-          is_constant || (asked.outside && asked.derivative > 0),
-          !asked.outside && !basis.periodic,
-          static_cast<T>(is_constant ? asked.outside->value : 0),
-          static_cast<P>(wraps ? basis.knot(basis.cells()) - basis.knot(0) : 0)};
+  spline_tables<T, P> tables{{},
+                             nullptr,
+                             pitch,
+                             asked.derivative,
+                             basis.stored,
+                             basis.before,
+                             passes.table_of(first_terms).data(),
+                             passes.table_of(terms).data(),
+                             is_constant || (asked.outside && asked.derivative > 0),
+                             !asked.outside && !basis.periodic,
+                             static_cast<T>(is_constant ? asked.outside->value : 0),
+                             static_cast<P>(wraps ? basis.knot(basis.cells()) - basis.knot(0) : 0)};
+  std::vector<spline_word> words;
+  tables.scales_at = append(words, scales) + degree;
+  add_cell_finder(tables, words, basis);
+  tables.lookups = {passes.table_of(words).data(), std::ssize(words)};
+  return tables.lookups.data != nullptr ? tables.reading(tables.lookups) : tables;
 }
 
 template <class T>

@@ -11,6 +11,7 @@ program fortran_test
   call each_operator()
   call sections()
   call referred_coefficients()
+  call complex_numbers()
   call errors()
   call steps%free()
   call queue%free()
@@ -95,6 +96,16 @@ contains
     call expect(all(abs(y - reshape([3, 1, 2, 2, 3, 1], [3, 2])) < 1d-13), "a plan on other arrays")
     call expect(index(plan%summary(), "Schedule") == 1, "the summary")
     call plan%free()
+  end subroutine
+
+  subroutine complex_numbers()
+    complex(real64) :: x(4, 2)
+    x = (0, 2)
+    call steps%cumsum()
+    call steps%solve_tridiagonal(0d0, (0d0, 2d0), 0d0)
+    call queue%run(x(::2, :), steps, dim=2)
+    call steps%free()
+    call expect(all(abs(x(::2, 2) - 2) < 1d-14) .and. all(abs(x(2::2, :) - (0, 2)) < 1d-14), "complex")
   end subroutine
 
   subroutine errors()

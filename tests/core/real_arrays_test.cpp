@@ -55,6 +55,15 @@ TEST(real_arrays_test, views_and_subviews_of_both_layouts) {
   check_views<Kokkos::LayoutRight>();
 }
 
+TEST(real_arrays_test, kokkos_complex_numbers_are_elements_and_coefficients) {
+  using number = Kokkos::complex<double>;
+  const Kokkos::View<number*, Kokkos::HostSpace> x("x", 2);
+  x(0) = x(1) = number(1, 1);
+  const bkma::queue host = bkma::kokkos_queue(Kokkos::DefaultHostExecutionSpace());
+  bkma::run(host, bkma::lines(x, 0), bkma::linear_recurrence{number(0, 1)});
+  EXPECT_EQ(x(1), number(0, 2));
+}
+
 TEST(real_arrays_test, a_constant_view_is_an_input) {
   const Kokkos::View<double*, Kokkos::HostSpace> x("x", 3);
   const Kokkos::View<double*, Kokkos::HostSpace> y("y", 3);

@@ -28,6 +28,8 @@ class line_table {
 #endif
 
   BKMA_DETAIL_INLINE bool empty() const { return data_ == nullptr; }
+  /// Between neighbouring points of any line.
+  BKMA_DETAIL_INLINE index stride() const { return stride_; }
 
   /// Lines are numbered in row-major order, as by `line_info::number`.
   BKMA_DETAIL_INLINE span<T> operator[](index number) const {

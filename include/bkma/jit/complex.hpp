@@ -1,60 +1,10 @@
-// Complex numbers for operators that are compiled at run time. NVRTC has no <complex>.
+// NumPy's functions of complex numbers, for operators that are compiled at run time.
 #pragma once
 
-#include <bkma/core/arithmetic.hpp>
+#include <bkma/core/complex.hpp>
 #include <bkma/jit/ufuncs.hpp>
 
 namespace bkma::detail::jit {
-
-/// Aligned as a whole, so that a GPU loads it in one access.
-template <class T>
-struct alignas(2 * sizeof(T)) complex {
-  complex() = default;
-  BKMA_FN constexpr complex(T real_part, T imaginary_part = 0)
-      : real(real_part), imag(imaginary_part) {}
-
-  template <class Other>
-  BKMA_FN constexpr explicit complex(const complex<Other>& z)
-      : real(static_cast<T>(z.real)), imag(static_cast<T>(z.imag)) {}
-
-  BKMA_FN friend complex operator-(complex z) { return {-z.real, -z.imag}; }
-  BKMA_FN friend complex operator+(complex a, complex b) {
-    return {a.real + b.real, a.imag + b.imag};
-  }
-  BKMA_FN friend complex operator-(complex a, complex b) {
-    return {a.real - b.real, a.imag - b.imag};
-  }
-  BKMA_FN friend complex operator*(complex a, complex b) {
-    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
-  }
-  BKMA_FN friend complex operator*(T a, complex b) { return {a * b.real, a * b.imag}; }
-  BKMA_FN friend complex operator*(complex a, T b) { return b * a; }
-
-  /// Smith's method, which squares no part and so does not overflow before the quotient does.
-  BKMA_FN friend complex operator/(complex a, complex b) {
-    if (std::fabs(b.real) < std::fabs(b.imag)) {
-      a = {a.imag, -a.real};
-      b = {b.imag, -b.real};
-    }
-    const T ratio = b.imag == 0 ? T{0} : b.imag / b.real;
-    const T size = b.real + b.imag * ratio;
-    return {(a.real + a.imag * ratio) / size, (a.imag - a.real * ratio) / size};
-  }
-
-  BKMA_FN friend bool operator==(complex a, complex b) {
-    return a.real == b.real && a.imag == b.imag;
-  }
-  BKMA_FN friend bool operator!=(complex a, complex b) { return !(a == b); }
-
-  T real;
-  T imag;
-};
-
-template <class T>
-inline constexpr bool is_complex = false;
-
-template <class T>
-inline constexpr bool is_complex<complex<T>> = true;
 
 /// Where the compiler sees a choice between two structs, it branches, and does not vectorise.
 template <class T>

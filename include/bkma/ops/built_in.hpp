@@ -11,14 +11,14 @@
 #include <optional>
 
 // Makes a struct a composite step whose recipe is in the compiled library.
-#define BKMA_DETAIL_BUILT_IN(step_types, halves)                \
-  using is_step = void;                                         \
-  template <class T>                                            \
-  using steps = step_types<T>;                                  \
-  template <class T>                                            \
-  void add_to(recipe& passes, const line_set<T>& lines) const { \
-    detail::add_passes(passes, lines, *this);                   \
-  }                                                             \
+#define BKMA_DETAIL_BUILT_IN(step_types, halves)                   \
+  using is_step = void;                                            \
+  template <class T>                                               \
+  using steps = detail::steps_if_real<step_types, T>;              \
+  template <class T>                                               \
+  void add_to(recipe& passes, const line_set<T>& lines) const {    \
+    detail::add_passes(passes, detail::for_kernels(lines), *this); \
+  }                                                                \
   static constexpr bool takes_halves = halves
 
 namespace bkma {
@@ -35,6 +35,29 @@ struct linear_recurrence;
 struct sosfilt;
 
 namespace detail {
+
+template <class T>
+auto for_kernels(const line_set<T>& lines) {
+  return line_set(for_kernels(lines.input()), for_kernels(lines.output()), lines.axis());
+}
+
+template <template <class> class Steps, class T>
+struct real_steps : std::type_identity<Steps<T>> {};
+
+template <template <class> class Steps, complex_number T>
+struct real_steps<Steps, T> : std::type_identity<step_list<>> {};
+
+/// A chain's kernel has the caller's own complex type, which the library's steps do not work in.
+template <template <class> class Steps, class T>
+using steps_if_real = typename real_steps<Steps, T>::type;
+
+/// An array of complex numbers that an operator writes.
+struct complex_output {
+  template <complex_number Z>
+  complex_output(const view<Z>& array) : values(for_kernels(array)) {}
+
+  std::variant<view<complex<double>>, view<complex<float>>> values;
+};
 
 template <class T>
 void add_passes(recipe& passes, const line_set<T>& lines, const correlate1d& step);
@@ -80,6 +103,7 @@ struct convolve1d {
 /// A convolution layer, along the last axis of ([batch,] channels, length).
 struct conv1d {
   BKMA_DETAIL_BUILT_IN(detail::depthwise_steps, true);
+  using is_real = void;
 
   /// The shape that the output must have. Throws if the input does not suit the layer.
   dims output_shape(const dims& input) const;
@@ -192,8 +216,10 @@ struct sosfilt {
   /// The states that enter: for each section, the array's shape with 2 on the axis.
   std::optional<coefficients> zi = std::nullopt;
   /// Gets the states that leave. It has that shape, and is FP64 or of the lines' type. FP64 makes
-  /// the work FP64, and lets a sharp filter go on in the next call with no loss.
-  std::variant<std::monostate, view<double>, view<float>> zf = std::monostate{};
+  /// the work FP64, and lets a sharp filter go on in the next call with no loss. For complex
+  /// lines it is a view of complex numbers.
+  std::variant<std::monostate, view<double>, view<float>, detail::complex_output> zf =
+      std::monostate{};
 };
 
 namespace detail {

@@ -187,12 +187,12 @@ struct interpolate_transposed {
 struct interpolate {
   using is_step = void;
   template <class T>
-  using steps = detail::interpolate_steps<T>;
+  using steps = detail::steps_if_real<detail::interpolate_steps, T>;
   static constexpr bool takes_halves = false;
 
   template <class T>
   void add_to(recipe& passes, const line_set<T>& lines) const {
-    detail::add_passes(passes, lines, *this);
+    detail::add_passes(passes, detail::for_kernels(lines), *this);
   }
 
   bkma::spline spline;

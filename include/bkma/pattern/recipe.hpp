@@ -2,6 +2,7 @@
 // operators are made in this way. See docs/composition.md.
 #pragma once
 
+#include <bkma/core/complex.hpp>
 #include <bkma/pattern/add_trip.hpp>
 #include <bkma/pattern/for_each_step.hpp>
 #include <bkma/pattern/map_step.hpp>
@@ -17,6 +18,14 @@ namespace detail {
 /// devices.
 template <class Step>
 concept built_in = requires { Step::takes_halves; };
+
+/// Whether the library has the operator for lines of T.
+template <built_in Step, class T>
+constexpr bool takes() {
+  if (complex_number<T>) return !requires { typename Step::is_real; };
+  return std::is_same_v<T, float> || std::is_same_v<T, double> ||
+         (!std::is_same_v<T, accumulator_t<T>> && Step::takes_halves);
+}
 
 /// Carries values in a kernel's arguments. A graph can capture that, but not a copy from the host.
 struct carry_bytes {
@@ -235,11 +244,10 @@ class recipe {
       detail::add_trip<Toolchain, true>(call_, detail::trip_stage::work, true, lines, step);
     } else {
       if constexpr (detail::built_in<Step>) {
-        constexpr bool full = std::is_same_v<T, float> || std::is_same_v<T, double>;
         static_assert(
-            full || (!std::is_same_v<T, accumulator_t<T>> && Step::takes_halves),
+            detail::takes<Step, T>(),
             "a built-in operator takes float and double; convolutions and scans also take "
-            "bkma::float16 and bkma::bfloat16");
+            "bkma::float16 and bkma::bfloat16; all but conv1d take complex numbers");
       }
       call_.enter_composite();
       step.add_to(*this, lines);

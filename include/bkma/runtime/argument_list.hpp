@@ -21,6 +21,14 @@ class argument_list {
 
   void add(const footprint& argument) { all_.push_back(argument); }
 
+  /// Kernels may see an argument as another type, as they do complex numbers, with more alignment.
+  BKMA_DETAIL_RARE void align_for(const footprint& seen) {
+    for (footprint& argument : all_) {
+      if (argument.data == seen.data)
+        argument.alignment = greater(argument.alignment, seen.alignment);
+    }
+  }
+
   /// The number of an argument whose range holds the address.
   BKMA_DETAIL_RARE int find(const void* address) const {
     for (std::size_t k = 0; k < all_.size(); ++k) {

@@ -94,6 +94,8 @@ class call_builder {
     if (lines.needs_fp64 && !on_.limits().fp64) refuse_fp64(device_of(on_));
     add_unless_covered(lines.in_place ? lines.input : lines.output, arguments());
     add_unless_covered(lines.in_place ? lines.output : lines.input, arguments());
+    call_->arguments.align_for(lines.input);
+    call_->arguments.align_for(lines.output);
     auto& asked = requests_.make<requested_trip>();
     asked.stage = stage;
     asked.is_main = is_main;

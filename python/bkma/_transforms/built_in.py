@@ -47,7 +47,7 @@ class BuiltIn(Operation):
 
     @classmethod
     def is_option(cls, name: str, value: Any) -> bool:
-        return value is None or isinstance(value, int | float | np.number)
+        return value is None or isinstance(value, int | float | complex | np.number)
 
     @classmethod
     def aligned(cls, name: str, array: Any, x: Any, given: dict[str, Any]) -> Any:

@@ -12,7 +12,6 @@ from .._frameworks import PyTorch
 from .._tensors import is_recording
 from .operation import Backward, Layout, Operation, is_differentiable, layout_of, operation_from
 
-vjp = torch.func.vjp
 _is_in_legacy_vmap = torch._C._functorch.is_legacy_batchedtensor
 
 
@@ -98,16 +97,23 @@ def _remember(context: Any, text: str, arrays: Sequence[Any], results: Sequence[
     )
 
 
+def _conjugates(tensors: Sequence[Any]) -> list[Any]:
+    return [None if each is None else each.conj_physical() for each in tensors]
+
+
+def vjp(function: Callable[..., Any], *arrays: Any) -> tuple[Any, Callable[[Any], list[Any]]]:
+    """As JAX's, whose complex cotangents are the conjugates of PyTorch's."""
+    result, pull_back = torch.func.vjp(function, *arrays)[:2]
+    return result, lambda cotangent: _conjugates(pull_back(cotangent.conj_physical()))
+
+
 def _pull_back(
     context: Any, saved: Sequence[Any], wanted: Sequence[bool], cotangents: Sequence[Any]
 ) -> list[Any]:
-    def conjugates(tensors: Sequence[Any]) -> list[Any]:
-        return [None if each is None else each.conj_physical() for each in tensors]
-
     result, *arrays = saved
     given = [None if each is None else _resolved([each])[0] for each in cotangents]
-    backward = Backward(arrays, result, context.layouts, wanted, conjugates(given))
-    return conjugates(context.operation.pull_back(backward))
+    backward = Backward(arrays, result, context.layouts, wanted, _conjugates(given))
+    return _conjugates(context.operation.pull_back(backward))
 
 
 def _each(function: Callable[[Sequence[Any]], Sequence[Any]], arrays: Sequence[Any]) -> list[Any]:
@@ -171,7 +177,9 @@ class _Function(torch.autograd.Function):  # type: ignore[misc]
 
             if not moving:
                 return (None,) * len(results)
-            _, push_forward = vjp(pull_back, {k: torch.zeros_like(results[k]) for k in moving})
+            push_forward = torch.func.vjp(
+                pull_back, {k: torch.zeros_like(results[k]) for k in moving}
+            )[1]
             (found,) = push_forward([each for each in tangents if each is not None])
         return tuple(found.get(k) for k in range(len(results)))
 

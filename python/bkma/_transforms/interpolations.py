@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._chain import chain
+from .._elements import part_of
 from .._frameworks import framework_of
 from .._interpolation import FILTER_MODES, SCIPY_PADDING, shift, spline_filter1d
 from .._jit.traced_map import ANY_REACH
@@ -110,7 +111,7 @@ def _both_gradients(
     def steps(values: Any) -> Any:
         if method == "spline":
             values = spline_filter1d(values, degree, axis, mode="grid-wrap")
-        return tuple(_shift_back(method, degree, reach, dtype_of(g))(values, [by], axis))
+        return tuple(_shift_back(method, degree, reach, part_of(dtype_of(g)))(values, [by], axis))
 
     of_x, slopes = chain(steps, g)
     return {"x": of_x, "by": _DOT(slopes, [x], axis)[0][along(axis, None)]}
@@ -147,7 +148,7 @@ def _by_patterns(
                 offsets = padded(by, axis, margin, margin)
         x = spline_filter1d(x, degree, axis, mode=mode)
     if not framework_of(by):
-        offsets = by = converted(framework(x).filled(x, [1] * x.ndim), "float64") + by
+        offsets = by = converted(framework(x).filled(x, [1] * x.ndim).real, "float64") + by
     shifted = map_lines(
         lambda old, by: _interpolated(old, by, method, degree),
         *(x, offsets),
@@ -159,6 +160,6 @@ def _by_patterns(
     shifted = cut(shifted, axis, margin, margin + n)
     if not fills:
         return shifted
-    ones = converted(framework(x).filled(x, with_length([1] * x.ndim, axis, n), 1), "int64")
+    ones = converted(framework(x).filled(x, with_length([1] * x.ndim, axis, n), 1).real, "int64")
     sources = ones.cumsum(axis) - 1 - converted(by, "float64")
     return framework(x).module.where((sources < 0) | (sources > n - 1), 0, shifted)

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from .._call import COMPLEX
+from .._elements import complex_of, part_of
 from .._frameworks import framework_of
 from .._jit.pending import checked_axis
 from .._jit.values import Nearby
@@ -75,12 +77,15 @@ class Sosfilt(BuiltIn):
         sos, axis = given["sos"], checked_axis(given["axis"], x.ndim) - x.ndim
         # This checks the sections.
         sosfilt(sos, cut(x, axis, 0, 1), axis)
-        sos = with_rank(np.asarray(sos, float), 2) if cls.is_option("sos", sos) else sos
+        sos = with_rank(np.asarray(sos) * 1.0, 2) if cls.is_option("sos", sos) else sos
         zi = brought_to(x, "zi", given["zi"])
         if tuple(zi.shape) != (shape := (len(sos), *with_length(x.shape, axis, 2))):
             raise ValueError(f"zi has shape {tuple(zi.shape)}, but must have shape {shape}")
         y, zf = _by_sections(x, sos, axis, zi)
-        return y, converted(zf, "float64" if "float64" in map(dtype_of, (x, zi)) else "float32")
+        part = (
+            "float64" if "float64" in (part_of(dtype_of(each)) for each in (x, zi)) else "float32"
+        )
+        return y, converted(zf, complex_of(part) if dtype_of(x) in COMPLEX else part)
 
     def named_gradients(self, given: Backward, wanted: set[str], /, **call: Any) -> dict[str, Any]:
         axis = call["axis"]
@@ -94,7 +99,7 @@ class Sosfilt(BuiltIn):
 def _section(state: Any, x: Any, *row: Any) -> tuple[Any, Any]:
     """In float64, since nobody can tell whether the filter is too sharp for less."""
     b0, b1, b2, a1, a2 = row
-    x = x.astype("float64")
+    x = x * np.float64(1)
     y = b0 * x + state[0]
     return (b1 * x - a1 * y + state[1], b2 * x - a2 * y), y
 

@@ -1,6 +1,7 @@
 // The trip that solves lines with one banded matrix, from the tables of its factors.
 #pragma once
 
+#include <bkma/core/complex.hpp>
 #include <bkma/core/fading.hpp>
 #include <bkma/core/line.hpp>
 #include <bkma/core/point_table.hpp>
@@ -8,13 +9,15 @@
 
 namespace bkma::detail {
 
-/// The most diagonals on each side for which a solve is two sweeps.
-inline constexpr int widest_swept_band = 5;
+/// The most diagonals on each side for which a solve is two sweeps. More complex ones would not
+/// stay in a GPU's registers.
+template <class T>
+inline constexpr int widest_swept_band = is_complex<T> ? 2 : 5;
 
 /// One row of a triangular factor: what it takes from each of the last `Band` results, nearest
 /// first. In the forward sweep the inverse of the row's pivot follows those.
 template <class T, int Band, bool Forward>
-struct alignas((Band + Forward) % 2 == 0 ? 2 * sizeof(T) : sizeof(T)) factor_row {
+struct alignas((Band + Forward) % 2 == 0 && sizeof(T) <= 8 ? 2 * sizeof(T) : sizeof(T)) factor_row {
   T terms[Band + Forward];
 };
 
@@ -27,7 +30,7 @@ struct serial_band_sweep {
   using row = factor_row<T, Band, Forward>;
 
   BKMA_FN state start() const { return {}; }
-  BKMA_FN bool is_finite(const state& y) const { return std::isfinite(y.last[0]); }
+  BKMA_FN bool is_finite(const state& y) const { return std::isfinite(magnitude(y.last[0])); }
 
   /// The nearest result is added last, as each point waits for that one.
   BKMA_FN static void push(state& y, T sum, const row& factors) {
@@ -107,19 +110,28 @@ using band_sweep = std::conditional_t<(Band <= 2), combining_band_sweep<T, Band,
 template <class T>
 struct close_ring {
   BKMA_FN void operator()(auto& team, span<T> x, span<T> unknowns) const {
+    // These loads overlap the first phase.
+    const index head = reach[0];
+    const index tail = reach[1];
     team.loop(border, [&](index q) {
       T sum = 0;
+      BKMA_DETAIL_NO_UNROLL
       for (int m = 0; m < 3 * border; ++m)
         sum += from_ends[3 * border * q + m] * x[m < border ? m : inner - 2 * border + m];
       unknowns[q] = sum;
     });
-    const index head = reach[0];
-    const index tail = reach[1];
     team.loop(head + tail + border, [&](index k) {
       const index i = k < head ? k : inner - tail + (k - head);
-      T sum = i < inner ? x[i] : unknowns[i - inner];
-      for (int q = 0; i < inner && q < border; ++q) sum -= effects[q * inner + i] * unknowns[q];
-      x[i] = sum;
+      T& own = x[i];
+      if (i >= inner) {
+        own = unknowns[i - inner];
+        return;
+      }
+      const T* effect = effects + i;
+      T sum = own - *effect * unknowns[0];
+      BKMA_DETAIL_NO_UNROLL
+      for (int q = 1; q < border; ++q) sum -= *(effect += inner) * unknowns[q];
+      own = sum;
     });
   }
 

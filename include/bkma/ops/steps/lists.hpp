@@ -109,8 +109,8 @@ using band_sweeps =
     one_of<sweep_description<band_sweep<T, Bands, Way == direction::forward>, Way, false>...>;
 
 template <class T>
-using banded_steps = step_list<band_sweeps<T, direction::forward, 1, 2, widest_swept_band>,
-                               band_sweeps<T, direction::backward, 1, 2, widest_swept_band>,
+using banded_steps = step_list<band_sweeps<T, direction::forward, 1, 2, widest_swept_band<T>>,
+                               band_sweeps<T, direction::backward, 1, 2, widest_swept_band<T>>,
                                for_each_description<close_ring<T>, false, scratch_argument<T>>>;
 
 template <class T>

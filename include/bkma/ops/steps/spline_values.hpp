@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bkma/core/line.hpp>
+#include <bkma/core/lookup_table.hpp>
 #include <bkma/core/team_size.hpp>
 #include <bkma/kernel/tuple.hpp>
 
@@ -49,9 +50,23 @@ struct coefficient_term {
   T weight;
 };
 
+/// The tables that each point looks up lie in one array of these, which a GPU copies at once.
+struct alignas(16) spline_word {
+  unsigned char bytes[16];
+};
+
 /// What all the lines' splines share.
 template <class T, class P>
 struct spline_tables {
+  /// The same, with its pointers into `lookups`, or into a copy of that.
+  BKMA_FN spline_tables reading(const lookup_table<spline_word>& copy) const {
+    spline_tables own = *this;
+    own.cells.knots = reinterpret_cast<const P*>(copy.data) + knots_at;
+    own.cells.first_cells = reinterpret_cast<const int*>(copy.data) + first_cells_at;
+    own.scales = reinterpret_cast<const T*>(copy.data) + scales_at;
+    return own;
+  }
+
   /// Moves a position outside the grid to where it is evaluated, and gives its cell. Gives -1, and
   /// sets `value`, if there is no polynomial to evaluate.
   BKMA_FN int locate(P& x, T& value) const {
@@ -84,9 +99,9 @@ struct spline_tables {
 
   /// Level `level` of de Boor's algorithm blends neighbouring coefficients, of which the second
   /// starts at knot `knot`, by this share. The first levels take differences, for a derivative.
-  BKMA_FN T share(int level, int knot, P x) const {
-    const T scale = scales[(level - 1) * pitch + knot];
-    return level <= derivative ? scale : static_cast<T>(x - cells.knots[knot]) * scale;
+  BKMA_FN T share(int level, index knot, P x, bool differences) const {
+    const T scale = (scales + index{level - 1} * pitch)[knot];
+    return differences ? scale : static_cast<T>(x - cells.knots[knot]) * scale;
   }
 
   cell_finder<P> cells;
@@ -104,7 +119,28 @@ struct spline_tables {
   bool extrapolates;
   T fill;
   P period;
+  lookup_table<spline_word> lookups;
+  /// Where those pointers lie in it, counted in their own elements.
+  int knots_at;
+  int first_cells_at;
+  int scales_at;
 };
+
+/// De Boor's algorithm on the coefficients of a cell.
+template <int Degree, class T, class P>
+BKMA_FN T blended(const spline_tables<T, P>& tables, T (&blend)[Degree + 1], index cell, P x,
+                  int derivative) {
+  BKMA_UNROLL
+  for (int level = 1; level <= Degree; ++level) {
+    const bool differences = level <= derivative;
+    BKMA_UNROLL
+    for (int j = Degree; j >= level; --j) {
+      const T share = tables.share(level, cell - Degree + j, x, differences);
+      blend[j] = share * (blend[j] - blend[j - 1]) + (differences ? T{0} : blend[j - 1]);
+    }
+  }
+  return blend[Degree];
+}
 
 /// The value at x of one line's spline, whose ends have the derivatives that are `given`.
 template <int Degree, class T, class P>
@@ -128,21 +164,9 @@ BKMA_FN T spline_value(const spline_tables<T, P>& tables, const span<const T>& l
       blend[j] = sum;
     }
   }
-  BKMA_UNROLL
-  for (int level = 1; level <= Degree; ++level) {
-    const auto blend_all = [&](const auto& keep) {
-      BKMA_UNROLL
-      for (int j = Degree; j >= level; --j)
-        blend[j] = keep(blend[j - 1],
-                        tables.share(level, cell - Degree + j, x) * (blend[j] - blend[j - 1]));
-    };
-    if (level <= tables.derivative) {
-      blend_all([](T /*old*/, T change) { return change; });
-    } else {
-      blend_all([](T old, T change) { return old + change; });
-    }
-  }
-  return blend[Degree];
+  // With no choices between its levels, the usual case has all its loads in flight together.
+  if (tables.derivative == 0) return blended<Degree>(tables, blend, cell, x, 0);
+  return blended<Degree>(tables, blend, cell, x, tables.derivative);
 }
 
 /// A map whose operands are the derivatives at each line's ends, and a position for each point.
@@ -157,9 +181,12 @@ struct spline_at_array {
     span<const T> given;
   };
 
-  BKMA_FN on_line prepare(line_info /*line*/, span<const T> given) const { return {tables, given}; }
+  BKMA_FN on_line prepare(line_info /*line*/, span<const T> given) const {
+    return {tables.reading(table), given};
+  }
 
   spline_tables<T, P> tables;
+  lookup_table<spline_word> table = tables.lookups;
 };
 
 /// The same for positions that a function finds from each grid point and from per-line operands.
@@ -182,12 +209,13 @@ struct spline_at_function {
   template <class... Values>
   BKMA_FN on_line<Values...> prepare(line_info /*line*/, span<const T> given,
                                      Values... values) const {
-    return {tables, grid, feet, given, tuple_of(values...)};
+    return {tables.reading(table), grid, feet, given, tuple_of(values...)};
   }
 
   spline_tables<T, T> tables;
   const T* grid;
   Feet feet;
+  lookup_table<spline_word> table = tables.lookups;
 };
 
 /// Takes from the values near the ends what the derivatives that are given there contribute.

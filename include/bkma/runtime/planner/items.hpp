@@ -39,6 +39,8 @@ struct walk_items {
   /// The scratch that a point takes, and the table that an item keeps for each chunk of a line.
   index point_bytes;
   index chunk_bytes;
+  /// A chunk has a multiple of this many points.
+  index granule = 1;
 };
 
 struct walk_cut {
@@ -185,7 +187,8 @@ BKMA_DETAIL_RARE walk_cut choose_walk_cut(const device_limits& limits, const wal
   // A chunk's table stays smaller than its points.
   const index longest =
       greater(room / (width * work.point_bytes), work.chunk_bytes / work.element_bytes / 2);
-  const index chunks = divide_up(work.length, greater<index>(longest, 1));
+  const index chunks =
+      divide_up(work.length, greater(longest / work.granule * work.granule, work.granule));
   const index table_room =
       lesser(greater(work.lines * work.length * work.element_bytes / tuning::items::slots_in_array,
                      +tuned::least_slots_bytes),
@@ -194,7 +197,7 @@ BKMA_DETAIL_RARE walk_cut choose_walk_cut(const device_limits& limits, const wal
       limits.units * (limits.gpu ? limits.on_chip_bytes_per_unit / (room + room / 4) : 4);
   const index fitting =
       chunks == 1 ? largest_index : table_room / (width * chunks * work.chunk_bytes);
-  return {width, divide_up(work.length, chunks),
+  return {width, round_up(divide_up(work.length, chunks), work.granule),
           clamped<index>(lesser(at_once, fitting), 1, divide_up(work.lines, width))};
 }
 
