@@ -25,6 +25,22 @@ def output_of(preset: str, program: str, *arguments: str) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+def measure_kokkos(machine: str, installed: Path, shapes: list[str]) -> Run:
+    """On the default execution space of the Kokkos that is installed there."""
+    source, folder = Path(__file__).parent / "kokkos", ROOT / "build-kokkos"
+    options = [f"-DKokkos_ROOT={installed}", "-DCMAKE_BUILD_TYPE=Release"]
+    subprocess.run(["cmake", "-S", source, "-B", folder, *options], check=True)
+    subprocess.run(["cmake", "--build", folder], check=True)
+    return kokkos_run(machine, shapes, output_of("kokkos", "teams", *shapes))
+
+
+def kokkos_run(machine: str, shapes: list[str], output: str) -> Run:
+    rows = list(csv.reader(output.splitlines()))
+    rates = {shape: round(float(rate), 2) for shape, rate, _ in rows}
+    copy = round(statistics.median(float(row[2]) for row in rows), 2)
+    return Run(machine, "kokkos", shapes, {"teams/advect": rates}, copy, 0, {})
+
+
 def measure(machine: str, preset: str, on_gpu: bool) -> Run:
     device = "gpu" if on_gpu else ("sycl:cpu" if preset.startswith("sycl") else "cpu")
     filters = ["advect ", "copy-kernel"] if on_gpu else ["advect "]

@@ -25,6 +25,7 @@ PROGRAMS = (
     Program("SYCL nd-range", "group-per-line/advect", ("sycl-acpp", "sycl-dpcpp")),
     Program("SYCL hierarchical", "hierarchical/advect", ("sycl-acpp", "sycl-dpcpp")),
     Program("SYCL scoped", "scoped/advect", ("sycl-acpp",)),
+    Program("Kokkos teams", "teams/advect", ("kokkos",)),
     Program("CUDA, one group a line", "group-per-line/advect", ("cuda",)),
 )
 
