@@ -213,7 +213,8 @@ def test_element_types_of_one_size_are_told_apart():
         agrees(bkma.cumsum, np.ones(9))
     assert served
     assert refuses_alike(bkma.cumsum, torch.ones(9, dtype=torch.int16))
-    for dtype in ("i8", ">f8", "c8"):
+    assert bkma.cumsum(np.full(9, 1j, "c8"))[-1] == 9j
+    for dtype in ("i8", ">f8"):
         assert refuses_alike(bkma.cumsum, np.ones(9, dtype))
 
 
