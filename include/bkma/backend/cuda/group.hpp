@@ -78,8 +78,16 @@ class group : public group_memory {
   index first_id_;
 };
 
+/// With 0, the compiler may spill to make room for more groups. With 1 it takes the registers.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::max_threads)
+inline constexpr int least_resident_groups = 0;
+
+template <class Kernel>
+  requires(Kernel::avoids_spills)
+inline constexpr int least_resident_groups<Kernel> = 1;
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::max_threads, least_resident_groups<Kernel>)
     bkma_kernel(const BKMA_DETAIL_GRID_CONSTANT Kernel kernel, index first_group) {
   kernel(group(first_group));
 }

@@ -253,6 +253,8 @@ template <class Types, class Work, bool InPieces = Work::combines>
 struct streamed_sweep_kernel : kernel_arguments {
   static constexpr int max_threads = tuned::most_sweep_threads(
       Work::combines ? sizeof(typename Work::summary) : 0, sizeof(typename Work::state));
+  /// A thread for each line leaves a unit too few threads to hide a spill, or to need the room.
+  static constexpr bool avoids_spills = !Work::combines;
 
   template <thread_group Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
