@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import Array, integer, one_of, real
-from ._call import FULL_NUMBERS, Call, as_array
+from ._call import FULL_FLOATS, FULL_NUMBERS, Call, as_array
 from ._jit.pending import checked_axis
 from ._native import Boundary, Mode, SplineEnds
 from ._plans import keeps_plans
@@ -172,4 +172,7 @@ def on_host(name: str, given: Any, call: Call | None = None) -> list[float]:
         ) from None
     if call and not isinstance(array, np.ndarray):
         call.keep_no_plan()
-    return [real(f"an element of {name}", each) for each in array.tolist()]
+    values: list[Any] = array.tolist()
+    if framework.dtype(array) in FULL_FLOATS:
+        return values
+    return [real(f"an element of {name}", each) for each in values]

@@ -11,6 +11,10 @@ namespace nb = nanobind;
 
 /// Keys hold the values of coefficients on the host, so this limits the memory of the cache.
 constexpr index most_key_bytes = index{64} << 10;
+/// An array of them, such as a spline's grid, may also be this fraction of the input. Comparing it
+/// then costs far less than planning with it.
+constexpr index copied_arrays_in_input = 16;
+constexpr index largest_key_bytes = index{16} << 20;
 /// The widest access that a plan may choose because an array is aligned for it.
 constexpr index widest_access_bytes = 16;
 constexpr std::size_t most_parameters = 64;
@@ -102,16 +106,19 @@ bool append_value(std::string& key, PyObject* value, const nb::tuple& number_typ
 }
 
 /// Adds the elements of an array on the host, in row-major order.
-bool append_elements(std::string& key, const array_facts& array, const std::byte* first,
+void append_elements(std::string& key, const array_facts& array, const std::byte* first,
                      int axis = 0) {
-  if (axis == array.shape.rank()) {
-    append_bytes(key, first, array.element_bytes);
-    return std::ssize(key) <= most_key_bytes;
-  }
-  for (index i = 0; i < array.shape[axis]; ++i) {
-    if (!append_elements(key, array, first + i * array.byte_strides[axis], axis + 1)) return false;
-  }
-  return true;
+  if (axis == array.shape.rank()) return append_bytes(key, first, array.element_bytes);
+  if (axis + 1 == array.shape.rank() && array.byte_strides[axis] == array.element_bytes)
+    return append_bytes(key, first, array.shape[axis] * array.element_bytes);
+  for (index i = 0; i < array.shape[axis]; ++i)
+    append_elements(key, array, first + i * array.byte_strides[axis], axis + 1);
+}
+
+index bytes_of(const array_facts& array) {
+  index bytes = array.element_bytes;
+  for (const index extent : array.shape) bytes = detail::capped_product(bytes, extent);
+  return bytes;
 }
 
 index address_of(const array_facts& array) { return reinterpret_cast<std::intptr_t>(array.data); }
@@ -216,7 +223,11 @@ bool append_arrays(fingerprint& call) {
     array.copied = on_host && (array.used_as == role::examined_coefficients ||
                                (array.used_as == role::coefficients && input.facts.device));
     append_layout(call.key, array.facts);
-    if (array.copied && !append_elements(call.key, array.facts, array.facts.data)) return false;
+    if (!array.copied) continue;
+    const index most = std::clamp(bytes_of(input.facts) / copied_arrays_in_input, most_key_bytes,
+                                  largest_key_bytes);
+    if (std::ssize(call.key) + bytes_of(array.facts) > most) return false;
+    append_elements(call.key, array.facts, array.facts.data);
   }
   append_distances(call.key, call.arrays);
   return true;

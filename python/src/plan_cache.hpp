@@ -26,7 +26,7 @@ struct kept_plan : plan_with_numbers {
   bool running = false;
 };
 
-/// Whether the plan is small enough to keep, and its memory can be released at any later time.
+/// Whether the plan's memory can be released at any later time.
 bool may_keep(const plan& work, device_number device, std::uintptr_t stream);
 
 /// Null if there is none. A plan that is found becomes the most recently used.

@@ -377,6 +377,17 @@ def test_a_plan_with_much_memory_is_not_kept(draw):
     assert _native.count_plans() == 0
 
 
+def test_a_long_grid_is_planned_once_if_the_lines_are_many(draw):
+    grid, x, at = np.arange(20_000.0), draw(40, 20_000), draw(40, 20_000, middle=9)
+    served = []
+    for last in 20_000, 20_000, 20_001:
+        grid[-1] = last
+        before = bkma.interpolate._plans.hits
+        bkma.interpolate(grid, x, at, out=x)
+        served.append(bkma.interpolate._plans.hits > before)
+    assert served == [False, True, False]
+
+
 def test_no_array_is_kept(place):
     arrays = [place.put(np.ones(shape)) for shape in [(2, 9), (2, 2, 2), (2, 9)]]
     for out in (None, None, arrays[2], arrays[2]):
