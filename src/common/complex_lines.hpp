@@ -47,7 +47,7 @@ struct known_lines {
   known_lines(const line_set<Z>& own)
       : lines(parts_of(own)), shape(own.input().shape()), axis(own.axis()) {}
 
-  /// A result for each of `lines` that is the same for both parts, for each of the caller's.
+  /// Drops the parts' axis from per-line results, which must be the same for both parts.
   template <class V>
   view<V> for_caller(const view<V>& results) const {
     return results.rank() > shape.rank() ? entry(results, 0) : results;
@@ -58,7 +58,8 @@ struct known_lines {
   int axis;
 };
 
-/// Against the parts, coefficients with an axis too many could pass.
+/// Checks against the caller's shape. The parts have one more axis, so a check against theirs would
+/// let coefficients with an axis too many pass.
 inline void check_broadcasts(const std::string& name, const coefficients& given,
                              const dims& shape) {
   broadcast(name, view<const double>(nullptr, given.shape()), shape);

@@ -78,7 +78,8 @@ class group : public group_memory {
   index first_id_;
 };
 
-/// With 0, the compiler may spill to make room for more groups. With 1 it takes the registers.
+/// The groups that a multiprocessor must have room for. Given 0, the compiler may spill registers
+/// to fit more groups. Given 1, it uses all the registers that one group may have.
 template <class Kernel>
 inline constexpr int least_resident_groups = 0;
 

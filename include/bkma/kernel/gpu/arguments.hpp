@@ -128,7 +128,7 @@ struct tile_layout {
   int overlap_at = 0;
   /// 0 if the sweeps' tables are read where they lie.
   int tables_at = 0;
-  /// 0 if the last step's `lookup_table` is.
+  /// 0 if the last step's `lookup_table` stays in device memory.
   int lookups_at = 0;
   int point_scratch_at = 0;
   int exchange_at = 0;

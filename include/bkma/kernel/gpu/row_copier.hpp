@@ -93,8 +93,8 @@ class row_copier {
     return may_be_ragged() && how_.unit == copy_unit::ragged_word;
   }
 
-  /// A card reads such a word safely, but its memory checker reports it, even if told to take only
-  /// the bytes that are inside.
+  /// Whether a word reaches past the array's last element. A card reads such a word safely, but its
+  /// memory checker reports the load, even one that takes only the bytes inside the array.
   BKMA_DETAIL_GPU bool passes_end(Stored* word) const { return word - array_ + wide() > how_.end; }
 
   BKMA_DETAIL_GPU static void load_elements(T* to, Stored* from, int count) {

@@ -253,7 +253,7 @@ template <class Types, class Work, bool InPieces = Work::combines>
 struct streamed_sweep_kernel : kernel_arguments {
   static constexpr int max_threads = tuned::most_sweep_threads(
       Work::combines ? sizeof(typename Work::summary) : 0, sizeof(typename Work::state));
-  /// A thread for each line leaves a unit too few threads to hide a spill, or to need the room.
+  /// A sweep that cannot combine has one thread for each line, too few to hide spilled registers.
   static constexpr bool avoids_spills = !Work::combines;
 
   template <thread_group Group>
