@@ -9,8 +9,8 @@
 
 namespace bkma::detail {
 
-/// The most diagonals on each side for which a solve is two sweeps. More complex ones would not
-/// stay in a GPU's registers.
+/// The most diagonals on each side for which a solve is two sweeps. Complex numbers take twice
+/// the registers, so their limit is lower.
 template <class T>
 inline constexpr int widest_swept_band = is_complex<T> ? 2 : 5;
 
