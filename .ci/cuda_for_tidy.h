@@ -1,5 +1,5 @@
-// clang 19 cannot read CUDA 13's device headers. This declares what our kernels take from them, which
-// is enough for clang-tidy to parse the files that only nvcc compiles.
+// clang 19 cannot read CUDA 13's device headers. This declares what our kernels take from them,
+// which is enough for clang-tidy to parse the files that only nvcc compiles.
 #pragma clang system_header
 
 #include <__clang_cuda_builtin_vars.h>
@@ -17,7 +17,7 @@
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __align__(bytes) __attribute__((aligned(bytes)))
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 __device__ void __syncwarp();
 __device__ unsigned __shfl_sync(unsigned, unsigned, int);
