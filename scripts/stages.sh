@@ -16,7 +16,7 @@ run_stage() {
   set -e
   if ((status != 0)); then
     verdict=FAILED skips=""
-    touch "$1/failed"
+    echo "$2" >>"$1/failed"
   elif [[ -n $skips ]]; then
     verdict="skipped, wholly or in part,"
   fi
@@ -53,12 +53,24 @@ run_round() {
   wait
 }
 
+# repeat_failures FOLDER: the end of each failed stage's output, which another chain's may have buried.
+repeat_failures() {
+  local stage stages
+  [[ -e $1/failed ]] || return 0
+  mapfile -t stages <"$1/failed"
+  for stage in "${stages[@]}"; do
+    echo "== the last lines of $stage"
+    tail -n 40 "$1/$stage.log"
+  done
+}
+
 # run_rounds FOLDER ROUND...: the rounds in order, then a summary. Fails unless every stage ran, and none failed.
 run_rounds() {
   local folder round stage status=0
   mkdir -p "$1"
   folder=$(mktemp -d "$1/XXXXXX")
   for round in "${@:2}"; do run_round "$folder" "$round"; done
+  repeat_failures "$folder"
   echo "== summary (each stage's output is in $folder)"
   for round in "${@:2}"; do
     for stage in ${round//,/ }; do

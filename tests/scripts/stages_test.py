@@ -7,7 +7,7 @@ set -euo pipefail
 source {ROOT}/scripts/stages.sh
 stage_good() {{ echo "3 passed in 1s"; }}
 stage_also_good() {{ true; }}
-stage_bad() {{ false; echo "went on"; }}
+stage_bad() {{ echo "the cause"; false; echo "went on"; }}
 stage_no_tool() {{ echo "skipped: there is no tool"; }}
 stage_ctest() {{ echo "  7 - on_gpu (Skipped)"; }}
 stage_gtest() {{ echo "[  SKIPPED ] 2 tests."; }}
@@ -39,6 +39,11 @@ class StagesTest(WithStandIns):
     def test_so_does_one_in_a_chain_beside_others(self):
         status, verdicts = self.summary("good, bad", "also_good")
         self.assertEqual((status, verdicts["bad"], verdicts["also_good"]), (1, "FAILED", "did"))
+
+    def test_the_cause_of_a_failure_follows_all_other_output(self):
+        _, output = self.call("bash", "-c", STAGES, "stages", "good, bad")
+        self.assertIn("== the last lines of bad\nthe cause\n== summary", output)
+        self.assertNotIn("the last lines of good", output)
 
     def test_a_misspelt_stage_fails(self):
         self.assertEqual(self.summary("goood"), (1, {"goood": "FAILED"}))
