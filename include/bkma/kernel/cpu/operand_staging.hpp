@@ -21,11 +21,14 @@ inline constexpr bool are_all_staged<indexed_tuple<Indices, Operands...>> =
 template <class Operand, class V>
 struct staged_block : block<V> {
   /// As `fetch` gives it, for a lane and a row of the chunk.
-  auto at_point(index lane, index row) const {
+  BKMA_DETAIL_INLINE auto at_point(index lane, index row) const {
     constexpr staging_margin margin = margin_of<Operand>;
-    const auto read = [&](int offset) { return (&this->at(0, row + offset))[lane]; };
+    const auto address = [&](int offset) {
+      return this->data + (row + offset) * this->point_stride + lane;
+    };
+    const auto read = [&](int offset) { return *address(offset); };
     if constexpr (margin.result_bytes > 0) {
-      return output_at<V>{&this->at(0, row) + lane};
+      return output_at<V>{address(0)};
     } else if constexpr (std::is_same_v<on_line_t<Operand>, span<const V>>) {
       return input_at<V>{read(0)};
     } else {
