@@ -20,11 +20,6 @@ view<V> first_diagonal(const view<V>& ab, const known_lines<T>& known) {
 }
 
 template <class V>
-bool is_shared(const view<V>& diagonal, int axis) {
-  return checked_size(with_extent(unrepeated(diagonal).shape(), axis, 1), 1) == 1;
-}
-
-template <class V>
 span<V> first_line(const view<V>& diagonal, int axis) {
   return {diagonal.data(), diagonal.shape()[axis], diagonal.strides()[axis]};
 }
@@ -65,19 +60,20 @@ void add_solve(recipe& passes, const known_lines<T>& known, const solve_banded& 
                        ab.strides()[0]};
   };
   using wide = with_parts<T, double>;
-  if (const auto values = host_values<wide>(step.ab)) {
+  // Matrices for each line are larger than the array, so they are not widened only to be dropped.
+  const view<const wide> shape_alone(nullptr, step.ab.shape());
+  const bool is_one_matrix =
+      is_shared(first_diagonal(shape_alone, known), axis) && lines.input().size() > 0;
+  if (const auto values = is_one_matrix ? host_values<wide>(step.ab) : std::nullopt) {
     const view<const wide> ab(values->data(), step.ab.shape());
-    const view<const wide> diagonal = first_diagonal(ab, known);
-    if (lines.input().size() > 0 && is_shared(diagonal, axis)) {
-      index singular_row = -1;
-      const factorised_band<T> matrix =
-          factorise_now<T>(passes, layout_of(ab), first_line(diagonal, axis), n, singular_row);
-      if (step.check && singular_row >= 0) {
-        fail(error_kind::zero_pivot, "zero pivot in row ", singular_row,
-             ": the matrix is singular, and no line was changed");
-      }
-      return add_band_solve(passes, lines, matrix);
+    index singular_row = -1;
+    const factorised_band<T> matrix = factorise_now<T>(
+        passes, layout_of(ab), first_line(first_diagonal(ab, known), axis), n, singular_row);
+    if (step.check && singular_row >= 0) {
+      fail(error_kind::zero_pivot, "zero pivot in row ", singular_row,
+           ": the matrix is singular, and no line was changed");
     }
+    return add_band_solve(passes, lines, matrix);
   }
 
   const view<const T> ab = read<T>(passes, "ab", step.ab);

@@ -54,6 +54,12 @@ view<V> unrepeated(const view<V>& array) {
   return {array.data(), shape, array.strides(), array.memory()};
 }
 
+/// Whether all lines along `axis` are one and the same memory.
+template <class V>
+bool is_shared(const view<V>& array, int axis) {
+  return checked_size(with_extent(unrepeated(array).shape(), axis, 1), 1) == 1;
+}
+
 /// By NumPy's rule.
 template <class V>
 view<V> broadcast(const std::string& name, const view<V>& array, const dims& shape) {

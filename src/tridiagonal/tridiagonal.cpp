@@ -99,7 +99,7 @@ void add_real_solve(recipe& passes, const known_lines<T>& known, const solve_tri
   const auto term = [&](const char* name, const coefficients& given) {
     const view<const T> values =
         broadcast(name, read_term<T>(passes, name, given, known.shape, known.axis), shape);
-    shared = shared && checked_size(with_extent(unrepeated(values).shape(), axis, 1), 1) == 1;
+    shared = shared && is_shared(values, axis);
     return values;
   };
   const tridiagonal_terms<T> terms{term("lower", step.lower), term("diag", step.diag),
