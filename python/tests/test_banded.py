@@ -83,6 +83,25 @@ def test_long_lines_that_exchange_every_row(each_device, per_line):
     np.testing.assert_allclose(host(rhs), x, atol=1e-12)
 
 
+@pytest.mark.parametrize("side", [2, 7])
+def test_the_first_singular_row_of_a_long_line_is_named(each_device, side):
+    ab = np.ones((2 * side + 1, 3, 9000))
+    ab[side] = 4 * side
+    ab[:, 1, [4100, 8900]] = 0
+    with pytest.raises(np.linalg.LinAlgError, match=r"row 4100 of line \[1, :\]"):
+        bkma.solve_banded((side, side), each_device.put(ab), each_device.put(np.ones((3, 9000))))
+
+
+@pytest.mark.parametrize("side", [1, 2])
+def test_long_rings_with_their_own_matrices(each_device, side):
+    random, bands = np.random.default_rng(0), (side, side)
+    x, ab = random.normal(size=(5001, 3)), random.uniform(-1, 1, (2 * side + 1, 5001, 3))
+    ab[side] += 2 * side + 2
+    rhs = each_device.put(product(bands, ab, x, 0, True, False))
+    bkma.solve_banded(bands, each_device.put(ab), rhs, 0, periodic=True, out=rhs)
+    np.testing.assert_allclose(host(rhs), x, atol=1e-12)
+
+
 def test_corners_are_ignored(each_device):
     ab = np.array([[np.nan, 1, 1], [4, 4, 4], [1, 1, np.nan]])
     for given in ab, each_device.put(np.repeat(ab[:, None], 2, 1)):

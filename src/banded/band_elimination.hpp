@@ -39,31 +39,41 @@ struct band_window {
   window_shape shape;
 };
 
+/// A window for two diagonals on each side, or a periodic one. All loops over it have constant
+/// lengths, so it can stay in registers.
+template <class T>
+struct small_window {
+  BKMA_DETAIL_INLINE static constexpr int lower() { return 2; }
+  BKMA_DETAIL_INLINE static constexpr int width() { return 5; }
+  BKMA_DETAIL_INLINE T& operator()(int row, int column) { return values[row][column]; }
+
+  T values[lower() + 2][width() + 1];
+};
+
 /// Where the j-th unknown in the order of elimination lies on its line.
 BKMA_FN index place_in_order(const band_layout& layout, index j) {
   if (!layout.periodic) return j;
   return j % 2 == 0 ? j / 2 : layout.size - 1 - j / 2;
 }
 
-/// Puts the j-th row in the window's last, which is all 0. On a short ring, entries may coincide.
+/// Adds the j-th row's entries on both sides of `diagonal`. On a short ring, they may coincide.
 template <class T>
-BKMA_FN void admit_row(const band_window<T>& window, const band_layout& layout,
-                       const band_sides<span<const T>>& stored, index j) {
+BKMA_FN void add_row(T* diagonal, const band_layout& layout,
+                     const band_sides<span<const T>>& stored, index j) {
   if (j >= layout.size) return;
   const index row = place_in_order(layout, j);
   for (int offset = -layout.lower; offset <= layout.upper; ++offset) {
     if (!layout.has(row, offset)) continue;
     index column = layout.column_of(row, offset);
     if (layout.periodic) column = lesser(2 * column, 2 * (layout.size - column) - 1);
-    window(window.lower(), static_cast<int>(column - j) + window.lower()) +=
-        layout.entry(stored, row, offset);
+    diagonal[column - j] += layout.entry(stored, row, offset);
   }
 }
 
 /// Divides the row that has joined by its largest entry, so that rows of any size can be compared.
 /// Returns the factor.
-template <class T>
-BKMA_FN T balance_last_row(const band_window<T>& window) {
+template <template <class> class Window, class T>
+BKMA_DETAIL_INLINE T balance_last_row(Window<T>& window) {
   real_of<T> largest = pivot_test<real_of<T>>::least_normal;
   for (int c = 0; c < window.width(); ++c)
     largest = greater(largest, magnitude(window(window.lower(), c)));
@@ -83,9 +93,9 @@ struct chosen_pivot {
 
 /// Eliminates the window's first unknown. The pivot row is then the first, divided by its pivot,
 /// and each other row starts with the multiple of it that was taken away.
-template <class T>
-BKMA_FN chosen_pivot<T> eliminate_first(const band_window<T>& window,
-                                        const pivot_test<real_of<T>>& pivots) {
+template <template <class> class Window, class T>
+BKMA_DETAIL_INLINE chosen_pivot<T> eliminate_first(Window<T>& window,
+                                                   const pivot_test<real_of<T>>& pivots) {
   const int sizes = window.lower() + 1;
   // An exchange is slow and fills the band, so the first row stays unless another is far better.
   real_of<T> best = 4 * magnitude(window(0, 0));
@@ -94,10 +104,16 @@ BKMA_FN chosen_pivot<T> eliminate_first(const band_window<T>& window,
     chosen = magnitude(window(r, 0)) > best ? r : chosen;
     best = greater(best, magnitude(window(r, 0)));
   }
-  for (int c = 0; chosen > 0 && c <= window.width(); ++c) {
-    const T first = window(0, c);
-    window(0, c) = window(chosen, c);
-    window(chosen, c) = first;
+  // Values are chosen, as `chosen` for an index would put a small window in memory.
+  if (chosen > 0) {
+    for (int r = 1; r < sizes; ++r) {
+      for (int c = 0; c <= window.width(); ++c) {
+        const T first = window(0, c);
+        const T other = window(r, c);
+        window(0, c) = r == chosen ? other : first;
+        window(r, c) = r == chosen ? first : other;
+      }
+    }
   }
   const bool is_lost = pivots.is_lost(magnitude(window(0, 0)), magnitude(window(sizes, 0)));
   const T inverse = is_lost ? not_a_number<T>() : 1 / window(0, 0);
@@ -115,8 +131,8 @@ BKMA_FN chosen_pivot<T> eliminate_first(const band_window<T>& window,
 }
 
 /// Drops the window's first row and column, and clears its last for the next row.
-template <class T>
-BKMA_FN void slide(const band_window<T>& window) {
+template <class Window>
+BKMA_DETAIL_INLINE void slide(Window& window) {
   const int last = window.lower();
   const int width = window.width();
   for (int r = 0; r < last; ++r) {

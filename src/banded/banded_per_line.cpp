@@ -37,6 +37,16 @@ void add_solve_in_order(recipe& passes, line_bands<T>& bands, index columns, lin
   add_solve_from<Band, rows_from_arrays<T, Band>>(passes, bands, columns, later);
 }
 
+/// A pass that only follows another leaves alone the lines which that one solved.
+template <template <class> class Window, class T>
+void add_solve_with_exchanges(recipe& passes, const line_bands<T>& bands, const line_walk<T>& walk,
+                              const window_shape& shape) {
+  const solve_any_band<T, Window> op{bands, walk, shape};
+  const auto held = scratch<T>(walk.cut.width * op.line_pitch);
+  if (bands.unsafe == nullptr) return passes.add(items(walk.cut.items), minor_step(op, held));
+  passes.follow(walk.cut.items, op, held);
+}
+
 }  // namespace
 
 template <class T>
@@ -52,23 +62,23 @@ void add_band_solve_per_line(recipe& passes, const line_set<T>& lines, const ban
       singular_rows ? order.table(*singular_rows) : line_table<index>(),
       lines.output().size() / layout.size,
       nullptr};
-  const window_shape shape = window_for(layout);
-  constexpr index bytes = sizeof(T);
-  line_walk<T> walk = walk_for<T>(passes, {bands.count, layout.size + shape.lower, order.columns(),
-                                           bytes, shape.width * bytes, shape.values() * bytes});
+  constexpr window_shape small{small_window<T>::lower(), small_window<T>::width()};
   const int band = greater(layout.lower, layout.upper);
-  const bool exchanges_in_all = layout.periodic || band > widest_swept_band<T>;
-  if (exchanges_in_all) {
+  const bool is_small = (layout.periodic ? 2 * band : band) <= small.lower;
+  const window_shape shape = is_small ? small : window_for(layout);
+  constexpr index bytes = sizeof(T);
+  line_walk<T> walk =
+      walk_for<T>(passes, {bands.count, layout.size + shape.lower, order.columns(), bytes,
+                           (shape.width + 1) * bytes, shape.values() * bytes});
+  if (layout.periodic || band > widest_swept_band<T>) {
     walk.saved = passes.table<T>({walk.saved_values()}).data();
   } else if (band <= 2) {
     add_solve_in_order<2>(passes, bands, order.columns(), walk);
   } else {
     add_solve_in_order<widest_swept_band<T>>(passes, bands, order.columns(), walk);
   }
-  const solve_any_band<T> op{bands, walk, shape};
-  const auto held = scratch<T>(walk.cut.width * op.line_pitch);
-  if (exchanges_in_all) return passes.add(items(walk.cut.items), minor_step(op, held));
-  passes.follow(walk.cut.items, op, held);
+  if (is_small) return add_solve_with_exchanges<small_window>(passes, bands, walk, shape);
+  add_solve_with_exchanges<band_window>(passes, bands, walk, shape);
 }
 
 #define BKMA_COMPILE_BANDS_PER_LINE(T)                                                   \

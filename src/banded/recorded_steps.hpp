@@ -26,7 +26,7 @@ struct record_steps : recorded_steps {
   BKMA_FN void record(band_window<T> window) const {
     for (index k = 0; k < shape.values(); ++k) window.values[k] = 0;
     for (index j = 0; j < layout.size + shape.lower; ++j, slide(window)) {
-      admit_row(window, layout, stored, j);
+      add_row(&window(shape.lower, shape.lower), layout, stored, j);
       if (j < layout.size) steps[j * pitch()] = balance_last_row(window);
       const index unknown = j - shape.lower;
       if (unknown < 0) continue;
