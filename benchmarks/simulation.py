@@ -93,6 +93,33 @@ def pentadiagonal_solves(x: Any, axis: int) -> Iterator[Case]:
     )
 
 
+def solves_with_exchanges(x: Any, axis: int) -> Iterator[Case]:
+    """Each line has its own matrix. Its large entries pair each row with a neighbour's column."""
+    ab = x.new_empty(5, *x.shape).uniform_(-1, 1)
+    ab[1].movedim(axis, 0)[1::2] += 6
+    ab[3].movedim(axis, 0)[::2] += 6
+    yield Case(
+        "pentadiagonal, one for each line, with row exchanges",
+        (bkma.solve_banded, (2, 2), ab, x, axis),
+        {"check": False},
+        lambda line: linalg.solve_banded((2, 2), [*map(line, ab)], line(x)),
+        7,
+    )
+
+
+def periodic_solves(x: Any, axis: int) -> Iterator[Case]:
+    ab = x.new_empty(3, *x.shape).uniform_(-1, 1)
+    ab[1] += 4
+
+    def expected(line: Any) -> Any:
+        matrix = sum(np.roll(np.diag(line(entries)), k - 1, 0) for k, entries in enumerate(ab))
+        return linalg.solve(matrix, line(x))
+
+    call = bkma.solve_banded, (1, 1), ab, x, axis
+    options = {"periodic": True, "check": False}
+    yield Case("periodic tridiagonal as a band, one for each line", call, options, expected, 5)
+
+
 def cusparse_seconds(x: Any) -> float:
     """It takes only the first axis, and destroys its matrices, which are restored untimed."""
     from .peers.cusparse import pentadiagonal_solver
@@ -138,7 +165,14 @@ def main() -> None:
     spare = torch.empty_like(x)
     array_seconds = median_seconds(lambda: spare.copy_(x), x.is_cuda) / 2
     rows: dict[str, list[tuple[float, int]]] = {}
-    for family in advections, compact_derivative, pentadiagonal_solves:
+    families = (
+        advections,
+        compact_derivative,
+        pentadiagonal_solves,
+        solves_with_exchanges,
+        periodic_solves,
+    )
+    for family in families:
         for axis in range(3):
             for case in family(x, axis):
                 if given.filter in case.work:
@@ -151,7 +185,7 @@ def main() -> None:
     ]
     if x.is_cuda:
         share = 7 * array_seconds / cusparse_seconds(x)
-        cells.append(["the same, by cuSPARSE", f"{share:.2f}", "", "", ""])
+        cells.append(["pentadiagonal, one for each line, by cuSPARSE", f"{share:.2f}", "", "", ""])
     name = torch.cuda.get_device_name() if x.is_cuda else f"{torch.get_num_threads()} CPU threads"
     print(table([name, "axis 0", "axis 1", "axis 2", "extra memory"], cells))
 
