@@ -69,6 +69,17 @@ def compact_derivative(x: Any, axis: int) -> Iterator[Case]:
     yield Case("compact derivative, periodic", (bkma.chain, steps, x), {}, expected)
 
 
+def solve_for_each_line(work: str, ab: Any, x: Any, axis: int) -> Case:
+    """`ab` has five diagonals, each of the shape of `x`."""
+    return Case(
+        work,
+        (bkma.solve_banded, (2, 2), ab, x, axis),
+        {"check": False},
+        lambda line: linalg.solve_banded((2, 2), [*map(line, ab)], line(x)),
+        7,
+    )
+
+
 def pentadiagonal_solves(x: Any, axis: int) -> Iterator[Case]:
     def dominant(*shape: int) -> Any:
         ab = x.new_empty(5, *shape).uniform_(-1, 1)
@@ -84,27 +95,15 @@ def pentadiagonal_solves(x: Any, axis: int) -> Iterator[Case]:
             {"check": False},
             lambda line: linalg.solve_banded((2, 2), on_host, line(x)),
         )
-    yield Case(
-        "pentadiagonal, one for each line",
-        (bkma.solve_banded, (2, 2), each, x, axis),
-        {"check": False},
-        lambda line: linalg.solve_banded((2, 2), [*map(line, each)], line(x)),
-        7,
-    )
+    yield solve_for_each_line("pentadiagonal, one for each line", each, x, axis)
 
 
 def solves_with_exchanges(x: Any, axis: int) -> Iterator[Case]:
-    """Each line has its own matrix. Its large entries pair each row with a neighbour's column."""
+    """Each matrix is well conditioned, but has its large entries beside the main diagonal."""
     ab = x.new_empty(5, *x.shape).uniform_(-1, 1)
     ab[1].movedim(axis, 0)[1::2] += 6
     ab[3].movedim(axis, 0)[::2] += 6
-    yield Case(
-        "pentadiagonal, one for each line, with row exchanges",
-        (bkma.solve_banded, (2, 2), ab, x, axis),
-        {"check": False},
-        lambda line: linalg.solve_banded((2, 2), [*map(line, ab)], line(x)),
-        7,
-    )
+    yield solve_for_each_line("pentadiagonal, one for each line, with row exchanges", ab, x, axis)
 
 
 def periodic_solves(x: Any, axis: int) -> Iterator[Case]:
