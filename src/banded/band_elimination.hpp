@@ -39,8 +39,8 @@ struct band_window {
   window_shape shape;
 };
 
-/// A window for two diagonals on each side, or a periodic one. All loops over it have constant
-/// lengths, so it can stay in registers.
+/// A window for a matrix with up to two diagonals on each side, or for a periodic tridiagonal one.
+/// All loops over it have constant lengths, so it can stay in registers.
 template <class T>
 struct small_window {
   BKMA_DETAIL_INLINE static constexpr int lower() { return 2; }
@@ -56,7 +56,8 @@ BKMA_FN index place_in_order(const band_layout& layout, index j) {
   return j % 2 == 0 ? j / 2 : layout.size - 1 - j / 2;
 }
 
-/// Adds the j-th row's entries on both sides of `diagonal`. On a short ring, they may coincide.
+/// Adds the entries of the j-th row to a row in memory, where `diagonal` points at the place of the
+/// diagonal entry. In a short periodic matrix, several entries may fall on one place.
 template <class T>
 BKMA_FN void add_row(T* diagonal, const band_layout& layout,
                      const band_sides<span<const T>>& stored, index j) {
@@ -104,7 +105,7 @@ BKMA_DETAIL_INLINE chosen_pivot<T> eliminate_first(Window<T>& window,
     chosen = magnitude(window(r, 0)) > best ? r : chosen;
     best = greater(best, magnitude(window(r, 0)));
   }
-  // Values are chosen, as `chosen` for an index would put a small window in memory.
+  // Every row is visited, since indexing by `chosen` would take a small window out of registers.
   if (chosen > 0) {
     for (int r = 1; r < sizes; ++r) {
       for (int c = 0; c <= window.width(); ++c) {

@@ -60,7 +60,7 @@ void add_solve(recipe& passes, const known_lines<T>& known, const solve_banded& 
                        ab.strides()[0]};
   };
   using wide = with_parts<T, double>;
-  // Matrices for each line are larger than the array, so they are not widened only to be dropped.
+  // The shape is tested first, since `host_values` copies, and per-line matrices are large.
   const view<const wide> shape_alone(nullptr, step.ab.shape());
   const bool is_one_matrix =
       is_shared(first_diagonal(shape_alone, known), axis) && lines.input().size() > 0;

@@ -37,7 +37,7 @@ void add_solve_in_order(recipe& passes, line_bands<T>& bands, index columns, lin
   add_solve_from<Band, rows_from_arrays<T, Band>>(passes, bands, columns, later);
 }
 
-/// A pass that only follows another leaves alone the lines which that one solved.
+/// Solves the lines that an earlier pass marked as unsafe, or all lines if there was no such pass.
 template <template <class> class Window, class T>
 void add_solve_with_exchanges(recipe& passes, const line_bands<T>& bands, const line_walk<T>& walk,
                               const window_shape& shape) {

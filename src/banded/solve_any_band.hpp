@@ -66,7 +66,7 @@ struct solve_any_band {
     }
   }
 
-  /// In a loop of their own, the loads do not wait for the elimination, nor for each other.
+  /// Copies the chunk's rows to scratch. Done apart from the elimination, the loads can overlap.
   BKMA_DETAIL_INLINE void gather(const Window<T>& window, const line_turn& turn) const {
     const int width = window.width();
     const band_sides<span<const T>> matrix = bands.matrix_of(turn.line);
@@ -97,7 +97,7 @@ struct solve_any_band {
     return singular;
   }
 
-  /// A line's first singular row stands.
+  /// Records the line's singular row, unless an earlier chunk has found one.
   BKMA_FN void report(const line_turn& turn, index singular) const {
     if (bands.singular_rows.empty()) return;
     index& row = bands.singular_rows[turn.line][0];
