@@ -56,7 +56,8 @@ TEST_P(composition_test, maps_that_feed_steps_match_their_reference) {
     given.shape = {between(given.random, 1, 3), between(given.random, 150, 300),
                    between(given.random, 1, 9)};
     given.axis = 1;
-    given.options = {.lanes = between(given.random, 1, 2)};
+    const index most_lanes = queue().limits().gpu && queue().limits().threads_per_group < 3 ? 2 : 3;
+    given.options = {.lanes = between(given.random, 1, most_lanes)};
     const auto ends = random_boundary<double>(given.random);
     guarded_lines<double> data(queue(), given);
     bkma::make_plan(queue(), data.lines(), given.options, bkma::map_step(difference{}, ends),
