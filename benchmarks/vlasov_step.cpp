@@ -63,13 +63,15 @@ void measure(const processes& all, const std::string& device, const std::string&
   std::ostringstream seconds;
   seconds << R"("step": )"
           << median_seconds(on, all, [&] { state.advance(steps_a_sample); }) / steps_a_sample;
+  double negated_sent[] = {-static_cast<double>(state.bytes_sent() / state.step())};
+  all.find_least(negated_sent);
   check_against_1d1v(state, landau("1", points, method), all);
   for (const auto& [name, part] : state.parts())
     seconds << ", \"" << name << "\": " << seconds_for_one(on, all, part);
 
   rusage used{};
   getrusage(RUSAGE_SELF, &used);
-  const index share = run.positions() * run.velocities() / all.count() * index{sizeof(double)};
+  const index share = run.points() / all.count() * index{sizeof(double)};
   bkma::array<std::byte> from(on, {share},
                               std::vector(static_cast<std::size_t>(share), std::byte{1}));
   bkma::array<std::byte> to(on, {share});
@@ -80,7 +82,9 @@ void measure(const processes& all, const std::string& device, const std::string&
   std::cout << R"({"device_name": ")" << on.name() << R"(", "ranks": )" << all.count()
             << R"(, "points": )" << run.x.points << R"(, "interpolation": ")" << method
             << R"(", "share_bytes": )" << share << R"(, "device_bytes": )" << state.device_bytes()
-            << R"(, "peak_host_bytes": )" << used.ru_maxrss * 1024 << R"(, "seconds": {)"
+            << R"(, "bytes_sent_per_step": )" << static_cast<index>(-negated_sent[0])
+            << R"(, "process_grid": ")" << to_string(choose_process_grid(run, all.count()).ranks)
+            << R"(", "peak_host_bytes": )" << used.ru_maxrss * 1024 << R"(, "seconds": {)"
             << seconds.str() << "}}\n";
 }
 

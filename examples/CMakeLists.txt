@@ -13,7 +13,7 @@ enable_testing()
 
 # Operators of your own need only the headers, and a compiler for the device.
 foreach(source map.cpp window.cpp sweep.cpp for_each.cpp compose.cpp operands.cpp short_forms.cpp
-               vegas.cpp tutorial/first_operator.cpp)
+               separable_filter.cpp vegas.cpp tutorial/first_operator.cpp)
   cmake_path(GET source STEM example)
   add_executable(${example} ${source})
   bkma_kernel_sources(${source})
@@ -42,8 +42,10 @@ foreach(example chain compact_derivative uneven_advection)
 endforeach()
 
 if(TARGET bkma::mpi)
-  add_executable(distributed distributed.cpp)
-  bkma_kernel_sources(distributed.cpp)
-  target_link_libraries(distributed PRIVATE bkma::bkma bkma::mpi)
-  add_test(NAME distributed COMMAND distributed)
+  foreach(example distributed process_grid)
+    add_executable(${example} ${example}.cpp)
+    bkma_kernel_sources(${example}.cpp)
+    target_link_libraries(${example} PRIVATE bkma::bkma bkma::mpi)
+    add_test(NAME ${example} COMMAND ${example})
+  endforeach()
 endif()

@@ -22,17 +22,19 @@ endforeach()
 # yaml-cpp's target has its namespace from version 0.8.
 set(yaml $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
-set(sources advection.cpp field.cpp initial_state.cpp simulation.cpp)
+set(sources
+  acceleration.cpp collisions.cpp field.cpp initial_state.cpp logbook.cpp moments.cpp phase_block.cpp
+  row_stage.cpp simulation.cpp streaming.cpp)
 if(bkma_WITH_MPI)
   list(APPEND sources mpi_ranks.cpp)
 endif()
-add_library(bkma_vlasov_kernels STATIC fourier.cpp)
+add_library(bkma_vlasov_kernels STATIC decomposition.cpp fourier.cpp)
 bkma_add_kernels(bkma_vlasov_kernels ${sources})
-target_link_libraries(bkma_vlasov_kernels PUBLIC bkma::bkma PRIVATE bkma_warnings PkgConfig::FFTW)
+target_link_libraries(bkma_vlasov_kernels PUBLIC bkma::bkma PRIVATE bkma_common bkma_warnings PkgConfig::FFTW)
 
 add_library(bkma_vlasov STATIC
-  envelope.cpp fit.cpp hdf5.cpp job.cpp linear_theory.cpp output_folder.cpp plots.cpp processes.cpp
-  recorder.cpp resolve.cpp run_files.cpp settings.cpp)
+  case_text.cpp envelope.cpp fit.cpp hdf5.cpp job.cpp linear_theory.cpp output_folder.cpp plots.cpp
+  processes.cpp recorder.cpp resolve.cpp run_files.cpp settings.cpp)
 target_include_directories(bkma_vlasov PUBLIC .)
 target_include_directories(bkma_vlasov SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
 target_link_libraries(bkma_vlasov
@@ -40,7 +42,7 @@ target_link_libraries(bkma_vlasov
   PRIVATE bkma_warnings Eigen3::Eigen ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES})
 
 add_executable(bkma-vlasov main.cpp report.cpp)
-target_compile_definitions(bkma-vlasov PRIVATE BKMA_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(bkma_vlasov PUBLIC BKMA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bkma-vlasov PRIVATE bkma_vlasov bkma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(bkma-vlasov PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 bkma_host_only(bkma_vlasov bkma-vlasov)

@@ -1,41 +1,64 @@
-// The electric field of a distribution, and all else that is measured in the same pass over it.
+// The electric field of the species' charges.
 #pragma once
 
 #include "fourier.hpp"
 #include "history.hpp"
+#include "moments.hpp"
+#include "positions.hpp"
 #include "processes.hpp"
 
 namespace vlasov {
 
+/// What a step notes of the field, on the device.
+struct field_record {
+  double energy;
+  pair perturbed_mode;
+  /// Of Ex along x, and of Ey along y.
+  pair modes[2][recorded_modes];
+};
+
 /// Every process solves for the whole field, which is small beside the distribution.
 class electric_field {
  public:
-  electric_field(const bkma::queue& on, const plasma_case& run, const processes& all);
+  /// `integrals` are each species' moments at the positions of `own`, over this process's
+  /// velocities.
+  electric_field(const bkma::queue& on, const plasma_case& run, const processes& all,
+                 const box& own, std::vector<const moments*> integrals);
 
   static index bytes_for(const plasma_case& run);
 
-  /// From this process's rows. They lag behind by an acceleration of length `owed`, which
-  /// `measured` makes up for. It is on the device.
-  void solve(const bkma::view<const double>& rows, double owed, sample* measured);
+  /// From the moments as they are now. `noted` is on the device.
+  void solve(double time, field_record* noted);
 
-  /// For each of this process's rows: the cells along vx and vy that it moves by in so much time.
-  /// They are always in the same place.
-  bkma::view<const double> shifts_for(double duration);
+  /// On the device, for each position: the field with the external one added.
+  const pair* felt() const {
+    return run_.external_field.empty() ? own_field() : with_external_.data();
+  }
+  /// The largest sizes of its two components. The processes must all ask, and get the same.
+  pair strongest() const;
 
-  /// These have a value for each position, and wait for the device.
-  std::vector<double> density() const;
+  /// These have a value for each position, and wait for the device. All processes must ask for a
+  /// density.
+  std::vector<double> density(std::size_t kind) const;
   std::vector<double> component(int along) const;
 
  private:
+  const pair* own_field() const { return reinterpret_cast<const pair*>(field_.data()); }
+  /// Fills `sums_` with this process's share of the densities, times these weights.
+  void weigh_densities(const std::array<double, most_species>& weights) const;
+  void add_external_field(double time);
+
   bkma::queue queue_;
   const plasma_case& run_;
   const processes& all_;
-  block own_;
-  bkma::array<double> moments_;
-  /// Turns the density's spectrum into that of Ex + i Ey.
-  bkma::array<double> response_;
+  position_block own_;
+  std::vector<const moments*> integrals_;
+  mutable bkma::array<double> sums_;
+  /// Turns the charge's spectrum into that of Ex + i Ey.
+  bkma::array<pair> response_;
   bkma::array<double> field_;
-  bkma::array<double> shifts_;
+  bkma::array<pair> with_external_;
+  bkma::array<pair> strongest_;
   std::unique_ptr<fourier> fourier_;
 };
 

@@ -136,6 +136,10 @@ void file::set(const char* name, double value) const {
 }
 bool file::has(const char* attribute) const { return check(H5Aexists(file_, attribute)) > 0; }
 
+bool file::has_variable(const std::string& name) const {
+  return check(H5Lexists(file_, name.c_str(), H5P_DEFAULT)) > 0;
+}
+
 std::string file::text(const char* name) const {
   const handle attribute = single_value(file_, name);
   const handle type(H5Aget_type(attribute));
@@ -152,36 +156,36 @@ index file::whole(const char* name) const {
   return value;
 }
 
-handle file::create_dataset(const char* name, const char* meaning, const bkma::dims& shape,
-                            int row_axes) const {
+handle file::create_dataset(const std::string& name, const std::string& meaning,
+                            const bkma::dims& shape, int row_axes) const {
   const handle layout(H5Pcreate(H5P_DATASET_CREATE));
   check(H5Pset_chunk(layout, shape.rank(), sizes_of(one_row_of(shape, row_axes)).data()));
   check(H5Pset_fletcher32(layout));
-  handle dataset(
-      H5Dcreate2(file_, name, H5T_IEEE_F64LE, space_of(shape), H5P_DEFAULT, layout, H5P_DEFAULT));
+  handle dataset(H5Dcreate2(file_, name.c_str(), H5T_IEEE_F64LE, space_of(shape), H5P_DEFAULT,
+                            layout, H5P_DEFAULT));
   set_text(dataset, "long_name", meaning);
   return dataset;
 }
 
-void file::add_coordinate(const char* name, const char* meaning,
+void file::add_coordinate(const std::string& name, const std::string& meaning,
                           std::span<const double> values) const {
   handle dataset = create_dataset(name, meaning, {std::ssize(values)}, 1);
-  check(H5DSset_scale(dataset, name));
+  check(H5DSset_scale(dataset, name.c_str()));
   variable(std::move(dataset), 1).write(0, values);
 }
 
-variable file::add(const char* name, const char* meaning, const std::vector<const char*>& axes,
-                   int row_axes) const {
+variable file::add(const std::string& name, const std::string& meaning,
+                   const std::vector<std::string>& axes, int row_axes) const {
   bkma::dims shape;
-  for (const char* axis : axes) shape.push_back(find(axis, 1).shape()[0]);
+  for (const std::string& axis : axes) shape.push_back(find(axis, 1).shape()[0]);
   handle dataset = create_dataset(name, meaning, shape, row_axes);
   for (unsigned k = 0; k < axes.size(); ++k)
-    check(H5DSattach_scale(dataset, handle(H5Dopen2(file_, axes[k], H5P_DEFAULT)), k));
+    check(H5DSattach_scale(dataset, handle(H5Dopen2(file_, axes[k].c_str(), H5P_DEFAULT)), k));
   return {std::move(dataset), row_axes};
 }
 
-variable file::find(const char* name, int row_axes) const {
-  return {handle(H5Dopen2(file_, name, H5P_DEFAULT)), row_axes};
+variable file::find(const std::string& name, int row_axes) const {
+  return {handle(H5Dopen2(file_, name.c_str(), H5P_DEFAULT)), row_axes};
 }
 
 }  // namespace vlasov::hdf5

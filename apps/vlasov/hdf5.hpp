@@ -62,20 +62,22 @@ class file {
   void set(const char* name, index value) const;
   void set(const char* name, double value) const;
   bool has(const char* attribute) const;
+  bool has_variable(const std::string& name) const;
   std::string text(const char* name) const;
   index whole(const char* name) const;
 
-  void add_coordinate(const char* name, const char* meaning, std::span<const double> values) const;
+  void add_coordinate(const std::string& name, const std::string& meaning,
+                      std::span<const double> values) const;
   /// `axes` are coordinates that were added before.
-  variable add(const char* name, const char* meaning, const std::vector<const char*>& axes,
-               int row_axes) const;
-  variable find(const char* name, int row_axes) const;
+  variable add(const std::string& name, const std::string& meaning,
+               const std::vector<std::string>& axes, int row_axes) const;
+  variable find(const std::string& name, int row_axes) const;
 
  private:
   explicit file(hid_t id) : file_(id) {}
 
-  handle create_dataset(const char* name, const char* meaning, const bkma::dims& shape,
-                        int row_axes) const;
+  handle create_dataset(const std::string& name, const std::string& meaning,
+                        const bkma::dims& shape, int row_axes) const;
 
   handle file_;
 };

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 /// About a tenth of a second's worth. Every process must find the same number.
 index steps_between_looks(const plasma_case& run, const processes& all) {
-  const index points = run.positions() * run.velocities() / all.count();
+  const index points = run.points() / all.count();
   return std::clamp<index>((index{1} << 24) / std::max<index>(points, 1), 1, 256);
 }
 
@@ -65,7 +65,7 @@ job::job(request asked) : asked_(std::move(asked)) {
   run_ = resolve(*given);
   if (!checkpoint_ || !stored) return;
   check_continues(resolve(*stored), run_);
-  if (const index done = std::ssize(checkpoint_->samples()) - 1; done > run_.steps)
+  if (const index done = checkpoint_->step(); done > run_.steps)
     fail("the checkpoint is at step {}, past this run's {} steps; --steps counts from the start",
          done, run_.steps);
 }
@@ -90,6 +90,7 @@ output_request job::output_in(const fs::path& folder) const {
   using enum earlier_output;
   output_request wanted{folder, continues_ ? continue_it : (asked_.overwrite ? remove : refuse)};
   if (asked_.restart && !continues_) wanted.inputs.push_back(*asked_.restart);
+  if (!asked_.restart && !run_.initial_file.empty()) wanted.inputs.emplace_back(run_.initial_file);
   if (asked_.case_name && !is_preset(*asked_.case_name)) {
     std::error_code absent;
     wanted.keeps_case_file =
@@ -101,8 +102,15 @@ output_request job::output_in(const fs::path& folder) const {
 
 outcome job::run(const processes& all) {
   const bkma::queue device = all.open_queue(asked_.device);
-  simulation state(device, run_, all);
-  checkpoint_ ? checkpoint_->load_into(state, run_) : state.start();
+  const process_grid grid = choose_process_grid(run_, all.count(), asked_.ranks);
+  simulation state(device, run_, all, grid);
+  if (checkpoint_) {
+    checkpoint_->load_into(state, run_);
+  } else if (!run_.initial_file.empty()) {
+    start_from_initial_file(state, run_);
+  } else {
+    state.start();
+  }
   // While it is open, the disk cannot take back its room.
   checkpoint_.reset();
 
@@ -111,10 +119,16 @@ outcome job::run(const processes& all) {
   const index steps = run_.steps - state.step();
   const double seconds = run_to_end(state, run_, all, files);
 
-  outcome found{device, state.samples(), fit_wave(state.samples(), run_.dt, run_.fit_window),
-                std::nullopt, state.device_bytes()};
-  if (steps > 0) found.seconds_per_step = seconds / static_cast<double>(steps);
-  if (files) files->write_field_plot(found.fit);
+  outcome found{device,       state.samples(), fit_wave(state.samples(), run_.dt, run_.fit_window),
+                std::nullopt, std::nullopt,    state.device_bytes(),
+                grid};
+  double negated_bytes[] = {-static_cast<double>(state.bytes_sent())};
+  all.find_least(negated_bytes);
+  if (steps > 0) {
+    found.seconds_per_step = seconds / static_cast<double>(steps);
+    found.bytes_sent_per_step = std::abs(negated_bytes[0]) / static_cast<double>(steps);
+  }
+  if (files) files->write_series_plots(found.fit);
   return found;
 }
 

@@ -14,6 +14,8 @@ struct request {
   /// Keys of the case, from flags.
   std::vector<std::pair<std::string, std::string>> overrides;
   std::string device = "auto";
+  /// The processes along each axis. If it is empty, the run chooses.
+  std::vector<index> ranks;
   std::optional<std::filesystem::path> output;
   /// A checkpoint or its folder. An empty path stands for the output folder.
   std::optional<std::filesystem::path> restart;
@@ -26,7 +28,10 @@ struct outcome {
   std::optional<fitted_wave> fit;
   /// Of the steps that this call took, without writing. Empty if it took none.
   std::optional<double> seconds_per_step;
+  /// The most that any process sent, over those steps.
+  std::optional<double> bytes_sent_per_step;
   index device_bytes;
+  process_grid grid;
 };
 
 class job {

@@ -27,6 +27,11 @@ void add_flags(CLI::App& app, command_line& given) {
   app.add_option("--device", asked.device,
                  "auto, gpu, cpu[:THREADS], or a back end such as cuda[:INDEX]")
       ->type_name("NAME");
+  app.add_option("--process-grid", asked.ranks,
+                 "The MPI ranks along x,vx or x,y,vx,vy; by default the quickest is chosen")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("N,N[,N,N]");
   app.add_option_function<std::string>(
          "--output", [&](text path) { asked.output = path; },
          "Write the series, snapshots, plots and checkpoints here")

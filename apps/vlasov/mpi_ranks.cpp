@@ -1,25 +1,50 @@
+#include "line_update.hpp"
 #include "processes.hpp"
 
-#include <bkma/mpi/distributed_array.hpp>
+#include <bkma/mpi/split_array.hpp>
 
 #include <chrono>
 #include <cstdio>
+#include <map>
 
 namespace vlasov {
 namespace {
 
-class distributed_phase_space : public phase_space {
+/// Each axis has a grid of its own, of the ranks that share this one's lines along it. Ranks that
+/// share no lines may then shape their boxes differently.
+class axes_over_ranks : public split_axes {
  public:
-  distributed_phase_space(const bkma::queue& on, index rows, index columns)
-      : values_(MPI_COMM_WORLD, on, {{rows, columns}}) {}
+  axes_over_ranks(bkma::queue on, const process_grid& grid, int rank) : queue_(std::move(on)) {
+    for (int along = 3, inside = 1; along >= 0; --along) {
+      const auto count = static_cast<int>(grid.ranks[along]);
+      if (count == 1) continue;
+      MPI_Comm line = MPI_COMM_NULL;
+      MPI_Comm_split(MPI_COMM_WORLD, rank - rank / inside % count * inside, rank, &line);
+      bkma::dims ranks{1, 1, 1, 1};
+      ranks[along] = count;
+      grids_.emplace(along, bkma::mpi::process_grid(line, ranks));
+      MPI_Comm_free(&line);
+      inside *= count;
+    }
+  }
 
-  bkma::view<double> rows() override { return values_.local(0); }
-  bkma::view<double> columns() override { return values_.local(1); }
-  void hold_rows() override { values_.make_local(1); }
-  void hold_columns() override { values_.make_local(0); }
+  bool has(int along) const override { return grids_.contains(along); }
+
+  bkma::plan plan_along(int along, const bkma::view<double>& f,
+                        const line_update& update) const override {
+    return bkma::make_plan(queue_, bkma::lines(bkma::mpi::split_view(grids_.at(along), f), along),
+                           update);
+  }
+
+  index bytes_sent() const override {
+    index bytes = 0;
+    for (const auto& [along, grid] : grids_) bytes += grid.bytes_sent();
+    return bytes;
+  }
 
  private:
-  bkma::mpi::distributed_array<double> values_;
+  bkma::queue queue_;
+  std::map<int, bkma::mpi::process_grid> grids_;
 };
 
 /// MPI's own failures end the run, as its default handler has it.
@@ -47,18 +72,14 @@ class mpi_ranks : public processes {
     return !bkma::mpi::reaches_memory_of(on);
   }
 
-  index bytes_for(const bkma::queue& on, index rows, index columns) const override {
-    return bkma::mpi::distributed_array<double>::bytes_for(on, {{rows, columns}}, count());
+  std::unique_ptr<split_axes> connect(const bkma::queue& on,
+                                      const process_grid& grid) const override {
+    return std::make_unique<axes_over_ranks>(on, grid, rank());
   }
 
-  std::unique_ptr<phase_space> spread(const bkma::queue& on, index rows,
-                                      index columns) const override {
-    return std::make_unique<distributed_phase_space>(on, rows, columns);
-  }
-
-  void all_gather(const bkma::queue& on, bkma::array<double>& parts) const override {
-    bkma::mpi::all_gather(MPI_COMM_WORLD, on, parts);
-  }
+  void add_up(std::span<double> values) const override { reduce(values, MPI_SUM); }
+  void find_least(std::span<double> values) const override { reduce(values, MPI_MIN); }
+  index bytes_sent_for_sums() const override { return bytes_sent_for_sums_; }
 
   // Synchronous, so that no rank fills the leader's memory before its turn.
   void send_to_leader(std::span<const double> values) const override {
@@ -83,6 +104,12 @@ class mpi_ranks : public processes {
   }
 
  private:
+  void reduce(std::span<double> values, MPI_Op operation) const {
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                  operation, MPI_COMM_WORLD);
+    bytes_sent_for_sums_ += 2 * static_cast<index>(values.size_bytes()) * (count() - 1) / count();
+  }
+
   bool all_fail_within(std::chrono::seconds patience) const {
     MPI_Request everyone = MPI_REQUEST_NULL;
     MPI_Ibarrier(failures_, &everyone);
@@ -98,6 +125,7 @@ class mpi_ranks : public processes {
   MPI_Comm failures_ = MPI_COMM_NULL;
   bkma::mpi::place world_;
   bkma::mpi::place machine_;
+  mutable index bytes_sent_for_sums_ = 0;
 };
 
 }  // namespace

@@ -18,8 +18,9 @@ using apps::last_error;
 constexpr const char* unfinished = ".bkma-vlasov.partial";
 
 bool is_ours(const std::string& name) {
-  for (const char* each : {file_names::case_file, file_names::checkpoint, file_names::series,
-                           file_names::field_plot, file_names::phase_plot}) {
+  for (const char* each :
+       {file_names::case_file, file_names::checkpoint, file_names::series, file_names::field_plot,
+        file_names::phase_plot, file_names::conservation_plot}) {
     if (name == each) return true;
   }
   const std::size_t digits = std::string_view("snapshot_").size();

@@ -15,6 +15,7 @@ inline constexpr const char* checkpoint = "checkpoint.h5";
 inline constexpr const char* series = "series.h5";
 inline constexpr const char* field_plot = "field.svg";
 inline constexpr const char* phase_plot = "phase_space.svg";
+inline constexpr const char* conservation_plot = "conservation.svg";
 std::string snapshot(std::int64_t step);
 
 }  // namespace file_names

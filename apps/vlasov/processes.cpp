@@ -6,20 +6,6 @@
 namespace vlasov {
 namespace {
 
-class whole_phase_space : public phase_space {
- public:
-  whole_phase_space(const bkma::queue& on, index rows, index columns)
-      : values_(on, {rows, columns}) {}
-
-  bkma::view<double> rows() override { return bkma::view_of(values_); }
-  bkma::view<double> columns() override { return rows(); }
-  void hold_rows() override {}
-  void hold_columns() override {}
-
- private:
-  bkma::array<double> values_;
-};
-
 class lone_process : public processes {
  public:
   int rank() const override { return 0; }
@@ -32,16 +18,14 @@ class lone_process : public processes {
 
   bool trade_through_host(const bkma::queue& /*on*/) const override { return false; }
 
-  index bytes_for(const bkma::queue& /*on*/, index rows, index columns) const override {
-    return rows * columns * index{sizeof(double)};
+  std::unique_ptr<split_axes> connect(const bkma::queue& /*on*/,
+                                      const process_grid& /*grid*/) const override {
+    return nullptr;
   }
 
-  std::unique_ptr<phase_space> spread(const bkma::queue& on, index rows,
-                                      index columns) const override {
-    return std::make_unique<whole_phase_space>(on, rows, columns);
-  }
-
-  void all_gather(const bkma::queue& /*on*/, bkma::array<double>& /*parts*/) const override {}
+  void add_up(std::span<double> /*values*/) const override {}
+  void find_least(std::span<double> /*values*/) const override {}
+  index bytes_sent_for_sums() const override { return 0; }
   void send_to_leader(std::span<const double> /*values*/) const override {
     fail("there is no other process");
   }

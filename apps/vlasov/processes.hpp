@@ -1,28 +1,32 @@
 // The processes of a run: one, or the ranks of MPI.
 #pragma once
 
-#include "plasma_case.hpp"
+#include "decomposition.hpp"
 
-#include <bkma/backend/array.hpp>
-#include <bkma/mpi/block_layout.hpp>
+#include <bkma/array.hpp>
+
+namespace bkma {
+class plan;
+}
 
 namespace vlasov {
 
-using bkma::mpi::block;
+struct line_update;
 
-/// The distribution, with a row for each position and a column for each velocity. A process holds a
-/// block of whole rows at first, and can trade it for a block of whole columns.
-class phase_space {
+/// The axes along which a process has only a block of each line.
+class split_axes {
  public:
-  phase_space() = default;
-  phase_space(const phase_space&) = delete;
-  phase_space& operator=(const phase_space&) = delete;
-  virtual ~phase_space() = default;
+  split_axes() = default;
+  split_axes(const split_axes&) = delete;
+  split_axes& operator=(const split_axes&) = delete;
+  virtual ~split_axes() = default;
 
-  virtual bkma::view<double> rows() = 0;
-  virtual bkma::view<double> columns() = 0;
-  virtual void hold_rows() = 0;
-  virtual void hold_columns() = 0;
+  virtual bool has(int along) const = 0;
+  /// `f` is this process's box, whose other axes may have been reshaped.
+  virtual bkma::plan plan_along(int along, const bkma::view<double>& f,
+                                const line_update& update) const = 0;
+  /// By all runs of those plans.
+  virtual index bytes_sent() const = 0;
 };
 
 /// Every process must call these in the same order, but for `send`, `receive` and `report_failure`.
@@ -38,17 +42,19 @@ class processes {
   virtual int count_on_machine() const = 0;
   /// The first process writes the files and the reports.
   bool leads() const { return rank() == 0; }
-  block own_block(index extent) const { return bkma::mpi::block_of(extent, rank(), count()); }
 
   virtual bkma::queue open_queue(const std::string& device) const = 0;
   /// MPI cannot read this device's memory, so what the processes trade passes through the host.
   virtual bool trade_through_host(const bkma::queue& on) const = 0;
-  virtual index bytes_for(const bkma::queue& on, index rows, index columns) const = 0;
-  virtual std::unique_ptr<phase_space> spread(const bkma::queue& on, index rows,
-                                              index columns) const = 0;
+  /// Null if there is only one process.
+  virtual std::unique_ptr<split_axes> connect(const bkma::queue& on,
+                                              const process_grid& grid) const = 0;
 
-  /// Each process has filled its own equal part.
-  virtual void all_gather(const bkma::queue& on, bkma::array<double>& parts) const = 0;
+  /// Each value becomes the sum of the processes' values in its place, or the least of them.
+  virtual void add_up(std::span<double> values) const = 0;
+  virtual void find_least(std::span<double> values) const = 0;
+  /// What those two have cost this process, if MPI sends as little as it can.
+  virtual index bytes_sent_for_sums() const = 0;
   virtual void send_to_leader(std::span<const double> values) const = 0;
   virtual void receive(int from, std::span<double> values) const = 0;
   virtual void meet() const = 0;

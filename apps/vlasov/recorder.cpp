@@ -13,7 +13,7 @@ double bytes_to_write(const plasma_case& run, index step, earlier_output earlier
   const bool replaces =
       earlier != earlier_output::continue_it && run.steps - step > run.checkpoint_every;
   return static_cast<double>(snapshots + (replaces ? 2 : 1)) * sizeof(double) *
-         static_cast<double>(run.positions() * run.velocities());
+         static_cast<double>(run.points());
 }
 
 void publish_hdf5(const output_folder& folder, const std::string& name,
@@ -51,32 +51,48 @@ void recorder::write_due() const {
 }
 
 void recorder::write_snapshot(bool with_plot) const {
-  if (!folder_) return state_.send_distribution({});
-  phase_plot plot(run_);
+  const std::size_t kinds = run_.plasma.size();
+  std::vector<std::vector<double>> densities;
+  for (std::size_t k = 0; k < kinds; ++k) densities.push_back(state_.field().density(k));
+  if (!folder_) {
+    for (std::size_t k = 0; k < kinds; ++k) state_.send_distribution(k, {});
+    return;
+  }
+  std::vector<phase_plot> plots;
   publish_hdf5(*folder_, file_names::snapshot(state_.step()), [&](const hdf5::file& out) {
-    const hdf5::variable f = begin_snapshot(out, run_, state_);
-    state_.send_distribution([&](index position, std::span<const double> row) {
-      f.write(position, row);
-      if (with_plot) plot.add_row(position, row);
-    });
+    for (const hdf5::variable& f : begin_snapshot(out, run_, state_, densities)) {
+      const std::size_t kind = plots.size();
+      phase_plot& plot = plots.emplace_back(run_, run_.plasma[kind]);
+      state_.send_distribution(kind, [&](index position, std::span<const double> row) {
+        f.write(position, row);
+        if (with_plot) plot.add_row(position, row);
+      });
+    }
   });
   if (with_plot)
-    folder_->publish_text(file_names::phase_plot, plot.svg(run_.time_at(state_.step())));
+    folder_->publish_text(file_names::phase_plot, svg_of(plots, run_.time_at(state_.step())));
 }
 
 void recorder::write_checkpoint() const {
-  if (!folder_) return state_.send_state({});
+  if (!folder_) {
+    for (std::size_t k = 0; k < run_.plasma.size(); ++k) state_.send_state(k, {});
+    return;
+  }
   publish_hdf5(*folder_, file_names::series,
                [&](const hdf5::file& out) { write_series(out, run_, state_.samples()); });
   publish_hdf5(*folder_, file_names::checkpoint, [&](const hdf5::file& out) {
-    const hdf5::variable f = begin_checkpoint(out, run_, state_.samples());
-    state_.send_state([&](index position, std::span<const double> row) { f.write(position, row); });
+    for (std::size_t k = 0;
+         const hdf5::variable& f : begin_checkpoint(out, run_, state_.samples())) {
+      state_.send_state(
+          k++, [&](index position, std::span<const double> row) { f.write(position, row); });
+    }
   });
 }
 
-void recorder::write_field_plot(const std::optional<fitted_wave>& fit) const {
-  if (folder_)
-    folder_->publish_text(file_names::field_plot, field_plot(run_, state_.samples(), fit));
+void recorder::write_series_plots(const std::optional<fitted_wave>& fit) const {
+  if (!folder_) return;
+  folder_->publish_text(file_names::field_plot, field_plot(run_, state_.samples(), fit));
+  folder_->publish_text(file_names::conservation_plot, conservation_plot(run_, state_.samples()));
 }
 
 }  // namespace vlasov

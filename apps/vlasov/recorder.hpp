@@ -17,7 +17,7 @@ class recorder {
   index next_due() const;
   /// What is due at the present step. At the last one, everything is.
   void write_due() const;
-  void write_field_plot(const std::optional<fitted_wave>& fit) const;
+  void write_series_plots(const std::optional<fitted_wave>& fit) const;
 
  private:
   void write_snapshot(bool with_plot) const;

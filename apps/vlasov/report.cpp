@@ -10,8 +10,10 @@ namespace {
 using json = nlohmann::ordered_json;
 
 json from_yaml(const YAML::Node& node) {
+  // The tag of text in quotes is "!".
   if (node.IsScalar())
-    return json::accept(node.Scalar()) ? json::parse(node.Scalar()) : json(node.Scalar());
+    return node.Tag() != "!" && json::accept(node.Scalar()) ? json::parse(node.Scalar())
+                                                            : json(node.Scalar());
   json all;
   for (const auto& entry : node) {
     if (node.IsSequence()) {
@@ -33,8 +35,16 @@ double drift(const history& samples, Member member) {
   return largest;
 }
 
+double least_f(const history& samples) {
+  double least = HUGE_VAL;
+  for (const sample& each : samples) least = std::fmin(least, each.min_f);
+  return least;
+}
+
 void warn_of_doubts(const plasma_case& run, const outcome& found) {
   const auto warn = [](const std::string& doubt) { fmt::print(stderr, "warning: {}\n", doubt); };
+  if (drift(found.samples, &sample::mass) > 1e-6)
+    warn("mass has crossed the edge of the velocities; raise v_max, or use more points along them");
   if (run.time_at(run.steps + 1) < run.fit_window.to) {
     warn(fmt::format("the run ends at time {:g}, and the fit needs {:g} to be trusted",
                      run.time_at(run.steps), run.fit_window.to));
@@ -46,25 +56,26 @@ void warn_of_doubts(const plasma_case& run, const outcome& found) {
         found.fit->window.from, found.fit->window.to));
   }
   const double rate = run.theory.imag();
-  if (found.fit && std::abs(found.fit->rate - rate) > 0.05 * std::abs(rate) + 1e-4) {
+  if (found.fit && run.has_theory() &&
+      std::abs(found.fit->rate - rate) > 0.05 * std::abs(rate) + 1e-4) {
     warn(
         fmt::format("the fitted rate is {:.3g}, but linear theory has {:.3g}; the wave may be too "
                     "strong to be linear, "
                     "or the grid, v_max, dt or fit_window may not suit it",
                     found.fit->rate, rate));
   }
-  if (drift(found.samples, &sample::mass) > 1e-6)
-    warn("mass has crossed the edge of the velocities; raise v_max, or use more points along them");
 }
 
 json as_facts(const job& work, const outcome& found, const processes& all) {
   const plasma_case& run = work.plasma();
   const bkma::dims grid = run.grid();
+  const bkma::dims ranks = run.shown(found.grid.ranks);
   const std::optional<fitted_wave>& fit = found.fit;
   const std::optional<std::filesystem::path>& output = work.output();
   return {{"device", to_string(found.device.backend())},
           {"device_name", found.device.name()},
           {"ranks", all.count()},
+          {"process_grid", std::vector(ranks.begin(), ranks.end())},
           {"through_host", all.trade_through_host(found.device)},
           {"dims", run.dims},
           {"k", run.k},
@@ -76,14 +87,17 @@ json as_facts(const job& work, const outcome& found, const processes& all) {
           {"fit_window", fit ? json{fit->window.from, fit->window.to} : json()},
           {"fit_method", fit ? json(fit->of_envelope ? "envelope" : "matrix_pencil") : json()},
           {"fit_is_poor", fit ? json(fit->poor) : json()},
-          {"theory_rate", run.theory.imag()},
-          {"theory_frequency", run.theory.real()},
+          {"theory_rate", run.has_theory() ? json(run.theory.imag()) : json()},
+          {"theory_frequency", run.has_theory() ? json(run.theory.real()) : json()},
           {"field_energy", found.samples.back().field_energy},
           {"mass_drift", drift(found.samples, &sample::mass)},
           {"energy_drift", drift(found.samples, &sample::total_energy)},
           {"l2_drift", drift(found.samples, &sample::l2_norm)},
+          {"min_f", least_f(found.samples)},
           {"seconds_per_step", found.seconds_per_step ? json(*found.seconds_per_step) : json()},
-          {"distribution_bytes", run.positions() * run.velocities() * index{sizeof(double)}},
+          {"bytes_sent_per_step",
+           found.bytes_sent_per_step ? json(std::llround(*found.bytes_sent_per_step)) : json()},
+          {"distribution_bytes", run.points() * index{sizeof(double)}},
           {"device_bytes", found.device_bytes},
           {"output", output ? json(output->string()) : json()}};
 }
@@ -92,6 +106,11 @@ void print_words(const job& work, const outcome& found, const processes& all) {
   const plasma_case& run = work.plasma();
   fmt::print("Device:    {}: {}{}\n", to_string(found.device.backend()), found.device.name(),
              all.count() > 1 ? fmt::format(", for the first of {} ranks", all.count()) : "");
+  if (all.count() > 1) {
+    fmt::print("Ranks:     {}, which send up to {:.3g} MB each a step\n",
+               fmt::join(run.shown(found.grid.ranks), " x "),
+               1e-6 * found.bytes_sent_per_step.value_or(0));
+  }
   if (all.trade_through_host(found.device))
     fmt::print("MPI:       not aware of this device, so messages pass through the host\n");
   fmt::print("Case:      k = {:g} on a grid of {}, {} steps of {:g}\n", run.k,
@@ -103,7 +122,8 @@ void print_words(const job& work, const outcome& found, const processes& all) {
   } else {
     fmt::print("Fit:       none, as there are too few steps\n");
   }
-  fmt::print("Theory:    rate {:.6f}, frequency {:.6f}\n", run.theory.imag(), run.theory.real());
+  if (run.has_theory())
+    fmt::print("Theory:    rate {:.6f}, frequency {:.6f}\n", run.theory.imag(), run.theory.real());
   fmt::print("Drift:     mass {:.1e}, total energy {:.1e}, L2 norm {:.1e}\n",
              drift(found.samples, &sample::mass), drift(found.samples, &sample::total_energy),
              drift(found.samples, &sample::l2_norm));

@@ -27,6 +27,10 @@ constexpr key all_keys[] = {
     {"amplitude", "NUMBER", "Of the density's perturbation"},
     {"grid", "N[,N...]", "Points along x,vx or x,y,vx,vy"},
     {"v_max", "NUMBER[,NUMBER]", "The edge of the velocities"},
+    {"initial", "FILE.h5", "Start from the distribution f in this HDF5 file"},
+    {"magnetic_field", "NUMBER", "Along z, as the electrons' cyclotron frequency; for 2D2V"},
+    {"collision_rate", "NUMBER", "Of the electrons' Lenard-Bernstein collisions"},
+    {"collision_temperature", "NUMBER", "The temperature that collisions lead to"},
     {"dt", "NUMBER", "The time step"},
     {"steps", "N", "Time steps in all, those before a restart included"},
     {"interpolation", "spline|lagrange", "Splines are cubic"},
@@ -86,7 +90,6 @@ std::vector<population> populations_in(const YAML::Node& list) {
         most_populations);
   }
   std::vector<population> plasma;
-  double total = 0;
   for (const YAML::Node& node : list) {
     const auto entries = entries_of(node, {"density", "speed", "temperature"});
     const auto read = [&](const std::string& name, range allowed, double& value) {
@@ -94,13 +97,10 @@ std::vector<population> populations_in(const YAML::Node& list) {
         value = number_in(name, scalar_of(entries.at(name), name), allowed);
     };
     population& each = plasma.emplace_back();
-    read("density", {1e-12, 1}, each.density);
+    read("density", {1e-12, 1000}, each.density);
     read("speed", {-1000, 1000}, each.speed);
     read("temperature", {1e-6, 1e4}, each.temperature);
-    total += each.density;
   }
-  if (std::abs(total - 1) > 0.002)
-    fail("the populations' densities add up to {:g}, not to 1", total);
   return plasma;
 }
 
@@ -112,11 +112,34 @@ settings settings::parse(const std::string& yaml, const std::string& origin) try
   const YAML::Node root = only_document_in(yaml);
   std::vector<std::string> known;
   for (const key& each : all_keys) known.emplace_back(each.name);
-  known.insert(known.end(), {"preset", "populations"});
+  known.insert(known.end(), {"preset", "populations", "species", "external_field"});
+  return from(root, known);
+} catch (const std::runtime_error& problem) {
+  fail("{}: {}", origin, problem.what());
+}
+
+settings settings::from(const YAML::Node& mapping, const std::vector<std::string>& known) {
+  const auto list_in = [](const YAML::Node& list, const std::string& name, std::size_t most,
+                          const std::vector<std::string>& own_keys) {
+    if (!list.IsSequence() || list.size() > most) {
+      fail("{} must be a list of up to {} entries, with the keys {}", name, most,
+           fmt::join(own_keys, ", "));
+    }
+    std::vector<settings> entries;
+    for (const YAML::Node& entry : list) entries.push_back(from(entry, own_keys));
+    return entries;
+  };
   settings found;
-  for (const auto& [name, node] : entries_of(root, known)) {
+  for (const auto& [name, node] : entries_of(mapping, known)) {
     if (name == "populations") {
       found.populations_ = populations_in(node);
+    } else if (name == "species") {
+      found.species_ = list_in(node, name, most_species - 1,
+                               {"mass", "charge", "name", "populations", "amplitude", "grid",
+                                "v_max", "collision_rate", "collision_temperature"});
+    } else if (name == "external_field") {
+      found.external_field_ = list_in(node, name, most_external_waves,
+                                      {"amplitude", "mode", "frequency", "phase", "ramp", "until"});
     } else if (node.IsSequence() && node.size() > 0) {
       for (const YAML::Node& entry : node) found.values_[name].push_back(scalar_of(entry, name));
     } else {
@@ -124,8 +147,6 @@ settings settings::parse(const std::string& yaml, const std::string& origin) try
     }
   }
   return found;
-} catch (const std::runtime_error& problem) {
-  fail("{}: {}", origin, problem.what());
 }
 
 bool is_preset(const std::string& name) {
@@ -146,13 +167,27 @@ settings settings::named(const std::string& preset_or_file) {
   std::string text(largest_file_bytes + 1, 0);
   text.resize(static_cast<std::size_t>(file.read(text.data(), std::ssize(text)).gcount()));
   if (text.size() > largest_file_bytes) fail("{}: a case file has at most 64 KiB", preset_or_file);
-  return parse(text, preset_or_file);
+  settings found = parse(text, preset_or_file);
+  if (const std::string initial = found.text("initial"); !initial.empty())
+    found.set("initial", std::filesystem::path(preset_or_file).parent_path() / initial);
+  return found;
 }
 
 void settings::set(const std::string& name, const std::string& value) {
   std::vector<std::string>& entries = values_[name] = {};
+  if (name == "initial") return entries.push_back(value);
   std::istringstream list(value + ",");
   for (std::string entry; std::getline(list >> std::ws, entry, ',');) entries.push_back(entry);
+}
+
+std::span<const settings> settings::list(const std::string& name) const {
+  return name == "species" ? species_ : external_field_;
+}
+
+std::string settings::text(const std::string& name) const {
+  if (!has(name)) return "";
+  if (values_.at(name).size() > 1 || values_.at(name)[0].empty()) fail("{} takes one name", name);
+  return values_.at(name)[0];
 }
 
 std::vector<double> settings::reals(const std::string& name, range allowed,

@@ -8,6 +8,10 @@
 #include <optional>
 #include <span>
 
+namespace YAML {
+class Node;
+}
+
 namespace vlasov {
 
 struct key {
@@ -16,7 +20,7 @@ struct key {
   const char* help;
 };
 
-/// Each is a key of a case file and a flag. A file also has `preset` and `populations`.
+/// Each is a key of a case file and a flag. A file also has `preset` and the lists.
 std::span<const key> keys();
 
 struct range {
@@ -36,7 +40,13 @@ class settings {
   void erase(const std::string& name) { values_.erase(name); }
 
   bool has(const std::string& name) const { return values_.contains(name); }
+  /// How many values a key has.
+  std::size_t count(const std::string& name) const {
+    return has(name) ? values_.at(name).size() : 0;
+  }
   const std::optional<std::vector<population>>& populations() const { return populations_; }
+  /// The entries of `species` or of `external_field`.
+  std::span<const settings> list(const std::string& name) const;
 
   /// Each of these gives `otherwise` for a key that is absent, and refuses a value out of range.
   double real(const std::string& name, range allowed, double otherwise) const;
@@ -49,9 +59,16 @@ class settings {
   /// The first choice is the default.
   std::string word(const std::string& name, std::span<const char* const> choices) const;
 
+  /// As it was given, or empty.
+  std::string text(const std::string& name) const;
+
  private:
+  static settings from(const YAML::Node& mapping, const std::vector<std::string>& known);
+
   std::map<std::string, std::vector<std::string>> values_;
   std::optional<std::vector<population>> populations_;
+  std::vector<settings> species_;
+  std::vector<settings> external_field_;
 };
 
 inline constexpr const char* presets[] = {"landau", "two-stream", "bump-on-tail"};

@@ -1,29 +1,23 @@
 #include "simulation.hpp"
 
+#include "collisions.hpp"
 #include "initial_state.hpp"
-
-#include <bkma/ops/copy.hpp>
 
 #include <algorithm>
 
 namespace vlasov {
 namespace {
 
-/// Steps that are queued before the host waits for their samples.
-constexpr index steps_in_flight = 256;
-
-/// A sixty-fourth of a process's rows, within 16 MiB. It is the same on every process.
-bkma::dims stage_shape(const plasma_case& run, const processes& all) {
-  const index rows =
-      std::min(run.positions() / all.count() / 64, (index{1} << 21) / run.velocities());
-  return {std::max<index>(rows, 1), run.velocities()};
-}
-
-/// Allocating too much fails on a GPU, but on a host the system kills the process later.
-index checked_bytes(const bkma::queue& on, const plasma_case& run, const processes& all) {
-  const bkma::dims stage = stage_shape(run, all);
-  const index bytes = all.bytes_for(on, run.positions(), run.velocities()) +
-                      stage[0] * stage[1] * index{sizeof(double)} + electric_field::bytes_for(run);
+/// Allocating too much fails on a GPU, but on a host the system kills the process later. The first
+/// process has the largest boxes, and all judge by those.
+index checked_bytes(const bkma::queue& on, const plasma_case& run, const processes& all,
+                    const process_grid& grid) {
+  index bytes = row_stage::bytes_for(run, all) + electric_field::bytes_for(run);
+  for (const species& kind : run.plasma) {
+    const box own = grid.box_of(0, run.shape_of(kind));
+    bytes += own.size() * index{sizeof(double)} + piece_sums::bytes_for(run, own) +
+             acceleration::bytes_for(run, own);
+  }
   const index sharing = on.limits().gpu ? 1 : all.count_on_machine();
   const index usable = on.limits().memory_bytes / 100 * 95 / sharing;
   if (bytes <= usable) return bytes;
@@ -35,130 +29,137 @@ index checked_bytes(const bkma::queue& on, const plasma_case& run, const process
                            "; use a smaller grid, or more machines");
 }
 
-}  // namespace
-
-simulation::simulation(const bkma::queue& on, const plasma_case& run, const processes& all)
-    : queue_(on),
-      run_(run),
-      all_(all),
-      planned_bytes_(checked_bytes(on, run, all)),
-      own_(all.own_block(run.positions())),
-      f_(all.spread(on, run.positions(), run.velocities())),
-      stage_(on, stage_shape(run, all)),
-      recent_(on, {steps_in_flight}),
-      field_(on, run, all),
-      streaming_plans_(plan_streaming(on, run, f_->columns(), all.own_block(run.velocities()))),
-      acceleration_plans_(plan_acceleration(on, run, f_->rows(), field_.shifts_for(0))) {}
-
-void simulation::start() {
-  set_initial_state(queue_, run_, f_->rows(), own_);
-  history_ = {measure(0)};
-  const double density = history_[0].mass / (run_.x.length() * run_.y.length());
-  if (density > 0.5 && density < 2) return;
-  throw std::runtime_error(
-      "the grid holds a density of " + std::to_string(density) +
-      ", not 1; the populations need more points in velocity, or another v_max");
+box own_box(const plasma_case& run, const species& kind, const processes& all,
+            const process_grid& grid) {
+  return grid.box_of(all.rank(), run.shape_of(kind));
 }
 
-void simulation::resume(const history& samples, const row_source& source) {
-  std::vector<double> on_host(static_cast<std::size_t>(stage_.size()));
-  const index width = run_.velocities();
-  for_stages(own_, [&](block part) {
-    for (index row = 0; row < part.count; ++row)
-      source(own_.first + part.first + row, std::span(on_host).subspan(row * width, width));
-    stage_.copy_from(on_host);
-    bkma::copy(queue_, staged_rows(part), own_rows(part));
-  });
+}  // namespace
+
+simulation::distribution::distribution(const bkma::queue& on, const plasma_case& run,
+                                       const species& its_kind, const processes& all,
+                                       const process_grid& grid)
+    : kind(its_kind),
+      memory(on, own_box(run, kind, all, grid).shape()),
+      split(all.connect(on, grid)),
+      values{on, run.dims, bkma::view_of(memory), own_box(run, kind, all, grid), split.get()},
+      stream(run, kind, values),
+      accelerate(run, kind, values),
+      collide(plan_collisions(run, kind, values)) {}
+
+simulation::simulation(const bkma::queue& on, const plasma_case& run, const processes& all,
+                       const process_grid& grid)
+    : run_(run),
+      all_(all),
+      planned_bytes_(checked_bytes(on, run, all, grid)),
+      field_(on, run, all, own_box(run, run.electrons(), all, grid), add_species(on, grid)),
+      recent_(on, run, all, plasma_.front().values.place),
+      stage_(on, run, all, grid) {}
+
+std::vector<const moments*> simulation::add_species(const bkma::queue& on,
+                                                    const process_grid& grid) {
+  std::vector<const moments*> integrals;
+  for (const species& kind : run_.plasma)
+    integrals.push_back(plasma_.emplace_back(on, run_, kind, all_, grid).stream.integrals());
+  return integrals;
+}
+
+void simulation::start() {
+  for (const distribution& each : plasma_) set_initial_state(run_, each.kind, each.values);
+  history_ = {measure(0)};
+  for (std::size_t k = 0; const species& kind : run_.plasma) {
+    const double density = history_[0].mass_of[k++] / (run_.x.length() * run_.y.length());
+    if (density > kind.density() / 2 && density < 2 * kind.density()) continue;
+    throw std::runtime_error("the grid holds a density of " + std::to_string(density) +
+                             (kind.name.empty() ? "" : " for " + kind.name) + ", not " +
+                             std::to_string(kind.density()) +
+                             "; the populations need more points in velocity, or another v_max");
+  }
+}
+
+// Each process reads only its own rows, but all learn of the sums.
+void simulation::start(const row_sources& sources) {
+  for (const distribution& each : plasma_) stage_.load(each.kind, each.values, sources(each.kind));
+  history_ = {measure(0)};
+  if (!std::isfinite(history_[0].l2_norm))
+    throw std::runtime_error("its distribution has a NaN, an infinity or a huge value");
+  for (std::size_t k = 0; k < plasma_.size(); ++k) {
+    if (history_[0].mass_of[k] <= 0) throw std::runtime_error("its distribution has no mass");
+  }
+}
+
+void simulation::resume(const history& samples, const row_sources& sources) {
+  for (const distribution& each : plasma_) stage_.load(each.kind, each.values, sources(each.kind));
   history_ = samples;
+  const sample found = measure(step());
   // A block of zeros has a checksum of zero, and so passes for sound in the file.
-  if (!(std::abs(measure(step()).mass / samples.back().mass - 1) < 1e-11))
-    throw std::runtime_error("its distribution lacks the mass that it records");
+  for (std::size_t k = 0; k < plasma_.size(); ++k) {
+    if (!(std::abs(found.mass_of[k] / samples.back().mass_of[k] - 1) < 1e-11))
+      throw std::runtime_error("its distribution lacks the mass that it records");
+  }
 }
 
 void simulation::advance(index steps) {
-  for (index left = steps; left > 0; left -= steps_in_flight) {
-    const index batch = std::min(left, steps_in_flight);
+  const index sent_before = all_bytes_sent();
+  for (index left = steps; left > 0; left -= logbook::most_steps) {
+    const index batch = std::min(left, logbook::most_steps);
     for (index k = 0; k < batch; ++k) {
-      field_.shifts_for(owed_at(step() + k) + run_.dt / 2);
-      run_all(acceleration_plans_);
-      f_->hold_columns();
-      run_all(streaming_plans_);
-      f_->hold_rows();
-      field_.solve(f_->rows(), run_.dt / 2, recent_.data() + k);
+      for (distribution& each : plasma_) {
+        each.accelerate.run(field_, owed_at(step() + k) + run_.dt / 2);
+        run_all(each.collide);
+        each.stream.run();
+      }
+      solve_field(step() + k + 1, k);
     }
-    const history measured = recent_.to_vector();
-    history_.insert(history_.end(), measured.begin(), measured.begin() + batch);
+    const history measured = recent_.read(batch);
+    history_.insert(history_.end(), measured.begin(), measured.end());
   }
+  bytes_sent_ += all_bytes_sent() - sent_before;
+}
+
+void simulation::solve_field(index step, index place) {
+  field_.solve(run_.time_at(step), recent_.field_at(place));
+  for (std::size_t k = 0; k < plasma_.size(); ++k)
+    recent_.note(place, k, plasma_[k].stream.integrals(), field_, owed_at(step));
+}
+
+sample simulation::measure(index step) {
+  for (distribution& each : plasma_) each.stream.measure();
+  solve_field(step, 0);
+  return recent_.read(1)[0];
+}
+
+index simulation::all_bytes_sent() const {
+  index bytes = all_.bytes_sent_for_sums();
+  for (const distribution& each : plasma_) bytes += each.split ? each.split->bytes_sent() : 0;
+  return bytes;
 }
 
 index simulation::device_bytes() const {
   index bytes = planned_bytes_;
-  for (const plans* each : {&streaming_plans_, &acceleration_plans_}) {
-    for (const bkma::plan& plan : *each) bytes += plan.summary().scratch_bytes;
-  }
+  for (const distribution& each : plasma_)
+    bytes +=
+        each.stream.scratch_bytes() + each.accelerate.scratch_bytes() + scratch_of(each.collide);
   return bytes;
 }
 
 std::vector<std::pair<std::string, std::function<void()>>> simulation::parts() {
-  std::vector<std::pair<std::string, std::function<void()>>> named;
-  for (int along = 0; along < run_.dims; ++along) {
-    const std::string name = along == 0 ? "x" : "y";
-    named.emplace_back(name, [this, along] { streaming_plans_[along].run(); });
-    named.emplace_back("v" + name, [this, along] { acceleration_plans_[along].run(); });
-  }
-  named.emplace_back("field", [this] { field_.solve(f_->rows(), 0, recent_.data()); });
-  named.emplace_back("layouts", [this] {
-    f_->hold_columns();
-    f_->hold_rows();
+  distribution& electrons = plasma_.front();
+  return {{"x", [&] { electrons.stream.run_before_last_axis(); }},
+          {"y", [&] { electrons.stream.run_last_axis(); }},
+          {"v", [&] { electrons.accelerate.run(field_, run_.dt); }},
+          {"field", [this] { solve_field(1, 0); }}};
+}
+
+void simulation::send_state(std::size_t kind, const row_sink& sink) {
+  stage_.send(plasma_[kind].kind, plasma_[kind].values, sink);
+}
+
+void simulation::send_distribution(std::size_t kind, const row_sink& sink) {
+  if (step() == 0) return send_state(kind, sink);
+  stage_.send(plasma_[kind].kind, plasma_[kind].values, sink, [&](const phase_block& rows) {
+    acceleration(run_, plasma_[kind].kind, rows).run(field_, owed_at(step()));
   });
-  return named;
-}
-
-sample simulation::measure(index step) {
-  field_.solve(f_->rows(), owed_at(step), recent_.data());
-  return recent_.to_vector()[0];
-}
-
-bkma::view<double> simulation::own_rows(block part) const {
-  const bkma::view<double> rows = f_->rows();
-  return {rows.data() + part.first * rows.strides()[0],
-          {part.count, run_.velocities()},
-          rows.strides()};
-}
-
-bkma::view<double> simulation::staged_rows(block part) {
-  return {stage_.data(), {part.count, run_.velocities()}};
-}
-
-void simulation::for_stages(block rows, const std::function<void(block)>& visit) const {
-  const index most = stage_.shape()[0];
-  for (index first = 0; first < rows.count; first += most)
-    visit({first, std::min(most, rows.count - first)});
-}
-
-void simulation::send_rows(double accelerated_for, const row_sink& sink) {
-  std::vector<double> on_host(static_cast<std::size_t>(stage_.size()));
-  const index width = run_.velocities();
-  const auto deliver = [&](block rows, block part) {
-    for (index row = 0; row < part.count; ++row)
-      sink(rows.first + part.first + row, std::span(on_host).subspan(row * width, width));
-  };
-  const bkma::view<const double> shifts = field_.shifts_for(accelerated_for);
-  for_stages(own_, [&](block part) {
-    bkma::copy(queue_, own_rows(part), staged_rows(part));
-    if (accelerated_for != 0)
-      run_all(plan_acceleration(queue_, run_, staged_rows(part),
-                                {shifts.data() + 2 * part.first, {part.count, 2}}));
-    stage_.copy_to(on_host);
-    all_.leads() ? deliver(own_, part) : all_.send_to_leader(on_host);
-  });
-  for (int rank = 1; all_.leads() && rank < all_.count(); ++rank) {
-    const block theirs = bkma::mpi::block_of(run_.positions(), rank, all_.count());
-    for_stages(theirs, [&](block part) {
-      all_.receive(rank, on_host);
-      deliver(theirs, part);
-    });
-  }
 }
 
 }  // namespace vlasov

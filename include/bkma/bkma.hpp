@@ -11,6 +11,7 @@
 #include <bkma/ops/lagrange.hpp>
 #include <bkma/ops/recurrence.hpp>
 #include <bkma/ops/vegas.hpp>
+#include <bkma/pattern/along.hpp>
 #include <bkma/pattern/for_each.hpp>
 #include <bkma/pattern/map.hpp>
 #include <bkma/pattern/reduce.hpp>

@@ -1,4 +1,5 @@
 // Lines that share one banded matrix: it is factorised once, and each line is then two sweeps.
+#include "../common/split_solves.hpp"
 #include "factorise_band.hpp"
 #include "recorded_steps.hpp"
 
@@ -133,6 +134,10 @@ void add_band_solve(recipe& passes, const line_set<T>& lines, const factorised_b
                minor_step(ring, scratch<T>(matrix.border)));
   });
   if (!matrix.may_exchange) return;
+  if (passes.own_points(lines.axis())) {
+    return refuse_exchanges_on_split_lines(
+        passes, matrix.findings == nullptr ? nullptr : matrix.findings + finding::needs_exchanges);
+  }
   const index count = lines.output().size() / length;
   const line_shares shares = passes.share(count, 0);
   passes.follow(shares.items, repeat_steps<T>{{window_for(matrix.layout)},

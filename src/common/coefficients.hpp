@@ -44,6 +44,17 @@ boundary<T> boundary_for(const boundary<double>& outside) {
   return constant(static_cast<real_of<accumulator_t<T>>>(outside.value));
 }
 
+/// The shape that coefficients with a value for each point broadcast to. On lines that are split
+/// over ranks, they may have only this rank's points.
+template <class T>
+dims point_shape(const recipe& passes, const line_set<T>& lines, const coefficients& given) {
+  dims shape = lines.input().shape();
+  const int own_axis = given.shape().rank() - shape.rank() + lines.axis();
+  if (own_axis >= 0 && passes.own_points(lines.axis()) == given.shape()[own_axis])
+    shape[lines.axis()] = given.shape()[own_axis];
+  return shape;
+}
+
 }  // namespace bkma::detail
 
 /// Each operator's file has an `add_passes`, and compiles it for the operator's element types.

@@ -53,6 +53,10 @@ view<const T> rests_of(recipe& passes, const line_set<T>& lines, const view<cons
     if (largest > largest_float_shift &&
         std::holds_alternative<view<const double>>(given.values()) && lines.input().size() > 0 &&
         passes.queue().limits().fp64) {
+      if (rounded.shape() != shape && rounded.shape()[axis] != 1) {
+        refuse("FP64 shifts of over 64 cells on FP32 lines need all ", shape[axis],
+               " points of a split line; give those, or FP32 shifts");
+      }
       const view<const double> shifts =
           unrepeated(broadcast("by", read<double>(passes, "by", given), shape));
       const view<float> rests = passes.table<float>(shifts.shape());
@@ -84,7 +88,8 @@ void add_any_shift(recipe& passes, const line_set<T>& lines, const shift& step) 
   const index promised = lagrange_reach(step.degree, step.max_shift);
   const bool visible = step.by.on_host() != nullptr;
   const double largest = visible ? largest_shift(step) : step.max_shift;
-  const auto by = broadcast("by", read<T>(passes, "by", step.by), lines.input().shape());
+  const auto by =
+      broadcast("by", read<T>(passes, "by", step.by), point_shape(passes, lines, step.by));
   shift_terms<T> terms{by,
                        rests_of(passes, lines, by, step.by, largest),
                        step.degree,

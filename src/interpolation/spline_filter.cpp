@@ -16,6 +16,8 @@ void add_spline_filter(recipe& passes, const line_set<T>& lines, const spline_fi
   }
   const index length = lines.input().shape()[lines.axis()];
   if (step.order < 2 || length == 1) {
+    // Split lines are always in place, so there is nothing to copy.
+    if (passes.own_points(lines.axis())) return;
     const auto one = along(read<T>(passes, "one", {1}), lines.axis(), lines.input().rank());
     return add_fir<T, T>(passes, lines, {one, 0}, nearest);
   }

@@ -22,9 +22,9 @@ struct complex_recurrence {
 
 template <class T, class Op, class Factor>
 void add_factors(recipe& passes, const line_set<T>& lines, const Op& op,
-                 const view<const Factor>& a, bool reverse) {
-  const auto factors = per_point(broadcast("a", a, lines.input().shape()));
-  if (reverse) return passes.add(lines, sweep_step(op, backward, factors));
+                 const view<const Factor>& a, const linear_recurrence& step) {
+  const auto factors = per_point(broadcast("a", a, point_shape(passes, lines, step.a)));
+  if (step.reverse) return passes.add(lines, sweep_step(op, backward, factors));
   passes.add(lines, sweep_step(op, forward, factors));
 }
 
@@ -52,7 +52,7 @@ void add_recurrence(recipe& passes, const line_set<T>& lines, const linear_recur
   with_arithmetic_type<T>(
       passes, is_long_for_float<T>(points) || is_beyond_float(step.a), [&]<class Real>(Real) {
         const auto add = [&](const auto& a) {
-          add_factors(passes, lines, recurrence<Real>(scale_and_add<Real>{}), a, step.reverse);
+          add_factors(passes, lines, recurrence<Real>(scale_and_add<Real>{}), a, step);
         };
         // Factors may be as many as the points, so narrow ones are read as they
         // are.
@@ -73,7 +73,7 @@ void add_recurrence(recipe& passes, const line_set<complex<Real>>& lines,
   check_broadcasts("a", step.a, lines.input().shape());
   if (!step.a.is_complex()) return add_by_parts(passes, lines, step);
   add_factors(passes, lines, complex_recurrence<complex<Real>>{},
-              read<complex<Real>>(passes, "a", step.a), step.reverse);
+              read<complex<Real>>(passes, "a", step.a), step);
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ void add_real_solve(recipe& passes, const known_lines<T>& known, const solve_tri
   const index units = passes.queue().limits().units;
   const bool has_room =
       passes.options().scratch_budget / (most_table_lines * index{sizeof(T)}) > shape[axis];
-  bool shared = shape[axis] <= 4096 || count > units ||
+  bool shared = shape[axis] <= 4096 || count > units || passes.own_points(axis) ||
                 (has_room && (count > units / 4 || (is_dominant(step) && !step.periodic)));
   const auto term = [&](const char* name, const coefficients& given) {
     const view<const T> values =

@@ -1,5 +1,6 @@
 // The Thomas algorithm for lines with one matrix: it is factorised once, and each line is two
 // sweeps. If the matrix needs row exchanges, the sweeps change nothing, and a last pass solves.
+#include "../common/split_solves.hpp"
 #include "factorise_in_parts.hpp"
 #include "pivoted_elimination.hpp"
 
@@ -168,6 +169,7 @@ void add_exchanging_passes(recipe& passes, const line_set<T>& lines, const facto
   const index n = matrix.diag.size();
   const index count = lines.output().size() / n;
   const bool* exchanges = matrix.tables.exchanges;
+  if (passes.own_points(lines.axis())) return refuse_exchanges_on_split_lines(passes, exchanges);
   auto* steps = passes.table<elimination_step<T, Band>>({n + Band}).data();
   passes.prepare(1, factorise_with_exchanges<T, Band>{
                         {matrix.lower, matrix.diag, matrix.upper, matrix.periodic, matrix.pivots},

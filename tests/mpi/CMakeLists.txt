@@ -1,6 +1,8 @@
-add_executable(bkma-test-mpi distributed_array_test.cpp)
-bkma_kernel_sources(distributed_array_test.cpp)
-target_link_libraries(bkma-test-mpi PRIVATE bkma::mpi bkma_warnings GTest::gtest)
+add_executable(bkma-test-mpi)
+bkma_add_kernels(bkma-test-mpi distributed_array_test.cpp split_array_test.cpp split_operators_test.cpp world.cpp)
+target_link_libraries(bkma-test-mpi PRIVATE bkma::bkma bkma::mpi bkma_warnings GTest::gtest)
+# Optimising the host's side of these tests would take longer than running it.
+target_compile_options(bkma-test-mpi PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0,-O0>)
 
 # Open MPI reads these, and others ignore them.
 set(environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
@@ -9,7 +11,7 @@ if(user STREQUAL "0")
   list(APPEND environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 endif()
 
-foreach(ranks 1 2 3 4)
+foreach(ranks 1 2 3 4 5 6)
   add_test(NAME mpi_on_${ranks}_ranks COMMAND
     ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:bkma-test-mpi> --gtest_brief=1)
   set_tests_properties(mpi_on_${ranks}_ranks PROPERTIES ENVIRONMENT "${environment}" RUN_SERIAL ON TIMEOUT 300)

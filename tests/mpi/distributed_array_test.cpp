@@ -1,5 +1,5 @@
-// Every rank runs every test.
 #include "../../common/launcher.hpp"
+#include "world.hpp"
 
 #include <bkma/mpi/distributed_array.hpp>
 
@@ -13,13 +13,6 @@ namespace {
 using bkma::index;
 using bkma::mpi::route;
 using numbers = bkma::mpi::distributed_array<double>;
-
-const bkma::queue& own_queue() {
-  static const bkma::queue queue = bkma::mpi::queue_for_rank(MPI_COMM_WORLD);
-  return queue;
-}
-
-bkma::mpi::place world() { return bkma::mpi::place_in(MPI_COMM_WORLD); }
 
 /// The row-major place in the whole array of each of this rank's values.
 std::vector<double> places_of(numbers& array) {
@@ -156,11 +149,3 @@ TEST(distributed_array_test, DISABLED_two_ranks_trade_more_than_2_to_the_31_byte
 }
 
 }  // namespace
-
-int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  testing::InitGoogleTest(&argc, argv);
-  const int status = RUN_ALL_TESTS();
-  MPI_Finalize();
-  return status;
-}

@@ -61,6 +61,31 @@ TEST_P(chain_test, a_solve_and_a_shift_join_a_map_between_them) {
                                    users_step(), bkma::shift{.by = 0.3});
 }
 
+TEST_P(chain_test, a_filter_and_a_solve_share_a_pass_along_two_axes) {
+  const bkma::dims shape{4 * queue().limits().units, 47, 52};
+  generator random(1);
+  std::vector<double> values(static_cast<std::size_t>(shape[0] * shape[1] * shape[2]));
+  for (double& value : values) value = uniform(random, -1, 1);
+  bkma::array<double> found(queue(), shape, values);
+  bkma::array<double> expected(queue(), shape, values);
+  const bkma::correlate1d filter{{1, -2, 0.5, 3}};
+  // A periodic solve ends with a for_each, which on a GPU needs a pass along one axis.
+  for (const bool wraps : {false, true}) {
+    const bkma::solve_tridiagonal solve{1.0, 4.0, 1.0, wraps};
+    const bkma::plan both =
+        bkma::make_plan(queue(), bkma::lines(found, 2), filter, bkma::along(1, solve));
+    both.run();
+    bkma::run(queue(), bkma::lines(expected, 2), filter);
+    bkma::run(queue(), bkma::lines(expected, 1), solve);
+    if (!is_cramped(queue())) {
+      EXPECT_EQ(both.summary().passes, wraps && queue().limits().gpu ? 2 : 1);
+    }
+    const std::vector<double> right = expected.to_vector();
+    for (std::size_t k = 0; const double value : found.to_vector())
+      ASSERT_NEAR(value, right[k++], 1e-12);
+  }
+}
+
 struct drift {
   BKMA_FN double operator()(double point, index i, double speed) const {
     return point - speed * static_cast<double>(1 + i % 3);

@@ -44,7 +44,8 @@ TEST(case_file_test, no_part_of_a_file_is_dropped_in_silence) {
 
 TEST(case_file_test, a_damaged_case_is_refused_or_resolves_to_one_that_reads_back) {
   const std::string samples[] = {
-      resolved("dims: 2"),
+      resolved("{dims: 2, magnetic_field: 1, collision_rate: 0.1, initial: f.h5, species: [{mass: "
+               "9, charge: 1}], external_field: [{amplitude: 1}]}"),
       "preset: two-stream\nv0: 3\nk: 0.2\namplitude: 1e-4\ndt: 0.1\nfit_window: [5, 20]\n",
       "populations:\n  - {density: 0.9}\n  - density: 0.1\n    speed: 4\n    temperature: 0.25\n"};
   bkma::test::text_mutator damaged(1, {"&a ", "*a", "---\n", "- ", "? ", "!!str ", "mode: 9\n"});

@@ -1,4 +1,5 @@
-"""bkma-vlasov as its users run it. BKMA_VLASOV names the program, if it is not in build/bin."""
+"""bkma-vlasov as its users run it. BKMA_VLASOV names the program, if it is not in build/bin, and
+BKMA_MPIEXEC its launcher, if that is not Open MPI's."""
 
 import errno
 import json
@@ -20,6 +21,8 @@ import xarray
 
 HERE = Path(__file__).parent
 PROGRAM = os.environ.get("BKMA_VLASOV", HERE.parents[1] / "build/bin/bkma-vlasov")
+OPEN_MPI = ["mpirun", "--oversubscribe", *(["--allow-run-as-root"] if os.geteuid() == 0 else [])]
+LAUNCHER = os.environ.get("BKMA_MPIEXEC", "").split() or OPEN_MPI
 # No size divides by 2, 3 or 4 ranks, and the wave is far from linear.
 SMALL = {
     1: ["two-stream", "--grid", "23,65", "--amplitude", "0.05"],
@@ -27,9 +30,22 @@ SMALL = {
 }
 
 
+ALL_PHYSICS = """
+dims: 2
+grid: [7, 5, 19, 17]
+amplitude: 0.3
+dt: 0.2
+magnetic_field: 0.7
+collision_rate: 0.3
+species:
+  - {name: Ions, mass: 4, charge: 1, grid: [13, 16], amplitude: 0.1, collision_rate: 2}
+external_field:
+  - {amplitude: [6, 1], mode: [1, -2], frequency: 1.3, ramp: 2}
+"""
+
+
 def command(arguments, ranks=None):
-    launcher = ["mpirun", "--oversubscribe", "-n", ranks] if ranks else []
-    launcher += ["--allow-run-as-root"] if ranks and os.geteuid() == 0 else []
+    launcher = [*LAUNCHER, "-n", ranks] if ranks else []
     return [str(word) for word in [*launcher, PROGRAM, *arguments]]
 
 
@@ -60,13 +76,18 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+def scale_of(variables, name):
+    """By symmetry some variables hold only rounding, and are measured against their kind."""
+    kinds = {"mode_real": "mode_imag", "E._modes_.*": "mode_imag", "momentum_.|min_f": "mass"}
+    kind = next((kind for names, kind in kinds.items() if re.fullmatch(names, name)), name)
+    return max(np.abs(variables[kind]).max(), np.abs(variables[name]).max())
+
+
 def assert_same(one, other, share=0):
     one, other = arrays(one), arrays(other)
     assert one.keys() == other.keys()
     for name in one:
-        # A standing wave leaves only rounding in one part of its mode.
-        scale = np.abs(one["mode_imag" if name == "mode_real" else name]).max()
-        assert np.abs(one[name] - other[name]).max() <= share * scale, name
+        assert np.abs(one[name] - other[name]).max() <= share * scale_of(one, name), name
 
 
 @pytest.mark.parametrize("dims", [1, 2])
@@ -79,7 +100,8 @@ def test_xarray_opens_files_that_agree_with_each_other(tmp_path, dims):
     facts(*case, "--amplitude", 0.05, "--steps", 20, "--snapshot-every", 10, "--output", tmp_path)
     series = xarray.open_dataset(tmp_path / "series.h5")
     assert series.attrs["config"] == (tmp_path / "resolved.yaml").read_text()
-    assert series.sizes == {"time": 21}
+    assert series.sizes == {"time": 21, "mode": 8}
+    assert run("--version").stdout.split() == ["bkma-vlasov", series.attrs["bkma_version"]]
     snapshots = [xarray.open_dataset(path) for path in sorted(tmp_path.glob("snapshot_*.h5"))]
     assert [each.attrs["step"] for each in snapshots] == [0, 10, 20]
     velocities, places = ["vx", "vy"][:dims], ["x", "y"][:dims]
@@ -93,10 +115,18 @@ def test_xarray_opens_files_that_agree_with_each_other(tmp_path, dims):
         field = sum((now[f"E{a}"] ** 2).sum() for a in places) * dx / 2
         np.testing.assert_allclose(field, then.field_energy, rtol=1e-12)
         np.testing.assert_allclose(field + kinetic, then.total_energy, rtol=1e-8)
+        entropy = -(now.f * np.log(now.f.where(now.f > 0))).sum() * dx * dv
+        np.testing.assert_allclose(entropy, then.entropy, rtol=1e-5)
+        for place in places:
+            wave = now[f"E{place}"].mean([a for a in places if a != place])[0]
+            modes = then[f"E{place}_modes_real"] + 1j * then[f"E{place}_modes_imag"]
+            expected = 2 * np.fft.fft(wave)[1:6] / wave.size
+            np.testing.assert_allclose(modes[0, :5], expected, atol=1e-14)
+    assert series.min_f[0] == snapshots[0].f.min()
     start, k = snapshots[0], 0.2 if dims == 1 else 0.5
     for place in places:
         assert abs(start[f"E{place}"] + 0.05 / k * np.sin(k * start[place])).max() < 1e-9
-    for plot in ("field.svg", "phase_space.svg"):
+    for plot in ("field.svg", "phase_space.svg", "conservation.svg"):
         assert ElementTree.parse(tmp_path / plot).getroot().tag.endswith("svg")
 
 
@@ -116,24 +146,122 @@ def test_a_restart_goes_on_to_the_same_bits(tmp_path, dims):
 def test_ranks_agree_and_take_over_from_each_other(tmp_path, dims, method):
     case = [*SMALL[dims], "--interpolation", method]
     facts(*case, "--steps", 30, "--output", tmp_path / "alone")
-    for ranks in (1, 2, 3, 4):
+    for ranks in range(1, 7):
         assert (
             facts(*case, "--steps", 30, "--output", tmp_path / f"{ranks}", ranks=ranks)["ranks"]
             == ranks
         )
     facts(*case, "--steps", 11, "--output", tmp_path / "both", ranks=3)
     facts("--restart", tmp_path / "both", "--steps", 30, ranks=2)
-    for folder in ("1", "2", "3", "4", "both"):
+    for folder in (*"123456", "both"):
         for name in ("checkpoint.h5", "snapshot_0000030.h5"):
             assert_same(tmp_path / "alone" / name, tmp_path / folder / name, 1e-12)
 
 
+@pytest.mark.parametrize("method", ["spline", "lagrange"])
+def test_ranks_agree_on_any_process_grid_with_all_the_physics(tmp_path, method):
+    (tmp_path / "case.yaml").write_text(ALL_PHYSICS)
+    case = [tmp_path / "case.yaml", "--interpolation", method, "--output"]
+    facts(*case, tmp_path / "alone", "--steps", 12)
+    for grid in ([2, 1, 1, 3], [1, 3, 2, 1], [2, 2, 1, 1], [1, 1, 5, 1]):
+        folder, ranks = tmp_path / str(grid), np.prod(grid)
+        flag = ["--process-grid", ",".join(map(str, grid))]
+        assert facts(*flag, *case, folder, "--steps", 7, ranks=ranks)["process_grid"] == grid
+        facts("--restart", folder, "--steps", 12, *flag, ranks=ranks)
+        for name in ("checkpoint.h5", "snapshot_0000012.h5"):
+            assert_same(tmp_path / "alone" / name, folder / name, 1e-12)
+
+
+def test_all_the_physics_restarts_to_the_same_bits_and_has_its_variables(tmp_path):
+    (tmp_path / "case.yaml").write_text(ALL_PHYSICS)
+    found = facts(tmp_path / "case.yaml", "--steps", 8, "--output", tmp_path / "whole")
+    assert found["theory_rate"] is None and found["min_f"] < 0
+    assert "is negative" in (tmp_path / "whole/phase_space.svg").read_text()
+    facts(tmp_path / "whole/resolved.yaml", "--steps", 3, "--output", tmp_path / "parts")
+    facts("--restart", tmp_path / "parts", "--steps", 8)
+    assert_same(tmp_path / "whole/checkpoint.h5", tmp_path / "parts/checkpoint.h5")
+    last = xarray.open_dataset(tmp_path / "whole/snapshot_0000008.h5")
+    assert last.f_ions.dims == ("time", "x", "y", "vx_ions", "vy_ions")
+    series = xarray.open_dataset(tmp_path / "whole/series.h5")
+    np.testing.assert_allclose(series.mass_electrons + series.mass_ions, series.mass)
+
+
 def test_a_rank_may_hold_nothing(tmp_path):
-    for ranks in (1, 4):
-        facts(
-            "landau", "--grid", "5,9", "--steps", 5, "--output", tmp_path / f"{ranks}", ranks=ranks
-        )
-    assert_same(tmp_path / "1/checkpoint.h5", tmp_path / "4/checkpoint.h5", 1e-9)
+    for ranks in (1, 5):
+        case = ["landau", "--grid", 4, "--v-max", 3, "--amplitude", 0.1, "--steps", 5]
+        facts(*case, "--output", tmp_path / f"{ranks}", ranks=ranks)
+    assert_same(tmp_path / "1/checkpoint.h5", tmp_path / "5/checkpoint.h5", 1e-12)
+
+
+def test_ranks_send_only_halos_and_densities():
+    case = ["landau", "--grid", "16,96", "--interpolation", "lagrange", "--steps", 100]
+    assert facts(*case)["bytes_sent_per_step"] == 0
+    halos = 2 * 3 * 16 * 8
+    sent = facts(*case, "--process-grid", "1,3", ranks=3)["bytes_sent_per_step"]
+    assert halos < sent < halos + 2 * 16 * 8 + 200
+
+
+@pytest.mark.parametrize("grid", ["2,2", "3", "1,1,3,1", "0,3", "-1,-3", "1,99"])
+def test_a_process_grid_that_does_not_fit_is_one_error(tmp_path, grid):
+    said = refusal(*SMALL[1], f"--process-grid={grid}", "--output", tmp_path / "out", ranks=3)
+    assert said.count("does not fit") == 1 and "on rank" not in said
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_initial_file_gives_the_run_that_wrote_it(tmp_path):
+    facts(*SMALL[2], "--steps", 5, "--output", tmp_path / "first")
+    (tmp_path / "first/snapshot_0000000.h5").rename(tmp_path / "a, 'b'.h5")
+    (tmp_path / "case.yaml").write_text(
+        (tmp_path / "first/resolved.yaml").read_text() + "initial: a, 'b'.h5"
+    )
+    facts(tmp_path / "case.yaml", "--steps", 2, "--output", tmp_path / "second", ranks=3)
+    (tmp_path / "a, 'b'.h5").unlink()
+    facts("--restart", tmp_path / "second", "--steps", 5)
+    assert_same(tmp_path / "first/checkpoint.h5", tmp_path / "second/checkpoint.h5", 1e-12)
+    own = tmp_path / "first/snapshot_0000005.h5"
+    said = refusal(*SMALL[2], "--initial", own, "--output", tmp_path / "first", "--overwrite")
+    assert "would destroy the input" in said
+
+
+def with_last(value):
+    f = np.ones((23, 65), ">f4")
+    f[-1, -1] = value
+    return {"f": f}
+
+
+@pytest.mark.parametrize(
+    ("variables", "words"),
+    [
+        (with_last(np.nan), "has a NaN"),
+        (with_last(np.inf), "an infinity"),
+        ({"f": np.ones((65, 23))}, "has the shape (65, 23), and the grid is (23, 65)"),
+        ({"f": np.zeros((23, 65))}, "no mass"),
+        ({"g": np.ones((23, 65))}, "no variable f"),
+        (None, "No such file"),
+    ],
+)
+def test_a_bad_initial_file_is_an_error_on_all_ranks(tmp_path, variables, words):
+    if variables:
+        with h5py.File(tmp_path / "f.h5", "w") as file:
+            file.update(variables)
+    case = [*SMALL[1], "--initial", tmp_path / "f.h5", "--process-grid", "3,1"]
+    said = refusal(*case, "--output", tmp_path / "out", ranks=3)
+    assert said.count(words) == 1 and "on rank" not in said
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_dead_rank_ends_the_others_and_leaves_a_checkpoint(tmp_path):
+    case = [*SMALL[1], "--checkpoint-every", 1, "--steps", 10**6, "--output", tmp_path]
+    going = subprocess.Popen(command(case, 3), stderr=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert any(b"step" in line for line in going.stderr)
+    own = ["pgrep", "-f", f"^{PROGRAM} .*{tmp_path}"]
+    os.kill(int(subprocess.check_output(own).split()[-1]), signal.SIGKILL)
+    going.communicate(timeout=60)
+    assert going.returncode != 0 and subprocess.run(own).returncode == 1
+    steps = len(arrays(tmp_path / "checkpoint.h5")["time"]) + 3
+    facts("--restart", tmp_path, "--steps", steps)
+    facts(*SMALL[1], "--steps", steps, "--output", tmp_path / "whole")
+    assert_same(tmp_path / "checkpoint.h5", tmp_path / "whole/checkpoint.h5", 1e-10)
 
 
 def test_an_error_on_one_rank_ends_them_all(tmp_path):
@@ -289,10 +417,16 @@ def test_a_checkpoint_of_format_1_goes_on(tmp_path):
     shutil.copy(HERE / "format_1.h5", tmp_path / "checkpoint.h5")
     facts("--restart", tmp_path, "--steps", 10)
     facts(tmp_path / "resolved.yaml", "--output", tmp_path / "whole")
-    assert_same(tmp_path / "checkpoint.h5", tmp_path / "whole/checkpoint.h5", 1e-11)
+    earlier = len(arrays(HERE / "format_1.h5")["time"])
+    added = ["entropy", "min_f", "momentum_x", "Ex_modes_real", "Ex_modes_imag"]
+    whole = arrays(tmp_path / "whole/checkpoint.h5")
+    for name, values in arrays(tmp_path / "checkpoint.h5").items():
+        first = earlier if name in added else 0
+        assert np.isnan(values[:first]).all()
+        assert np.abs(values - whole[name])[first:].max() <= 1e-11 * scale_of(whole, name), name
     with h5py.File(tmp_path / "checkpoint.h5", "r+") as file:
-        file.attrs["format_version"] = 2
-    assert "version 2" in refusal("--restart", tmp_path)
+        file.attrs["format_version"] = 3
+    assert "version 3" in refusal("--restart", tmp_path)
 
 
 def test_a_longer_restart_spaces_its_snapshots_anew_and_keeps_the_users_files(tmp_path):
@@ -375,6 +509,17 @@ def test_a_dumped_case_reads_back_however_it_is_saved(tmp_path, preset):
         ("populations: [{density: 0.5}]", "add up to 0.5"),
         ("populations: [{temprature: 1}]", "unknown key 'temprature'"),
         ("populations: [{temperature: -1}]", "temperature is '-1'"),
+        ("species: [{mass: 2}]", "needs a mass and a charge"),
+        ("species: {mass: 2}", "species must be a list"),
+        ("species: [{mass: 2, charge: 1, name: a/b}]", "name is 'a/b'"),
+        ("species: [{mass: 2, charge: 1, k: 1}]", "unknown key 'k'"),
+        ("magnetic_field: 1", "needs dims: 2"),
+        ("{dims: 2, magnetic_field: 40}", "choose a dt under 0.025"),
+        ("collision_temperature: 2", "needs a collision_rate"),
+        ("external_field: [{frequency: 1}]", "needs an amplitude"),
+        ("external_field: [{amplitude: [1, 1]}]", "takes one value"),
+        ("external_field: [{amplitude: 1, mode: 64}]", "too coarse for mode 64"),
+        ("amplitude: 0", "amplitude is '0'"),
         pytest.param("#" * 70000, "at most 64 KiB", id="huge"),
     ],
 )

@@ -80,6 +80,99 @@ TEST(vlasov_test, what_crosses_the_edge_is_lost_and_nothing_grows_there) {
     ASSERT_LE(each.l2_norm, done.state.samples()[0].l2_norm);
 }
 
+// The root is SciPy's, from its Faddeeva function.
+TEST(vlasov_test, an_ion_acoustic_wave) {
+  const finished_run done(
+      "{grid: [16, 256], dt: 0.1, steps: 2000, fit_window: [50, 200], species: [{mass: 25, charge: "
+      "1, grid: 128, populations: [{temperature: 0.1}]}]}");
+  EXPECT_NEAR(done.run.theory.real(), 0.1104782, 1e-6);
+  EXPECT_NEAR(done.run.theory.imag(), -0.0108349, 1e-6);
+  EXPECT_NEAR(done.wave().frequency / done.run.theory.real(), 1, 0.005);
+  EXPECT_NEAR(done.wave().rate / done.run.theory.imag(), 1, 0.01);
+  EXPECT_LT(done.drift([](const sample& each) { return each.mass_of[1]; }), 1e-10);
+}
+
+TEST(vlasov_test, species_trade_momentum_and_energy_and_keep_their_sums) {
+  const finished_run done(
+      "{amplitude: 0.1, grid: [32, 128], dt: 0.02, steps: 400, species: [{mass: 4, charge: 2, "
+      "grid: "
+      "96, amplitude: 0, populations: [{density: 0.5, speed: 1}]}]}");
+  const sample& first = done.state.samples()[0];
+  EXPECT_NEAR(first.momentum[0], 4 * 0.5 * done.run.x.length(), 1e-9);
+  EXPECT_GT(done.drift([](const sample& each) { return each.kinetic_energy_of[1]; }), 1e-4);
+  EXPECT_LT(done.drift([](const sample& each) { return each.momentum[0]; }), 1e-9);
+  EXPECT_LT(done.drift(&sample::total_energy), 2e-6);
+}
+
+// Once the plasma's own wave has faded, its field is that of the drive times 1 / epsilon - 1. The
+// dielectric function epsilon is SciPy's again, for k = 0.5 and a frequency of 1.
+TEST(vlasov_test, a_driven_wave_has_the_linear_response) {
+  const finished_run done(
+      "{grid: [16, 256], dt: 0.05, steps: 1400, external_field: [{amplitude: 1.0e-6, frequency: 1, "
+      "phase: 0.3, ramp: 5}]}");
+  const std::complex<double> epsilon(-0.1199046, 1.3569410);
+  const std::complex<double> expected =
+      std::polar(1e-6, 0.3 - done.run.time_at(1400)) * (1.0 / epsilon - 1.0);
+  const sample& last = done.state.samples().back();
+  EXPECT_LT(std::abs(std::complex(last.mode_real, last.mode_imag) / expected - 1.0), 2e-3);
+  EXPECT_EQ(last.modes[0][0], last.mode_real);
+  EXPECT_LT(std::hypot(last.modes[0][1], last.modes[1][1]), 1e-4 * std::abs(expected));
+}
+
+// The mean velocity fades at the rate. A Maxwellian's entropy is (1 + ln(2 pi T)) / 2 for each
+// particle and axis.
+TEST(vlasov_test, collisions_relax_a_beam_to_a_maxwellian_and_keep_its_mass) {
+  for (const std::string grid : {"dims: 1, grid: [4, 128]", "dims: 2, grid: [4, 4, 64, 48]"}) {
+    const finished_run done(
+        "{" + grid +
+        ", amplitude: 0, populations: [{speed: 2, temperature: 0.5}], "
+        "collision_rate: 0.5, collision_temperature: 1.5, dt: 0.05, steps: 800}");
+    const history& samples = done.state.samples();
+    EXPECT_LT(done.drift(&sample::mass), 1e-11);
+    EXPECT_NEAR(samples[40].momentum[0] / samples[0].momentum[0], std::exp(-1), 0.01);
+    const sample& last = samples.back();
+    const double axes = done.run.dims;
+    EXPECT_NEAR(last.kinetic_energy / last.mass, axes * 1.5 / 2, 1e-9);
+    EXPECT_NEAR(last.entropy / last.mass, axes * (1 + std::log(3 * std::numbers::pi)) / 2, 1e-9);
+  }
+}
+
+// Across the field, a long wave has the square root of 1 + B^2 as its frequency. The plasma's
+// temperature adds 3 k^2 / (1 - 3 B^2) to that square.
+TEST(vlasov_test, a_wave_across_a_magnetic_field_has_the_upper_hybrid_frequency) {
+  const finished_run done(
+      "{dims: 2, k: 0.05, magnetic_field: 1.5, grid: [12, 4, 32, 32], v_max: 7, dt: 0.05, steps: "
+      "400, fit_window: [0, 20]}");
+  EXPECT_NEAR(done.wave().frequency, std::sqrt(3.25 + 3 * 0.05 * 0.05 / (1 - 3 * 2.25)), 5e-4);
+  EXPECT_NEAR(done.wave().rate, 0, 1e-4);
+}
+
+TEST(vlasov_test, a_drift_turns_round_the_magnetic_field_the_way_of_its_charge) {
+  const finished_run done(
+      "{dims: 2, magnetic_field: 2, grid: [4, 4, 48, 48], populations: [{speed: 1}], steps: 10, "
+      "dt: 0.1}");
+  const sample& last = done.state.samples().back();
+  EXPECT_NEAR(last.momentum[0] / last.mass, std::cos(2), 1e-9);
+  EXPECT_NEAR(last.momentum[1] / last.mass, std::sin(2), 1e-9);
+}
+
+TEST(vlasov_test, the_quick_logarithm_is_the_logarithm) {
+  const std::vector<quick_logarithm::entry> table = quick_logarithm::make_table();
+  for (int power = -3000; power < 3000; ++power) {
+    const double value = std::pow(1.2345, power);
+    ASSERT_NEAR(quick_logarithm{table.data()}(value), std::log2(value), 1e-11);
+  }
+}
+
+TEST(vlasov_test, the_process_grid_splits_the_velocities_where_it_can) {
+  const auto grid_for = [](const std::string& yaml, int processes) {
+    return choose_process_grid(resolve(settings::parse(yaml, "test")), processes).ranks;
+  };
+  EXPECT_EQ(grid_for("{dims: 2, grid: 96}", 16), (bkma::dims{1, 1, 4, 4}));
+  EXPECT_EQ(grid_for("{dims: 2, grid: 512}", 64), (bkma::dims{1, 1, 8, 8}));
+  EXPECT_EQ(grid_for("grid: [4096, 16]", 8), (bkma::dims{8, 1, 1, 1}));
+}
+
 TEST(vlasov_test, the_fit_finds_the_fastest_of_several_waves) {
   history samples(400);
   for (int step = 0; step < 400; ++step) {

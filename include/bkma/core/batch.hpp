@@ -53,6 +53,9 @@ struct line_numbering {
   int axis = 0;
   index extents[max_rank] = {};
   index divisors[max_rank] = {};
+  /// Null unless the lines are one rank's block of a larger array. It then points to device memory
+  /// that has the block's first coordinate on each axis, and after those the whole array's extents.
+  const index* block = nullptr;
 };
 
 struct batch {

@@ -17,15 +17,18 @@ enum class column_rule : std::uint8_t {
 
 class folding {
  public:
+  /// With a `partner` axis, the lines of each plane that the two axes span are numbered together,
+  /// and only that axis may become the columns.
   folding(const dims& shape, int axis, const dims& input_strides, const dims& output_strides,
-          column_rule rule)
+          column_rule rule, int partner = -1)
       : shape_(shape), axis_(axis) {
     for (int other = shape.rank() - 1; other >= 0; --other) {
       if (other == axis || shape[other] == 1) continue;
       std::size_t place = axes_++;
-      for (; place > 0 &&
-             std::abs(output_strides[order_[place - 1]]) > std::abs(output_strides[other]);
-           --place)
+      const auto rank_of = [&](int each) {
+        return each == partner ? -1 : std::abs(output_strides[each]);
+      };
+      for (; place > 0 && rank_of(order_[place - 1]) > rank_of(other); --place)
         order_[place] = order_[place - 1];
       order_[place] = other;
     }
@@ -35,7 +38,7 @@ class folding {
       return;
     }
     column_axes_ = 1;
-    while (column_axes_ < axes_ && continues(input_strides, column_axes_) &&
+    while (partner < 0 && column_axes_ < axes_ && continues(input_strides, column_axes_) &&
            continues(output_strides, column_axes_)) {
       ++column_axes_;
     }
@@ -98,7 +101,7 @@ class folding {
 
   dims shape_;
   int axis_;
-  /// The other axes that are longer than 1, by rising stride.
+  /// The other axes that are longer than 1: a partner, and then the rest by rising stride.
   int order_[max_rank] = {};
   std::size_t axes_ = 0;
   std::size_t column_axes_ = 0;

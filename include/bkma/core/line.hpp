@@ -82,7 +82,7 @@ class line {
   detail::known_inside inside_;
 };
 
-/// Which line an operator is working on.
+/// Which line an operator is working on. If the array is split over ranks, it counts in the whole.
 class line_info {
  public:
   BKMA_DETAIL_INLINE line_info(const detail::line_numbering& numbering, index length,
@@ -95,7 +95,8 @@ class line_info {
   BKMA_DETAIL_INLINE index coordinate(int axis) const {
     if (axis < 0) axis += numbering_->rank;
     if (axis == numbering_->axis) return 0;
-    return position_ / numbering_->divisors[axis] % numbering_->extents[axis];
+    return position_ / numbering_->divisors[axis] % numbering_->extents[axis] +
+           (numbering_->block == nullptr ? 0 : numbering_->block[axis]);
   }
 
   /// The line's place among all lines in row-major order, whatever the strides.
@@ -103,12 +104,20 @@ class line_info {
     index result = 0;
     BKMA_DETAIL_NO_UNROLL
     for (int axis = 0; axis < numbering_->rank; ++axis) {
-      if (axis != numbering_->axis) result = result * numbering_->extents[axis] + coordinate(axis);
+      if (axis != numbering_->axis) result = result * extent(axis) + coordinate(axis);
     }
     return result;
   }
 
+  /// The line's place among those of this call, in the order of their memory.
+  BKMA_DETAIL_INLINE index detail_position() const { return position_; }
+
  private:
+  BKMA_DETAIL_INLINE index extent(int axis) const {
+    return numbering_->block == nullptr ? numbering_->extents[axis]
+                                        : numbering_->block[numbering_->rank + axis];
+  }
+
   const detail::line_numbering* numbering_;
   index length_;
   index position_;

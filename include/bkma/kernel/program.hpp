@@ -47,6 +47,13 @@ inline constexpr bool is_only_read<line<T>> = true;
 template <class T, int First, int Last>
 inline constexpr bool is_only_read<nearby_span<T, First, Last>> = true;
 
+/// An operator that runs another program fetches that one's operands itself.
+template <class Op>
+concept hides_updates = Op::detail_inner_program::updates;
+
+template <class Op>
+concept hides_writes = Op::detail_inner_program::writes_points;
+
 template <class Op, class LineOperands, class PointOperands>
 struct program;
 
@@ -58,8 +65,9 @@ struct program<Op, indexed_tuple<LineIndices, LineOperands...>,
   /// All lines are prepared alike.
   static constexpr bool uniform = !has_prepare && sizeof...(PointOperands) == 0;
   /// No point may be computed twice.
-  static constexpr bool updates = (is_update<PointOperands> || ...);
-  static constexpr bool writes_points = (!is_only_read<on_line_t<PointOperands>> || ...);
+  static constexpr bool updates = hides_updates<Op> || (is_update<PointOperands> || ...);
+  static constexpr bool writes_points =
+      hides_writes<Op> || (!is_only_read<on_line_t<PointOperands>> || ...);
 
   BKMA_DETAIL_INLINE auto prepare(const batch& lines, index line, const line_memory& memory) const {
     return prepare_from(op, lines, line, memory);

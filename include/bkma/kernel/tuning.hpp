@@ -292,6 +292,59 @@ inline constexpr index least_slots_bytes = 16 * kib * kib;
 
 }  // namespace items
 
+namespace planes {
+
+/// A GPU's thread holds a map's results for this many points in registers, until all the old
+/// values of its line have been read. Fewer would not repay preparing the line.
+BKMA_DETAIL_INLINE constexpr int held_points(index element_bytes) {
+  return element_bytes <= 8 ? 32 : 8;
+}
+/// That takes 128 registers, which leaves room for this many threads.
+inline constexpr int most_threads = 512;
+inline constexpr index registers = 128;
+inline constexpr index least_threads = 128;
+/// So many threads copy a row side by side, and each takes so many of its elements at a time.
+inline constexpr int copiers = 16;
+inline constexpr int copied_share = 4;
+/// Small planes share a tile of this size.
+inline constexpr index tile_bytes = 32 * kib;
+/// A smaller tile, or a smaller block on a CPU, costs more to set up than a second pass does.
+inline constexpr index least_tile_bytes = 2 * kib;
+inline constexpr index least_block_bytes = 16 * kib;
+/// A CPU's block takes this fraction of the cache at most, as the steps have buffers beside it.
+inline constexpr index blocks_in_cache = 2;
+/// Small planes share a block of this size.
+inline constexpr index block_bytes = 128 * kib;
+/// With fewer blocks for each thread, some threads would idle for much of the pass.
+inline constexpr index least_blocks_per_thread = 4;
+
+}  // namespace planes
+
+namespace split {
+
+/// For each thread, a batch of split lines stays in the cache through all its steps.
+inline constexpr index cpu_batch_bytes = 256 * kib;
+/// A GPU waits for the host at each message, which a smaller batch would not repay.
+inline constexpr index least_gpu_batch_bytes = 4 * kib * kib;
+inline constexpr index most_gpu_batch_bytes = 256 * kib * kib;
+/// A batch has lines enough to fill a CPU's vectors, or long rows if the lines interleave.
+inline constexpr index least_batch_lines = 16;
+inline constexpr index least_interleaved_batch_lines = 128;
+/// With this many batches for each rank, a relay's ranks idle for an eighth of the time.
+inline constexpr index batches_per_rank = 16;
+/// With fewer, the ranks gain more from summarising their blocks at the same time.
+inline constexpr index least_relayed_batches_per_rank = 2;
+/// Batches in flight: one whose halos are on their way beside the one being computed, and a spare.
+inline constexpr index least_slots = 3;
+inline constexpr index most_slots = 32;
+/// The values in an item of a copy to or from a buffer.
+inline constexpr index copied_points = 4096;
+/// A block up to this many reaches long is copied whole between its halos. Longer ones are
+/// computed in place, and their two edges apart.
+inline constexpr index reaches_in_copied_block = 32;
+
+}  // namespace split
+
 namespace mpi {
 
 /// The two buffers of a distributed array then add about 3% to it.

@@ -25,6 +25,13 @@ constexpr block block_of(index extent, int rank, int ranks) {
   return {first, detail::lesser(full, extent - first)};
 }
 
+/// One of `ranks` blocks whose sizes differ by 1 at most.
+constexpr block even_block(index extent, int rank, int ranks) {
+  const index rest = extent % ranks;
+  return {extent / ranks * rank + detail::lesser<index>(rank, rest),
+          extent / ranks + (rank < rest ? 1 : 0)};
+}
+
 }  // namespace bkma::mpi
 
 namespace bkma::detail {

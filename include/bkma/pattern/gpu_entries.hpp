@@ -33,7 +33,8 @@ void fill_places(indexed_tuple<std::index_sequence<K...>, Works...>& operators,
 template <class Kernel>
 class filled_kernel {
  public:
-  filled_kernel(const kernel_arguments& given, const place_filling* fillings) {
+  template <class Arguments>
+  filled_kernel(const Arguments& given, const place_filling* fillings) {
     std::memcpy(bytes_, &given, sizeof given);
     fill_places(get().operators, fillings);
   }
@@ -44,8 +45,8 @@ class filled_kernel {
   alignas(Kernel) std::byte bytes_[sizeof(Kernel)] = {};
 };
 
-template <class Launcher, class Kernel>
-void use_kernel(kernel_use& use, const kernel_arguments& given, const place_filling* fillings) {
+template <class Launcher, class Kernel, class Arguments = kernel_arguments>
+void use_kernel(kernel_use& use, const Arguments& given, const place_filling* fillings) {
   filled_kernel<Kernel> kernel(given, fillings);
   if (use.what == action::launch) {
     Launcher::launch(use.on, kernel.get(), use.first_group, use.groups, use.threads,

@@ -32,7 +32,7 @@ struct array_argument {
 
   array_operand<T, Role> bind(trip_binder& binder) const {
     const operand_layout layout = binder.bind_array({"", array}, Role);
-    return {array.data(), layout.lines, layout.stride, layout.length};
+    return {array.data() - layout.skipped, layout.lines, layout.stride, layout.length};
   }
 
   view<T> array;
@@ -70,6 +70,9 @@ struct plane_argument {
   std::shared_ptr<const void> identity;
 };
 
+template <class Argument>
+concept uses_plane = Argument::uses_plane;
+
 /// These two wrap an array or a plane.
 template <class Values>
 struct update_argument : Values {
@@ -84,6 +87,7 @@ struct neighbours_argument : Values {
   using value = std::remove_const_t<typename Values::element>;
 
   auto bind(trip_binder& binder) const {
+    if constexpr (!uses_plane<Values>) binder.check_has_whole_lines(this->array.shape());
     return neighbours_operand<value, decltype(Values::bind(binder))>{Values::bind(binder), outside};
   }
 
@@ -93,12 +97,15 @@ struct neighbours_argument : Values {
 /// An array that kernels carry as this kind of `array_operand`.
 template <class Values, class Operand>
 struct argument_as : Values {
-  static_assert(
-      !requires { Values::uses_plane; },
-      "nearby and point_result take an array; for a point_scratch, use neighbours and "
-      "point_output");
+  static_assert(!uses_plane<Values>,
+                "nearby and point_result take an array; for a point_scratch, use neighbours and "
+                "point_output");
 
-  Operand bind(trip_binder& binder) const { return {Values::bind(binder)}; }
+  Operand bind(trip_binder& binder) const {
+    if constexpr (Values::kind == role::point_value && !uses_plane<Values>)
+      binder.check_has_whole_lines(this->array.shape());
+    return {Values::bind(binder)};
+  }
 };
 
 template <class Array>
@@ -138,9 +145,6 @@ auto argument_of(Array&& array) {
 
 template <class Argument>
 concept operand_argument = std::is_same_v<decltype(Argument::kind), const role>;
-
-template <class Argument>
-concept uses_plane = Argument::uses_plane;
 
 }  // namespace detail
 

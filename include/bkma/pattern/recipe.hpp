@@ -27,6 +27,13 @@ constexpr bool takes() {
          (!std::is_same_v<T, accumulator_t<T>> && Step::takes_halves);
 }
 
+/// What `along` returns. along.hpp defines it, and the class that joins trips along two axes.
+template <class Step>
+concept turns_axis = requires { typename Step::steps_along_axis; };
+
+template <class Toolchain, class Types, class... Steps>
+class plane_joiner;
+
 /// Carries values in a kernel's arguments. A graph can capture that, but not a copy from the host.
 struct carry_bytes {
   static constexpr team_kind suits = team_kind::wide;
@@ -63,6 +70,13 @@ class recipe {
 
   const bkma::queue& queue() const { return call_.on(); }
   const plan_options& options() const { return call_.options(); }
+
+  /// Empty unless the lines are split over ranks. They then have their whole length in `add_to`,
+  /// but only this many of their points are in memory, and only maps and sweeps may touch them.
+  std::optional<index> own_points(int axis) const {
+    const detail::held_points* points = call_.placed().points;
+    return points == nullptr ? std::nullopt : std::optional(points->held.shape[axis]);
+  }
 
   /// Uninitialised memory on the device, which lives as long as the plan.
   template <class V>
@@ -113,6 +127,11 @@ class recipe {
                     "a read-only array cannot be updated; use lines(input, output, axis)");
     } else if constexpr (all_plain) {
       detail::add_trip<Toolchain>(call_, detail::trip_stage::work, true, lines, steps...);
+    } else if constexpr ((detail::turns_axis<Steps> || ...)) {
+      const detail::plane_joiner<Toolchain, detail::element_types<T, Input>, Steps...> planes(
+          call_, lines, steps...);
+      add_chain<Toolchain>(lines, steps...);
+      planes.join();
     } else {
       add_chain<Toolchain>(lines, steps...);
     }
@@ -166,7 +185,7 @@ class recipe {
   template <class First, class... Rest>
   static constexpr bool only_reads() {
     if constexpr (!detail::is_plain<First>) {
-      return sizeof...(Rest) == 0 && !detail::built_in<First>;
+      return sizeof...(Rest) == 0 && !detail::built_in<First> && !detail::turns_axis<First>;
     } else if constexpr (sizeof...(Rest) == 0) {
       return First::reduces;
     } else {
@@ -242,6 +261,9 @@ class recipe {
   void add_link(const line_set<T, Input, Output>& lines, const Step& step) {
     if constexpr (detail::is_plain<Step>) {
       detail::add_trip<Toolchain, true>(call_, detail::trip_stage::work, true, lines, step);
+    } else if constexpr (detail::turns_axis<Step>) {
+      const line_set<T, Input, Output> turned(lines.input(), lines.output(), step.axis);
+      step.inner.unpack([&](const auto&... each) { add<Toolchain>(turned, each...); });
     } else {
       if constexpr (detail::built_in<Step>) {
         static_assert(

@@ -14,6 +14,21 @@ struct table_memory {
   index bytes;
 };
 
+/// The points of each line that are in memory, if the call's steps are shown longer lines.
+struct held_points {
+  index first;
+  /// The lines as the steps see them, and the part of them that exists.
+  footprint shown;
+  footprint held;
+};
+
+/// Two axes of an array whose trips may share a pass.
+struct paired_axes {
+  footprint array;
+  int one;
+  int other;
+};
+
 class call_builder {
  public:
   /// In a preview, nothing is allocated or put on the queue.
@@ -33,6 +48,36 @@ class call_builder {
 
   const queue& on() const { return on_; }
   const plan_options& options() const { return options_; }
+
+  /// A front end sets these before it adds the steps that they concern. `block` is for the lines of
+  /// the caller's own steps, as `line_numbering` describes it.
+  struct placement {
+    const held_points* points = nullptr;
+    const index* block = nullptr;
+    const paired_axes* pair = nullptr;
+  };
+
+  placement& placed() { return placed_; }
+
+  /// Null unless these are lines of which only some points are in memory.
+  BKMA_DETAIL_RARE const held_points* points_of(const untyped_lines& lines) const {
+    const held_points* points = placed_.points;
+    return points != nullptr && lines.in_place && lines.axis == call_->axis &&
+                   lines.input.is_same_as(points->shown)
+               ? points
+               : nullptr;
+  }
+
+  /// The other axis of a pair, or -1.
+  BKMA_DETAIL_RARE int partner_of(const untyped_lines& lines) const {
+    const paired_axes* pair = placed_.pair;
+    if (pair == nullptr || !lines.output.is_same_as(pair->array)) return -1;
+    return lines.axis == pair->one ? pair->other : (lines.axis == pair->other ? pair->one : -1);
+  }
+
+  const plain_list<requested_trip*>& trips() const { return trips_; }
+  /// What the tables so far leave.
+  index budget_left() const { return options_.scratch_budget - table_bytes_; }
 
   /// Owns what must live as long as the plan.
   object_store& objects() { return call_->objects; }
@@ -66,8 +111,8 @@ class call_builder {
   BKMA_DETAIL_RARE void declare(const footprint& array) {
     if (!is_callers(array)) return;
     for (const footprint& known : declared_) {
-      if (std::strcmp(known.name, array.name) == 0 && known.data == array.data &&
-          known.written == array.written && known.has_type_of(array) && known.has_layout_of(array))
+      if (std::strcmp(known.name, array.name) == 0 && known.written == array.written &&
+          known.is_same_as(array))
         return;
     }
     declared_.push_back(array);
@@ -92,8 +137,10 @@ class call_builder {
   BKMA_DETAIL_RARE trip& open_trip(const untyped_lines& lines, const folding& folded,
                                    const kernel_set* kernels, trip_stage stage, bool is_main) {
     if (lines.needs_fp64 && !on_.limits().fp64) refuse_fp64(device_of(on_));
-    add_unless_covered(lines.in_place ? lines.input : lines.output, arguments());
-    add_unless_covered(lines.in_place ? lines.output : lines.input, arguments());
+    if (points_of(lines) == nullptr) {
+      add_unless_covered(lines.in_place ? lines.input : lines.output, arguments());
+      add_unless_covered(lines.in_place ? lines.output : lines.input, arguments());
+    }
     call_->arguments.align_for(lines.input);
     call_->arguments.align_for(lines.output);
     auto& asked = requests_.make<requested_trip>();
@@ -110,6 +157,8 @@ class call_builder {
                   lines.in_place,
                   lines.output.written,
                   lines.output.shape[lines.axis]};
+    // A composite step sizes its tables by the lines that it is given, and so must count in those.
+    if (is_main && depth_ == 0) work.lines.numbering.block = placed_.block;
     work.element_bytes = lines.working_bytes;
     work.converted_input_bytes = lines.converted_input_bytes;
     work.converted_output_bytes = lines.converted_output_bytes;
@@ -170,7 +219,7 @@ class call_builder {
       }
     }
     plan_options options = options_;
-    options.scratch_budget -= table_bytes_;
+    options.scratch_budget = budget_left();
     trip_planner planner(device_of(on_), options, *call_);
     planner.plan(trips_);
     for (const pass* last : last_passes_) call_->passes.push_back(last);
@@ -183,9 +232,9 @@ class call_builder {
     return std::move(call_);
   }
 
- private:
   const plain_list<footprint>& arguments() const { return call_->arguments.footprints(); }
 
+ private:
   bool is_in_table(const void* address) const {
     bool found = false;
     for (const table_memory& table : tables_)
@@ -214,6 +263,7 @@ class call_builder {
   plain_list<bound_step*> steps_;
   plain_list<table_memory> tables_;
   const kernel_set* next_joins_with_ = nullptr;
+  placement placed_;
   index table_bytes_ = 0;
   int operands_ = 0;
   /// How many composite steps are being added, one inside the other.

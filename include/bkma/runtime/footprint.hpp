@@ -79,6 +79,10 @@ struct footprint {
     return true;
   }
 
+  bool is_same_as(const footprint& other) const {
+    return data == other.data && has_type_of(other) && has_layout_of(other);
+  }
+
   /// For messages. It outlives the footprint.
   const char* name;
   const void* data;

@@ -26,6 +26,15 @@ struct launch_sink : kernel_use {
   const place_filling* fillings;
 };
 
+inline void fill_places_of(const trip& planned, const step_bytes& operators,
+                           place_filling* fillings) {
+  for (std::size_t step = 0; step < planned.steps.size(); ++step) {
+    const auto [place, candidate] = planned.places[step];
+    fillings[place] = {operators[step], static_cast<std::size_t>(planned.steps[step]->size),
+                       candidate};
+  }
+}
+
 /// A pass that can say what it would launch.
 class launching_pass : public pass {
  public:
@@ -61,11 +70,7 @@ class gpu_pass : public launching_pass {
       const batch& lines, action what, const run_context& context) const {
     const step_bytes operators(trip_, context);
     place_filling fillings[most_places];
-    for (std::size_t step = 0; step < trip_.steps.size(); ++step) {
-      const auto [place, candidate] = trip_.places[step];
-      fillings[place] = {operators[step], static_cast<std::size_t>(trip_.steps[step]->size),
-                         candidate};
-    }
+    fill_places_of(trip_, operators, fillings);
     kernel_arguments given{lines, tile_for(lines)};
     if (what == action::launch) given.broken_reach = context.on.broken_reaches()->for_this_thread();
     if (summary().scratch_bytes > 0) given.scratch = context.scratch;

@@ -45,16 +45,25 @@ struct trip {
   std::optional<fading_condition> condition = std::nullopt;
 };
 
+/// For a pass that was planned for the first of several equal parts of the lines: where another is.
+struct lines_part {
+  index first_slab = 0;
+  index input_bytes = 0;
+  index output_bytes = 0;
+};
+
 /// What one run gives to each of a plan's passes.
 struct run_context {
-  void* moved(void* data, int argument) const {
+  std::byte* moved(void* data, int argument) const {
     return static_cast<std::byte*>(data) + arguments.displacement(argument, addresses);
   }
 
   batch lines_of(const trip& planned) const {
     batch lines = planned.lines;
-    lines.input.data = moved(lines.input.data, planned.input_argument);
-    lines.output.data = moved(lines.output.data, planned.output_argument);
+    lines.input.data = moved(lines.input.data, planned.input_argument) +
+                       (lines.in_place ? part.output_bytes : part.input_bytes);
+    lines.output.data = moved(lines.output.data, planned.output_argument) + part.output_bytes;
+    lines.first_line += part.first_slab * lines.sizes.columns;
     return lines;
   }
 
@@ -62,6 +71,7 @@ struct run_context {
   std::byte* scratch;
   const argument_list& arguments;
   address_list addresses;
+  lines_part part{};  // NOLINT(readability-redundant-member-init): quiets -Wextra.
 };
 
 /// The bytes of a trip's steps in one run. If the arguments have moved, these are copies that hold
@@ -157,6 +167,19 @@ BKMA_DETAIL_RARE request request_for(const trip& asked, const device_limits& lim
   // groups are few.
   if (asked.condition && !asked.condition->fades) result.limits.groups_can_wait = false;
   return result;
+}
+
+/// Gives each step the next of a kernel's places that can take it. False if one finds none.
+BKMA_DETAIL_RARE bool find_places(trip& joined, std::span<const kernel_place> places) {
+  joined.places.clear();
+  std::size_t place = 0;
+  for (const bound_step* step : joined.steps) {
+    while (place < places.size() && places[place].find(step->type) < 0) ++place;
+    if (place == places.size()) return false;
+    joined.places.push_back({static_cast<int>(place), places[place].find(step->type)});
+    ++place;
+  }
+  return true;
 }
 
 /// One of a trip's steps alone, on lines that are stored in the working type.

@@ -10,6 +10,8 @@ struct operand_layout {
   locator lines;
   index stride;
   index length;
+  /// Elements from a line's point 0 to the first that the array has.
+  index skipped = 0;
 };
 
 class trip_binder {
@@ -20,13 +22,15 @@ class trip_binder {
         shape_(lines.output.shape),
         axis_(lines.axis),
         folded_(lines.input.shape, lines.axis, lines.input.strides, lines.output.strides,
-                call.on().limits().gpu ? column_rule::interleaved : column_rule::nearest),
+                call.on().limits().gpu ? column_rule::interleaved : column_rule::nearest,
+                call.partner_of(lines)),
+        points_(call.points_of(lines)),
         trip_(call.open_trip(lines, folded_, kernels, stage, is_main)),
         stage_(stage),
         arrays_(call.list_for_trip()) {
     if (arrays_ == nullptr) return;
     if (!lines.in_place) arrays_->add(lines.output);
-    arrays_->add(lines.input);
+    arrays_->add(points_ == nullptr ? lines.input : points_->held);
   }
 
   call_builder& call() const { return call_; }
@@ -67,6 +71,7 @@ class trip_binder {
     const bool skips_axis = one_a_line && array.shape.rank() < shape_.rank();
     dims strides = shape_;
     index length = 1;
+    index skipped = 0;
     bool fits = true;
     int own = array.shape.rank();
     for (int axis = shape_.rank() - 1; axis >= 0; --axis) {
@@ -75,17 +80,29 @@ class trip_binder {
       index full = shape_[axis];
       if (axis == axis_ && one_a_line) full = 1;
       if (axis == axis_ && kind == role::whole_line) full = extent;
-      fits = fits && (extent == full || (extent == 1 && !array.written));
+      const bool is_part = axis == axis_ && kind >= role::point_value && extent != full &&
+                           points_ != nullptr && extent == points_->held.shape[axis];
+      fits = fits && (extent == full || is_part || (extent == 1 && !array.written));
       strides[axis] = extent == 1 ? 0 : array.strides[own];
+      if (is_part && extent > 0 && !array.empty) skipped = points_->first * strides[axis];
       if (axis == axis_) length = full;
     }
     if (!fits || own > 0) {
       refuse(array.name, " has shape ", to_string(array.shape), ", which does not ",
              array.written ? "match" : "broadcast to",
              one_a_line ? " one value for each line" : " the lines", " along axis ", axis_,
-             " of shape ", to_string(shape_));
+             " of shape ", to_string(points_ == nullptr ? shape_ : points_->held.shape));
     }
-    return {folded_.locate_lines(strides), strides[axis_], length};
+    return {folded_.locate_lines(strides), strides[axis_], length, skipped};
+  }
+
+  /// For an operand that is read at other points than the one being computed.
+  BKMA_DETAIL_RARE void check_has_whole_lines(const dims& operand) const {
+    const int own = operand.rank() - shape_.rank() + axis_;
+    if (points_ == nullptr || own < 0 || operand[own] == shape_[axis_]) return;
+    if (operand[own] == 1 && points_->held.shape[axis_] != 1) return;
+    refuse("a neighbours or nearby operand has ", operand[own], " points along axis ", axis_,
+           ", but only halos of the lines themselves are traded; give it all ", shape_[axis_]);
   }
 
   /// Returns the bytes before it in a team's scratch.
@@ -136,6 +153,7 @@ class trip_binder {
   dims shape_;
   int axis_;
   folding folded_;
+  const held_points* points_;
   trip& trip_;
   trip_stage stage_;
   argument_list* arrays_;

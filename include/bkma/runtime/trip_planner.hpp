@@ -23,7 +23,13 @@ struct requested_trip {
   dims strides;
   /// Set if this trip and the one before are neighbours in a chain, to the kernels of that chain.
   const kernel_set* joins_with = nullptr;
+  /// Set if a front end has planned several trips as one pass. Only the first of them holds it.
+  std::optional<const pass*> replacement = std::nullopt;
 };
+
+inline void replace_trips(const plain_list<requested_trip*>& trips, const pass& planned) {
+  for (requested_trip* each : trips) each->replacement = each == trips[0] ? &planned : nullptr;
+}
 
 class trip_planner {
  public:
@@ -49,6 +55,10 @@ class trip_planner {
   BKMA_DETAIL_RARE std::size_t plan_from(const plain_list<requested_trip*>& trips,
                                          std::size_t first) {
     requested_trip joined = *trips[first];
+    if (joined.replacement) {
+      if (*joined.replacement != nullptr) add(joined, **joined.replacement);
+      return first + 1;
+    }
     std::size_t last = first;
     for (std::size_t next = first + 1; next < trips.size(); ++next) {
       if (trips[next]->stage != joined.stage) continue;
@@ -66,9 +76,10 @@ class trip_planner {
     const batch& lines = next.work.lines;
     const bool same_lines = next.shape == joined.shape && next.strides == joined.strides &&
                             lines.numbering.axis == before.lines.numbering.axis &&
-                            lines.output.data == before.lines.output.data && lines.in_place;
-    if (next.joins_with == nullptr || !joined.is_main || !next.is_main || !same_lines ||
-        !can_share_lines(before) || !can_share_lines(next.work) ||
+                            lines.output.data == before.lines.output.data && lines.in_place &&
+                            lines.numbering.block == before.lines.numbering.block;
+    if (next.joins_with == nullptr || next.replacement || !joined.is_main || !next.is_main ||
+        !same_lines || !can_share_lines(before) || !can_share_lines(next.work) ||
         before.lines.output_length != before.lines.sizes.length ||
         next.work.converted_input_bytes > 0 ||
         before.kernels->working_type != next.work.kernels->working_type) {
@@ -79,8 +90,8 @@ class trip_planner {
     for (const bound_step* step : next.work.steps) both.steps.push_back(step);
     both.lines.stores = both.lines.stores || lines.stores;
     // A composite step may be a chain itself, whose kernel lacks the steps before it.
-    if (on_.limits().gpu && !find_places(both, *next.joins_with) &&
-        !(before.is_joined && find_places(both, *before.kernels)))
+    if (on_.limits().gpu && !fit_in_kernel(both, *next.joins_with) &&
+        !(before.is_joined && fit_in_kernel(both, *before.kernels)))
       return false;
     joined.work = both;
     joined.limits_slots = joined.limits_slots || next.limits_slots;
@@ -100,23 +111,14 @@ class trip_planner {
     return can;
   }
 
-  /// Gives each step the next place of the chain's kernel that can take it.
-  BKMA_DETAIL_RARE bool find_places(trip& joined, const kernel_set& chain) const {
+  BKMA_DETAIL_RARE bool fit_in_kernel(trip& joined, const kernel_set& chain) const {
     // A place's other candidates may work in FP64.
     if (chain.gpu_backend != on_.kind() || !on_.limits().fp64 ||
         chain.working_type != joined.kernels->working_type ||
         chain.input_type != joined.kernels->input_type)
       return false;
     joined.kernels = &chain;
-    joined.places.clear();
-    std::size_t place = 0;
-    for (const bound_step* step : joined.steps) {
-      while (place < chain.places.size() && chain.places[place].find(step->type) < 0) ++place;
-      if (place == chain.places.size()) return false;
-      joined.places.push_back({static_cast<int>(place), chain.places[place].find(step->type)});
-      ++place;
-    }
-    return true;
+    return find_places(joined, chain.places);
   }
 
   static bool is_empty(const trip& work) {
