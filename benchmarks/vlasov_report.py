@@ -22,7 +22,7 @@ SECONDS_A_MESSAGE = 2e-6
 
 
 def on_one_gpu(runs: list[Run]) -> str:
-    parts = ["step", "x", "y", "vx", "vy", "field"]
+    parts = ["step", "x", "y", "v", "field"]
     rows = [
         [
             run["device_name"],
@@ -34,68 +34,84 @@ def on_one_gpu(runs: list[Run]) -> str:
         for run in runs
     ]
     return (
-        "**One GPU.** A step and its parts are in copies of the distribution. Memory is what the "
+        "**One GPU.** A step and its parts are in copies of the distribution: `y` includes the "
+        "moments, and `v` is both axes of velocity. Memory is what the "
         "program allocates, over the distribution's size.\n\n"
         + table(["device", "case", "ms a step", *parts, "memory"], rows)
     )
 
 
 def on_cpu_ranks(runs: list[Run]) -> str:
-    alone = runs[0]["seconds"]["step"] * runs[0]["ranks"]
+    """A run on one rank has all the threads, and is what the others are compared with."""
+    threaded = {run["interpolation"]: run["seconds"]["step"] for run in runs if run["ranks"] == 1}
     rows = [
         [
-            str(run["ranks"]),
+            run["interpolation"],
+            f"{run['ranks']}, as {run['process_grid']}" if run["ranks"] > 1 else "1",
+            run["device_name"].split("(")[1].split()[0],
             f"{1e3 * run['seconds']['step']:.0f}",
-            f"{alone / run['seconds']['step']:.1f}",
-            f"{run['seconds']['layouts'] / run['seconds']['step']:.0%}",
+            f"{threaded[run['interpolation']] / run['seconds']['step']:.2f}",
+            f"{run['bytes_sent_per_step'] / run['share_bytes']:.2f}",
             f"{run['device_bytes'] / run['share_bytes']:.2f}",
             f"{run['share_bytes'] / 1e6:.0f}",
             f"{run['peak_host_bytes'] / 1e6:.0f}",
         ]
         for run in runs
     ]
-    header = [
-        "ranks",
-        "ms a step",
-        "speed-up",
-        "in the switches",
-        "memory",
-        "share, MB",
-        "resident, MB",
-    ]
+    header = ["interpolation", "ranks", "threads each", "ms a step", "speed", "sent", "memory"]
     return (
-        f"**CPU ranks** of one thread each, on {runs[0]['points']}^4. Memory is what a rank "
-        "allocates, over its share. The peak resident set adds the program and MPI.\n\n"
-        + table(header, rows)
+        f"**CPU ranks** on {runs[0]['points']}^4. A *share* is the distribution's size over the "
+        "ranks. Speed is beside that of one process with all the threads. What a rank sends in a "
+        "step, and the memory that it allocates, are in shares. The peak resident set adds the "
+        "program and MPI.\n\n" + table([*header, "share, MB", "resident, MB"], rows)
     )
 
 
-def modelled_seconds(run: Run, gpus: int) -> tuple[float, float]:
-    """On the GPU, and on the network."""
-    share = 8 * POINTS**4 / gpus
-    # Each of the two switches packs and unpacks.
-    on_gpu = (run["seconds"]["step"] + 4 * run["seconds"]["copy"]) * share / run["share_bytes"]
-    buffer = max(min(share / 4, gpus * 2**17), min(share / 64, 2**28))
-    messages = math.ceil(share / buffer) * (gpus - 1)
-    inside = (GPUS_A_MACHINE - 1) / BYTES_A_SECOND_INSIDE
-    between = (gpus - GPUS_A_MACHINE) / BYTES_A_SECOND_BETWEEN
-    switch = share / gpus * max(inside, between) + messages * SECONDS_A_MESSAGE
-    moments = 40 * POINTS**2 / BYTES_A_SECOND_BETWEEN
-    return on_gpu, 2 * switch + moments
+def values_sent_for_a_line(counted: Run) -> float:
+    """From a run that splits both axes of velocity, with a neighbour on each side."""
+    ranks = [int(each) for each in counted["process_grid"].strip("()").split(",")]
+    return float(counted["bytes_sent_per_step"] / counted["share_bytes"]) * float(
+        counted["points"] / (ranks[2] + ranks[3])
+    )
 
 
-def model(run: Run) -> str:
+def modelled_seconds(run: Run, values_sent: float, along_each: int) -> tuple[float, float]:
+    """On the GPU and on the network, with so many GPUs along each axis of velocity."""
+    share = 8 * POINTS**4 / along_each**2
+    sent = values_sent * along_each / POINTS
+    batches = max(16 * along_each, math.ceil(share / 2**28))
+    splines = run["interpolation"] == "spline"
+    # A map copies its block between the halos, and a spline has two sweeps, as a pipeline.
+    passes = 4 * (1 + 2 * (along_each - 1) / batches) if splines else 2
+    parts = run["seconds"]
+    for_each_axis = passes * parts["x"] + 2 * sent * parts["copy"]
+    on_gpu = (parts["step"] - parts["v"] + 2 * for_each_axis) * share / run["share_bytes"]
+    along_vy = BYTES_A_SECOND_INSIDE if along_each <= GPUS_A_MACHINE else BYTES_A_SECOND_BETWEEN
+    halos = sent * share * (1 / along_vy + 1 / BYTES_A_SECOND_BETWEEN)
+    messages = 2 * batches * (4 if splines else 2)
+    densities = 16 * POINTS**2 / BYTES_A_SECOND_BETWEEN
+    return on_gpu, halos + messages * SECONDS_A_MESSAGE + densities
+
+
+def model(gpu: list[Run], cpu: list[Run]) -> str:
     rows = []
-    for gpus in (8, 16, 64, 256, 1024):
-        on_gpu, on_network = modelled_seconds(run, gpus)
-        step = on_gpu + on_network
-        rows.append([str(gpus), f"{1e3 * step:.0f}", f"{on_network / step:.0%}"])
+    for run in gpu:
+        alike = [each for each in cpu if each["interpolation"] == run["interpolation"]]
+        values_sent = values_sent_for_a_line(max(alike, key=lambda each: each["ranks"]))
+        for along_each in (4, 8, 16, 32):
+            on_gpu, on_network = modelled_seconds(run, values_sent, along_each)
+            step = on_gpu + on_network
+            cells = [str(along_each**2), f"{1e3 * step:.0f}", f"{on_network / step:.0%}"]
+            rows.append([run["interpolation"], *cells])
     return (
-        f"**A model, not a measurement,** of {POINTS}^4 on many GPUs. It scales the first row "
-        f"above, and adds four copies for packing. It assumes GPU-aware MPI, {GPUS_A_MACHINE} GPUs "
-        f"to a machine, {BYTES_A_SECOND_INSIDE / 1e9:.0f} GB/s from each GPU within it and "
+        f"**A model, not a measurement,** of {POINTS}^4 on many GPUs, with vx and vy split alike. "
+        "It scales the first table, and the bytes that were counted for the second. Each pass "
+        "along a split axis takes as long as that along x: two for Lagrange and four for a spline. "
+        f"It assumes GPU-aware MPI, {GPUS_A_MACHINE} GPUs to a machine, "
+        f"{BYTES_A_SECOND_INSIDE / 1e9:.0f} GB/s from each GPU within it and "
         f"{BYTES_A_SECOND_BETWEEN / 1e9:.0f} GB/s beyond it, {1e6 * SECONDS_A_MESSAGE:.0f} µs a "
-        "message, and no contention.\n\n" + table(["GPUs", "ms a step", "on the network"], rows)
+        "message, and no contention. It also counts on no overlap of messages with work.\n\n"
+        + table(["interpolation", "GPUs", "ms a step", "on the network"], rows)
     )
 
 
@@ -105,7 +121,7 @@ def main() -> None:
     runs = [json.loads(line) for line in Path(sys.argv[1]).read_text(encoding="utf-8").splitlines()]
     cpu = [run for run in runs if run["device_name"].startswith("CPU")]
     gpu = [run for run in runs if run not in cpu]
-    sections = [on_one_gpu(gpu), on_cpu_ranks(cpu), model(gpu[0])]
+    sections = [on_one_gpu(gpu), on_cpu_ranks(cpu), model(gpu, cpu)]
     fill_in(DOCS / "vlasov.md", "measured", "\n\n".join(sections))
 
 

@@ -131,4 +131,15 @@ std::optional<fitted_wave> fit_wave(const history& samples, double dt, time_wind
   return fitted_wave{exponent.real(), exponent.imag(), window, false, !steady};
 }
 
+std::optional<fitted_wave> fit_wave(const history& samples, const plasma_case& run) {
+  if (run.magnetic_field == 0) return fit_wave(samples, run.dt, run.fit_window);
+  // The changes from step to step have the same waves, but for the one that stays.
+  history changes(std::max<std::size_t>(samples.size() - 1, 1));
+  for (std::size_t step = 0; step + 1 < samples.size(); ++step) {
+    changes[step].mode_real = samples[step + 1].mode_real - samples[step].mode_real;
+    changes[step].mode_imag = samples[step + 1].mode_imag - samples[step].mode_imag;
+  }
+  return fit_wave(changes, run.dt, run.fit_window);
+}
+
 }  // namespace vlasov

@@ -22,4 +22,8 @@ struct fitted_wave {
 /// envelope. Empty for too few steps.
 std::optional<fitted_wave> fit_wave(const history& samples, double dt, time_window wanted);
 
+/// The same in the case's own window. Across a magnetic field a part of any perturbation stays for
+/// ever, which this leaves out.
+std::optional<fitted_wave> fit_wave(const history& samples, const plasma_case& run);
+
 }  // namespace vlasov

@@ -119,7 +119,7 @@ outcome job::run(const processes& all) {
   const index steps = run_.steps - state.step();
   const double seconds = run_to_end(state, run_, all, files);
 
-  outcome found{device,       state.samples(), fit_wave(state.samples(), run_.dt, run_.fit_window),
+  outcome found{device,       state.samples(), fit_wave(state.samples(), run_),
                 std::nullopt, std::nullopt,    state.device_bytes(),
                 grid};
   double negated_bytes[] = {-static_cast<double>(state.bytes_sent())};

@@ -17,6 +17,7 @@ namespace {
 using std::numbers::pi;
 
 constexpr range counts{1, 1e9};
+constexpr range collision_rates{0, 1e4};
 /// A position's velocities are one chunk of an HDF5 file, which must stay under 4 GiB.
 constexpr index most_velocities = index{1} << 28;
 constexpr index most_positions = index{1} << 24;
@@ -101,7 +102,8 @@ void choose_times(const settings& given, plasma_case& run) {
   const double rate = run.theory.imag();
   // Without a perturbation, something else must set the plasma going.
   const bool is_driven = !given.list("external_field").empty() || given.has("initial");
-  const bool may_be_still = is_driven || run.plasma.size() > 1 || given.has("collision_rate");
+  const bool may_be_still =
+      is_driven || run.plasma.size() > 1 || given.real("collision_rate", collision_rates, 0) > 0;
   const double usual = grows(run) ? std::max(tidy(1e-5 * rate * rate), faintest) : 1e-5;
   run.plasma[0].amplitude =
       given.real("amplitude", {may_be_still ? 0 : faintest, 0.5}, is_driven ? 0 : usual);
@@ -168,7 +170,7 @@ void choose_collisions(const settings& given, const plasma_case& run, species& k
   double energy = 0;
   for (const population& each : kind.populations)
     energy += each.density * (each.temperature + kind.mass * each.speed * each.speed / run.dims);
-  kind.collision_rate = given.real("collision_rate", {0, 1e4}, 0);
+  kind.collision_rate = given.real("collision_rate", collision_rates, 0);
   if (kind.collision_rate == 0 && given.has("collision_temperature"))
     fail("collision_temperature needs a collision_rate");
   constexpr range temperatures{1e-6, 1e6};

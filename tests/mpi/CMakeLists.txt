@@ -1,5 +1,10 @@
-add_executable(bkma-test-mpi)
-bkma_add_kernels(bkma-test-mpi distributed_array_test.cpp split_array_test.cpp split_operators_test.cpp world.cpp)
+set(sources distributed_array_test.cpp split_array_test.cpp split_operators_test.cpp world.cpp)
+if(BKMA_TEST_GPU)
+  add_executable(bkma-test-mpi)
+  bkma_add_kernels(bkma-test-mpi ${sources})
+else()
+  add_executable(bkma-test-mpi ${sources})
+endif()
 target_link_libraries(bkma-test-mpi PRIVATE bkma::bkma bkma::mpi bkma_warnings GTest::gtest)
 # Optimising the host's side of these tests would take longer than running it.
 target_compile_options(bkma-test-mpi PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0,-O0>)

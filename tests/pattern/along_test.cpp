@@ -27,6 +27,27 @@ struct reversed {
   BKMA_FN double operator()(auto old, index i) const { return old[old.size() - i]; }
 };
 
+struct subtract {
+  static constexpr index reach = 0;
+  BKMA_FN double operator()(auto old, index i) const { return old[i] - *value; }
+  const double* value;
+};
+
+/// Subtracts the sum of the last line from all of them.
+struct subtract_last_sum {
+  using is_step = void;
+
+  void add_to(bkma::recipe& work, const bkma::line_set<double>& lines) const {
+    bkma::dims each_line = lines.input().shape();
+    each_line[lines.axis()] = 1;
+    const bkma::view<double> sums = work.table<double>(each_line);
+    work.add(lines, bkma::reduce_step(sum_and_peak{}, bkma::line_output(sums),
+                                      bkma::line_output(work.table<int>(each_line))));
+    work.add(bkma::output_in_place(lines),
+             bkma::map_step(subtract{sums.data() + sums.size() - 1}, bkma::nearest));
+  }
+};
+
 struct plane_case {
   /// Planes are large enough to be worth a pass on a CPU, or else small.
   plane_case(const bkma::queue& on, generator& random) {
@@ -135,6 +156,24 @@ TEST_P(along_test, sweeps_and_a_reduce_with_their_operands) {
   }
   if (!is_cramped(queue())) {
     EXPECT_GT(fused, 3);
+  }
+}
+
+TEST_P(along_test, the_trips_of_one_composite_step_stay_apart) {
+  generator random(4);
+  for (int number = 0; number < 6; ++number) {
+    const plane_case given(queue(), random);
+    const auto second = bkma::map_step(difference{}, bkma::nearest);
+    check(
+        queue(), random, given,
+        [&](const auto& lines) {
+          return bkma::make_plan(queue(), lines, subtract_last_sum{},
+                                 bkma::along(given.other, second));
+        },
+        [&](const bkma::view<double>& f) {
+          bkma::run(queue(), bkma::lines(f, given.one), subtract_last_sum{});
+          bkma::run(queue(), bkma::lines(f, given.other), second);
+        });
   }
 }
 

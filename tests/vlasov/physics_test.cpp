@@ -15,7 +15,7 @@ struct finished_run {
   }
 
   fitted_wave wave() const {
-    return fit_wave(state.samples(), run.dt, run.fit_window).value_or(fitted_wave{NAN, NAN, {}});
+    return fit_wave(state.samples(), run).value_or(fitted_wave{NAN, NAN, {}});
   }
 
   double drift(const std::function<double(const sample&)>& quantity) const {

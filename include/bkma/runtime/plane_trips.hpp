@@ -78,7 +78,8 @@ void for_each_plane_run(const call_builder& call, std::size_t first, const untyp
     if (next->stage != trip_stage::work) continue;
     const batch& its = next->work.lines;
     const bool suits = suits_planes(*next, pair);
-    if (!suits || !its.in_place) finish_run();
+    // A composite step's second trip may read what its first has left in a table, for any line.
+    if (!suits || !its.in_place || next->joins_with == nullptr) finish_run();
     const bool reads_lines = its.input.data == lines.input.data &&
                              lines.input.shape == pair.array.shape && !lines.in_place;
     if (suits && (its.in_place || reads_lines)) run.trips.push_back(next);

@@ -43,17 +43,14 @@ struct split_programs {
   batch_buffers buffers;
   batch_program for_full;
   batch_program for_short;
+  plan_summary summary;
 };
 
 /// The passes that run programs derive from this.
 class split_pass : public pass {
  public:
   explicit split_pass(const split_programs& programs)
-      : pass({.schedule = schedule::streamed,
-              .reason = "only a block of each line is here",
-              .groups = programs.batches.count(),
-              .round_trips_reason = "batches of lines go through all the steps in turn"}),
-        programs_(programs) {}
+      : pass(programs.summary), programs_(programs) {}
 
   void run(const run_context& context) const final {
     if (!context.addresses.empty())
@@ -295,6 +292,14 @@ class split_call {
       }
     };
     write(programs.for_full, batches.full_shape());
+    dims one_point = batches.full_shape();
+    programs.summary = {.schedule = schedule::streamed,
+                        .reason = "only a block of each line is here, and a tile is a batch",
+                        .chunk = std::exchange(one_point[order_.place], 1),
+                        .groups = batches.count(),
+                        .round_trips = static_cast<double>(steps_.size()),
+                        .round_trips_reason = "each step takes a batch in turn"};
+    programs.summary.columns = checked_size(one_point, 1);
     if (batches.has_short_batches()) write(programs.for_short, batches.short_shape());
     return programs;
   }

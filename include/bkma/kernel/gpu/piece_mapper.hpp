@@ -63,10 +63,8 @@ template <class Work>
 struct piece_mapper {
   using T = typename Work::element;
   using line_op = std::remove_cvref_t<decltype(Work::line_type::op)>;
-  BKMA_DETAIL_GPU static constexpr int most_points() {
-    return tuning::planes::held_points(sizeof(T));
-  }
-  using piece = element_run<T, most_points()>;
+  static constexpr int most_points = tuning::planes::held_points(sizeof(T));
+  using piece = element_run<T, most_points>;
 
   /// Returns whether a window broke the reach.
   BKMA_DETAIL_GPU bool map(piece& results) const {
@@ -75,10 +73,10 @@ struct piece_mapper {
     constexpr bool is_summed = Work::weighted && !spaces_taps<line_op>;
     if constexpr (Work::fixed_offset && (is_held || is_summed)) {
       const int start = extended().shorten(first + work.offset(line),
-                                           most_points() + static_cast<int>(work.width()));
+                                           most_points + static_cast<int>(work.width()));
       unsigned strayed = 0;
       BKMA_UNROLL
-      for (int k = 0; k < most_points(); k += tuned::block_points) {
+      for (int k = 0; k < most_points; k += tuned::block_points) {
         if (k >= count) break;
         if constexpr (is_summed) {
           sum_block(start + k, results.values + k);
@@ -95,7 +93,7 @@ struct piece_mapper {
   BKMA_DETAIL_GPU void write(const piece& results) const {
     T* next = &old[first];
     BKMA_UNROLL
-    for (int k = 0; k < most_points(); ++k, next += old.pitch) {
+    for (int k = 0; k < most_points; ++k, next += old.pitch) {
       if (k < count) *next = results.values[k];
     }
   }
