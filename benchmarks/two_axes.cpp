@@ -1,4 +1,4 @@
-// bkma-two-axes DEVICE: a separable filter of 5 by 5 taps on 1 GiB of images, as one call with
+// bkma-two-axes DEVICE: a separable filter of 5 by 5 taps on 512 MiB of images, as one call with
 // `along` and as a call for each axis. It prints a Markdown table of shares of a copy.
 #include "measure/timing.hpp"
 
@@ -13,7 +13,7 @@ using bkma::index;
 
 template <class T>
 void measure(const bkma::queue& on, const char* type, index rows, index columns) {
-  const index bytes = index{1} << 30;
+  const index bytes = index{1} << 29;
   const bkma::dims shape{bytes / index{sizeof(T)} / rows / columns, rows, columns};
   bkma::array<T> together(on, shape);
   std::vector<T> values(static_cast<std::size_t>(together.size()));

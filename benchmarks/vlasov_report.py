@@ -34,8 +34,8 @@ def on_one_gpu(runs: list[Run]) -> str:
         for run in runs
     ]
     return (
-        "**One GPU.** A step and its parts are in copies of the distribution: `y` includes the "
-        "moments, and `v` is both axes of velocity. Memory is what the "
+        "**One GPU.** A step and its parts are in copies of the distribution: `v` is both axes "
+        "of velocity, and `field` includes the moments. Memory is what the "
         "program allocates, over the distribution's size.\n\n"
         + table(["device", "case", "ms a step", *parts, "memory"], rows)
     )

@@ -27,14 +27,4 @@ plans phase_block::plan_along_velocities(const line_update& along_vx,
   return {bkma::make_plan(on, bkma::lines(f, vx_axis), along_vx, bkma::along(vy_axis, along_vy))};
 }
 
-plans phase_block::plan_with_sums(int along, const line_update& update, piece_sums& sums) const {
-  const bkma::view pieces(f.data(),
-                          {f.shape()[0], f.shape()[1], sums.pieces()[0], sums.pieces()[1]});
-  const auto sum = bkma::reduce_step(sums.step(), bkma::line_output(sums.results()));
-  if (!splits(along))
-    return {bkma::make_plan(on, bkma::lines(pieces, along), update, bkma::along(3, sum))};
-  return {split->plan_along(along, pieces, update),
-          bkma::make_plan(on, bkma::lines(pieces, 3), sum)};
-}
-
 }  // namespace vlasov

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "line_update.hpp"
-#include "moments.hpp"
 #include "processes.hpp"
 
 #include <bkma/pattern/plan.hpp>
@@ -28,9 +27,6 @@ struct phase_block {
   bkma::plan plan_along(int along, const line_update& update) const;
   /// Along vx, and then in 2D2V along vy: in one pass, unless either is split.
   plans plan_along_velocities(const line_update& along_vx, const line_update& along_vy) const;
-  /// Along x or y, where the update's shifts have the shape of `sums.pieces()`, and then the sums:
-  /// in one pass, unless that axis is split.
-  plans plan_with_sums(int along, const line_update& update, piece_sums& sums) const;
 
   bkma::queue on;
   int dims;

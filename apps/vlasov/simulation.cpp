@@ -15,7 +15,7 @@ index checked_bytes(const bkma::queue& on, const plasma_case& run, const process
   index bytes = row_stage::bytes_for(run, all) + electric_field::bytes_for(run);
   for (const species& kind : run.plasma) {
     const box own = grid.box_of(0, run.shape_of(kind));
-    bytes += own.size() * index{sizeof(double)} + piece_sums::bytes_for(run, own) +
+    bytes += own.size() * index{sizeof(double)} + box_moments::bytes_for(own) +
              acceleration::bytes_for(run, own);
   }
   const index sharing = on.limits().gpu ? 1 : all.count_on_machine();
@@ -43,7 +43,8 @@ simulation::distribution::distribution(const bkma::queue& on, const plasma_case&
       memory(on, own_box(run, kind, all, grid).shape()),
       split(all.connect(on, grid)),
       values{on, run.dims, bkma::view_of(memory), own_box(run, kind, all, grid), split.get()},
-      stream(run, kind, values),
+      stream(plan_streaming(run, kind, values)),
+      sums(kind, values),
       accelerate(run, kind, values),
       collide(plan_collisions(run, kind, values)) {}
 
@@ -60,7 +61,7 @@ std::vector<const moments*> simulation::add_species(const bkma::queue& on,
                                                     const process_grid& grid) {
   std::vector<const moments*> integrals;
   for (const species& kind : run_.plasma)
-    integrals.push_back(plasma_.emplace_back(on, run_, kind, all_, grid).stream.integrals());
+    integrals.push_back(plasma_.emplace_back(on, run_, kind, all_, grid).sums.integrals());
   return integrals;
 }
 
@@ -107,7 +108,7 @@ void simulation::advance(index steps) {
       for (distribution& each : plasma_) {
         each.accelerate.run(field_, owed_at(step() + k) + run_.dt / 2);
         run_all(each.collide);
-        each.stream.run();
+        run_all(each.stream);
       }
       solve_field(step() + k + 1, k);
     }
@@ -118,13 +119,13 @@ void simulation::advance(index steps) {
 }
 
 void simulation::solve_field(index step, index place) {
+  for (const distribution& each : plasma_) each.sums.measure();
   field_.solve(run_.time_at(step), recent_.field_at(place));
   for (std::size_t k = 0; k < plasma_.size(); ++k)
-    recent_.note(place, k, plasma_[k].stream.integrals(), field_, owed_at(step));
+    recent_.note(place, k, plasma_[k].sums.integrals(), field_, owed_at(step));
 }
 
 sample simulation::measure(index step) {
-  for (distribution& each : plasma_) each.stream.measure();
   solve_field(step, 0);
   return recent_.read(1)[0];
 }
@@ -138,15 +139,14 @@ index simulation::all_bytes_sent() const {
 index simulation::device_bytes() const {
   index bytes = planned_bytes_;
   for (const distribution& each : plasma_)
-    bytes +=
-        each.stream.scratch_bytes() + each.accelerate.scratch_bytes() + scratch_of(each.collide);
+    bytes += scratch_of(each.stream) + each.accelerate.scratch_bytes() + scratch_of(each.collide);
   return bytes;
 }
 
 std::vector<std::pair<std::string, std::function<void()>>> simulation::parts() {
   distribution& electrons = plasma_.front();
-  return {{"x", [&] { electrons.stream.run_before_last_axis(); }},
-          {"y", [&] { electrons.stream.run_last_axis(); }},
+  return {{"x", [&] { electrons.stream.front().run(); }},
+          {"y", [&] { electrons.stream.back().run(); }},
           {"v", [&] { electrons.accelerate.run(field_, run_.dt); }},
           {"field", [this] { solve_field(1, 0); }}};
 }

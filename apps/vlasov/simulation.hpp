@@ -57,14 +57,15 @@ class simulation {
     bkma::array<double> memory;
     std::unique_ptr<split_axes> split;
     phase_block values;
-    streaming stream;
+    plans stream;
+    box_moments sums;
     acceleration accelerate;
     plans collide;
   };
 
   std::vector<const moments*> add_species(const bkma::queue& on, const process_grid& grid);
   double owed_at(index step) const { return step == 0 ? 0 : run_.dt / 2; }
-  /// Solves for the field of the moments, and notes both in a place of the logbook.
+  /// Measures the moments, solves for their field, and notes both in a place of the logbook.
   void solve_field(index step, index place);
   sample measure(index step);
   index all_bytes_sent() const;

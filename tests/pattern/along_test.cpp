@@ -27,6 +27,33 @@ struct reversed {
   BKMA_FN double operator()(auto old, index i) const { return old[old.size() - i]; }
 };
 
+/// A recurrence whose factors are in a table.
+template <int Values>
+struct tabled_recurrence : bkma::detail::affine_algebra<double> {
+  struct row {
+    double values[Values];
+  };
+
+  BKMA_FN bkma::affine<double> summarise(double x, index i) const {
+    return {table[i].values[0], x * table[i].values[Values - 1]};
+  }
+  BKMA_FN double step(double& y, double x, index i) const {
+    return y = table[i].values[0] * y + x * table[i].values[Values - 1];
+  }
+
+  bkma::point_table<row> table;
+};
+
+template <int Values>
+auto random_table(const bkma::queue& on, generator& random, index length) {
+  using row = typename tabled_recurrence<Values>::row;
+  std::vector<row> rows(static_cast<std::size_t>(length));
+  for (row& each : rows) {
+    for (double& value : each.values) value = uniform(random, -1, 1);
+  }
+  return bkma::array<row>(on, {length}, rows);
+}
+
 struct subtract {
   static constexpr index reach = 0;
   BKMA_FN double operator()(auto old, index i) const { return old[i] - *value; }
@@ -156,6 +183,34 @@ TEST_P(along_test, sweeps_and_a_reduce_with_their_operands) {
   }
   if (!is_cramped(queue())) {
     EXPECT_GT(fused, 3);
+  }
+}
+
+TEST_P(along_test, each_sweep_reads_its_own_table) {
+  generator random(5);
+  index fused = 0;
+  for (int number = 0; number < 16; ++number) {
+    const plane_case given(queue(), random);
+    const auto narrow = random_table<1>(queue(), random, given.shape[given.one]);
+    const auto wide = random_table<2>(queue(), random, given.shape[given.other]);
+    const auto other = random_table<1>(queue(), random, given.shape[given.one]);
+    const auto first = bkma::sweep_step(tabled_recurrence<1>{{}, {narrow.data()}}, bkma::forward);
+    const auto second = bkma::sweep_step(tabled_recurrence<2>{{}, {wide.data()}}, bkma::forward);
+    const auto third = bkma::sweep_step(tabled_recurrence<1>{{}, {other.data()}}, bkma::forward);
+    fused += 1 == check(
+                      queue(), random, given,
+                      [&](const auto& lines) {
+                        return bkma::make_plan(queue(), lines, first,
+                                               bkma::along(given.other, second), third);
+                      },
+                      [&](const bkma::view<double>& f) {
+                        bkma::run(queue(), bkma::lines(f, given.one), first);
+                        bkma::run(queue(), bkma::lines(f, given.other), second);
+                        bkma::run(queue(), bkma::lines(f, given.one), third);
+                      });
+  }
+  if (!is_cramped(queue())) {
+    EXPECT_GT(fused, 2);
   }
 }
 

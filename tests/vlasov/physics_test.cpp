@@ -1,5 +1,6 @@
 // The expected rates and frequencies are roots of the kinetic dispersion relation.
 #include "fit.hpp"
+#include "quick_logarithm.hpp"
 #include "resolve.hpp"
 #include "simulation.hpp"
 
@@ -37,6 +38,15 @@ void expect_wave(const std::string& yaml, double rate, double frequency, double 
   EXPECT_NEAR(done.wave().rate, rate, share * std::abs(rate));
   EXPECT_NEAR(done.wave().frequency, frequency, share * std::max(frequency, std::abs(rate)));
   EXPECT_LT(done.drift(&sample::mass), 1e-10);
+}
+
+TEST(vlasov_test, the_quick_logarithm_is_near_the_true_one) {
+  const quick_logarithm quick;
+  for (int k = -100000; k < 100000; ++k) {
+    const double power = k * 0.0100003;
+    ASSERT_NEAR(quick(std::exp2(power)), power, 1e-11);
+  }
+  for (const double other : {0.0, -0.0, -1.5, 1e-320}) EXPECT_TRUE(std::isfinite(quick(other)));
 }
 
 TEST(vlasov_test, landau_damping) { expect_wave("preset: landau", -0.153359, 1.415662); }
@@ -154,14 +164,6 @@ TEST(vlasov_test, a_drift_turns_round_the_magnetic_field_the_way_of_its_charge) 
   const sample& last = done.state.samples().back();
   EXPECT_NEAR(last.momentum[0] / last.mass, std::cos(2), 1e-9);
   EXPECT_NEAR(last.momentum[1] / last.mass, std::sin(2), 1e-9);
-}
-
-TEST(vlasov_test, the_quick_logarithm_is_the_logarithm) {
-  const std::vector<quick_logarithm::entry> table = quick_logarithm::make_table();
-  for (int power = -3000; power < 3000; ++power) {
-    const double value = std::pow(1.2345, power);
-    ASSERT_NEAR(quick_logarithm{table.data()}(value), std::log2(value), 1e-11);
-  }
 }
 
 TEST(vlasov_test, the_process_grid_splits_the_velocities_where_it_can) {

@@ -141,8 +141,13 @@ BKMA_DETAIL_RARE const pass* plan_plane_pass(call_builder& call, const plane_tri
   const auto columns = static_cast<int>(sizes.columns);
   given.planes_in_tile = static_cast<int>(summary.slabs);
   given.pitch = columns | 1;
-  const index exchange_at =
+  index exchange_at =
       round_up(summary.slabs * rows * given.pitch * asked.element_bytes, tuned::row_bytes);
+  given.table_layout.tables_at = static_cast<int>(exchange_at);
+  given.table_layout.chunk = greater(rows, columns);
+  for (const step_needs& step : asked.steps)
+    exchange_at +=
+        round_up(table_room(given.table_layout.chunk, step.table_point_bytes), tuned::row_bytes);
   for (const bool along_rows : {false, true}) {
     plane_lines& axis = given.axes[along_rows ? 1 : 0];
     axis.length = along_rows ? columns : rows;

@@ -91,6 +91,14 @@ class chip_tables {
     if constexpr (!Always || !with_table<Work>) use(prepared);
   }
 
+  /// Goes on to the next step's place, as `with_line` does.
+  template <class Group, class Work>
+  BKMA_DETAIL_GPU void pass_over([[maybe_unused]] const Group& group,
+                                 [[maybe_unused]] const Work& work) {
+    if constexpr (with_table<Work>)
+      take<std::remove_cvref_t<decltype(*work.program.op.table.data)>>(group);
+  }
+
  private:
   template <class V, class Group>
   BKMA_DETAIL_GPU V* take(const Group& group) {

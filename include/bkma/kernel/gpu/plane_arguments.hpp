@@ -39,6 +39,8 @@ struct plane_arguments {
   bool stores = true;
   /// Down the columns, and along the rows.
   plane_lines axes[2];
+  /// Says only where the sweeps' tables lie, each with room for the longer axis.
+  tile_layout table_layout;
   /// Has a bit for each of the kernel's places, which is set if its step runs along the rows.
   std::uint64_t along_rows = 0;
   /// Each group takes every so-manieth tile.

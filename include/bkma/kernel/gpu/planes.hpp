@@ -2,7 +2,7 @@
 // its own axis there, and stores them.
 #pragma once
 
-#include <bkma/kernel/choice.hpp>
+#include <bkma/kernel/gpu/chip_tables.hpp>
 #include <bkma/kernel/gpu/piece_mapper.hpp>
 #include <bkma/kernel/gpu/plane_arguments.hpp>
 #include <bkma/kernel/gpu/sweep_rows.hpp>
@@ -22,13 +22,14 @@ struct operands_by_element : operands_in_place<Line> {
 template <class Group, class T>
 struct plane_steps {
   template <class Work>
-  BKMA_DETAIL_GPU void run(const Work& work, const plane_lines& axis) const {
+  BKMA_DETAIL_GPU void run(const Work& work, const plane_lines& axis) {
     if constexpr (is_choice<Work>) {
       work.visit([&](const auto& chosen) BKMA_DETAIL_MAY_HOLD_BARRIERS { run(chosen, axis); });
     } else if constexpr (Work::kind == pattern::map) {
       map(work, axis);
     } else if constexpr (Work::kind == pattern::sweep) {
       sweep(work, axis);
+      tables.pass_over(group, work);
     }
   }
 
@@ -86,15 +87,18 @@ struct plane_steps {
           first + place.tile_column < count && place.lane < (Work::combines ? layout.lanes : 1);
       const int line = lesser(first + place.tile_column, count - 1);
       const index number = first_plane * axis.in_plane + line;
-      auto prepared = work.program.prepare(axis.lines, number, {});
-      await_values();
-      chip_line<T> values = values_of(line, axis);
-      row_sweeper<Group, Work, Work::combines, operands> sweeper(
-          group, prepared, {{prepared, 0}}, layout, place, values, axis.length, Work::closed);
-      if (!place.active) continue;
-      auto last = sweeper.sweep(sweeper.first_state(axis.lines, number),
-                                line_writer<T, T, int>{values.rows, values.pitch, false});
-      if (place.lane == 0) work.finish(prepared, axis.lines, number, last);
+      chip_tables<true>(tables).with_line(
+          group, work.program.prepare(axis.lines, number, {}), work,
+          [&](const typename Work::line_type& prepared) BKMA_DETAIL_MAY_HOLD_BARRIERS {
+            await_values();
+            chip_line<T> values = values_of(line, axis);
+            row_sweeper<Group, Work, Work::combines, operands> sweeper(
+                group, prepared, {{prepared, 0}}, layout, place, values, axis.length, Work::closed);
+            if (!place.active) return;
+            auto last = sweeper.sweep(sweeper.first_state(axis.lines, number),
+                                      line_writer<T, T, int>{values.rows, values.pitch, false});
+            if (place.lane == 0) work.finish(prepared, axis.lines, number, last);
+          });
     }
   }
 
@@ -104,6 +108,7 @@ struct plane_steps {
   index first_plane;
   int planes;
   unsigned* broken_reach;
+  chip_tables<true> tables;
 };
 
 /// A tile may have a multiprocessor to itself. So a group takes one tile after another, and each
@@ -120,21 +125,35 @@ struct plane_kernel : plane_arguments {
 
   template <thread_group Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
+    start_loading_tables(group, std::index_sequence_for<Steps...>{});
     const index step = groups * planes_in_tile;
     BKMA_DETAIL_NO_UNROLL
     for (index first = group.id() * planes_in_tile; first < sizes.slabs; first += step) {
       start_load(group, first);
-      if (first + step < sizes.slabs) prefetch(group, first + step);
-      plane_steps<Group, T> steps{group, tile_of(group),     static_cast<int>(sizes.length) * pitch,
-                                  first, planes_from(first), broken_reach};
+      plane_steps<Group, T> steps{group,
+                                  tile_of(group),
+                                  static_cast<int>(sizes.length) * pitch,
+                                  first,
+                                  planes_from(first),
+                                  broken_reach,
+                                  {table_layout, 0}};
       run_steps(steps, std::index_sequence_for<Steps...>{});
+      if (first + step < sizes.slabs) prefetch(group, first + step);
       group.barrier();
       if (stores) store(group, first);
     }
   }
 
+  /// They stay for all of a group's tiles, whose loads would push them out of the level 1 cache.
+  template <class Group, std::size_t... K>
+  BKMA_DETAIL_GPU void start_loading_tables(const Group& group,
+                                            std::index_sequence<K...> /*places*/) const {
+    chip_tables<true> tables(table_layout, 0);
+    (tables.start_load(group, element<K>(operators), 0, axes[along_rows >> K & 1U].length), ...);
+  }
+
   template <class Runner, std::size_t... K>
-  BKMA_DETAIL_GPU void run_steps(const Runner& steps, std::index_sequence<K...> /*places*/) const {
+  BKMA_DETAIL_GPU void run_steps(Runner& steps, std::index_sequence<K...> /*places*/) const {
     (steps.run(element<K>(operators), axes[along_rows >> K & 1U]), ...);
   }
 
