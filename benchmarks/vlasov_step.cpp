@@ -63,7 +63,8 @@ void measure(const processes& all, const std::string& device, const std::string&
   std::ostringstream seconds;
   seconds << R"("step": )"
           << median_seconds(on, all, [&] { state.advance(steps_a_sample); }) / steps_a_sample;
-  double negated_sent[] = {-static_cast<double>(state.bytes_sent() / state.step())};
+  const index sent = state.bytes_sent() / state.step();
+  double negated_sent[] = {-static_cast<double>(sent)};
   all.find_least(negated_sent);
   check_against_1d1v(state, landau("1", points, method), all);
   for (const auto& [name, part] : state.parts())

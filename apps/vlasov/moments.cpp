@@ -32,7 +32,7 @@ struct box_of_velocities {
   axis vx;
   axis vy;
   moments* integrals;
-  quick_logarithm log2{};
+  quick_logarithm log2;
 };
 
 /// For a CPU, whose vectors each take neighbouring points, whichever rows those are in.
@@ -183,7 +183,7 @@ bkma::plan plan_moments(const species& kind, const phase_block& values, moments*
     return axis{part.count, whole.at(part.first), whole.spacing};
   };
   const box_of_velocities given{values.f.data(), own(kind.vx, vx_axis), own(kind.vy, vy_axis),
-                                integrals};
+                                integrals, quick_logarithm()};
   const auto positions = bkma::items(values.place.positions());
   if (!values.on.limits().gpu)
     return bkma::make_plan(values.on, positions, bkma::for_each_step(integrate_in_lanes{given}));

@@ -63,7 +63,7 @@ TEST_P(chain_test, a_solve_and_a_shift_join_a_map_between_them) {
 
 TEST_P(chain_test, a_filter_and_a_solve_share_a_pass_along_two_axes) {
   const bkma::dims shape{4 * queue().limits().units, 47, 52};
-  generator random(1);
+  generator random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::vector<double> values(static_cast<std::size_t>(shape[0] * shape[1] * shape[2]));
   for (double& value : values) value = uniform(random, -1, 1);
   bkma::array<double> found(queue(), shape, values);

@@ -122,7 +122,7 @@ index check(const bkma::queue& on, generator& random, const plane_case& given,
 }
 
 TEST_P(along_test, maps_of_each_kind) {
-  generator random(1);
+  generator random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   index fused = 0;
   for (int number = 0; number < 24; ++number) {
     const plane_case given(queue(), random);
@@ -149,7 +149,7 @@ TEST_P(along_test, maps_of_each_kind) {
 }
 
 TEST_P(along_test, sweeps_and_a_reduce_with_their_operands) {
-  generator random(2);
+  generator random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   index fused = 0;
   for (int number = 0; number < 24; ++number) {
     const plane_case given(queue(), random);
@@ -187,7 +187,7 @@ TEST_P(along_test, sweeps_and_a_reduce_with_their_operands) {
 }
 
 TEST_P(along_test, each_sweep_reads_its_own_table) {
-  generator random(5);
+  generator random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   index fused = 0;
   for (int number = 0; number < 16; ++number) {
     const plane_case given(queue(), random);
@@ -215,7 +215,7 @@ TEST_P(along_test, each_sweep_reads_its_own_table) {
 }
 
 TEST_P(along_test, the_trips_of_one_composite_step_stay_apart) {
-  generator random(4);
+  generator random(4);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   for (int number = 0; number < 6; ++number) {
     const plane_case given(queue(), random);
     const auto second = bkma::map_step(difference{}, bkma::nearest);
@@ -234,7 +234,7 @@ TEST_P(along_test, the_trips_of_one_composite_step_stay_apart) {
 
 TEST_P(along_test, small_planes_share_a_tile_and_a_plan_takes_other_arrays) {
   const bkma::dims shape{queue().limits().gpu ? 300 : 256 * queue().limits().units, 5, 9};
-  generator random(3);
+  generator random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::vector<double> values(static_cast<std::size_t>(shape[0] * 45));
   for (double& value : values) value = uniform(random, -1, 1);
   bkma::array<double> planned(queue(), shape);

@@ -10,7 +10,7 @@ using namespace shared_operators;  // NOLINT(google-build-using-namespace)
 using bkma::index;
 
 TEST_P(ghost_cells_test, a_map_reads_the_ghost_cells_and_keeps_them) {
-  generator random(1);
+  generator random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   for (int number = 0; number < 12; ++number) {
     const auto axis = static_cast<int>(between(random, 0, 2));
     const index ghosts = between(random, 2, 4);

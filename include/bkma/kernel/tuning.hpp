@@ -303,6 +303,8 @@ BKMA_DETAIL_INLINE constexpr int held_points(index element_bytes) {
 inline constexpr int most_threads = 512;
 inline constexpr index registers = 128;
 inline constexpr index least_threads = 128;
+/// Fewer threads for each line of a sweep do not repay summarising their pieces first.
+inline constexpr index least_lanes = 5;
 /// So many threads copy a row side by side, and each takes so many of its elements at a time.
 inline constexpr int copiers = 16;
 inline constexpr int copied_share = 4;

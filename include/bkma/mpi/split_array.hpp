@@ -134,11 +134,12 @@ struct split_lines {
   template <class Toolchain, class... Steps>
   plan plan_steps(const queue& on, const Steps&... steps) const {
     const grid_state& grid = array.grid().detail_state();
-    std::optional<split_call<Toolchain, T>> call;
+    std::unique_ptr<split_call<Toolchain, T>> call;
     together(grid.all->get(), [&] {
       if (array.options().batch_bytes < 0)
         refuse("batch_bytes is negative: ", array.options().batch_bytes);
-      call.emplace(on, array.local(), array.local(), axis, array.detail_blocks(axis));
+      call = std::make_unique<split_call<Toolchain, T>>(on, array.local(), array.local(), axis,
+                                                        array.detail_blocks(axis));
       call->bind(place_in_whole(), steps...);
     });
     split_terms terms = call->terms(array.options().batch_bytes);
@@ -158,7 +159,7 @@ struct split_lines {
                                                             is_direct(on, array.options().way));
                           });
     });
-    return *made;
+    return *made;  // NOLINT(bugprone-unchecked-optional-access): a failure has thrown
   }
 
   /// As `line_numbering::block` has it. Empty if no other axis is split.

@@ -103,7 +103,10 @@ BKMA_DETAIL_RARE std::optional<index> seat_threads(plane_lines& axis, const requ
 
   const index narrowest = chosen(asked.limits.narrowest_subgroup, asked.limits.subgroup_size);
   const index columns = lesser(lines, sizes.threads);
-  const index lanes = lesser(sizes.threads / columns, divide_up(axis.length, tuned::block_points));
+  const index spare = lesser(sizes.threads / columns, divide_up(axis.length, tuned::block_points));
+  const bool needs_summaries =
+      asked.has_step_that(&step_needs::closed) || asked.has_step_that(&step_needs::reduces);
+  const index lanes = needs_summaries || spare >= tuning::planes::least_lanes ? spare : 1;
   tile_layout& tile = axis.sweeps;
   tile.columns = static_cast<int>(columns);
   tile.lanes = static_cast<int>(lanes);

@@ -120,7 +120,7 @@ struct batch_stage {
 /// Takes a batch's work in order, and starts a new stage wherever one must wait for a message.
 class batch_program {
  public:
-  batch_program(const queue& on, batch_buffers& buffers) : on_(on), buffers_(buffers) {}
+  batch_program(queue on, batch_buffers& buffers) : on_(std::move(on)), buffers_(buffers) {}
 
   template <class V>
   view<V> buffer(const dims& shape, batch_buffer::kind use = batch_buffer::kind::each_slot) {

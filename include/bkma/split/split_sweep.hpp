@@ -32,15 +32,18 @@ class split_sweep {
       if (Work::reduces) perform<state>(line_task::finish, perform<state>(line_task::start));
       return;
     }
-    std::optional<view<state>> leaving;
-    if (turn_ < holders_.size()) leaving = pass_state_on();
-    if (!Work::finishes_lines) return;
     // Every rank of a line has its results.
-    if (!is_last()) leaving = receive<state>(holders_.back());
-    for (int other = 0; is_last() && other < batch_.blocks.ranks(); ++other) {
-      if (other != batch_.blocks.rank) program_.send(other, *leaving);
+    if (is_last()) {
+      const view<state> leaving = pass_state_on();
+      if (!Work::finishes_lines) return;
+      for (int other = 0; other < batch_.blocks.ranks(); ++other) {
+        if (other != batch_.blocks.rank) program_.send(other, leaving);
+      }
+      perform<state>(line_task::finish, leaving);
+    } else {
+      if (turn_ < holders_.size()) pass_state_on();
+      if (Work::finishes_lines) perform<state>(line_task::finish, receive<state>(holders_.back()));
     }
-    perform<state>(line_task::finish, *leaving);
   }
 
  private:
@@ -67,7 +70,7 @@ class split_sweep {
   view<state> entering_states() {
     if constexpr (Work::closed) {
       const view<summary> so_far =
-          is_first() ? *own_
+          is_first() ? own_
                      : perform<summary>(line_task::append, receive<summary>(holders_[turn_ - 1]));
       if (is_last()) {
         const view<state> closed = perform<state>(line_task::close, so_far);
@@ -99,7 +102,7 @@ class split_sweep {
     const index count = batch_.line_count();
     const view<Given> given =
         task == line_task::finish ? view<Given>(nullptr, {0}) : for_each_line<Given>();
-    const view<const summary> own = own_.value_or(view<summary>(nullptr, {0}));
+    const view<const summary> own = own_;
     const view<const T> values = batch_.values;
     program_.run<Toolchain>(items(divide_up(count, tasks::lines_in_item)),
                             minor_step(tasks{placed_,
@@ -154,7 +157,7 @@ class split_sweep {
   std::vector<int> holders_;
   /// This rank's place among them. It is past the last if the rank has no points.
   std::size_t turn_;
-  std::optional<view<summary>> own_;
+  view<summary> own_{nullptr, {0}};
 };
 
 template <class Toolchain, class T, class Program, class Results, bool Backward, bool Reduces>
