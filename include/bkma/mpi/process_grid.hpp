@@ -1,10 +1,14 @@
 // Ranks that are laid out along the axes of an array. See docs/mpi.md.
 #pragma once
 
+#include <bkma/core/arithmetic.hpp>
+#include <bkma/core/dims.hpp>
 #include <bkma/mpi/communicator.hpp>
 
 #include <exception>
-#include <vector>
+#include <memory>
+#include <string>
+#include <utility>
 
 namespace bkma::detail {
 

@@ -124,7 +124,10 @@ BKMA_DETAIL_RARE const pass* plan_plane_pass(call_builder& call, const plane_tri
   const device_limits& limits = call.on().limits();
   const geometry& sizes = run.sizes;
   trip all = run.first();
-  plane_arguments given{{nullptr, run.input}, {nullptr, run.output}, sizes};
+  plane_arguments given;
+  given.input = {nullptr, run.input};
+  given.output = {nullptr, run.output};
+  given.sizes = sizes;
   // A place's other candidates may work in FP64.
   if (!limits.fp64 || run.input.column != 1 || limits.threads_per_group < tuning::planes::copiers ||
       all.kernels->input_type != kernel.input_type || !place_steps(run, kernel, all, given))

@@ -5,6 +5,7 @@
 // they have advanced it by that summary.
 #pragma once
 
+#include <bkma/pattern/sweep_step.hpp>
 #include <bkma/split/batch_setting.hpp>
 #include <bkma/split/sweep_part.hpp>
 
