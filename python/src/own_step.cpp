@@ -98,8 +98,8 @@ std::span<std::byte> own_step::bind(detail::trip_binder& binder, const detail::k
       continue;
     }
     const detail::footprint array = footprint_of(operand, *operand.array, binder.call());
-    const detail::operand_layout layout = binder.bind_array(array, operand.kind);
-    const any_array_operand bound{array.data, layout.lines, layout.stride, layout.length};
+    const detail::operand_layout placed = binder.bind_array(array, operand.kind);
+    const any_array_operand bound{array.data, placed.lines, placed.stride, placed.length};
     std::memcpy(work + at, &bound, sizeof bound);
     addresses.push_back({at, 0});
     if (operand.outside)
@@ -108,7 +108,7 @@ std::span<std::byte> own_step::bind(detail::trip_binder& binder, const detail::k
     const int number = point_operands++;
     if (needs.kind == detail::pattern::sweep && operand.kind == detail::role::point_value &&
         !operand.outside && number < detail::most_staged_operands)
-      needs.operands[number].lies_at(array.element_bytes, layout.lines, layout.stride);
+      needs.operands[number].lies_at(array.element_bytes, placed.lines, placed.stride);
   }
 
   detail::bound_step& step = binder.end_step(needs);

@@ -28,9 +28,9 @@ class lagrange_shift_test : public on_library_device {
         const bool per_point = between(given.random, 0, 1) == 0;
         check_lagrange<T>(queue(), given, degree, per_point,
                           [&](auto shifts, auto outside, double most) {
-                            bkma::boundary<double> wide = outside.mode;
-                            wide.value = outside.value;
-                            return bkma::shift{shifts, lagrange, degree, wide, most};
+                            bkma::boundary<double> in_fp64 = outside.mode;
+                            in_fp64.value = outside.value;
+                            return bkma::shift{shifts, lagrange, degree, in_fp64, most};
                           });
       });
     }
