@@ -1,5 +1,4 @@
-"""bkma-vlasov as its users run it. BKMA_VLASOV names the program, if it is not in build/bin, and
-BKMA_MPIEXEC its launcher, if that is not Open MPI's."""
+"""bkma-vlasov as its users run it: what it reads, what it writes, and what it refuses."""
 
 import errno
 import json
@@ -11,83 +10,25 @@ import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
 from xml.etree import ElementTree
 
 import h5py
 import numpy as np
 import pytest
 import xarray
-
-HERE = Path(__file__).parent
-PROGRAM = os.environ.get("BKMA_VLASOV", HERE.parents[1] / "build/bin/bkma-vlasov")
-OPEN_MPI = ["mpirun", "--oversubscribe", *(["--allow-run-as-root"] if os.geteuid() == 0 else [])]
-LAUNCHER = os.environ.get("BKMA_MPIEXEC", "").split() or OPEN_MPI
-# No size divides by 2, 3 or 4 ranks, and the wave is far from linear.
-SMALL = {
-    1: ["two-stream", "--grid", "23,65", "--amplitude", "0.05"],
-    2: ["landau", "--dims", "2", "--grid", "7,5,19,17", "--amplitude", "0.05"],
-}
-
-
-ALL_PHYSICS = """
-dims: 2
-grid: [7, 5, 19, 17]
-amplitude: 0.3
-dt: 0.2
-magnetic_field: 0.7
-collision_rate: 0.3
-species:
-  - {name: Ions, mass: 4, charge: 1, grid: [13, 16], amplitude: 0.1, collision_rate: 2}
-external_field:
-  - {amplitude: [6, 1], mode: [1, -2], frequency: 1.3, ramp: 2}
-"""
-
-
-def command(arguments, ranks=None):
-    launcher = [*LAUNCHER, "-n", ranks] if ranks else []
-    return [str(word) for word in [*launcher, PROGRAM, *arguments]]
-
-
-def run(*arguments, ranks=None, **how):
-    return subprocess.run(
-        command(arguments, ranks), capture_output=True, text=True, timeout=120, **how
-    )
-
-
-def facts(*arguments, ranks=None):
-    done = run(*arguments, "--json", ranks=ranks)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
-def refusal(*arguments, **how):
-    done = run(*arguments, **how)
-    assert done.returncode == 1 and not done.stdout, done
-    return done.stderr
-
-
-def arrays(path):
-    with h5py.File(path) as file:
-        return {name: file[name][...] for name in file}
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def scale_of(variables, name):
-    """By symmetry some variables hold only rounding, and are measured against their kind."""
-    kinds = {"mode_real": "mode_imag", "E._modes_.*": "mode_imag", "momentum_.|min_f": "mass"}
-    kind = next((kind for names, kind in kinds.items() if re.fullmatch(names, name)), name)
-    return max(np.abs(variables[kind]).max(), np.abs(variables[name]).max())
-
-
-def assert_same(one, other, share=0):
-    one, other = arrays(one), arrays(other)
-    assert one.keys() == other.keys()
-    for name in one:
-        assert np.abs(one[name] - other[name]).max() <= share * scale_of(one, name), name
+from program import (
+    ALL_PHYSICS,
+    HERE,
+    SMALL,
+    arrays,
+    assert_same,
+    command,
+    contents,
+    facts,
+    refusal,
+    run,
+    scale_of,
+)
 
 
 @pytest.mark.parametrize("dims", [1, 2])
@@ -141,37 +82,6 @@ def test_a_restart_goes_on_to_the_same_bits(tmp_path, dims):
         assert_same(tmp_path / "whole" / name, tmp_path / "parts" / name)
 
 
-@pytest.mark.parametrize("method", ["spline", "lagrange"])
-@pytest.mark.parametrize("dims", [1, 2])
-def test_ranks_agree_and_take_over_from_each_other(tmp_path, dims, method):
-    case = [*SMALL[dims], "--interpolation", method]
-    facts(*case, "--steps", 30, "--output", tmp_path / "alone")
-    for ranks in range(1, 7):
-        assert (
-            facts(*case, "--steps", 30, "--output", tmp_path / f"{ranks}", ranks=ranks)["ranks"]
-            == ranks
-        )
-    facts(*case, "--steps", 11, "--output", tmp_path / "both", ranks=3)
-    facts("--restart", tmp_path / "both", "--steps", 30, ranks=2)
-    for folder in (*"123456", "both"):
-        for name in ("checkpoint.h5", "snapshot_0000030.h5"):
-            assert_same(tmp_path / "alone" / name, tmp_path / folder / name, 1e-12)
-
-
-@pytest.mark.parametrize("method", ["spline", "lagrange"])
-def test_ranks_agree_on_any_process_grid_with_all_the_physics(tmp_path, method):
-    (tmp_path / "case.yaml").write_text(ALL_PHYSICS)
-    case = [tmp_path / "case.yaml", "--interpolation", method, "--output"]
-    facts(*case, tmp_path / "alone", "--steps", 12)
-    for grid in ([2, 1, 1, 3], [1, 3, 2, 1], [2, 2, 1, 1], [1, 1, 5, 1]):
-        folder, ranks = tmp_path / str(grid), np.prod(grid)
-        flag = ["--process-grid", ",".join(map(str, grid))]
-        assert facts(*flag, *case, folder, "--steps", 7, ranks=ranks)["process_grid"] == grid
-        facts("--restart", folder, "--steps", 12, *flag, ranks=ranks)
-        for name in ("checkpoint.h5", "snapshot_0000012.h5"):
-            assert_same(tmp_path / "alone" / name, folder / name, 1e-12)
-
-
 def test_all_the_physics_restarts_to_the_same_bits_and_has_its_variables(tmp_path):
     (tmp_path / "case.yaml").write_text(ALL_PHYSICS)
     found = facts(tmp_path / "case.yaml", "--steps", 8, "--output", tmp_path / "whole")
@@ -184,28 +94,6 @@ def test_all_the_physics_restarts_to_the_same_bits_and_has_its_variables(tmp_pat
     assert last.f_ions.dims == ("time", "x", "y", "vx_ions", "vy_ions")
     series = xarray.open_dataset(tmp_path / "whole/series.h5")
     np.testing.assert_allclose(series.mass_electrons + series.mass_ions, series.mass)
-
-
-def test_a_rank_may_hold_nothing(tmp_path):
-    for ranks in (1, 5):
-        case = ["landau", "--grid", 4, "--v-max", 3, "--amplitude", 0.1, "--steps", 5]
-        facts(*case, "--output", tmp_path / f"{ranks}", ranks=ranks)
-    assert_same(tmp_path / "1/checkpoint.h5", tmp_path / "5/checkpoint.h5", 1e-12)
-
-
-def test_ranks_send_only_halos_and_densities():
-    case = ["landau", "--grid", "16,96", "--interpolation", "lagrange", "--steps", 100]
-    assert facts(*case)["bytes_sent_per_step"] == 0
-    halos = 2 * 3 * 16 * 8
-    sent = facts(*case, "--process-grid", "1,3", ranks=3)["bytes_sent_per_step"]
-    assert halos < sent < halos + 2 * 16 * 8 + 200
-
-
-@pytest.mark.parametrize("grid", ["2,2", "3", "1,1,3,1", "0,3", "-1,-3", "1,99"])
-def test_a_process_grid_that_does_not_fit_is_one_error(tmp_path, grid):
-    said = refusal(*SMALL[1], f"--process-grid={grid}", "--output", tmp_path / "out", ranks=3)
-    assert said.count("does not fit") == 1 and "on rank" not in said
-    assert not (tmp_path / "out").exists()
 
 
 def test_an_initial_file_gives_the_run_that_wrote_it(tmp_path):
@@ -248,27 +136,6 @@ def test_a_bad_initial_file_is_an_error_on_all_ranks(tmp_path, variables, words)
     said = refusal(*case, "--output", tmp_path / "out", ranks=3)
     assert said.count(words) == 1 and "on rank" not in said
     assert not (tmp_path / "out").exists()
-
-
-def test_a_dead_rank_ends_the_others_and_leaves_a_checkpoint(tmp_path):
-    case = [*SMALL[1], "--checkpoint-every", 1, "--steps", 10**6, "--output", tmp_path]
-    going = subprocess.Popen(command(case, 3), stderr=subprocess.PIPE, stdout=subprocess.PIPE)
-    assert any(b"step" in line for line in going.stderr)
-    own = ["pgrep", "-f", f"^{PROGRAM} .*{tmp_path}"]
-    os.kill(int(subprocess.check_output(own).split()[-1]), signal.SIGKILL)
-    going.communicate(timeout=60)
-    assert going.returncode != 0 and subprocess.run(own).returncode == 1
-    steps = len(arrays(tmp_path / "checkpoint.h5")["time"]) + 3
-    facts("--restart", tmp_path, "--steps", steps)
-    facts(*SMALL[1], "--steps", steps, "--output", tmp_path / "whole")
-    assert_same(tmp_path / "checkpoint.h5", tmp_path / "whole/checkpoint.h5", 1e-10)
-
-
-def test_an_error_on_one_rank_ends_them_all(tmp_path):
-    (tmp_path / "file").touch()
-    said = refusal("landau", "--output", tmp_path / "file/below", ranks=3)
-    assert "error on rank 0: cannot write to the folder" in said
-    assert refusal("landau", "--k", "0", ranks=3).count("k is '0'") == 1
 
 
 def test_a_kill_at_any_moment_leaves_a_checkpoint_to_go_on_from(tmp_path):
@@ -366,18 +233,6 @@ def test_an_input_is_never_overwritten(tmp_path):
     assert contents(folder) == before
     assert facts(case, "--steps", 4, "--output", folder, "--restart")["steps"] == 4
     assert case.read_bytes() == before["resolved.yaml"]
-
-
-@pytest.mark.parametrize(
-    "launcher", [{"SLURM_STEP_NUM_TASKS": "4"}, {"PMI_SIZE": "2"}, {"PMI_RANK": "1"}]
-)
-def test_processes_that_mpi_does_not_join_are_an_error(tmp_path, launcher):
-    case = [*SMALL[1], "--steps", 1, "--output", tmp_path]
-    said = refusal(*case, env=os.environ | launcher)
-    assert "each would do the whole job" in said
-    assert not contents(tmp_path)
-    name, value = re.search(r"`env (\w+)=(\w+)`", said).groups()
-    assert run(*case, env=os.environ | launcher | {name: value}).returncode == 0
 
 
 def test_damage_to_a_checkpoint_is_refused_or_does_no_harm(tmp_path):
