@@ -305,9 +305,8 @@ inline constexpr index registers = 128;
 inline constexpr index least_threads = 128;
 /// Fewer threads for each line of a sweep do not repay summarising their pieces first.
 inline constexpr index least_lanes = 5;
-/// So many threads copy a row side by side, and each takes so many of its elements at a time.
-inline constexpr int copiers = 16;
-inline constexpr int copied_share = 4;
+/// Shorter rows would use little of each access to memory, unless they follow each other.
+inline constexpr index least_columns = 8;
 /// Small planes share a tile of this size.
 inline constexpr index tile_bytes = 32 * kib;
 /// A smaller tile, or a smaller block on a CPU, costs more to set up than a second pass does.
@@ -325,7 +324,7 @@ inline constexpr index least_blocks_per_thread = 4;
 namespace split {
 
 /// For each thread, a batch of split lines stays in the cache through all its steps.
-inline constexpr index cpu_batch_bytes = 256 * kib;
+inline constexpr index cpu_batch_bytes = 128 * kib;
 /// A GPU waits for the host at each message, which a smaller batch would not repay.
 inline constexpr index least_gpu_batch_bytes = 4 * kib * kib;
 inline constexpr index most_gpu_batch_bytes = 256 * kib * kib;

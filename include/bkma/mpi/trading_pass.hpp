@@ -27,15 +27,15 @@ class batch_trader {
     const index count = programs_.batches.count();
     // Earlier work may still read the buffers that messages are about to fill.
     on_.synchronize();
-    for (index oldest = 0, started = 0; oldest < count;) {
-      if (oldest < started && is_done(oldest)) {
-        ++oldest;
+    for (index started = 0; oldest_ < count;) {
+      if (oldest_ < started && is_done(oldest_)) {
+        ++oldest_;
         continue;
       }
       // A few batches always run ahead, so that their messages travel while others are computed.
       // More start only when all must wait, as they push each other out of the cache.
-      const bool has_slot = started < lesser(count, oldest + programs_.buffers.slots());
-      index next = has_slot && started - oldest < tuning::split::least_slots ? started : oldest;
+      const bool has_slot = started < lesser(count, oldest_ + programs_.buffers.slots());
+      index next = has_slot && started - oldest_ < tuning::split::least_slots ? started : oldest_;
       while (next < started && !advance(next)) ++next;
       if (next < started) continue;
       if (has_slot) {
@@ -109,7 +109,9 @@ class batch_trader {
   bool advance(index number) {
     const std::vector<batch_stage>& stages = programs_.stages_of(number);
     batch_in_flight& batch = slot_of(number);
-    if (batch.next_stage == stages.size() || !are_complete(batch.receives[batch.next_stage]))
+    if (batch.next_stage == stages.size() ||
+        (stages[batch.next_stage].borrows && !has_run(number - tuning::split::least_slots)) ||
+        !are_complete(batch.receives[batch.next_stage]))
       return false;
     const batch_stage& stage = stages[batch.next_stage++];
     const batch_place place = programs_.place_of(number);
@@ -141,16 +143,20 @@ class batch_trader {
     }
   }
 
-  bool is_done(index number) {
-    batch_in_flight& batch = slot_of(number);
-    return batch.next_stage == programs_.stages_of(number).size() && are_complete(batch.sends);
+  /// For a batch that has started. Its last messages may still be on their way.
+  bool has_run(index number) {
+    return number < oldest_ || slot_of(number).next_stage == programs_.stages_of(number).size();
   }
+
+  bool is_done(index number) { return has_run(number) && are_complete(slot_of(number).sends); }
 
   const split_programs& programs_;
   device& on_;
   MPI_Comm line_ranks_;
   std::vector<std::vector<std::byte>>& on_host_;
   std::vector<batch_in_flight> slots_;
+  /// The first batch that is not done.
+  index oldest_ = 0;
   index bytes_sent_ = 0;
   std::exception_ptr failure_;
 };

@@ -41,11 +41,10 @@ class plane_pass : public launching_pass {
   plane_arguments given_;
 };
 
-/// Short rows would leave most of their copiers idle.
 inline bool planes_fit(const device_limits& limits, const paired_axes& pair) {
   const footprint& array = pair.array;
   const index columns = array.shape[pair.other];
-  const bool has_rows = array.strides[pair.other] == 1 && 2 * columns >= tuning::planes::copiers;
+  const bool has_rows = array.strides[pair.other] == 1 && columns >= tuning::planes::least_columns;
   return has_rows && capped_product(array.shape[pair.one], (columns | 1) * array.element_bytes) <=
                          limits.on_chip_bytes_per_group;
 }
@@ -82,8 +81,11 @@ BKMA_DETAIL_RARE bool place_steps(const plane_trips& run, const plane_entry& ker
     }
   }
   if (!find_places(all, kernel.places)) return false;
-  for (std::size_t step = 0; step < all.steps.size(); ++step)
-    given.along_rows |= std::uint64_t{along_rows[step] ? 1U : 0U} << all.places[step].place;
+  for (std::size_t step = 0; step < all.steps.size(); ++step) {
+    const std::uint64_t bit = std::uint64_t{1} << all.places[step].place;
+    given.filled |= bit;
+    if (along_rows[step]) given.along_rows |= bit;
+  }
   return true;
 }
 
@@ -129,8 +131,8 @@ BKMA_DETAIL_RARE const pass* plan_plane_pass(call_builder& call, const plane_tri
   given.output = {nullptr, run.output};
   given.sizes = sizes;
   // A place's other candidates may work in FP64.
-  if (!limits.fp64 || run.input.column != 1 || limits.threads_per_group < tuning::planes::copiers ||
-      all.kernels->input_type != kernel.input_type || !place_steps(run, kernel, all, given))
+  if (!limits.fp64 || run.input.column != 1 || all.kernels->input_type != kernel.input_type ||
+      !place_steps(run, kernel, all, given))
     return nullptr;
   const request asked = request_for(all, limits, {});
   plan_summary summary = summary_of(run);
@@ -147,6 +149,9 @@ BKMA_DETAIL_RARE const pass* plan_plane_pass(call_builder& call, const plane_tri
   const auto columns = static_cast<int>(sizes.columns);
   given.planes_in_tile = static_cast<int>(summary.slabs);
   given.pitch = columns | 1;
+  given.copied_columns = static_cast<int>(divide_up(columns, divide_up(columns, summary.threads)));
+  given.by_copied_columns = small_divisor(given.copied_columns);
+  given.copied_rows = static_cast<int>(summary.threads) / given.copied_columns;
   index exchange_at =
       round_up(summary.slabs * rows * given.pitch * asked.element_bytes, tuned::row_bytes);
   given.table_layout.tables_at = static_cast<int>(exchange_at);
@@ -160,6 +165,7 @@ BKMA_DETAIL_RARE const pass* plan_plane_pass(call_builder& call, const plane_tri
     axis.in_plane = along_rows ? rows : columns;
     axis.point_pitch = along_rows ? 1 : given.pitch;
     axis.line_pitch = along_rows ? given.pitch : 1;
+    axis.plane_pitch = rows * given.pitch;
     const std::optional<index> exchanged = seat_threads(axis, asked, summary, exchange_at);
     if (!exchanged) return nullptr;
     summary.on_chip_bytes = greater(summary.on_chip_bytes, exchange_at + *exchanged);

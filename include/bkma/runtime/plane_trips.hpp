@@ -57,7 +57,8 @@ inline bool suits_planes(const requested_trip& asked, const paired_axes& pair) {
 template <class Use>
 void for_each_plane_run(const call_builder& call, std::size_t first, const untyped_lines& lines,
                         const paired_axes& pair, const Use& use) {
-  plane_trips run{.row_axis = pair.other};
+  plane_trips run{};
+  run.row_axis = pair.other;
   const auto finish_run = [&] {
     bool turns = false;
     for (const requested_trip* each : run.trips)

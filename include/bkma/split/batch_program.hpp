@@ -5,6 +5,7 @@
 #include <bkma/pattern/plan.hpp>
 #include <bkma/split/block_copy.hpp>
 
+#include <algorithm>
 #include <deque>
 
 namespace bkma::detail {
@@ -21,17 +22,18 @@ struct batch_buffer {
   enum class kind : std::uint8_t {
     each_slot,
     each_batch,
+    /// A few batches have one at a time, from the stage that first uses it until they are done.
+    lent,
     /// All batches take turns, so nothing in it outlasts a stage.
     shared
   };
 
-  index displacement(const batch_place& place) const {
-    return pitch * (use == kind::each_slot ? place.slot : (use == kind::shared ? 0 : place.number));
-  }
+  index displacement(const batch_place& place) const { return place.number % copies * pitch; }
   std::byte* data() const { return static_cast<std::byte*>(memory.get()); }
 
   std::size_t number;
   kind use;
+  index copies;
   index pitch;
   index bytes;
   std::shared_ptr<void> memory;
@@ -49,9 +51,9 @@ class batch_buffers {
     using enum batch_buffer::kind;
     if (next_ == all_.size()) {
       const index pitch = use == each_batch ? bytes : round_up(bytes, allocation_alignment);
-      const index total =
-          capped_product(pitch, use == each_slot ? slots_ : (use == shared ? 1 : batches_));
-      all_.push_back({next_, use, pitch, total, on_.allocate(total)});
+      const index copies = copies_of(use);
+      const index total = capped_product(pitch, copies);
+      all_.push_back({next_, use, copies, pitch, total, on_.allocate(total)});
     }
     return all_[next_++];
   }
@@ -69,6 +71,12 @@ class batch_buffers {
   }
 
  private:
+  index copies_of(batch_buffer::kind use) const {
+    using enum batch_buffer::kind;
+    if (use == lent) return lesser(slots_, tuning::split::least_slots);
+    return use == each_slot ? slots_ : (use == shared ? 1 : batches_);
+  }
+
   device& on_;
   index slots_;
   index batches_;
@@ -97,6 +105,12 @@ class batch_call {
 
   index scratch_bytes() const { return call_->summary.scratch_bytes; }
 
+  bool borrows() const {
+    return std::ranges::any_of(homes_, [](const batch_buffer* home) {
+      return home != nullptr && home->use == batch_buffer::kind::lent;
+    });
+  }
+
  private:
   static constexpr std::size_t most_arguments = 8;
 
@@ -115,6 +129,8 @@ struct batch_stage {
   std::vector<batch_message> receives;
   std::vector<batch_call> calls;
   std::vector<batch_message> sends;
+  /// One of its calls uses a lent buffer.
+  bool borrows = false;
 };
 
 /// Takes a batch's work in order, and starts a new stage wherever one must wait for a message.
@@ -167,7 +183,8 @@ class batch_program {
   void add(std::shared_ptr<planned_call> call) {
     call->start(device_of(on_));
     if (stages_.empty() || !stages_.back().sends.empty()) stages_.emplace_back();
-    stages_.back().calls.emplace_back(std::move(call), buffers_);
+    batch_stage& stage = stages_.back();
+    stage.borrows |= stage.calls.emplace_back(std::move(call), buffers_).borrows();
   }
 
   queue on_;

@@ -26,6 +26,14 @@ struct batch_setting {
     return {lines.data() + first * lines.strides()[axis], shape_with(count), strides};
   }
 
+  bool hands_over() const { return padded.data() != nullptr; }
+
+  /// The block's place in `padded`, or else in the array.
+  view<T> between_steps() const {
+    if (!hands_over()) return values;
+    return points_of(padded, (padded.shape()[axis] - own_count()) / 2, own_count());
+  }
+
   template <class Work>
   placed_work<Work> place(const Work& work) const {
     return {work, whole_lines, first_line.data()};
@@ -43,6 +51,13 @@ struct batch_setting {
   index reach;
   /// There are batches enough for the ranks to sweep in turn, each on another batch.
   bool relays;
+  /// Null unless a sweep hands its results to a map in this buffer, which has room for the halos.
+  view<T> padded;
 };
+
+/// Whether a map gathers all of a block between its halos, and not just the block's two edges.
+inline bool is_copied_whole(index points, index reach) {
+  return reach > 0 && points <= tuning::split::reaches_in_copied_block * reach;
+}
 
 }  // namespace bkma::detail

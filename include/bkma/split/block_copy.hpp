@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bkma/core/line_table.hpp>
+#include <bkma/kernel/cpu/copy.hpp>
 #include <bkma/kernel/tuning.hpp>
 
 namespace bkma::detail {
@@ -59,14 +60,19 @@ class block_copy {
     T* to = &to_[item][row] + column * to_step_;
     const index from_pitch = from_.stride();
     const index to_pitch = to_.stride();
-    const auto copy = [&](index from_step, index to_step) BKMA_DETAIL_MAY_HOLD_BARRIERS {
-      team.loop(lesser(item_rows_, rows_ - row), lesser(item_columns_, columns_ - column),
-                [=](index j, index k) {
-                  to[j * to_pitch + k * to_step] = from[j * from_pitch + k * from_step];
-                });
-    };
-    // With constant steps, a CPU's vectors need no gathers.
-    from_step_ == 1 && to_step_ == 1 ? copy(1, 1) : copy(from_step_, to_step_);
+    const index rows = lesser(item_rows_, rows_ - row);
+    const index columns = lesser(item_columns_, columns_ - column);
+    // A CPU's loop would spend most of a short row on getting its vectors ready.
+    if constexpr (requires { team.detail_simd(); }) {
+#ifndef BKMA_DETAIL_DEVICE_PASS
+      cpu::copy_block<T>(team.detail_simd(), {to, to_pitch, to_step_},
+                         {from, from_pitch, from_step_}, rows, columns);
+#endif
+    } else {
+      team.loop(rows, columns, [=, from_step = from_step_, to_step = to_step_](index j, index k) {
+        to[j * to_pitch + k * to_step] = from[j * from_pitch + k * from_step];
+      });
+    }
   }
 
   void for_each_address(auto& visit) const { visit(from_, to_); }

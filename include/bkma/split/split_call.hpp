@@ -262,6 +262,16 @@ class split_call {
     return points == 0 ? largest_index : bytes / (points * index{sizeof(T)});
   }
 
+  /// A sweep before a map can write between the map's halos, which saves copying the block there.
+  /// Only the last two steps do so, since few batches can have that buffer at once.
+  bool hands_over(std::size_t step, const split_terms& agreed) const {
+    if (step + 2 != steps_.size() || blocks_.own().count == 0) return false;
+    const step_needs& needs = steps_[step].bound->needs;
+    return needs.kind != pattern::map && !needs.reduces &&
+           steps_[step + 1].bound->needs.kind == pattern::map &&
+           is_copied_whole(blocks_.own().count, agreed.reaches[step + 1]);
+  }
+
   const split_programs& make_programs(const split_terms& agreed) {
     namespace tuned = tuning::split;
     const dims strides = order_.of(held_.strides());
@@ -279,7 +289,13 @@ class split_call {
     const bool relays = batches.count() >= tuned::least_relayed_batches_per_rank * blocks_.ranks();
     const auto write = [&](batch_program& program, const dims& shape) {
       programs.buffers.go_back_to(1);
+      view<T> padded(nullptr, {0});
       for (std::size_t k = 0; k < steps_.size(); ++k) {
+        if (hands_over(k, agreed)) {
+          dims with_halos = shape;
+          with_halos[order_.place] += 2 * agreed.reaches[k + 1];
+          padded = program.buffer<T>(with_halos, batch_buffer::kind::lent);
+        }
         steps_[k].add({program,
                        blocks_,
                        {held_.data(), shape, strides},
@@ -287,7 +303,8 @@ class split_call {
                        first_line,
                        *steps_[k].lines,
                        agreed.reaches[k],
-                       relays},
+                       relays,
+                       padded},
                       steps_[k].bound->bytes);
       }
     };

@@ -25,7 +25,9 @@ class halo_trade {
           {{first, count},
            batch.program.template buffer<T>(batch.shape_with(count + 2 * reach), use)});
     };
-    if (copies_block) {
+    if (batch.hands_over()) {
+      parts_.push_back({own_, batch.padded});
+    } else if (copies_block) {
       add_part(own_.first, own_.count, batch_buffer::kind::shared);
     } else if (reach > 0) {
       add_part(own_.first, reach, batch_buffer::kind::each_slot);
@@ -59,13 +61,8 @@ class halo_trade {
 
   /// Fills in what the rank has itself. This must come before any point is written.
   void copy_own_values() const {
-    for (const padded_part& part : parts_) {
-      const index start = part.points.first - batch_.reach;
-      const index first = greater(start, own_.first);
-      const index count =
-          lesser(start + part.old.shape()[batch_.axis], own_.first + own_.count) - first;
-      copy(batch_.points_of(batch_.values, first - own_.first, count),
-           batch_.points_of(part.old, first - start, count));
+    if (!batch_.hands_over()) {
+      for (const padded_part& part : parts_) copy_block_into(part);
     }
     for (const halo_run& run : runs_) {
       if (run.owner == batch_.blocks.rank) copy(source_of(run), target_of(run));
@@ -78,12 +75,21 @@ class halo_trade {
   }
 
  private:
+  void copy_block_into(const padded_part& part) const {
+    const index start = part.points.first - batch_.reach;
+    const index first = greater(start, own_.first);
+    const index count =
+        lesser(start + part.old.shape()[batch_.axis], own_.first + own_.count) - first;
+    copy(batch_.points_of(batch_.values, first - own_.first, count),
+         batch_.points_of(part.old, first - start, count));
+  }
+
   view<T> buffer_for(const halo_run& run) const {
     return batch_.program.template buffer<T>(batch_.shape_with(run.count));
   }
 
   view<T> source_of(const halo_run& run) const {
-    return batch_.points_of(batch_.values, run.source - own_.first, run.count, run.step);
+    return batch_.points_of(batch_.between_steps(), run.source - own_.first, run.count, run.step);
   }
 
   view<T> target_of(const halo_run& run) const {
@@ -126,8 +132,7 @@ void add_split_step(const batch_setting<T>& batch, const map_work<T, Program>& w
   };
   // In place, the edges are first computed from wrong values, which would update operands twice.
   const bool copies_block =
-      batch.reach > 0 &&
-      (Program::updates || own.count <= tuning::split::reaches_in_copied_block * batch.reach);
+      (Program::updates && batch.reach > 0) || is_copied_whole(own.count, batch.reach);
   halo_trade<Toolchain, T> halos(batch, work.outside, copies_block);
   halos.send();
   if (copies_block) {

@@ -132,7 +132,7 @@ class split_sweep {
                   reinterpret_cast<carried*>(leaving.data()), batch_.blocks.own().first + skipped});
     const view<T> points = batch_.points_of(batch_.values, skipped, batch_.own_count() - skipped);
     program_.run<Toolchain>(
-        line_set<T>(points, points, batch_.axis),
+        line_set<T>(points, Reduces ? points : batch_.between_steps(), batch_.axis),
         sweep_description<std::remove_const_t<decltype(op)>, Way, Reduces>{{}, op},
         {{"first_line", batch_.first_line},
          {"entering", view<const V>(entering)},

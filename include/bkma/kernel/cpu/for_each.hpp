@@ -14,6 +14,7 @@ class solo_team {
       : line_(line), simd_(simd), watch_(&watch) {}
 
   BKMA_DETAIL_INLINE const line_info& line() const { return line_; }
+  BKMA_DETAIL_INLINE instruction_set detail_simd() const { return simd_; }
 
   template <class Body>
   BKMA_DETAIL_INLINE void loop(index count, const Body& body) const {
@@ -154,7 +155,7 @@ class solo_team {
   }
 
   line_info line_;
-  [[maybe_unused]] instruction_set simd_;
+  instruction_set simd_;
   [[maybe_unused]] lookout* watch_;
   /// Memory to ask for while the strips compute.
   mutable index wanted_ = 0;

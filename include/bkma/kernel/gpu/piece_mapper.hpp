@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bkma/kernel/gpu/map_points.hpp>
+#include <bkma/kernel/gpu/plane_arguments.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -24,8 +25,8 @@ class bounded_line {
   template <class Use>
   BKMA_DETAIL_GPU void read(int start, int count, const Use& use) const {
     if (start >= 0 && start + count <= length_) {
-      const T* next = &values_[start];
-      return use([&] { return *((next += values_.pitch) - values_.pitch); });
+      stepping<const T, int> inside(&values_[start], values_.pitch);
+      return use([&] { return *inside.next(); });
     }
     const int round = period();
     // A place past the line's end and the point that it mirrors add up to this.
@@ -44,6 +45,14 @@ class bounded_line {
       T value = outside_.value;
       if (point == turned || !is_constant) value = values_[point];
       return value;
+    });
+  }
+
+  template <int Count>
+  BKMA_DETAIL_GPU void load(int start, T* into) const {
+    read(start, Count, [&](const auto& next) {
+      BKMA_UNROLL
+      for (int k = 0; k < Count; ++k) into[k] = next();
     });
   }
 
@@ -74,44 +83,61 @@ struct piece_mapper {
     if constexpr (Work::fixed_offset && (is_held || is_summed)) {
       const int start = extended().shorten(first + work.offset(line),
                                            most_points + static_cast<int>(work.width()));
-      unsigned strayed = 0;
-      BKMA_UNROLL
-      for (int k = 0; k < most_points; k += tuned::block_points) {
-        if (k >= count) break;
-        if constexpr (is_summed) {
-          sum_block(start + k, results.values + k);
-        } else {
-          map_block<static_cast<int>(width)>(first + k, start + k, results.values + k, strayed);
+      if constexpr (is_held) {
+        return map_blocks<static_cast<int>(width)>(start, results);
+      } else {
+        BKMA_UNROLL
+        for (int k = 0; k < most_points; k += tuned::block_points) {
+          if (k < count) sum_block(start + k, results.values + k);
         }
+        return false;
       }
-      return strayed != 0;
     } else {
       return map_point_by_point(results);
     }
   }
 
   BKMA_DETAIL_GPU void write(const piece& results) const {
-    T* next = &old[first];
+    stepping<T, int> places(&old[first], old.pitch);
     BKMA_UNROLL
-    for (int k = 0; k < most_points; ++k, next += old.pitch) {
-      if (k < count) *next = results.values[k];
+    for (int block = 0; block < most_points; block += tuned::block_points) {
+      const T* values = results.values + block;
+      if (block + tuned::block_points <= count) {
+        BKMA_UNROLL
+        for (int k = 0; k < tuned::block_points; ++k) *places.next() = values[k];
+      } else if (block < count) {
+        BKMA_UNROLL
+        for (int k = 0; k + 1 < tuned::block_points; ++k) {
+          T* place = places.next();
+          if (block + k < count) *place = values[k];
+        }
+      }
     }
   }
 
   BKMA_DETAIL_GPU bounded_line<T> extended() const { return {old, length, work.outside}; }
 
+  /// Each block takes over the values that its windows share with those of the block before.
   template <int Width>
-  BKMA_DETAIL_GPU void map_block(int point, int start, T* results, unsigned& strayed) const {
-    constexpr int values = tuned::block_points + Width - 1;
-    element_run<T, values> held;
-    extended().read(start, values, [&](const auto& next) {
-      BKMA_UNROLL
-      for (int k = 0; k < values; ++k) held.values[k] = next();
-    });
+  BKMA_DETAIL_GPU bool map_blocks(int start, piece& results) const {
+    element_run<T, most_points + Width - 1> held;
+    unsigned strayed = 0;
+    extended().template load<Width - 1>(start, held.values);
+    BKMA_UNROLL
+    for (int k = 0; k < most_points; k += tuned::block_points) {
+      if (k >= count) break;
+      extended().template load<tuned::block_points>(start + k + Width - 1,
+                                                    held.values + k + Width - 1);
+      map_block(first + k, held.values + k, results.values + k, strayed);
+    }
+    return strayed != 0;
+  }
+
+  BKMA_DETAIL_GPU void map_block(int point, const T* held, T* results, unsigned& strayed) const {
     const auto compute = [&](int k) {
       const index i = index{point} + k;
-      results[k] = work.evaluate(Work::at(line, i, line.operands_at(i)), held.values + k, 1, i,
-                                 length, strayed);
+      results[k] =
+          work.evaluate(Work::at(line, i, line.operands_at(i)), held + k, 1, i, length, strayed);
     };
     // With a branch for each point, a GPU would not overlap their sums.
     if (point + tuned::block_points <= length) {

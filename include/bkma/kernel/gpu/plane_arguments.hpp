@@ -1,14 +1,32 @@
 // What the run time tells the kernel that holds whole planes on chip.
 #pragma once
 
-#include <bkma/kernel/gpu/arguments.hpp>
+#include <bkma/kernel/gpu/tile.hpp>
 
 namespace bkma::detail::gpu {
+
+/// Goes through memory in steps of some elements. They are kept in bytes, so that each takes one
+/// addition: a compiler would otherwise find each address anew from its index.
+template <class T, class Step>
+struct stepping {
+  BKMA_DETAIL_GPU stepping(T* first, Step elements)
+      : at(first), bytes(afresh(elements * static_cast<Step>(sizeof(T)))) {}
+
+  BKMA_DETAIL_GPU T* next() {
+    using byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+    T* current = at;
+    at = reinterpret_cast<T*>(reinterpret_cast<byte*>(at) + bytes);
+    return current;
+  }
+
+  T* at;
+  Step bytes;
+};
 
 /// The lines of a tile's planes along one of their two axes.
 struct plane_lines {
   /// Elements from the start of the tile to a line's first point.
-  BKMA_DETAIL_GPU int offset_of(int line, int plane_pitch) const {
+  BKMA_DETAIL_GPU int offset_of(int line) const {
     const int plane = line < in_plane ? 0 : line / in_plane;
     return plane * plane_pitch + (line - plane * in_plane) * line_pitch;
   }
@@ -25,9 +43,20 @@ struct plane_lines {
   int in_plane = 1;
   int point_pitch = 0;
   int line_pitch = 0;
+  int plane_pitch = 0;
 };
 
 struct plane_arguments {
+  /// Each group takes every so-manieth tile.
+  BKMA_DETAIL_GPU index first_plane(index group, int tiles_done) const {
+    return (group + afresh(tiles_done) * groups) * planes_in_tile;
+  }
+
+  /// How many planes the tile has that starts with this one, which may be outside the array.
+  BKMA_DETAIL_GPU int planes_from(index first) const {
+    return first < 0 ? 0 : static_cast<int>(clamped<index>(sizes.slabs - first, 0, planes_in_tile));
+  }
+
   /// Folded to (planes, rows, columns). The columns are adjacent in both.
   folded_array input;
   folded_array output;
@@ -37,13 +66,19 @@ struct plane_arguments {
   /// different banks.
   int pitch = 0;
   bool stores = true;
+  /// The group's threads copy a block of this size at a time, with one element each.
+  int copied_rows = 1;
+  int copied_columns = 1;
+  small_divisor by_copied_columns;
   /// Down the columns, and along the rows.
   plane_lines axes[2];
   /// Says only where the sweeps' tables lie, each with room for the longer axis.
   tile_layout table_layout;
   /// Has a bit for each of the kernel's places, which is set if its step runs along the rows.
   std::uint64_t along_rows = 0;
-  /// Each group takes every so-manieth tile.
+  /// The same for whether it has a step. Asking each place would go through much of the arguments,
+  /// for which a GPU has only a small cache.
+  std::uint64_t filled = 0;
   index groups = 0;
   unsigned* broken_reach = nullptr;
 };

@@ -4,7 +4,7 @@
 
 #include <bkma/kernel/gpu/chip_tables.hpp>
 #include <bkma/kernel/gpu/piece_mapper.hpp>
-#include <bkma/kernel/gpu/plane_arguments.hpp>
+#include <bkma/kernel/gpu/plane_copier.hpp>
 #include <bkma/kernel/gpu/sweep_rows.hpp>
 
 namespace bkma::detail::gpu {
@@ -40,7 +40,7 @@ struct plane_steps {
   }
 
   BKMA_DETAIL_GPU chip_line<T> values_of(int line, const plane_lines& axis) const {
-    return {tile + axis.offset_of(line, plane_pitch), axis.point_pitch, 0};
+    return {tile + axis.offset_of(line), axis.point_pitch, 0};
   }
 
   template <class Work>
@@ -49,7 +49,8 @@ struct plane_steps {
     const int thread = afresh(group.thread());
     const int piece = axis.by_mapped_lines.quotient(thread);
     const int start = piece * axis.piece_points;
-    const int count = planes * axis.in_plane;
+    const index first_plane = given.first_plane(group.id(), tiles_done);
+    const int count = given.planes_from(first_plane) * axis.in_plane;
     BKMA_DETAIL_NO_UNROLL
     for (int first = 0; first < count; first += axis.mapped_lines) {
       const int wanted = first + thread - piece * axis.mapped_lines;
@@ -58,7 +59,7 @@ struct plane_steps {
       int points = wanted < count ? lesser(axis.piece_points, axis.length - start) : 0;
       if constexpr (Work::windowed && Work::fixed_offset) {
         if (!work.keeps_reach(work.offset(prepared))) {
-          *broken_reach = 1;
+          *given.broken_reach = 1;
           points = 0;
         }
       }
@@ -66,7 +67,7 @@ struct plane_steps {
       mapper mine{work, prepared, values_of(line, axis), axis.length, start, points};
       // A register that is set only on some paths would count as live throughout the kernel.
       typename mapper::piece results{};
-      if (points > 0 && mine.map(results)) *broken_reach = 1;
+      if (points > 0 && mine.map(results)) *given.broken_reach = 1;
       group.barrier();
       if (points > 0) mine.write(results);
     }
@@ -77,7 +78,8 @@ struct plane_steps {
     using operands = operands_by_element<typename Work::line_type>;
     const tile_layout& layout = axis.sweeps;
     const int thread = afresh(group.thread());
-    const int count = planes * axis.in_plane;
+    const index first_plane = given.first_plane(group.id(), tiles_done);
+    const int count = given.planes_from(first_plane) * axis.in_plane;
     seat place{};
     place.lane = layout.by_lines.quotient(thread);
     place.tile_column = thread - place.lane * layout.columns;
@@ -103,44 +105,35 @@ struct plane_steps {
   }
 
   const Group& group;
+  const plane_arguments& given;
   T* tile;
-  int plane_pitch;
-  index first_plane;
-  int planes;
-  unsigned* broken_reach;
+  int tiles_done;
   chip_tables<true> tables;
 };
 
-/// A tile may have a multiprocessor to itself. So a group takes one tile after another, and each
-/// thread starts to load the next as soon as it has stored its own share of the last.
+/// A tile may have a multiprocessor to itself. So a group takes one tile after another, and loads
+/// each while it stores the one before.
 template <class Types, class... Steps>
 struct plane_kernel : plane_arguments {
   using T = typename Types::working;
   using Input = typename Types::input;
   static constexpr int max_threads = tuning::planes::most_threads;
   static constexpr bool avoids_spills = true;
-  /// Both are constants, so that all of a share's accesses need one address.
-  static constexpr int copiers = tuning::planes::copiers;
-  static constexpr int share = tuning::planes::copied_share;
 
   template <thread_group Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     start_loading_tables(group, std::index_sequence_for<Steps...>{});
-    const index step = groups * planes_in_tile;
+    const plane_copier<Group, T, Input> copier{group, *this};
+    // The count is all that lasts from step to step, as a map needs every other register.
     BKMA_DETAIL_NO_UNROLL
-    for (index first = group.id() * planes_in_tile; first < sizes.slabs; first += step) {
-      start_load(group, first);
-      plane_steps<Group, T> steps{group,
-                                  tile_of(group),
-                                  static_cast<int>(sizes.length) * pitch,
-                                  first,
-                                  planes_from(first),
-                                  broken_reach,
-                                  {table_layout, 0}};
-      run_steps(steps, std::index_sequence_for<Steps...>{});
-      if (first + step < sizes.slabs) prefetch(group, first + step);
+    for (int done = 0;; ++done) {
+      const index first = first_plane(group.id(), done);
+      copier.swap_tiles(stores ? first_plane(group.id(), done - 1) : -1, first);
+      if (first >= sizes.slabs) return;
+      plane_steps<Group, T> steps{group, *this, copier.tile(), done, {table_layout, 0}};
+      const auto prefetch = [&] { copier.prefetch(first_plane(group.id(), done + 1)); };
+      run_steps(steps, prefetch, std::index_sequence_for<Steps...>{});
       group.barrier();
-      if (stores) store(group, first);
     }
   }
 
@@ -152,83 +145,16 @@ struct plane_kernel : plane_arguments {
     (tables.start_load(group, element<K>(operators), 0, axes[along_rows >> K & 1U].length), ...);
   }
 
-  template <class Runner, std::size_t... K>
-  BKMA_DETAIL_GPU void run_steps(Runner& steps, std::index_sequence<K...> /*places*/) const {
-    (steps.run(element<K>(operators), axes[along_rows >> K & 1U]), ...);
-  }
-
-  template <class Group>
-  BKMA_DETAIL_GPU static T* tile_of(const Group& group) {
-    return reinterpret_cast<T*>(group.on_chip());
-  }
-
-  BKMA_DETAIL_GPU int planes_from(index first) const {
-    return static_cast<int>(lesser<index>(planes_in_tile, sizes.slabs - first));
-  }
-
-  /// Calls visit(on chip, in the array, elements left in the row) for each of this thread's
-  /// shares, which are the same in every tile. A share is a few elements of a row, `copiers` apart.
-  template <class Stored, class Group, class Visit>
-  BKMA_DETAIL_GPU void each_share(const Group& group, const folded_array& array, index first,
-                                  const Visit& visit) const {
-    const int thread = afresh(group.thread());
-    const int row = thread / copiers;
-    const auto columns = static_cast<int>(sizes.columns);
-    const int copied_rows = group.size() / copiers;
-    const int left =
-        row < copied_rows ? planes_from(first) * static_cast<int>(sizes.length) - row : 0;
-    if (left <= 0) return;
-    Stored* stored = array.line<Stored>(first, 0) + row * array.strides.point;
-    BKMA_DETAIL_NO_UNROLL
-    for (int column = thread - row * copiers; column < columns; column += share * copiers) {
-      take_steps(tile_of(group) + row * pitch + column, copied_rows * pitch, stored + column,
-                 copied_rows * array.strides.point, left, copied_rows,
-                 [&](T* chip, Stored* in_array) { visit(chip, in_array, columns - column); });
-    }
-  }
-
-  /// All of a share's loads go out before its first store.
-  template <class To, class From>
-  BKMA_DETAIL_GPU static void copy_share(To* to, const From* from, int left) {
-    element_run<From, share> held{};
-    BKMA_UNROLL
-    for (int k = 0; k < share; ++k) {
-      if (k * copiers < left) held.values[k] = from[k * copiers];
-    }
-    BKMA_UNROLL
-    for (int k = 0; k < share; ++k) {
-      if (k * copiers < left) to[k * copiers] = convert<To>(held.values[k]);
-    }
-  }
-
-  template <class Group>
-  BKMA_DETAIL_GPU void start_load(const Group& group, index first) const {
-    each_share<const Input>(group, input, first, [&](T* to, const Input* from, int left) {
-      if constexpr (Group::asynchronous && std::is_same_v<T, Input> && sizeof(T) >= 4) {
-        BKMA_UNROLL
-        for (int k = 0; k < share; ++k) {
-          if (k * copiers < left)
-            group.template start_copy<1>(to + k * copiers, from + k * copiers);
-        }
-      } else {
-        copy_share(to, from, left);
-      }
-    });
-    group.commit_copies();
-  }
-
-  template <class Group>
-  BKMA_DETAIL_GPU void prefetch(const Group& group, index first) const {
-    const int place = group.thread() % copiers;
-    each_share<const Input>(group, input, first, [&](T* /*to*/, const Input* from, int left) {
-      if ((share - 1) * place < left) group.prefetch(from + (share - 1) * place, 0);
-    });
-  }
-
-  template <class Group>
-  BKMA_DETAIL_GPU void store(const Group& group, index first) const {
-    each_share<T>(group, output, first,
-                  [](const T* from, T* to, int left) { copy_share(to, from, left); });
+  /// A prefetch before the last step has time to arrive. An earlier one would compete with the
+  /// stores of the tile before, which are still on their way.
+  template <class Runner, class Prefetch, std::size_t... K>
+  BKMA_DETAIL_GPU void run_steps(Runner& steps, const Prefetch& prefetch,
+                                 std::index_sequence<K...> /*places*/) const {
+    const auto run = [&](const auto& step, std::size_t place) BKMA_DETAIL_MAY_HOLD_BARRIERS {
+      if (place + 1 == sizeof...(K)) prefetch();
+      if ((filled >> place & 1U) != 0) steps.run(step, axes[along_rows >> place & 1U]);
+    };
+    (run(element<K>(operators), K), ...);
   }
 
   tuple<Steps...> operators;

@@ -17,6 +17,13 @@ BKMA_DETAIL_GPU int afresh(int number) {
   return number;
 }
 
+BKMA_DETAIL_GPU index afresh(index number) {
+#ifdef BKMA_DETAIL_NVCC
+  asm volatile("" : "+l"(number));
+#endif
+  return number;
+}
+
 struct tile_origin {
   index slab;
   index column;

@@ -133,8 +133,11 @@ BKMA_DETAIL_RARE index lines_in_tile(const request& asked) {
 /// The bytes of a row that a tile should hold.
 BKMA_DETAIL_RARE index tile_row_bytes(const request& asked) {
   if (has_clean_edges(asked) || !has_wide_rows(asked) || asked.has(pattern::for_each)) {
-    return asked.steps[0].weighted && has_far_rows(asked) ? tuned::stream_row_bytes
-                                                          : tuned::row_bytes;
+    const bool has_room =
+        !asked.has(pattern::for_each) &&
+        asked.sizes.length <= tuned::largest_shared_tile_bytes / tuned::stream_row_bytes;
+    return (asked.steps[0].weighted || has_room) && has_far_rows(asked) ? tuned::stream_row_bytes
+                                                                        : tuned::row_bytes;
   }
   // Several steps need other tiles beside them to hide their loads, and so do long sums. One step
   // gains more from rows, above all where its operands have the same ragged edges.
