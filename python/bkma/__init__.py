@@ -14,10 +14,12 @@ import importlib as _importlib
 
 from . import _exit as _exit
 from . import _native, cpp
+from ._boxes import maximum_filter1d, minimum_filter1d, uniform_filter1d
 from ._chain import chain
 from ._config import get_num_threads, set_num_threads, show_config
 from ._convolution import conv1d, convolve1d, correlate1d
 from ._explain import Explanation, explain
+from ._gaussian import gaussian_filter, gaussian_filter1d
 from ._interpolation import shift, spline_filter1d
 from ._jit.headers import CompileError
 from ._patterns import map as map
@@ -25,6 +27,10 @@ from ._patterns import reduce as reduce
 from ._patterns import sweep
 from ._plans import clear_plans
 from ._recurrences import cumsum, linear_recurrence, sosfilt
+from ._reduce_windows import reduce_windows
+from ._resampling import decimate, resample_poly
+from ._rolling import ffill, rolling
+from ._signal import lfilter, sosfiltfilt
 from ._solves import solve_banded, solve_tridiagonal
 from ._splines import interpolate
 
@@ -49,16 +55,28 @@ __all__ = [
     "correlate1d",
     "cpp",
     "cumsum",
+    "decimate",
     "explain",
+    "ffill",
+    "gaussian_filter",
+    "gaussian_filter1d",
     "get_num_threads",
     "interpolate",
+    "lfilter",
     "linear_recurrence",
+    "maximum_filter1d",
+    "minimum_filter1d",
+    "reduce_windows",
+    "resample_poly",
+    "rolling",
     "set_num_threads",
     "shift",
     "show_config",
     "solve_banded",
     "solve_tridiagonal",
     "sosfilt",
+    "sosfiltfilt",
     "spline_filter1d",
     "sweep",
+    "uniform_filter1d",
 ]

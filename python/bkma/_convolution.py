@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple, cast, overload
 
 from . import _native
 from ._arguments import NDIMAGE_MODES, Array, NdimageMode, integer, one_of, real
-from ._call import ALL_FLOATS, ALL_NUMBERS, Call
+from ._call import ALL_FLOATS, ALL_NUMBERS, COMPLEX, Call, as_array
 from ._native import Activation, Boundary, Mode
-from ._plans import keeps_plans
+from ._plans import Dtypes, keeps_plans
 
 _Size = int | Sequence[int]
 _Padding = _Size | Literal["valid", "same", "causal"]
@@ -51,7 +51,16 @@ def geometry_of(weight_shape: Sequence[int], stride: Any, padding: Any, dilation
     return Geometry(stride, dilation, span, before, after)
 
 
-@keeps_plans("weights")
+def _filter_dtypes(reverses: bool) -> Dtypes:
+    def shortcut(call: Any) -> Any:
+        from ._converting_steps import filter_lines
+
+        return filter_lines(call, reverses)
+
+    return Dtypes(ALL_NUMBERS, lambda own: own, for_each_line=(), shortcut=shortcut)
+
+
+@keeps_plans("weights", dtypes=_filter_dtypes(False))
 def correlate1d(
     x: Array,
     weights: Any,
@@ -60,20 +69,30 @@ def correlate1d(
     mode: NdimageMode = "reflect",
     cval: float = 0.0,
     origin: int = 0,
+    output: Any = None,
+    dtype: Any = None,
     out: Any = None,
 ) -> Array:
     """Correlates each line along `axis` with `weights`, as scipy.ndimage.correlate1d does.
 
     The result at i is the sum of ``weights[k] * x[i + k - len(weights) // 2 - origin]``. Outside
     the line, `mode` gives the values: "reflect" (or "grid-mirror"), "mirror", "nearest", "wrap" (or
-    "grid-wrap"), or "constant" (or "grid-constant") for `cval`. `out` may be `x`.
+    "grid-wrap"), or "constant" (or "grid-constant") for `cval`. Complex weights are conjugated.
+
+    The result has the dtype of `x`, unless `dtype` or `out` has another. Integers are summed in
+    float64 and then truncated. `out` may be `x`. `output` is SciPy's name for either of the two.
     """
     call = Call.on(x, out, ALL_NUMBERS)
+    if call.dtype in COMPLEX:
+        array, framework = as_array("weights", weights)
+        if "complex" in framework.dtype(array):
+            weights = framework.conjugated(array)
+            call.keep_no_plan()
     step = _native.Correlate1d(*_filter_terms(call, weights, mode, cval, origin))
     return cast(Array, call.run(step, axis))
 
 
-@keeps_plans("weights")
+@keeps_plans("weights", dtypes=_filter_dtypes(True))
 def convolve1d(
     x: Array,
     weights: Any,
@@ -82,12 +101,14 @@ def convolve1d(
     mode: NdimageMode = "reflect",
     cval: float = 0.0,
     origin: int = 0,
+    output: Any = None,
+    dtype: Any = None,
     out: Any = None,
 ) -> Array:
     """Convolves each line along `axis` with `weights`, as scipy.ndimage.convolve1d does.
 
-    The result at i is the sum of ``weights[k] * x[i - k + len(weights) // 2 + origin]``. The other
-    arguments are those of `correlate1d`.
+    The result at i is the sum of ``weights[k] * x[i - k + len(weights) // 2 + origin]``, with no
+    conjugation. The other arguments are those of `correlate1d`.
     """
     call = Call.on(x, out, ALL_NUMBERS)
     step = _native.Convolve1d(*_filter_terms(call, weights, mode, cval, origin))
@@ -108,6 +129,7 @@ def conv1d(
     activation: _Activation = None,
     initial: Any = None,
     seq_idx: Any = None,
+    dtype: Any = None,
     out: Any = None,
 ) -> Array: ...
 @overload
@@ -125,9 +147,10 @@ def conv1d(
     initial: Any = None,
     return_final: bool,
     seq_idx: Any = None,
+    dtype: Any = None,
     out: Any = None,
 ) -> Any: ...
-@keeps_plans("weight", "bias")
+@keeps_plans("weight", "bias", dtypes=Dtypes(ALL_FLOATS, keeps_shape=False))
 def conv1d(
     x: Any,
     weight: Any,
@@ -142,6 +165,7 @@ def conv1d(
     initial: Any = None,
     return_final: bool = False,
     seq_idx: Any = None,
+    dtype: Any = None,
     out: Any = None,
 ) -> Any:
     """A convolution layer, as torch.nn.functional.conv1d.

@@ -1,6 +1,5 @@
 """What a call would do."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +8,19 @@ from . import cpp
 from ._call import EXPLAINING, Explained
 from ._chain import chain
 from ._patterns import map, reduce, sweep
+from ._reduce_windows import reduce_windows
 
-_PATTERNS = (map, sweep, reduce, chain, cpp.map, cpp.sweep, cpp.reduce, cpp.for_each)
+_PATTERNS = (
+    map,
+    sweep,
+    reduce,
+    reduce_windows,
+    chain,
+    cpp.map,
+    cpp.sweep,
+    cpp.reduce,
+    cpp.for_each,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,7 +41,8 @@ def explain(operator: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Expla
 
     >>> print(bkma.explain(bkma.map, lambda u: u[1] - u[0], x, axis=0))
 
-    `operator` is `map`, `sweep`, `reduce`, `chain`, a built-in operator or a pattern of `bkma.cpp`.
+    `operator` is `map`, `sweep`, `reduce`, `reduce_windows`, `chain`, a built-in operator or a
+    pattern of `bkma.cpp`.
     """
     if operator not in _PATTERNS and not hasattr(operator, "_plans"):
         raise TypeError(
@@ -40,8 +51,8 @@ def explain(operator: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Expla
         )
     outer = EXPLAINING.set(True)
     try:
-        # A built-in operator's wrapper would run a kept plan.
-        inspect.unwrap(operator)(*args, **kwargs)
+        # A built-in operator itself would run a kept plan.
+        getattr(operator, "_plan_anew", operator)(*args, **kwargs)
     except Explained as explained:
         return Explanation(*explained.args)
     finally:

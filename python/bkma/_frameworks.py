@@ -39,6 +39,27 @@ class NumPy:
     def converted(self, array: Any, dtype: str) -> Any:
         return array.astype(dtype, copy=False)
 
+    def copied(self, array: Any) -> Any:
+        return array.copy()
+
+    def conjugated(self, array: Any) -> Any:
+        return array.conj()
+
+    def on_host(self, array: Any) -> Any:
+        return np.asarray(array)
+
+    def assign(self, to: Any, values: Any) -> None:
+        """Converts the values, which must not change meanwhile."""
+        np.copyto(to, values, "unsafe")
+
+    def card(self, array: Any) -> int | None:
+        """The number of its CUDA device."""
+        return None
+
+    def placement(self, array: Any) -> tuple[int, tuple[int, ...]]:
+        """The address of its first element, and its strides in bytes."""
+        return array.__array_interface__["data"][0], array.strides
+
     def beside(self, like: Any, values: Any) -> Any:
         """An array on the device of `like`, from one of NumPy's or of this framework's."""
         return self.module.asarray(values)
@@ -92,6 +113,28 @@ class PyTorch(NumPy):
     def converted(self, array: Any, dtype: str) -> Any:
         return array.to(getattr(self.module, dtype))
 
+    def copied(self, array: Any) -> Any:
+        return array.clone()
+
+    def conjugated(self, array: Any) -> Any:
+        return array.conj_physical()
+
+    def on_host(self, array: Any) -> Any:
+        wide = array.detach().float() if self.dtype(array) == "bfloat16" else array.detach()
+        try:
+            return np.array(wide.tolist(), self.dtype(wide))
+        except RuntimeError:
+            return None
+
+    def assign(self, to: Any, values: Any) -> None:
+        to.copy_(values)
+
+    def card(self, array: Any) -> int | None:
+        return array.get_device() if array.is_cuda else None
+
+    def placement(self, array: Any) -> tuple[int, tuple[int, ...]]:
+        return array.data_ptr(), tuple(step * array.element_size() for step in array.stride())
+
     def beside(self, like: Any, values: Any) -> Any:
         if isinstance(values, self.module.Tensor):
             return values.to(like.device)
@@ -114,8 +157,7 @@ class PyTorch(NumPy):
     def buffer(self, name: str, array: Any) -> Buffer:
         check_tensor(name, array)
         array = array.detach() if array.requires_grad else array
-        card = array.get_device() if array.is_cuda else None
-        return Buffer(sys.modules["torch"].utils.dlpack.to_dlpack(array), False, card)
+        return Buffer(sys.modules["torch"].utils.dlpack.to_dlpack(array), False, self.card(array))
 
     def why_unwritable(self, array: Any) -> str | None:
         return None
@@ -153,6 +195,23 @@ class CuPy(NumPy):
     def converted(self, array: Any, dtype: str) -> Any:
         with OnCard(array.device.id):
             return super().converted(array, dtype)
+
+    def copied(self, array: Any) -> Any:
+        with OnCard(array.device.id):
+            return array.copy()
+
+    def on_host(self, array: Any) -> Any:
+        return array.get()
+
+    def assign(self, to: Any, values: Any) -> None:
+        with OnCard(to.device.id):
+            self.module.copyto(to, values, "unsafe")
+
+    def card(self, array: Any) -> int | None:
+        return int(array.device.id)
+
+    def placement(self, array: Any) -> tuple[int, tuple[int, ...]]:
+        return array.data.ptr, array.strides
 
     def beside(self, like: Any, values: Any) -> Any:
         with OnCard(like.device.id):
@@ -205,6 +264,9 @@ class Jax(NumPy):
     def converted(self, array: Any, dtype: str) -> Any:
         """Unless JAX is set to have numbers of 64 bits, those of 32 stand for them."""
         return array.astype(sys.modules["jax"].dtypes.canonicalize_dtype(dtype))
+
+    def on_host(self, array: Any) -> Any:
+        return None if isinstance(array, sys.modules["jax"].core.Tracer) else np.asarray(array)
 
     def filled(self, like: Any, shape: Sequence[int], value: complex = 0) -> Any:
         return self.module.full_like(like, value, shape=shape)

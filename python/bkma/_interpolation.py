@@ -10,7 +10,7 @@ from ._arguments import NDIMAGE_MODES, Array, NdimageMode, ShiftMode, integer, o
 from ._call import FULL_FLOATS, FULL_NUMBERS, Call, as_array
 from ._frameworks import framework_of
 from ._native import Boundary, Interpolation, Mode
-from ._plans import keeps_plans
+from ._plans import Dtypes, keeps_plans, rename
 
 # SciPy's "constant" mirrors the line, and then fills the points that come from outside it. Its
 # "wrap" has a period of one point less than the line's length, which bkma does not offer.
@@ -27,7 +27,18 @@ FILTER_MODES = dict.fromkeys(NDIMAGE_MODES, Mode.mirror) | {
 SCIPY_PADDING = 12
 
 
-@keeps_plans("by", widens_halves=True)
+def _order_as_degree(given: dict[str, Any]) -> None:
+    rename(given, "order", "degree")
+    # The spline of degree 1 is the Lagrange polynomial.
+    if given.get("order") is not None and integer("order", given["order"]) == 1:
+        given["method"] = "lagrange"
+
+
+@keeps_plans(
+    "by",
+    dtypes=Dtypes(FULL_NUMBERS, lambda own: own, "rounded", for_each_line=["by"]),
+    renamed=_order_as_degree,
+)
 def shift(
     x: Array,
     by: Any,
@@ -38,6 +49,10 @@ def shift(
     mode: ShiftMode = "grid-wrap",
     cval: float = 0.0,
     max_shift: float | None = None,
+    prefilter: bool = True,
+    order: int | None = None,
+    output: Any = None,
+    dtype: Any = None,
     out: Any = None,
 ) -> Array:
     """Moves each line along `axis` by any number of cells: the result at i is x(i - by).
@@ -51,9 +66,18 @@ def shift(
     is beyond the end points gets `cval`, and no other point depends on it. "grid-constant"
     interpolates between the line and `cval`, unless that is not finite; then it is "constant".
 
+    Without `prefilter`, lines are taken to hold a spline's coefficients, as from `spline_filter1d`.
+
     `max_shift` promises that no finite shift is larger, which saves long lines time and memory. A
-    broken promise is a ValueError; for shifts on a GPU it comes from a later call. `out` may be
-    `x`.
+    broken promise is a ValueError; for shifts on a GPU it comes from a later call.
+
+    The result has the dtype of `x`, unless `dtype` or `out` has another. Integers are rounded to
+    the nearest that it holds. `out` may be `x`. SciPy's names work too: `output` for `out` or
+    `dtype`, and `order` for a spline's degree, which may then be 1.
+
+    Two things differ from scipy.ndimage.shift. Only one axis moves: ``shift(image, (1, 0))`` does
+    not shift by 1 along axis 0, but gives each column a shift along the last axis. And `mode` is
+    "grid-wrap" unless given, where SciPy's is "constant".
     """
     call = Call.on(x, out, FULL_NUMBERS)
     most = math.inf if max_shift is None else real("max_shift", max_shift)
@@ -69,18 +93,27 @@ def shift(
         Boundary(one_of("mode", mode, _SHIFT_MODES), real("cval", cval)),
         most,
         real("cval", cval) if mode == "constant" else None,
+        bool(prefilter),
     )
     return cast(Array, call.run(step, axis))
 
 
-@keeps_plans(widens_halves=True)
+@keeps_plans(dtypes=Dtypes(FULL_NUMBERS, for_each_line=()))
 def spline_filter1d(
-    x: Array, order: int = 3, axis: int = -1, *, mode: NdimageMode = "mirror", out: Any = None
+    x: Array,
+    order: int = 3,
+    axis: int = -1,
+    *,
+    mode: NdimageMode = "mirror",
+    output: Any = None,
+    dtype: Any = None,
+    out: Any = None,
 ) -> Array:
     """The B-spline coefficients of each line along `axis`, as scipy.ndimage.spline_filter1d.
 
-    `order` is 0 to 5, and `mode` is any of `correlate1d`'s. The result has the dtype of `x`, and
-    `out` may be `x`.
+    `order` is 0 to 5, and `mode` is any of `correlate1d`'s. The result has the dtype of `x`, or
+    float64 for integers, where SciPy's always has float64. `output`, `dtype` and `out` are as for
+    `correlate1d`.
     """
     call = Call.on(x, out, FULL_NUMBERS)
     step = _native.SplineFilter1d(integer("order", order), one_of("mode", mode, FILTER_MODES))

@@ -158,6 +158,7 @@ class Shift(_Step):
         outside: Boundary,
         max_shift: float,
         fill: float | None,
+        prefilter: bool,
         /,
     ) -> None: ...
 
@@ -228,6 +229,9 @@ class Sosfilt(_Step):
     def filters_floats_in_double(self) -> bool: ...
     def leave_states_in(self, zf: Buffer, /) -> None: ...
 
+class BackwardSosfilt(_Step):
+    def __init__(self, forward: Sosfilt, /) -> None: ...
+
 class Kernel:
     def __init__(self, cubin: bytes, symbol: str, card: int, /) -> None: ...
 
@@ -268,6 +272,7 @@ class OwnStep:
         numbers: bytes,
         outside: Outside | None,
         operands: Sequence[Operand],
+        window: tuple[int, int] | None,
         /,
     ) -> None: ...
 

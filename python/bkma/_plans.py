@@ -9,13 +9,13 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from . import _native
 from ._array_kinds import NUMBER_TYPES, kind_of
-from ._call import FINISHED_CALLS, HALF_FLOATS, Call, raise_explained
+from ._call import FINISHED_CALLS, Call, raise_explained
 from ._frameworks import framework_of
 from ._jit.pending import Pending
 from ._jit.step import Step
@@ -23,6 +23,8 @@ from ._native import OperatorPlans, Role
 from ._transforms import Transformed, in_graph, is_compiling
 
 _Operator = TypeVar("_Operator", bound=Callable[..., Any])
+
+_OUTER = ("dtype", "output", "order", "dim")
 
 os.register_at_fork(after_in_child=_native.abandon_plans)
 
@@ -41,14 +43,35 @@ def new_plans(names: Sequence[str], roles: Sequence[Role], lines: str) -> Operat
     return OperatorPlans(list(map(sys.intern, names)), roles, kind_of, NUMBER_TYPES, explained)
 
 
+class Dtypes(NamedTuple):
+    """What a built-in operator does about dtypes."""
+
+    # Those that it has kernels for.
+    native: Sequence[str]
+    # The dtype of its result, given that of integers or booleans.
+    for_integers: Callable[[str], str] = lambda _: "float64"
+    rounding: Literal["truncated", "rounded"] = "truncated"
+    keeps_shape: bool = True
+    # Unless None, it can take a few lines at a time, with those parts of these parameters.
+    for_each_line: Sequence[str] | None = None
+    # Takes a `Conversion`, and gives its result by a better way, or None.
+    shortcut: Callable[[Any], Any] | None = None
+
+
 def keeps_plans(
-    *coefficients: str, lines: str = "x", examined: Sequence[str] = (), widens_halves: bool = False
+    *coefficients: str,
+    lines: str = "x",
+    examined: Sequence[str] = (),
+    dtypes: Dtypes | None = None,
+    renamed: Callable[[dict[str, Any]], None] = lambda _: None,
 ) -> Callable[[_Operator], _Operator]:
     """Decorates an operator, given the names of the parameters that may be arrays, beside `out`.
 
     `examined` are coefficients that the operator passes with `for_planning`. If it looks at the
-    values of any other array, it must call `Call.keep_no_plan`. With `widens_halves`, lines of 16
-    bits reach the operator as a copy in float32.
+    values of any other array, it must call `Call.keep_no_plan`.
+
+    The operator never sees the parameters in `_OUTER`. `renamed` turns its own of them, which have
+    the names that other libraries use, into the arguments that they stand for.
     """
     roles = (
         {lines: Role.input, "out": Role.output}
@@ -61,7 +84,14 @@ def keeps_plans(
         names = list(signature.parameters)
         plans = new_plans(names, [roles.get(name, Role.option) for name in names], lines)
         place = names.index(lines)
-        defaults = {name: each.default for name, each in signature.parameters.items()}
+        outer = {
+            name
+            for name, each in signature.parameters.items()
+            if name in _OUTER and each.kind is each.KEYWORD_ONLY
+        }
+        defaults = {
+            name: each.default for name, each in signature.parameters.items() if name not in outer
+        }
         run_kept_plan = plans.run
 
         @functools.wraps(operator)
@@ -70,15 +100,12 @@ def keeps_plans(
             if is_compiling(x):
                 return in_graph(operator, *args, **kwargs)
             result = run_kept_plan(args, kwargs, None)
-            if result is not None:
-                return result
-            if type(x) is Pending:
-                given = signature.bind(*args, **kwargs).arguments
-                return _add_to_chain(operator, given, lines, examined)
-            if widens_halves and (own := framework_of(x)) and own.dtype(x) in HALF_FLOATS:
-                from ._halves import through_float32
+            return plan_anew(*args, **kwargs) if result is None else result
 
-                return through_float32(call, signature.bind(*args, **kwargs).arguments, lines)
+        def plan_anew(*args: Any, **kwargs: Any) -> Any:
+            x = args[place] if place < len(args) else kwargs.get(lines)
+            if type(x) is Pending or not outer.isdisjoint(kwargs) or is_foreign(x, args, kwargs):
+                return with_plain_arguments(signature.bind(*args, **kwargs).arguments)
             try:
                 return plan_and_keep(lambda: operator(*args, **kwargs), plans, args, kwargs)
             except Transformed as found:
@@ -89,7 +116,30 @@ def keeps_plans(
             every = defaults | dict(zip(names, args, strict=False)) | kwargs
             return call_built_in(refusal, operator.__name__, every)
 
-        vars(call)["_plans"] = plans
+        def is_foreign(x: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+            from ._conversion import needs_conversion
+
+            given = dict(zip(names, args, strict=False)) | kwargs
+            arrays = [given.get(name) for name in (*coefficients, *examined)]
+            return dtypes is not None and needs_conversion(
+                dtypes, x, given.get("out"), arrays, given.get("cval")
+            )
+
+        def with_plain_arguments(given: dict[str, Any]) -> Any:
+            from ._conversion import Conversion
+            from ._results import output_options
+
+            renamed(given)
+            given["out"], dtype = output_options(*map(given.get, ("out", "dtype", "output")))
+            given = {name: value for name, value in given.items() if name not in outer}
+            if type(given[lines]) is Pending:
+                if dtype is not None:
+                    raise TypeError("a step of a chain keeps the dtype of x, and takes no dtype")
+                return _add_to_chain(operator, given, lines, examined)
+            assert dtypes is not None
+            return Conversion(call, dtypes, given, lines, (*coefficients, *examined), dtype).run()
+
+        vars(call).update(_plans=plans, _plan_anew=plan_anew)
         return cast(_Operator, call)
 
     return decorate
@@ -136,3 +186,12 @@ def plan_and_keep(
         allocators = [finished[0].allocator_of(each) for each in results]
         plans.keep(key, args, kwargs, plan, results, allocators, finished[0].pack)
     return result
+
+
+def rename(given: dict[str, Any], other: str, own: str) -> None:
+    """Moves an argument from another library's name to ours."""
+    if given.get(other) is None:
+        return
+    if own in given:
+        raise TypeError(f"{other} is another name for {own}, so give only one of the two")
+    given[own] = given[other]

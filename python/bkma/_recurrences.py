@@ -1,5 +1,6 @@
 """Operators that carry a state along each line."""
 
+from collections.abc import Callable
 from typing import Any, cast, overload
 
 import numpy as np
@@ -7,12 +8,43 @@ import numpy as np
 from . import _native
 from ._arguments import Array
 from ._call import ALL_FLOATS, ALL_NUMBERS, COMPLEX, FULL_NUMBERS, Call, as_array
-from ._plans import keeps_plans
+from ._plans import Dtypes, keeps_plans, rename
+from ._results import is_complex
 
 
-@keeps_plans()
-def cumsum(x: Array, axis: int = -1, *, reverse: bool = False, out: Any = None) -> Array:
-    """The running sum along `axis`, from the end if `reverse`. `out` may be `x`."""
+def _sum_integers(call: Any) -> Any:
+    from ._converting_steps import sum_integers
+
+    return sum_integers(call)
+
+
+def _dim_as_axis(given: dict[str, Any]) -> None:
+    rename(given, "dim", "axis")
+
+
+@keeps_plans(
+    dtypes=Dtypes(
+        ALL_NUMBERS,
+        lambda own: "uint64" if own.startswith("uint") else "int64",
+        for_each_line=(),
+        shortcut=_sum_integers,
+    ),
+    renamed=_dim_as_axis,
+)
+def cumsum(
+    x: Array,
+    axis: int = -1,
+    *,
+    reverse: bool = False,
+    dim: int | None = None,
+    dtype: Any = None,
+    out: Any = None,
+) -> Array:
+    """The running sum along `axis`, from the end if `reverse`. `dim` is PyTorch's name for `axis`.
+
+    As in NumPy, integers and booleans give integers of 64 bits, unless `dtype` or `out` has another
+    dtype. Unlike in NumPy, an array is not flattened if no axis is given. `out` may be `x`.
+    """
     return cast(Array, Call.on(x, out, ALL_NUMBERS).run(_native.Cumsum(bool(reverse)), axis))
 
 
@@ -25,6 +57,7 @@ def linear_recurrence(
     reverse: bool = False,
     initial: Any = None,
     seq_idx: Any = None,
+    dtype: Any = None,
     out: Any = None,
 ) -> Array: ...
 @overload
@@ -37,9 +70,10 @@ def linear_recurrence(
     initial: Any = None,
     return_final: bool,
     seq_idx: Any = None,
+    dtype: Any = None,
     out: Any = None,
 ) -> Any: ...
-@keeps_plans("a")
+@keeps_plans("a", dtypes=Dtypes(ALL_NUMBERS))
 def linear_recurrence(
     a: Any,
     x: Any,
@@ -49,6 +83,7 @@ def linear_recurrence(
     initial: Any = None,
     return_final: bool = False,
     seq_idx: Any = None,
+    dtype: Any = None,
     out: Any = None,
 ) -> Any:
     """``h[i] = a[i] h[i-1] + x[i]`` along `axis`; with `reverse`, from ``h[i+1]``.
@@ -60,7 +95,7 @@ def linear_recurrence(
     precision that it was computed in. Where the integer in `seq_idx` changes along the axis, h
     starts again from 0. `seq_idx` has shape ([batch,] length), or else as many axes as `x`.
     """
-    if initial is not None or return_final or seq_idx is not None or any(map(_is_complex, (a, x))):
+    if initial is not None or return_final or seq_idx is not None or any(map(is_complex, (a, x))):
         from ._sequences import recurrence
 
         return recurrence(a, x, axis, reverse, initial, return_final, seq_idx, out)
@@ -69,30 +104,39 @@ def linear_recurrence(
     return call.run(step, axis)
 
 
-def _is_complex(given: Any) -> bool:
-    if isinstance(given, list | tuple):
-        return any(map(_is_complex, given))
-    return isinstance(given, complex) or "complex" in str(getattr(given, "dtype", ""))
-
-
-@overload
-def sosfilt(sos: Any, x: Array, axis: int = -1, zi: None = None, *, out: Any = None) -> Array: ...
 @overload
 def sosfilt(
-    sos: Any, x: Array, axis: int = -1, zi: Any = ..., *, out: Any = None
+    sos: Any, x: Array, axis: int = -1, zi: None = None, *, dtype: Any = None, out: Any = None
+) -> Array: ...
+@overload
+def sosfilt(
+    sos: Any, x: Array, axis: int = -1, zi: Any = ..., *, dtype: Any = None, out: Any = None
 ) -> tuple[Array, Array]: ...
-@keeps_plans("zi", examined=["sos"])
-def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None) -> Any:
+@keeps_plans("zi", examined=["sos"], dtypes=Dtypes(FULL_NUMBERS))
+def sosfilt(
+    sos: Any, x: Any, axis: int = -1, zi: Any = None, *, dtype: Any = None, out: Any = None
+) -> Any:
     """Filters each line along `axis` by second-order sections, as scipy.signal.sosfilt does.
 
     `sos` has a row ``(b0, b1, b2, 1, a1, a2)`` for each section. `zi` holds the states that enter:
     for each section, the shape of `x` with 2 on the axis. Given `zi`, the result is ``(y, zf)``.
     `out` may be `x`.
 
-    `y` has the dtype of `x`. A float32 `x` is filtered in float64 if the filter is too sharp for
-    float32, or if `sos` is on a GPU, where it cannot be examined. `zf` is then float64 too. The
-    same holds for complex numbers, and a complex `sos` always works in complex128.
+    `y` has the dtype of `x`, or float64 for integers, unless `dtype` or `out` has another. SciPy's
+    has float64 also for float32, if `sos` has. A float32 `x` is filtered in float64 if the filter
+    is too sharp for float32, or if `sos` is on a GPU, where it cannot be examined. `zf` is then
+    float64 too. The same holds for complex numbers, and a complex `sos` always works in complex128.
     """
+    return _filter(sos, x, axis, zi, out, lambda step: step)
+
+
+@keeps_plans("zi", examined=["sos"])
+def sosfilt_backward(sos: Any, x: Any, axis: int, zi: Any, *, out: Any) -> Any:
+    """The same from each line's end, for arrays that no framework is transforming."""
+    return _filter(sos, x, axis, zi, out, _native.BackwardSosfilt)
+
+
+def _filter(sos: Any, x: Any, axis: int, zi: Any, out: Any, turned: Callable[[Any], Any]) -> Any:
     call = Call.on(x, out, FULL_NUMBERS)
     rows, _ = as_array("sos", sos)
     rows = rows[None] if rows.ndim == 1 else rows
@@ -101,10 +145,10 @@ def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None, *, out: Any = None
     if visible and sections.shape[1:] == [6] and any(row[3] != 1 for row in rows.tolist()):
         raise ValueError("sos[:, 3] must be all ones; divide each row by that entry")
     if zi is None:
-        return call.run(_native.Sosfilt(sections, None), axis)
+        return call.run(turned(_native.Sosfilt(sections, None)), axis)
     entering = call.coefficients("zi", zi)
     step = _native.Sosfilt(sections, entering)
     wide = "complex128" if call.dtype in COMPLEX else "float64"
     zf, leaving = call.new(entering.shape, wide if step.filters_floats_in_double() else None)
     step.leave_states_in(leaving)
-    return call.run(step, axis), call.result(zf, leaving)
+    return call.run(turned(step), axis), call.result(zf, leaving)

@@ -1,14 +1,17 @@
 """Linear systems along each line."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 from . import _native
 from ._arguments import Array, integer
 from ._call import FULL_NUMBERS, Call, as_array
-from ._plans import keeps_plans
+from ._jit.pending import checked_axis
+from ._plans import Dtypes, keeps_plans
+from ._transforms.arrays import padded
 
 
-@keeps_plans("lower", "diag", "upper", lines="rhs", widens_halves=True)
+@keeps_plans("lower", "diag", "upper", lines="rhs", dtypes=Dtypes(FULL_NUMBERS))
 def solve_tridiagonal(
     lower: Any,
     diag: Any,
@@ -18,12 +21,14 @@ def solve_tridiagonal(
     *,
     periodic: bool = False,
     check: bool = True,
+    dtype: Any = None,
     out: Any = None,
 ) -> Array:
     """Solves ``lower[i] x[i-1] + diag[i] x[i] + upper[i] x[i+1] = rhs[i]`` along `axis`.
 
     Each coefficient is a number, a vector along the axis, or an array that broadcasts against
     `rhs`, and is left unchanged. Unless `periodic`, ``lower[0]`` and ``upper[-1]`` are ignored.
+    Those two may then be left out: `lower` and `upper` may have one value fewer on the axis.
 
     Matrices that are diagonally dominant or positive definite are fastest. Others are solved with
     row exchanges where they need them. A line whose matrix is singular becomes NaN. With `check`,
@@ -31,6 +36,11 @@ def solve_tridiagonal(
     line. `out` may be `rhs`.
     """
     call = Call.on(rhs, out, FULL_NUMBERS, "rhs")
+    if not periodic:
+        given = lower, upper
+        lower, upper = off_diagonals(lower, upper, call.input.shape, axis)
+        if lower is not given[0] or upper is not given[1]:
+            call.keep_no_plan()
     step = _native.SolveTridiagonal(
         call.coefficients("lower", lower),
         call.coefficients("diag", diag),
@@ -41,7 +51,20 @@ def solve_tridiagonal(
     return cast(Array, call.run(step, axis))
 
 
-@keeps_plans(lines="rhs", examined=["ab"], widens_halves=True)
+def off_diagonals(lower: Any, upper: Any, shape: Sequence[int], axis: int) -> list[Any]:
+    """Each with a value for every row, if it lacks only the one that is ignored."""
+    axis = checked_axis(axis, len(shape)) - len(shape)
+    full = []
+    for name, given, sides in ("lower", lower, (1, 0)), ("upper", upper, (0, 1)):
+        array = as_array(name, given)[0]
+        own = -1 if array.ndim == 1 else axis
+        # One value serves for all rows.
+        is_short = array.ndim >= -own and array.shape[own] == shape[axis] - 1 != 1
+        full.append(padded(array, own, *sides) if is_short else given)
+    return full
+
+
+@keeps_plans(lines="rhs", examined=["ab"], dtypes=Dtypes(FULL_NUMBERS))
 def solve_banded(
     l_and_u: tuple[int, int],
     ab: Any,
@@ -51,6 +74,7 @@ def solve_banded(
     periodic: bool = False,
     transposed: bool = False,
     check: bool = True,
+    dtype: Any = None,
     out: Any = None,
 ) -> Array:
     """Solves ``A x = rhs`` along `axis`, for a matrix with l diagonals below its main one, u above.

@@ -11,7 +11,7 @@ from ._arguments import Array, integer, one_of, real
 from ._call import FULL_FLOATS, FULL_NUMBERS, Call, as_array
 from ._jit.pending import checked_axis
 from ._native import Boundary, Mode, SplineEnds
-from ._plans import keeps_plans
+from ._plans import Dtypes, keeps_plans
 from ._transforms import NotDifferentiable, Transformed
 
 # Each derivative's order, and its value.
@@ -27,7 +27,7 @@ _NAMED_ENDS = {
 _OUTSIDE = {"extrapolate": None, "nearest": Mode.nearest, "constant": Mode.constant}
 
 
-@keeps_plans("at", examined=["grid", "knots"], widens_halves=True)
+@keeps_plans("at", examined=["grid", "knots"], dtypes=Dtypes(FULL_NUMBERS, keeps_shape=False))
 def interpolate(
     grid: Any,
     x: Array,
@@ -41,6 +41,7 @@ def interpolate(
     period: float | None = None,
     mode: Literal["extrapolate", "nearest", "constant"] = "extrapolate",
     cval: float = math.nan,
+    dtype: Any = None,
     out: Any = None,
 ) -> Array:
     """The spline through each line along `axis`, or a `derivative` of it, at the positions `at`.

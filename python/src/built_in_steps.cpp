@@ -14,6 +14,29 @@ namespace {
 
 namespace nb = nanobind;
 
+/// Goes from each line's end to its start. PyTorch could only copy an array to reverse it.
+struct backward_sosfilt {
+  using is_step = void;
+  template <class T>
+  using steps = sosfilt::steps<T>;
+  static constexpr bool takes_halves = false;
+
+  template <class T>
+  void add_to(recipe& passes, const line_set<T>& lines) const {
+    const auto reversed = [axis = lines.axis()]<class V>(const view<V>& array) {
+      if (array.size() == 0) return array;
+      dims strides = array.strides();
+      strides[axis] = -strides[axis];
+      return view<V>(array.data() - (array.shape()[axis] - 1) * strides[axis], array.shape(),
+                     strides);
+    };
+    forward.add_to(passes,
+                   line_set<T>(reversed(lines.input()), reversed(lines.output()), lines.axis()));
+  }
+
+  sosfilt forward;
+};
+
 /// Calls use(lines), with the lines in their own type.
 template <class Step, class Result, class Use>
 Result with_lines(const buffer& input, const buffer& output, int axis, const Use& use) {
@@ -122,7 +145,7 @@ void add_built_in_steps(nb::module_& native) {
       .def("output_shape", [](const conv1d& self, const std::vector<index>& input) {
         return to_list(self.output_shape(dims(input)));
       });
-  add_step<shift, coefficients, interpolation, int, outside, double, std::optional<double>>(
+  add_step<shift, coefficients, interpolation, int, outside, double, std::optional<double>, bool>(
       native, "Shift");
   add_step<spline_filter1d, int, boundary_mode>(native, "SplineFilter1d");
   add_step<solve_tridiagonal, coefficients, coefficients, coefficients, bool, bool>(
@@ -141,6 +164,7 @@ void add_built_in_steps(nb::module_& native) {
             },
             zf.values());
       });
+  add_step<backward_sosfilt, sosfilt>(native, "BackwardSosfilt");
 }
 
 }  // namespace bkma::python

@@ -4,6 +4,7 @@
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -74,10 +75,11 @@ void add_own_steps(nb::module_& native) {
       .def(
           "__init__",
           [](own_step* made, const compiled_step& compiled, const nb::bytes& numbers,
-             const std::optional<untyped_boundary>& outside, std::vector<own_operand> operands) {
-            new (made) own_step{compiled, to_bytes(numbers), outside, std::move(operands)};
+             const std::optional<untyped_boundary>& outside, std::vector<own_operand> operands,
+             const std::optional<std::pair<index, index>>& window) {
+            new (made) own_step{compiled, to_bytes(numbers), outside, std::move(operands), window};
           },
-          nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace

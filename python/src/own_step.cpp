@@ -79,7 +79,16 @@ std::span<std::byte> own_step::bind(detail::trip_binder& binder, const detail::k
   detail::step_needs needs = layout.needs;
   std::byte* work = room_for_work(binder.call(), layout.work_bytes);
   std::ranges::copy(compiled.default_operator, work + layout.operator_at);
-  std::ranges::copy(std::as_bytes(std::span(numbers)), work + layout.operator_at);
+  std::byte* own_numbers = work + layout.operator_at;
+  if (window) {
+    const auto [offset, width] = *window;
+    const detail::jit::window_at_run_time sizes{std::max(-offset, offset + width - 1), width,
+                                                offset};
+    own_numbers = std::ranges::copy(std::as_bytes(std::span(&sizes, 1)), own_numbers).out;
+    needs.reach = sizes.reach;
+    needs.width = width;
+  }
+  std::ranges::copy(std::as_bytes(std::span(numbers)), own_numbers);
   if (outside) {
     outside->write_to(work);
     needs.outside = outside->mode;
@@ -118,7 +127,7 @@ std::span<std::byte> own_step::bind(detail::trip_binder& binder, const detail::k
   step.addresses = addresses;
   step.kernels = alone;
   detail::check_and_complete(step.needs, working_bytes);
-  return {work + layout.operator_at, numbers.size()};
+  return {own_numbers, numbers.size()};
 }
 
 }  // namespace bkma::python

@@ -58,6 +58,8 @@ struct own_step {
   /// Set for a map.
   std::optional<untyped_boundary> outside;
   std::vector<own_operand> operands;
+  /// Its offset and its width, if the operator is a `window_at_run_time`.
+  std::optional<std::pair<index, index>> window;
 };
 
 }  // namespace bkma::python

@@ -19,6 +19,15 @@ namespace bkma::detail::jit {
 
 inline constexpr int most_operands = 24;
 
+/// The base of a map's operator whose window the program sets, so that all widths share their code.
+struct window_at_run_time {
+  index reach = 0;
+  index width = 1;
+  index offset = 0;
+  /// The operator's own numbers then follow with no gap, whatever their alignment.
+  index unused = 0;
+};
+
 struct outline {
   step_needs needs;
   index work_bytes = 0;

@@ -3,7 +3,7 @@
 
 #include <bkma/kernel/overlap.hpp>
 #include <bkma/kernel/program.hpp>
-#include <bkma/kernel/tuning.hpp>
+#include <bkma/kernel/window_combiner.hpp>
 
 BKMA_DETAIL_BEGIN_OPERATOR_CALLS
 namespace bkma::detail {
@@ -100,6 +100,8 @@ struct map_work {
   static constexpr bool fixed_offset = !has_width || has_offset<decltype(line_type::op)>;
   /// The operator gives only weights, and the schedule sums the window in blocks.
   static constexpr bool weighted = weighs<decltype(line_type::op)>;
+  /// The operator says how to combine a window's values, and neighbouring windows share that work.
+  static constexpr bool combined = !weighted && summarises<decltype(line_type::op), T>;
 
   static constexpr bool has_lookups = looks_up<op_type>;
 
@@ -130,6 +132,8 @@ struct map_work {
                                     const Operands& operands) {
     if constexpr (weighted) {
       return weighted_sum<T, const decltype(line_type::op)&>{line.op};
+    } else if constexpr (combined) {
+      return combined_window<T, const decltype(line_type::op)&>{line.op};
     } else if constexpr (fixed_offset) {
       return point_operator<const decltype(line_type::op)&, Operands>{line.op, operands};
     } else {

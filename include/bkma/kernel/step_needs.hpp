@@ -30,7 +30,7 @@ struct step_needs {
   index reach = unbounded;
   /// A map reads a window at the same offset from each point of a line.
   bool fixed_window = false;
-  /// A map's window is summed by the schedule, for a block of points at a time.
+  /// A map's window is summed or combined by the schedule, for a block of points at a time.
   bool weighted = false;
   boundary_mode outside = nearest;
   /// Boundary values that a map needs in memory on each side of a whole line.
@@ -104,7 +104,7 @@ constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
     needs.line_bytes = sizeof(typename Work::line_type);
     needs.point_operands = !decltype(Work::line_type::point_operands)::empty();
     needs.fixed_window = Work::windowed && Work::fixed_offset;
-    needs.weighted = Work::weighted;
+    needs.weighted = Work::weighted || Work::combined;
     needs.crosses_lines = Work::crosses_lines;
     needs.transposed_operand_bytes = transposed_bytes_of(
         static_cast<decltype(decltype(Work::program)::point_operands)*>(nullptr));

@@ -15,7 +15,13 @@ inline constexpr index segment_long_halos = 60;
 /// A reach up to this always streams well, and a CPU stages all of it beside a line.
 inline constexpr index short_reach = 16;
 
+/// A map that combines its windows keeps the summaries of so many in registers.
+inline constexpr int combined_windows = 8;
+
 namespace gpu {
+
+/// A thread's stack for the marks of combined windows. It has few points, and so needs few.
+inline constexpr index window_mark_bytes = 256;
 
 /// The widest access that a thread can make.
 inline constexpr index wide_bytes = 16;
@@ -190,6 +196,10 @@ inline constexpr index unreported_memory_bytes = kib * kib * kib * kib;
 }  // namespace omp_target
 
 namespace cpu {
+
+/// The stack for the marks of combined windows, which then share their middle 8,192 at a time or
+/// more.
+inline constexpr index window_mark_bytes = 32 * kib;
 
 inline constexpr index cache_line_bytes = 64;
 /// Half of a level 1 cache, which leaves the rest to the array's own lines.

@@ -112,6 +112,10 @@ constexpr fault map_line_fault(types<Points...> /*points*/) {
     return names_width<Op> && has_offset<Line> && sizeof...(Points) == 0
                ? weighted_fault<T, Op, Line>()
                : fault::weight;
+  } else if constexpr (summarises<Line, T>) {
+    return fault_if(!(names_width<Op> && has_offset<Line> && sizeof...(Points) == 0 &&
+                      combines_window<Line, T>),
+                    fault::combined_window);
   } else if constexpr (!names_width<Op>) {
     using whole = std::conditional_t<names_reach<Op>, window<T, index>, line<T>>;
     return point_fault<T, Line, whole, Points...>();

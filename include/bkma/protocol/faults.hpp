@@ -25,6 +25,7 @@ enum class fault : std::uint8_t {
   whole_weights,
   sum_start,
   sum_finish,
+  combined_window,
   // Of a sweep.
   start,
   state,
@@ -101,6 +102,10 @@ constexpr void report() {
                 "floating-point lines");
   static_assert(Fault != sum_start, "a map's `start` is public, and is `Sum start() const`");
   static_assert(Fault != sum_finish, "a map's `finish` is public, and is `T finish(Sum) const`");
+  static_assert(Fault != combined_window,
+                "a map with `Summary summarise(T) const` also has `Summary start() const`, "
+                "`Summary combine(Summary, Summary) const`, `T finish(Summary) const`, a `width` "
+                "and an `offset`, and no operand for each point");
 
   static_assert(Fault != start,
                 "a sweep operator needs `State start() const`, which may take a bkma::line_info");

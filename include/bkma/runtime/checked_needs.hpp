@@ -22,8 +22,8 @@ BKMA_DETAIL_RARE index checked_margin(const step_needs& map, index element_bytes
   if (map.weighted || (windowed && turns_round(map.outside))) {
     if (reach == unbounded) {
       refuse(
-          "an operator with a `width` needs a bounded reach if it has a `weight`, or if its "
-          "boundary is reflect or mirror");
+          "an operator with a `width` needs a bounded reach if it has a `weight` or a "
+          "`combine`, or if its boundary is reflect or mirror");
     }
     return reach;
   }

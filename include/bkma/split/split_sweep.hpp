@@ -36,11 +36,7 @@ class split_sweep {
     // Every rank of a line has its results.
     if (is_last()) {
       const view<state> leaving = pass_state_on();
-      if (!Work::finishes_lines) return;
-      for (int other = 0; other < batch_.blocks.ranks(); ++other) {
-        if (other != batch_.blocks.rank) program_.send(other, leaving);
-      }
-      perform<state>(line_task::finish, leaving);
+      if (Work::finishes_lines) finish_everywhere(leaving);
     } else {
       if (turn_ < holders_.size()) pass_state_on();
       if (Work::finishes_lines) perform<state>(line_task::finish, receive<state>(holders_.back()));
@@ -48,6 +44,13 @@ class split_sweep {
   }
 
  private:
+  void finish_everywhere(const view<state>& leaving) {
+    for (int other = 0; other < batch_.blocks.ranks(); ++other) {
+      if (other != batch_.blocks.rank) program_.send(other, leaving);
+    }
+    perform<state>(line_task::finish, leaving);
+  }
+
   bool is_first() const { return turn_ == 0; }
   bool is_last() const { return turn_ + 1 == holders_.size(); }
 

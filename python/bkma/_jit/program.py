@@ -15,6 +15,7 @@ from .text import Text, TextStep
 from .traced import Trace
 from .traced_map import TracedMap
 from .traced_sweep import TracedSweep
+from .traced_windows import TracedWindows, WindowTrace
 
 _Given = TypeVar("_Given")
 _Made = TypeVar("_Made")
@@ -59,8 +60,12 @@ class Program:
         steps: Sequence[tuple[tuple[Any, ...], tuple[Operand, ...]]],
         x_dtype: str,
         out_dtype: str | None,
+        working: str | None = None,
     ) -> None:
-        """Each step has its `Step.code`, and its operands."""
+        """Each step has its `Step.code`, and its operands. `working` is that of a lone step."""
+        stored = x_dtype, out_dtype
+        if working:
+            x_dtype, out_dtype = working, None
         self.parts: dict[int, Part] = {}
         fields: Sequence[str] = [x_dtype]
         for k, (code, operands) in enumerate(steps):
@@ -78,7 +83,14 @@ class Program:
             if out_dtype:
                 check_out_dtype(last.step.results[0], out_dtype)
             last.after, last.extras = [self.result_dtype], last.after[1:]
-        self._choose_types(x_dtype, all(code[0] == "traced" for code, _ in steps))
+        self._choose_types(x_dtype, all(code[0] in ("traced", "windows") for code, _ in steps))
+        if working:
+            self.result_dtype = stored[1] or working
+            self.types = (
+                self.working.cpp,
+                ELEMENTS[stored[0]].cpp,
+                ELEMENTS[self.result_dtype].cpp,
+            )
         for part in self.parts.values():
             if len(part.operands) > _native.most_operands:
                 raise ValueError(
@@ -171,6 +183,8 @@ program_for = functools.lru_cache(maxsize=256)(Program)
 def _own_step(code: tuple[Any, ...], operands: Sequence[Operand], fields: Sequence[str]) -> OwnStep:
     if code[0] == "text":
         return TextStep(Text(*code), operands, fields)
+    if code[0] == "windows":
+        return TracedWindows(WindowTrace(*code), fields)
     traced = TracedMap if code[1] == "map" else TracedSweep
     return traced(Trace(*code), operands, fields)
 

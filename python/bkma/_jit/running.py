@@ -84,6 +84,7 @@ def _plan_and_run(steps: Sequence[Step], x: Any, out: Any, axis: int) -> tuple[A
         ),
         ITEMS if steps[0].on_items else call.dtype,
         None if steps[0].on_items else call.out_dtype,
+        steps[0].working,
     )
     if program.reduces and out is not None:
         raise TypeError("the chain ends with a reduce, so it has no result for out")
@@ -215,7 +216,7 @@ class _Compiled:
             k: self._arguments(part, steps[k], bound[k]) for k, part in program.parts.items()
         }
         for k, compiled in zip(program.parts, program.compiled(self._architecture), strict=True):
-            links[k] = _native.OwnStep(compiled, *arguments[k])
+            links[k] = _native.OwnStep(compiled, *arguments[k], steps[k].window)
         in_order = [links[k] for k in range(len(steps))]
         self._chain = _native.Chain(*program.types, program.working.size, in_order)
 

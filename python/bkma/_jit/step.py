@@ -17,7 +17,7 @@ class Step(NamedTuple):
     """What a call of a pattern has been given. It is made at every call, and so is plain data."""
 
     # Tuples of numbers and strings, which decide the step's code. The first is one of "traced",
-    # "text" and "built_in".
+    # "windows", "text" and "built_in".
     code: tuple[Any, ...]
     # What a plan depends on, beside the code and the arrays. A map's start with `mode` and `cval`.
     # C++ text always has those two, and then the further arguments of each of its operands.
@@ -31,6 +31,23 @@ class Step(NamedTuple):
     written: Sequence[Any] = ()
     # It is a for_each over numbers, which lines with no points stand for.
     on_items: bool = False
+    # The offset and the width of a map's window, if its operator is a `window_at_run_time`.
+    window: tuple[int, int] | None = None
+    # The dtype that the step's lines are converted to as they load, and from as they are stored.
+    working: str | None = None
+
+    @staticmethod
+    def of_windows(
+        code: tuple[Any, ...],
+        mode: Any,
+        cval: Any,
+        window: tuple[int, int],
+        working: str | None,
+        arrays: Sequence[Any],
+        numbers: Sequence[Any] = (),
+    ) -> "Step":
+        options = (mode, cval, *[()] * len(arrays), window, working)
+        return Step(code, options, arrays, numbers, window=window, working=working)
 
 
 class Operand(NamedTuple):

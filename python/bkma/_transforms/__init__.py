@@ -5,9 +5,13 @@ transforming, that raises `Transformed` before anything is written, and the call
 an `Operation` that the framework can see. The package's other modules are imported only then.
 """
 
+import functools
+import inspect
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class NotDifferentiable(TypeError, ValueError):
@@ -43,3 +47,31 @@ def in_graph(operator: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     from .dynamo import as_node
 
     return as_node(operator.__name__, args, kwargs)
+
+
+def graph_node(function: _Function) -> _Function:
+    """For a function of `x` that is made of bkma's calls. torch.compile then takes it whole."""
+    return _when_compiling(function, in_graph)
+
+
+def outside_graph(function: _Function) -> _Function:
+    """The same for one that must see the values of its coefficients, which a graph hides."""
+
+    def call_outside(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        from .dynamo import call_outside_graph
+
+        return call_outside_graph(function.__name__, args, kwargs)
+
+    return _when_compiling(function, call_outside)
+
+
+def _when_compiling(function: _Function, instead: Callable[..., Any]) -> _Function:
+    place = list(inspect.signature(function).parameters).index("x")
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if is_compiling(args[place] if place < len(args) else kwargs.get("x")):
+            return instead(function, *args, **kwargs)
+        return function(*args, **kwargs)
+
+    return cast(_Function, call)

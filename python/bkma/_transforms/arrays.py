@@ -24,6 +24,15 @@ def converted(array: Any, dtype: str) -> Any:
     return array if dtype_of(array) == dtype else framework(array).converted(array, dtype)
 
 
+def copied(array: Any) -> Any:
+    return framework(array).copied(array)
+
+
+def on_host(array: Any) -> Any:
+    """Its values in NumPy, or None if a framework is tracing it and so hides them."""
+    return framework(array).on_host(array)
+
+
 def brought_to(x: Any, name: str, given: Any) -> Any:
     """An argument as an array of the framework and the device of `x`."""
     array, own = as_array(name, given)

@@ -3,15 +3,27 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._arguments import NDIMAGE_MODES
+from .._arguments import NDIMAGE_MODES, integer
 from .._convolution import PADDING_MODES, Geometry, conv1d, convolve1d, correlate1d, geometry_of
 from .._elements import computed_as
 from .._jit.values import Nearby
 from .._native import Mode
 from .._patterns import map as map_lines
 from .._patterns import reduce
+from .._results import is_complex
 from . import Transformed
-from .arrays import converted, cut, dtype_of, flipped, folded, framework, padded, stacked, summed_to
+from .arrays import (
+    brought_to,
+    converted,
+    cut,
+    dtype_of,
+    flipped,
+    folded,
+    framework,
+    padded,
+    stacked,
+    summed_to,
+)
 from .built_in import BuiltIn
 from .causal import MOST_TAPS, causal_gradients, through_activation
 from .operation import Backward, Layout, adapter_for
@@ -60,6 +72,16 @@ class Correlate1d(BuiltIn):
     function = correlate1d
     whole = ("weights",)
 
+    @classmethod
+    def call(cls, found: Transformed, x: Any, given: dict[str, Any]) -> Any:
+        """Its conjugation is left to the framework, so that the operation is linear in both."""
+        if cls is not Correlate1d or not is_complex(given["weights"]):
+            return super().call(found, x, given)
+        weights = brought_to(x, "weights", given["weights"])
+        given["weights"] = flipped(framework(x).conjugated(weights), 0)
+        given["origin"] = len(weights) % 2 - 1 - integer("origin", given["origin"])
+        return convolve1d(x, **given)
+
     def named_gradients(self, given: Backward, wanted: set[str], /, **call: Any) -> dict[str, Any]:
         (g,), weights, axis, origin = (
             given.cotangents,
@@ -77,6 +99,8 @@ class Correlate1d(BuiltIn):
                 (0, 0) if mode in (Mode.periodic, Mode.constant) else (before, taps - 1 - before)
             )
             outside: Any = "wrap" if mode is Mode.periodic else "constant"
+            if convolves and is_complex(weights):
+                weights = framework(weights).conjugated(weights)
             spread = adjoint(padded(g, axis, *margins), weights, axis, mode=outside, origin=origin)
             found["x"] = folded(spread, axis, margins[0], margins[1], mode)
         if "weights" in wanted:

@@ -35,7 +35,7 @@ _SEALED = (
     "_operator",
     "bkma",
 )
-_TRACING = ("map", "sweep", "reduce")
+_TRACING = ("map", "sweep", "reduce", "reduce_windows")
 
 _objects: dict[int, Any] = {}
 
@@ -50,7 +50,7 @@ def as_node(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         walk.apart((given, options), 0)
         walk.places = ()
     parts = walk.apart((given, options), 0)
-    return _call(name, parts) if walk.is_whole else _call_outside_graph(name, args, kwargs)
+    return _call(name, parts) if walk.is_whole else call_outside_graph(name, args, kwargs)
 
 
 def _as_number(value: Any) -> Any:
@@ -68,7 +68,7 @@ def _call(name: str, parts: Any) -> Any:
     reason="a function that bkma traces uses a NumPy value, or an object that the compiled code "
     "makes or changes; give it Python's numbers, or operands"
 )
-def _call_outside_graph(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def call_outside_graph(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return getattr(bkma, name)(*args, **kwargs)
 
 

@@ -14,6 +14,7 @@ from .._jit.traced_map import ANY_REACH
 from .._native import Mode
 from .._patterns import map as map_lines
 from .._patterns import reduce
+from . import NotDifferentiable, Transformed
 from .arrays import along, converted, cut, dtype_of, framework, padded, with_length
 from .built_in import BuiltIn
 from .operation import Backward, vjp
@@ -40,6 +41,12 @@ class SplineFilter1d(BuiltIn):
 class Shift(BuiltIn):
     function = shift
     broadcast = ("by",)
+
+    @classmethod
+    def call(cls, found: Transformed, x: Any, given: dict[str, Any]) -> Any:
+        if not given.pop("prefilter") and given["method"] == "spline":
+            raise NotDifferentiable(f"{found.name} {found.state}, so prefilter must be True")
+        return super().call(found, x, given)
 
     def named_gradients(self, given: Backward, wanted: set[str], /, **call: Any) -> dict[str, Any]:
         (g,), x, by, axis = given.cotangents, call.pop("x"), call.pop("by"), call["axis"]

@@ -8,7 +8,8 @@ from .._call import as_array
 from .._frameworks import framework_of
 from .._native import Mode
 from .._patterns import map as map_lines
-from .._solves import solve_banded, solve_tridiagonal
+from .._solves import off_diagonals, solve_banded, solve_tridiagonal
+from . import Transformed
 from .arrays import cut, padded, stacked, summed_to, vector_along
 from .built_in import Solved
 from .operation import Backward
@@ -18,6 +19,13 @@ class SolveTridiagonal(Solved):
     function = solve_tridiagonal
     lines = "rhs"
     broadcast = ("lower", "diag", "upper")
+
+    @classmethod
+    def call(cls, found: Transformed, x: Any, given: dict[str, Any]) -> Any:
+        if not given["periodic"]:
+            pair = off_diagonals(given["lower"], given["upper"], x.shape, given["axis"])
+            given["lower"], given["upper"] = pair
+        return super().call(found, x, given)
 
     @classmethod
     def aligned(cls, name: str, array: Any, x: Any, given: dict[str, Any]) -> Any:

@@ -24,8 +24,9 @@ class point_mapper {
     const auto map_points = [](const void* erased, staged_points<T>& points) {
       point_mapper(*static_cast<const Work*>(erased), points).map_lines();
     };
-    map_outline<T> made{&work,        map_points,         nullptr, work.outside, work.reach(),
-                        work.width(), Work::crosses_lines};
+    const index terms = Work::combined ? 1 : work.width();
+    map_outline<T> made{&work, map_points,         nullptr, work.outside, work.reach(),
+                        terms, Work::crosses_lines};
     if constexpr (has_table()) {
       made.tabulate = [](const void* erased, staged_points<T>& points) {
         point_mapper(*static_cast<const Work*>(erased), points).tabulate();
@@ -226,7 +227,11 @@ class point_mapper {
         // A processor does not foresee the jump to the next row of a separate output.
         if (by_rows && l + tuned::output_rows_ahead < end)
           prefetch_for_writing(to + tuned::output_rows_ahead * results_stride, run.count);
-        map_run(work_, prepared, values + offset, to, run, ahead, strayed);
+        if constexpr (Work::combined) {
+          combine_run(prepared.op, values + offset, to, run.count, ahead);
+        } else {
+          map_run(work_, prepared, values + offset, to, run, ahead, strayed);
+        }
         if (by_rows) ++run.first;
       }
       points_.me.ahead = ahead;
@@ -234,6 +239,19 @@ class point_mapper {
       done = l;
     });
     return done;
+  }
+
+  void combine_run(const line_op& op, const T* windows, T* results, index count,
+                   prefetcher& ahead) const {
+    constexpr int block = tuning::combined_windows;
+    window_combiner<T, line_op, index, tuned::window_mark_bytes>{op, windows, 1, work_.width()}.run(
+        count, [&](index first, const T* fresh, int filled) {
+          ahead.keep_up(filled * index{sizeof(T)});
+          BKMA_UNROLL
+          for (int k = 0; k < block; ++k) {
+            if (filled == block || k < filled) results[first + k] = fresh[k];
+          }
+        });
   }
 
   static void prefetch_for_writing(const T* values, index count) {

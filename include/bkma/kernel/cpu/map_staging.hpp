@@ -38,7 +38,8 @@ struct map_outline {
   void (*tabulate)(const void* work, staged_points<T>& points);
   const boundary<T>& outside;
   index reach;
-  index width;
+  /// About how many operations a point takes.
+  index terms;
   bool crosses_lines;
 };
 
@@ -68,7 +69,7 @@ class map_stager {
     const index lag = streamed_ ? margin_ / 2 : 0;
     const index first_point = streamed_ ? task_.end - round_up(task_.end - task_.begin, chunk) : 0;
     // With very wide windows, even one chunk is too long to keep an interruption waiting.
-    const index terms_per_point = task_.lines * greater(map_.width, index{1});
+    const index terms_per_point = task_.lines * greater(map_.terms, index{1});
     const index points_at_once =
         round_up(divide_up(tuned::uninterrupted_operations, terms_per_point), tuned::block_points);
     if (streamed_) {

@@ -1,0 +1,170 @@
+"""Times the functions for signals and windows on calls drawn at random, beside their peers.
+
+Usage: python3 -m benchmarks.signals cpu|cuda [--seed N] [--draws N] [--only NAME...]
+The CPU's peers are SciPy, bottleneck and numbagg; set NUMBA_NUM_THREADS=1. A card's is CuPy.
+
+A score is the time of a copy that moves as many bytes as the call reads and writes, over the
+call's time. On the CPU all run on one thread. It prints a Markdown table of medians.
+"""
+
+import argparse
+import functools
+import importlib
+import math
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import bkma
+import numpy as np
+import scipy.signal
+
+from .markdown import table
+
+
+class Call(NamedTuple):
+    """`ours` takes x and the axis. Each peer takes a module first, and has the module's name."""
+
+    ours: Callable[[Any, int], Any]
+    peers: dict[str, Callable[[Any, Any, int], Any]]
+
+
+def _mirrored(module: str, name: str, *before: Any, after: tuple[Any, ...] = ()) -> Call:
+    def call(library: Any, x: Any, axis: int) -> Any:
+        # With coefficients of the dtype of x, the result has that too.
+        given = [each.astype(x.dtype) for each in before]
+        given = (
+            given if library is bkma or type(x) is np.ndarray else list(map(_cupy().asarray, given))
+        )
+        return getattr(library, name)(*given, x, *after, axis=axis)
+
+    return Call(lambda x, axis: call(bkma, x, axis), {f"scipy.{module}": call})
+
+
+def _rolling(statistic: str, window: int) -> Call:
+    # numbagg's variances always have one degree of freedom less.
+    ddof = {"ddof": 1} if statistic == "std" else {}
+
+    def call(library: Any, x: Any, axis: int, **more: int) -> Any:
+        function = getattr(library, f"move_{statistic}")
+        return function(x, window=window, min_count=1, axis=axis, **more)
+
+    return Call(
+        lambda x, axis: bkma.rolling(x, window, statistic, axis, min_count=1, ddof=1),  # type: ignore[arg-type]
+        {"bottleneck": functools.partial(call, **ddof)}
+        | ({"numbagg": call} if statistic in ("mean", "std") else {}),
+    )
+
+
+def _draw_calls(random: np.random.Generator) -> dict[str, Call]:
+    order, cutoff = int(random.integers(2, 7)), random.uniform(0.1, 0.5)
+    window, sigma = int(3 * 70 ** random.random()), 0.8 * 6 ** random.random()
+    rates = [(1, 2), (1, 5), (2, 1), (3, 2), (2, 3), (160, 147)][random.integers(6)]
+    q = int(random.integers(2, 9))
+    return {
+        "sosfiltfilt": _mirrored(
+            "signal", "sosfiltfilt", scipy.signal.butter(order, cutoff, output="sos")
+        ),
+        "lfilter": _mirrored("signal", "lfilter", *scipy.signal.butter(order, cutoff)),
+        "resample_poly": _mirrored("signal", "resample_poly", after=rates),
+        "decimate": _mirrored("signal", "decimate", after=(q,)),
+        "gaussian_filter1d": _mirrored("ndimage", "gaussian_filter1d", after=(sigma,)),
+        "gaussian_filter": Call(
+            lambda x, _: bkma.gaussian_filter(x, sigma),
+            {"scipy.ndimage": lambda library, x, _: library.gaussian_filter(x, sigma)},
+        ),
+        **{
+            name: _mirrored("ndimage", name, after=(window,))
+            for name in ("uniform_filter1d", "minimum_filter1d", "maximum_filter1d")
+        },
+        **{f"rolling {each}": _rolling(each, window) for each in ("mean", "std", "max", "median")},
+        "ffill": Call(
+            bkma.ffill,
+            {
+                "bottleneck": lambda library, x, axis: library.push(x, axis=axis),
+                "numbagg": lambda library, x, axis: library.ffill(x, axis=axis),
+            },
+        ),
+    }
+
+
+def _cupy() -> Any:
+    return importlib.import_module("cupy")
+
+
+def _draw_array(random: np.random.Generator, size: int, on_card: bool) -> tuple[Any, int]:
+    """Of about `size` bytes, with lines of 300 to 100,000 points along any axis."""
+    dtype = np.dtype(random.choice(["float32", "float64"]))
+    length = int(300 * (1000 / 3) ** random.random())
+    lines = max(size // dtype.itemsize // length, 1)
+    inner = [1, int(lines ** random.random()), lines][random.integers(3)]
+    shape = [n for n in (lines // inner, length, inner) if n > 1]
+    module = _cupy() if on_card else np
+    x = module.random.default_rng(length).random(shape, dtype=dtype)
+    return x, int(lines // inner > 1)
+
+
+def _seconds(run: Callable[[], Any], on_card: bool) -> float:
+    wait = _cupy().cuda.Device().synchronize if on_card else lambda: None
+    samples = []
+    for _ in range(4):
+        wait()
+        start = time.perf_counter()
+        run()
+        wait()
+        samples.append(time.perf_counter() - start)
+    return statistics.median(samples[1:])
+
+
+def _measure(name: str, call: Call, x: Any, axis: int, on_card: bool) -> dict[str, float]:
+    """The score, and how many times as long each peer takes."""
+    if name.startswith("rolling") or name == "ffill":
+        x = x.copy()
+        x[x < 0.05] = math.nan
+    found = call.ours(x, axis)
+    ours = _seconds(lambda: call.ours(x, axis), on_card)
+    figures = {"score": _seconds(x.copy, on_card) * (1 + found.size / x.size) / 2 / ours}
+    for module, peer in call.peers.items():
+        if on_card and not module.startswith("scipy"):
+            continue
+        library = importlib.import_module(f"cupyx.{module}" if on_card else module)
+        difference = abs(peer(library, x, axis) - found)
+        # The peers' running sums drift in float32.
+        if (difference > 0.02).mean() > 1e-3:
+            raise SystemExit(f"{name} differs from {module} on shape {x.shape}, axis {axis}")
+        theirs = _seconds(lambda: peer(library, x, axis), on_card)  # noqa: B023
+        figures[library.__name__.split(".")[0]] = theirs / ours
+    return figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("device", choices=["cpu", "cuda"])
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--draws", type=int, default=9)
+    parser.add_argument("--only", nargs="*")
+    given = parser.parse_args()
+    on_card = given.device == "cuda"
+    bkma.set_num_threads(1)
+    random = np.random.default_rng(given.seed)
+    measured: dict[str, list[dict[str, float]]] = {}
+    for _ in range(given.draws):
+        x, axis = _draw_array(random, 2**29 if on_card else 2**24, on_card)
+        for name, call in _draw_calls(random).items():
+            if not given.only or name.split()[0] in given.only:
+                measured.setdefault(name, []).append(_measure(name, call, x, axis, on_card))
+    columns = list(dict.fromkeys(key for each in measured.values() for key in each[0]))
+    rows = [
+        [f"`{name}`"]
+        + [
+            f"{statistics.median(d[key] for d in draws):.2f}" if key in draws[0] else ""
+            for key in columns
+        ]
+        for name, draws in measured.items()
+    ]
+    print(table(["function", *columns], rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,244 @@
+"""The array that a function returns: its dtype, and how values of another dtype get there."""
+
+import warnings
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ._call import EXPLAINING, as_array
+from ._elements import ELEMENTS, complex_of, is_inexact, part_of
+from ._frameworks import Jax, NumPy, framework_of
+from ._patterns import map as map_lines
+from ._transforms import Transformed
+from ._transforms.arrays import converted, copied, dtype_of, framework
+
+Rounding = Literal["truncated", "rounded"]
+
+# A sum that should be whole may fall short by its rounding errors, and would then lose 1.
+TRUNCATION_GUARD = 1 + 2**-46
+
+
+def dtype_named(name: str, given: Any) -> str:
+    """NumPy's name for a dtype of any framework."""
+    text = str(given).removeprefix("torch.")
+    if text not in ELEMENTS:
+        try:
+            text = np.dtype(given).name
+        except (TypeError, ValueError):
+            raise TypeError(f"{name} is {given!r}, which is not a dtype") from None
+    if text not in ELEMENTS:
+        raise TypeError(f"{name} is {text}, but must be a dtype of numbers of up to 64 bits")
+    return text
+
+
+def element_of(name: str, array: Any) -> str:
+    """The dtype of an array's numbers, whatever their byte order."""
+    dtype = dtype_of(array)
+    if dtype not in ELEMENTS and isinstance(array, np.ndarray):
+        dtype = array.dtype.name
+    if dtype not in ELEMENTS:
+        raise TypeError(
+            f"{name} has dtype {array.dtype}, but must hold numbers of up to 64 bits; "
+            f"convert it with {framework(array).to_float.format(name)}"
+        )
+    return dtype
+
+
+def is_direct(array: Any) -> bool:
+    """Whether kernels can read and write the array where it lies."""
+    if not isinstance(array, np.ndarray):
+        return True
+    is_whole = not any(step % array.itemsize for step in array.strides)
+    return array.dtype.isnative and array.flags.aligned and is_whole
+
+
+def is_complex(given: Any) -> bool:
+    if isinstance(given, list | tuple):
+        return any(map(is_complex, given))
+    return isinstance(given, complex) or "complex" in str(getattr(given, "dtype", ""))
+
+
+def is_transformed(*given: Any) -> bool:
+    try:
+        for each in given:
+            if own := framework_of(each):
+                own.check_untransformed("", each)
+    except Transformed:
+        return True
+    return False
+
+
+def working_dtype(x_dtype: str, result_dtype: str) -> str:
+    """One of 32 or 64 bits, which holds the values of x and has the precision of the result."""
+    is_single = part_of(result_dtype) in ("float32", "float16", "bfloat16") and (
+        ELEMENTS[part_of(x_dtype)].bytes <= (4 if is_inexact(x_dtype) else 2)
+    )
+    real = "float32" if is_single else "float64"
+    return complex_of(real) if ELEMENTS[result_dtype].kind == "c" else real
+
+
+class _AsOutput(NamedTuple):
+    """A dtype that was given as SciPy's `output`, which promotes it if the result is complex."""
+
+    dtype: Any
+
+
+class RealOutput(TypeError, RuntimeError):
+    """SciPy raises the second, and bkma the first for a wrong dtype."""
+
+
+def output_options(out: Any, dtype: Any, output: Any) -> tuple[Any, Any]:
+    """scipy.ndimage's `output` is either an array or a dtype."""
+    if output is None:
+        return out, dtype
+    if out is not None or dtype is not None:
+        raise TypeError("output stands for out or dtype, so give only one of the three")
+    return (output, None) if framework_of(output) else (None, _AsOutput(output))
+
+
+class Result:
+    """`usual` is its dtype unless `out` or `dtype` says otherwise. `others` are coefficients."""
+
+    def __init__(
+        self,
+        x: Any,
+        usual: str,
+        out: Any,
+        dtype: Any,
+        *others: Any,
+        rounding: Rounding = "truncated",
+    ) -> None:
+        self._x, self.out, self._rounding = x, out, rounding
+        own = framework(x)
+        if isinstance(x, np.ma.MaskedArray):
+            raise TypeError("x is a masked array; pass x.filled(...)")
+        if isinstance(dtype, _AsOutput):
+            dtype = dtype_named("output", dtype.dtype)
+            if ELEMENTS[usual].kind == "c" and ELEMENTS[dtype].kind != "c":
+                warnings.warn(
+                    f"output is {dtype}, but the result is complex, and so is its dtype",
+                    stacklevel=2,
+                )
+                dtype = complex_of(working_dtype(dtype, dtype))
+        self.dtype = usual if dtype is None else dtype_named("dtype", dtype)
+        if out is not None:
+            self._take_dtype_of_out(dtype is not None)
+        if ELEMENTS[usual].kind == "c" and ELEMENTS[self.dtype].kind != "c":
+            raise RealOutput(
+                f"the result is complex, but {'dtype is' if out is None else 'out has dtype'} "
+                f"{self.dtype}"
+            )
+        # If not, each step must make a new array, by means that the framework can follow.
+        self.is_writable = (
+            not isinstance(own, Jax)
+            and (out is None or framework_of(out) is own)
+            and not is_transformed(x, out, *others)
+        )
+
+    def check_shape(self, shape: Any) -> None:
+        if self.out is not None and tuple(self.out.shape) != tuple(shape):
+            raise ValueError(
+                f"out has shape {tuple(self.out.shape)}, but the result has shape {tuple(shape)}"
+            )
+
+    def array(self) -> Any:
+        """For a result with the shape of x, if it `is_writable`."""
+        self.check_shape(self._x.shape)
+        if self.out is None:
+            self.out = framework(self._x).empty_like(self._x, self.dtype)
+        return self.out
+
+    def room_for(self, dtype: str) -> Any:
+        """The result's own array if kernels can write values of this dtype there, or else None."""
+        self.check_shape(self._x.shape)
+        fits = self.is_writable and dtype == self.dtype and is_direct(self.out)
+        return self.array() if fits else None
+
+    def holding(self, values: Any) -> Any:
+        """Gives the result, once it has these values."""
+        if values is self.out:
+            return values
+        self.check_shape(values.shape)
+        values = self.rounded(values)
+        if self.out is None:
+            return values
+        if not self.is_writable:
+            return map_lines(lambda result: result[0], values, out=self.out)
+        assign(self.out, values)
+        return self.out
+
+    def rounded(self, values: Any) -> Any:
+        """In the result's dtype. As in SciPy, a truncated integer that is too large wraps round."""
+        if is_inexact(self.dtype) or not is_inexact(dtype_of(values)):
+            return converted(values, self.dtype)
+        module, element = framework(values).module, ELEMENTS[self.dtype]
+        with np.errstate(invalid="ignore"):
+            if self._rounding == "rounded" and element.kind != "b":
+                limits = np.iinfo(self.dtype)
+                highest = float(np.nextafter(limits.max + 1.0, 0))
+                values = module.clip(values + module.sign(values) / 2, float(limits.min), highest)
+            elif element.bytes < 8:
+                values = converted(values * TRUNCATION_GUARD, "int64")
+            return converted(values, self.dtype)
+
+    def _take_dtype_of_out(self, must_agree: bool) -> None:
+        own = framework_of(self.out)
+        if own is None:
+            raise TypeError(
+                f"out is a {type(self.out).__name__}, not a NumPy, PyTorch or CuPy array"
+            )
+        if reason := own.why_unwritable(self.out):
+            raise ValueError(f"out {reason}; omit out to get a new array, or pass a writable copy")
+        dtype = element_of("out", self.out)
+        if must_agree and dtype != self.dtype:
+            raise TypeError(f"out has dtype {dtype}, but dtype is {self.dtype}")
+        if own is framework(self._x) and own.card(self.out) != own.card(self._x):
+            raise ValueError("out is on another device than x; move one to the other's device")
+        self.dtype = dtype
+
+
+def assign(to: Any, values: Any) -> None:
+    if not EXPLAINING.get():
+        framework(to).assign(to, values)
+
+
+def lines_in(x: Any, dtype: str, room: Any) -> Any:
+    """x as a kernel for this dtype can read it. If that takes a copy, it goes to `room`, or else
+    to a new array if that is None."""
+    if dtype_of(x) == dtype and is_direct(x):
+        return x
+    if room is None:
+        return np.array(x, dtype) if isinstance(x, np.ndarray) else converted(x, dtype)
+    assign(room, apart_from(room, x))
+    return room
+
+
+def readable(x: Any, room: Any) -> Any:
+    """For a kernel that converts its lines as it loads them."""
+    if is_direct(x):
+        return x
+    dtype = element_of("x", x)
+    is_lossless = room is not None and np.can_cast(dtype, element_of("out", room))
+    return lines_in(x, element_of("out", room), room) if is_lossless else lines_in(x, dtype, None)
+
+
+def apart_from(out: Any, x: Any) -> Any:
+    """x, or a copy of it if writing one element of `out` might change another of x."""
+    own = framework(x)
+    (first, end), (out_first, out_end) = _span(own, x), _span(own, out)
+    is_same = own.placement(x) == own.placement(out) and x.dtype.itemsize == out.dtype.itemsize
+    if is_same or end <= out_first or out_end <= first:
+        return x
+    return copied(x)
+
+
+def _span(own: NumPy, array: Any) -> tuple[int, int]:
+    address, strides = own.placement(array)
+    ends = [(extent - 1) * stride for extent, stride in zip(array.shape, strides, strict=True)]
+    lowest, highest = (sum(end(each, 0) for each in ends) for end in (min, max))
+    return address + lowest, address + highest + array.dtype.itemsize
+
+
+def lines_and_dtype(x: Any, name: str = "x") -> tuple[Any, str]:
+    array = as_array(name, x)[0]
+    return array, element_of(name, array)
