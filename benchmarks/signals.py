@@ -122,9 +122,11 @@ def _measure(name: str, call: Call, x: Any, axis: int, on_card: bool) -> dict[st
     if name.startswith("rolling") or name == "ffill":
         x = x.copy()
         x[x < 0.05] = math.nan
+    own = _cupy() if on_card else np
     found = call.ours(x, axis)
     ours = _seconds(lambda: call.ours(x, axis), on_card)
-    figures = {"score": _seconds(x.copy, on_card) * (1 + found.size / x.size) / 2 / ours}
+    copy = _seconds(lambda: own.copyto(own.empty_like(x), x), on_card)
+    figures = {"score": copy * (1 + found.size / x.size) / 2 / ours}
     for module, peer in call.peers.items():
         if on_card and not module.startswith("scipy"):
             continue

@@ -69,6 +69,8 @@ run_rounds() {
   local folder round stage status=0
   mkdir -p "$1"
   folder=$(mktemp -d "$1/XXXXXX")
+  # shellcheck disable=SC2034  # It is for a stage that waits for another.
+  stage_results=$folder
   for round in "${@:2}"; do run_round "$folder" "$round"; done
   repeat_failures "$folder"
   echo "== summary (each stage's output is in $folder)"

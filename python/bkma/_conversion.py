@@ -59,7 +59,7 @@ class Conversion:
 
     def run(self) -> Any:
         result, dtypes = self.result, self._dtypes
-        if "complex" in self.working and is_complex(cval := self.given.get("cval")):
+        if "complex" in self.working and is_complex(cval := self.given.get("cval", 0)):
             return self._run_with_complex_constant(complex(cval))
         if self.x_dtype == result.dtype and not needs_conversion(dtypes, self.x, result.out, ()):
             return self._call(self.x, result.out)

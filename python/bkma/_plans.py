@@ -121,8 +121,10 @@ def keeps_plans(
 
             given = dict(zip(names, args, strict=False)) | kwargs
             arrays = [given.get(name) for name in (*coefficients, *examined)]
-            return dtypes is not None and needs_conversion(
-                dtypes, x, given.get("out"), arrays, given.get("cval")
+            return (
+                x is not None
+                and dtypes is not None
+                and needs_conversion(dtypes, x, given.get("out"), arrays, given.get("cval"))
             )
 
         def with_plain_arguments(given: dict[str, Any]) -> Any:

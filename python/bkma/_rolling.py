@@ -1,5 +1,6 @@
 """Statistics of moving windows, and the filling of gaps. A NaN is a value that is missing."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -25,6 +26,7 @@ struct rolling_median : window_at_run_time {
   struct on_line : window_median<element> { index offset; };
   BKMA_FN on_line prepare(line_info, std::int64_t least) const { return {{least}, offset}; }
 };
+using sliding = sliding_median<element>;
 """
 
 
@@ -147,7 +149,7 @@ class _Terms:
         return combine, (0, 0, 0, 0), summarise, finish
 
 
-_STATISTICS = {
+_STATISTICS: dict[str, Callable[[_Terms], tuple[Any, ...] | None]] = {
     "sum": lambda terms: terms.total(False),
     "mean": lambda terms: terms.total(True),
     "var": lambda terms: terms.spread(False),
@@ -159,6 +161,12 @@ _STATISTICS = {
 
 
 def _medians(x: Any, before: int, width: int, least: int, axis: int, working: str, out: Any) -> Any:
+    if not is_transformed(x) and framework(x).card(x) is None:
+        roles = (*["line_value"] * 3, "scratch")
+        code = tuple(Text("text", "for_each", _MEDIAN, "sliding", roles, False))
+        options = None, None, (), (), (), (3 * (width + 32), working), working
+        step = Step(code, options, [before, width, least, None], working=working)
+        return submit(step, x, out, axis, 1, 0)[0]
     if not is_transformed(x):
         code = tuple(Text("text", "map", _MEDIAN, "rolling_median", ("line_value",), False))
         step = Step.of_windows(code, "constant", np.nan, (-before, width), working, [least])

@@ -44,7 +44,7 @@ _MOST_FUSED_ORDER_OF_ARRAYS = 4
 _MOST_POLES = 64
 
 # What lies beyond a line's end, from its end value and the mirror image of those beside it.
-_PADDINGS = {
+_PADDINGS: dict[str | None, Any] = {
     "odd": lambda end, mirrored: 2 * end - mirrored,
     "even": lambda end, mirrored: mirrored,
     "constant": lambda end, mirrored: end,
@@ -216,7 +216,7 @@ def _polynomial(name: str, given: Any) -> Any:
 
 def _terms(polynomial: Any) -> list[Any]:
     """Numbers are arguments of the compiled code, and cost no loads."""
-    return polynomial.tolist() if isinstance(polynomial, np.ndarray) else list(polynomial)  # type: ignore[no-any-return]
+    return polynomial.tolist() if isinstance(polynomial, np.ndarray) else list(polynomial)
 
 
 def _in_one_sweep(b: Any, a: Any, x: Any, axis: int, zi: Any, working: str, out: Any) -> Any:

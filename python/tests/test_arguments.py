@@ -17,11 +17,6 @@ SOS = [[1, 0, 0, 1, 0, 0]]
 WEIGHT = np.ones((4, 4, 3))
 
 REFUSALS = [
-    (
-        TypeError,
-        "out has dtype float32",
-        lambda x, put: bkma.cumsum(x, out=put(np.zeros((4, 6), np.float32))),
-    ),
     (TypeError, "out is a list", lambda x, put: bkma.cumsum(x, out=[])),
     (ValueError, r"out has shape \(4, 5\)", lambda x, put: bkma.correlate1d(x, [1], out=x[:, :5])),
     (ValueError, "out overlaps x", lambda x, put: bkma.cumsum(x[:, 1:], out=x[:, :-1])),
@@ -36,16 +31,9 @@ REFUSALS = [
         "out overlaps x",
         lambda x, put: bkma.conv1d(x, WEIGHT[:2], padding=1, out=x[:2]),
     ),
-    (TypeError, "x has dtype int64.*convert it with x", lambda x, put: bkma.cumsum(put([1, 2]))),
-    (TypeError, "rhs has dtype int64", lambda x, put: bkma.solve_tridiagonal(0, 1, 0, put([1, 2]))),
-    (
-        TypeError,
-        "x has dtype float16",
-        lambda x, put: bkma.sosfilt([1, 0, 0, 1, 0, 0], put(np.ones(2, np.float16))),
-    ),
-    (TypeError, "weights has dtype complex", lambda x, put: bkma.correlate1d(x, [1j], out=x)),
+    (TypeError, "complex, but out has dtype", lambda x, put: bkma.correlate1d(x, [1j], out=x)),
     (TypeError, "weights is not an array", lambda x, put: bkma.correlate1d(x, [1, [2]], out=x)),
-    (TypeError, "x.real and x.imag", lambda x, put: bkma.conv1d(put([[1j]]), [[[1.0]]])),
+    (TypeError, "real and imaginary parts", lambda x, put: bkma.conv1d(put([[1j]]), [[[1.0]]])),
     (TypeError, "cval is array", lambda x, put: bkma.shift(x, 1, cval=np.ones(2), out=x)),
     (TypeError, "axis is 1.0", lambda x, put: bkma.cumsum(x, 1.0, out=x)),
     (TypeError, "cval is 'a'", lambda x, put: bkma.correlate1d(x, [1], cval="a", out=x)),
@@ -55,7 +43,6 @@ REFUSALS = [
     (TypeError, "of weights is None", lambda x, put: bkma.correlate1d(x, [1, None], out=x)),
     (TypeError, "cval is .*1j", lambda x, put: bkma.shift(x, 1, cval=np.complex64(1j), out=x)),
     (TypeError, "by has dtype complex", lambda x, put: bkma.shift(x, np.ones(1, ">c16"), out=x)),
-    (TypeError, "out .* byte order", lambda x, put: bkma.cumsum(x, out=np.ones((4, 6), ">f8"))),
     (ValueError, "axis is a very long", lambda x, put: bkma.cumsum(x, 10**5000, out=x)),
     (ValueError, "axis 2 does not exist", lambda x, put: bkma.cumsum(x, 2, out=x)),
     (ValueError, "mode is 'edge'", lambda x, put: bkma.correlate1d(x, [1], mode="edge", out=x)),
@@ -72,7 +59,7 @@ REFUSALS = [
     (ValueError, "order is 6", lambda x, put: bkma.spline_filter1d(x, 6, out=x)),
     (ValueError, "weights has shape", lambda x, put: bkma.correlate1d(x, [], out=x)),
     (ValueError, "origin is 2", lambda x, put: bkma.convolve1d(x, [1, 2, 3], origin=2, out=x)),
-    (ValueError, "lower has shape", lambda x, put: bkma.solve_tridiagonal([1] * 5, 4, 1, x, out=x)),
+    (ValueError, "lower has shape", lambda x, put: bkma.solve_tridiagonal([1] * 4, 4, 1, x, out=x)),
     (ValueError, "sos has shape", lambda x, put: bkma.sosfilt([40], x, out=x)),
     (ValueError, "all ones", lambda x, put: bkma.sosfilt([[1, 0, 0, 2, 0, 0]], x, out=x)),
     (ValueError, "zi has shape", lambda x, put: bkma.sosfilt(SOS, x, zi=[[0, 0]], out=x)),
@@ -126,13 +113,16 @@ def test_jax_arrays_come_back_as_jax_arrays(dtype):
     assert x.tolist() == [[0, 1, 2], [3, 4, 5]]
 
 
-def test_arrays_that_would_need_a_hidden_copy_are_refused():
+def test_a_pattern_refuses_arrays_that_would_need_a_hidden_copy():
+    def copy(x):
+        return bkma.map(lambda u: u[0], x)
+
     with pytest.raises(TypeError, match="x has dtype >f8, whose byte order"):
-        bkma.cumsum(np.ones(3, ">f8"))
+        copy(np.ones(3, ">f8"))
     with pytest.raises(ValueError, match="not whole elements"):
-        bkma.cumsum(np.ones(3, "f8,i4")["f0"])
+        copy(np.ones(3, "f8,i4")["f0"])
     with pytest.raises(ValueError, match="not aligned"):
-        bkma.cumsum(np.zeros(25, np.uint8)[1:].view(np.float64))
+        copy(np.zeros(25, np.uint8)[1:].view(np.float64))
 
 
 @pytest.mark.parametrize("weight", [10**30, Fraction(1, 4), np.array(3, ">f4"), np.array(3, ">i2")])

@@ -140,7 +140,7 @@ def test_a_chain_keeps_the_norm_of_a_wave_function(each_device):
     np.testing.assert_allclose(
         exact(psi), np.fft.ifft(np.fft.fft(old) * ((1 + rate) / (1 - rate)) ** 2), atol=1e-13
     )
-    twice = bkma.chain(lambda y: bkma.cumsum(bkma.correlate1d(y, [1j])), each_device.put(old))
+    twice = bkma.chain(lambda y: bkma.cumsum(bkma.correlate1d(y, [-1j])), each_device.put(old))
     np.testing.assert_allclose(exact(twice), 1j * old.cumsum(1), atol=1e-13)
 
 
@@ -148,7 +148,8 @@ def test_a_kept_plan_reads_new_coefficients(each_device):
     for weight in 1j, 2j:
         x = each_device.put(np.ones(4, complex))
         for weights in [weight], each_device.put([weight]):
-            assert exact(bkma.correlate1d(x, weights)).tolist() == [weight] * 4
+            assert exact(bkma.convolve1d(x, weights)).tolist() == [weight] * 4
+            assert exact(bkma.correlate1d(x, weights)).tolist() == [-weight] * 4
 
 
 DIFFERENTIATED = {
@@ -181,7 +182,7 @@ def test_jax():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda z: bkma.solve_banded((0, 0), [1j], z.real), "unless rhs is complex too"),
+        (lambda z: bkma.solve_banded((0, 0), [1j], z.real, out=z.imag), "result is complex"),
         (lambda z: bkma.shift(z, 1j), "by has dtype complex128, but must hold real"),
     ],
 )

@@ -1,4 +1,4 @@
-"""FP16 and BF16 in the operators that take them by a copy in FP32."""
+"""FP16 and BF16 in the operators that have no kernels for them."""
 
 import bkma
 import jax

@@ -212,10 +212,10 @@ def test_element_types_of_one_size_are_told_apart():
             served = agrees(bkma.cumsum, torch.arange(9).to(dtype))
         agrees(bkma.cumsum, np.ones(9))
     assert served
-    assert refuses_alike(bkma.cumsum, torch.ones(9, dtype=torch.int16))
+    assert bkma.cumsum(torch.ones(9, dtype=torch.int16))[-1] == 9
     assert bkma.cumsum(np.full(9, 1j, "c8"))[-1] == 9j
     for dtype in ("i8", ">f8"):
-        assert refuses_alike(bkma.cumsum, np.ones(9, dtype))
+        assert bkma.cumsum(np.ones(9, dtype))[-1] == 9
 
 
 def test_each_alignment_gets_its_own_plan(draw):
@@ -225,7 +225,9 @@ def test_each_alignment_gets_its_own_plan(draw):
             x = memory[start + 4 * repeated :][:4096].reshape(64, 64)
             assert agrees(bkma.correlate1d, x, [1, 2, 1], 0) == repeated
     agrees(bkma.cumsum, np.ones(3))
-    assert refuses_alike(bkma.cumsum, np.zeros(25, np.uint8)[1:].view(np.float64))
+    misaligned = np.zeros(25, np.uint8)[1:].view(np.float64)
+    misaligned[:] = 1
+    assert bkma.cumsum(misaligned).tolist() == [1, 2, 3]
 
 
 def test_arrays_that_share_memory_get_their_own_plans(draw):

@@ -13,6 +13,8 @@ ROOT = Path(__file__).parents[2]
     [
         "README.md",
         "docs/python.md",
+        "docs/operators.md",
+        "docs/signals.md",
         "docs/precision.md",
         "docs/splines.md",
         "docs/python-operators.md",
@@ -20,6 +22,7 @@ ROOT = Path(__file__).parents[2]
         "docs/training.md",
     ],
 )
+@pytest.mark.usefixtures("quick_compiles")
 def test_every_block_runs(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     assert blocks

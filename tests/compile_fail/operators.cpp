@@ -193,6 +193,14 @@ struct weight_with_an_operand : weighted {};
 // error: Sum weight
 void use(weight_with_an_operand op) { bkma::map(on, all, op, periodic, real_points); }
 
+struct window_with_no_combine {
+  index width, offset;
+  double start() const;
+  double summarise(double) const;
+};
+// error: Summary combine
+void use(window_with_no_combine op) { bkma::map(on, all, op, periodic); }
+
 struct whole_weights : weighted {
   int weight(index) const;
 };

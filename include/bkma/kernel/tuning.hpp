@@ -200,6 +200,8 @@ namespace cpu {
 /// The stack for the marks of combined windows, which then share their middle 8,192 at a time or
 /// more.
 inline constexpr index window_mark_bytes = 32 * kib;
+/// Each of the two arrays in which narrower windows are doubled. Both stay in the level 1 cache.
+inline constexpr index doubled_bytes = 16 * kib;
 
 inline constexpr index cache_line_bytes = 64;
 /// Half of a level 1 cache, which leaves the rest to the array's own lines.

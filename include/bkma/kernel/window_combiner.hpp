@@ -32,6 +32,7 @@ struct window_combiner {
 
   /// Calls put(first, results, count) for each block of windows, in order. No value of a block's
   /// first points, or of any before them, is read after that.
+  BKMA_DETAIL_ANY_CALLER
   template <class Put>
   BKMA_DETAIL_INLINE void run(I count, const Put& put) const {
     if (width < block) return run_narrow(count, put);
@@ -82,6 +83,7 @@ struct window_combiner {
   }
 
   /// Windows that are narrower than a block share too little to repay the search for it.
+  BKMA_DETAIL_ANY_CALLER
   template <class Put>
   BKMA_DETAIL_INLINE void run_narrow(I count, const Put& put) const {
     I first = 0;
@@ -91,6 +93,7 @@ struct window_combiner {
     for (; first < count; ++first) run_apart<1>(first, put);
   }
 
+  BKMA_DETAIL_ANY_CALLER
   template <int Count, class Put>
   BKMA_DETAIL_INLINE void run_apart(I first, const Put& put) const {
     summary all[Count];

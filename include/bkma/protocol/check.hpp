@@ -83,6 +83,18 @@ constexpr fault point_fault() {
 template <class T, class Sum, class Op>
 concept finishes_sum = requires(const Op& op, Sum sum) { static_cast<T>(op.finish(sum)); };
 
+template <class T, class Line>
+constexpr bool combines_window() {
+  if constexpr (starts<Line> && summarises<Line, T>) {
+    using summary = decltype(std::declval<const Line&>().start());
+    return std::is_same_v<decltype(std::declval<const Line&>().summarise(std::declval<T>())),
+                          summary> &&
+           combines_pieces<Line, summary> && finishes<Line, summary>;
+  } else {
+    return false;
+  }
+}
+
 template <class T, class Op, class Line>
 constexpr fault weighted_fault() {
   using sum = result<weight_fn, Line, index>;
@@ -114,7 +126,7 @@ constexpr fault map_line_fault(types<Points...> /*points*/) {
                : fault::weight;
   } else if constexpr (summarises<Line, T>) {
     return fault_if(!(names_width<Op> && has_offset<Line> && sizeof...(Points) == 0 &&
-                      combines_window<Line, T>),
+                      combines_window<T, Line>()),
                     fault::combined_window);
   } else if constexpr (!names_width<Op>) {
     using whole = std::conditional_t<names_reach<Op>, window<T, index>, line<T>>;

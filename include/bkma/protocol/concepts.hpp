@@ -78,13 +78,6 @@ concept summarises = requires(const Op& op, Arguments... arguments) { op.summari
 template <class Op, class... Arguments>
 concept extends = requires(const Op& op, Arguments... arguments) { op.extend(arguments...); };
 
-template <class Op, class T>
-concept combines_window = requires(const Op& op, T value, decltype(op.start()) all) {
-  requires std::is_same_v<decltype(op.summarise(value)), decltype(all)>;
-  requires std::is_same_v<decltype(op.combine(all, all)), decltype(all)>;
-  static_cast<T>(op.finish(all));
-};
-
 template <class Op>
 concept weighs = requires(const Op& op) { op.weight(index{0}); };
 

@@ -63,6 +63,7 @@ class Program:
         working: str | None = None,
     ) -> None:
         """Each step has its `Step.code`, and its operands. `working` is that of a lone step."""
+        self.types: tuple[str, str, str]
         stored = x_dtype, out_dtype
         if working:
             x_dtype, out_dtype = working, None
@@ -142,7 +143,7 @@ class Program:
     def _choose_types(self, x_dtype: str, is_traced: bool) -> None:
         if x_dtype == ITEMS:
             self.working = WorkingType("no_element", 1, False)
-            self.types = (self.working.cpp,) * 3
+            self.types = (self.working.cpp, self.working.cpp, self.working.cpp)
             return
         stages = [[x_dtype], *(part.after for part in self.parts.values())]
         self.working = WorkingType.holding(stages)

@@ -2,7 +2,7 @@
 
 A call starts as if its arrays were plain memory. If it meets one that its framework is
 transforming, that raises `Transformed` before anything is written, and the call is made again as
-an `Operation` that the framework can see. The package's other modules are imported only then.
+an `Operation` that the framework can see. The modules that need a framework are imported only then.
 """
 
 import functools

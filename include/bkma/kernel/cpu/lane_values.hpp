@@ -18,7 +18,8 @@ class lane_values {
   using one_of = std::conditional_t<std::is_integral_v<V>, Integer, Real>;
   using word = std::conditional_t<
       alignof(V) % 8 == 0, one_of<std::uint64_t, double>,
-      std::conditional_t<alignof(V) == 4, one_of<std::uint32_t, float>, std::uint8_t>>;
+      std::conditional_t<alignof(V) == 4, one_of<std::uint32_t, float>,
+                         std::conditional_t<alignof(V) == 2, std::uint16_t, std::uint8_t>>>;
   // NOLINTNEXTLINE(bugprone-sizeof-expression,cert-arr39-c): a value may be one word.
   static constexpr std::size_t words = sizeof(V) / sizeof(word);
 

@@ -4,6 +4,7 @@
 #include <bkma/kernel/cpu/map_staging.hpp>
 #include <bkma/kernel/cpu/operand_blocks.hpp>
 #include <bkma/kernel/cpu/weighted_run.hpp>
+#include <bkma/kernel/cpu/window_doubler.hpp>
 #include <bkma/kernel/step_needs.hpp>
 
 namespace bkma::detail::cpu {
@@ -243,6 +244,9 @@ class point_mapper {
 
   void combine_run(const line_op& op, const T* windows, T* results, index count,
                    prefetcher& ahead) const {
+    using doubler = window_doubler<T, line_op>;
+    if (doubler::suits(work_.width(), count))
+      return doubler::run(op, work_.width(), windows, results, count, ahead);
     constexpr int block = tuning::combined_windows;
     window_combiner<T, line_op, index, tuned::window_mark_bytes>{op, windows, 1, work_.width()}.run(
         count, [&](index first, const T* fresh, int filled) {
