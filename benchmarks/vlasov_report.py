@@ -81,8 +81,9 @@ def modelled_seconds(run: Run, values_sent: float, along_each: int) -> tuple[flo
     sent = values_sent * along_each / POINTS
     batches = max(16 * along_each, math.ceil(share / 2**28))
     splines = run["interpolation"] == "spline"
-    # A map copies its block between the halos, and a spline has two sweeps, as a pipeline.
-    passes = 4 * (1 + 2 * (along_each - 1) / batches) if splines else 2
+    # A map's block is copied between its halos. A spline's two sweeps are a pipeline, and the
+    # second writes there.
+    passes = 3 * (1 + 2 * (along_each - 1) / batches) if splines else 2
     parts = run["seconds"]
     for_each_axis = passes * parts["x"] + 2 * sent * parts["copy"]
     on_gpu = (parts["step"] - parts["v"] + 2 * for_each_axis) * share / run["share_bytes"]
@@ -106,7 +107,7 @@ def model(gpu: list[Run], cpu: list[Run]) -> str:
     return (
         f"**A model, not a measurement,** of {POINTS}^4 on many GPUs, with vx and vy split alike. "
         "It scales the first table, and the bytes that were counted for the second. Each pass "
-        "along a split axis takes as long as that along x: two for Lagrange and four for a spline. "
+        "along a split axis takes as long as that along x: two for Lagrange and three for a spline. "
         f"It assumes GPU-aware MPI, {GPUS_A_MACHINE} GPUs to a machine, "
         f"{BYTES_A_SECOND_INSIDE / 1e9:.0f} GB/s from each GPU within it and "
         f"{BYTES_A_SECOND_BETWEEN / 1e9:.0f} GB/s beyond it, {1e6 * SECONDS_A_MESSAGE:.0f} µs a "

@@ -156,7 +156,7 @@ def test_errors_name_their_cause():
         (ValueError, "degree is 4", lambda x: bkma.shift(x, 1, degree=4)),
         (ValueError, "a has shape", lambda x: bkma.linear_recurrence(x[:, :3], x)),
         (ValueError, "takes no out", lambda x: bkma.cumsum(x, out=x)),
-        (TypeError, "x has dtype int", lambda x: bkma.cumsum(x.astype(int))),
+        (TypeError, "result is complex", lambda x: bkma.cumsum(x * 1j, dtype=float)),
         (TypeError, "cval", lambda x: bkma.shift(x, 1, cval=x[0, 0])),
         (
             jax.errors.JaxRuntimeError,

@@ -3,6 +3,7 @@
 // them (van Herk; Gil and Werman). Nothing is subtracted, so a value that has left leaves no trace.
 #pragma once
 
+#include <bkma/core/arithmetic.hpp>
 #include <bkma/kernel/tuning.hpp>
 
 BKMA_DETAIL_BEGIN_OPERATOR_CALLS
