@@ -335,8 +335,10 @@ inline constexpr index least_blocks_per_thread = 4;
 
 namespace split {
 
-/// For each thread, a batch of split lines stays in the cache through all its steps.
+/// A batch of split lines stays in the cache through all its steps, beside those in flight.
 inline constexpr index cpu_batch_bytes = 128 * kib;
+/// Several threads are woken for each of its calls, so each needs more of it than a lone one does.
+inline constexpr index shared_cpu_batch_bytes = 512 * kib;
 /// A GPU waits for the host at each message, which a smaller batch would not repay.
 inline constexpr index least_gpu_batch_bytes = 4 * kib * kib;
 inline constexpr index most_gpu_batch_bytes = 256 * kib * kib;

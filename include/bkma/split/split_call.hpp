@@ -252,9 +252,12 @@ class split_call {
     namespace tuned = tuning::split;
     const device_limits& limits = call_.on().limits();
     const index share = held_.size() * index{sizeof(T)};
-    return limits.gpu ? clamped(share / (tuned::batches_per_rank * blocks_.ranks()),
-                                tuned::least_gpu_batch_bytes, tuned::most_gpu_batch_bytes)
-                      : tuned::cpu_batch_bytes * limits.units;
+    if (limits.gpu) {
+      return clamped(share / (tuned::batches_per_rank * blocks_.ranks()),
+                     tuned::least_gpu_batch_bytes, tuned::most_gpu_batch_bytes);
+    }
+    return limits.units == 1 ? tuned::cpu_batch_bytes
+                             : tuned::shared_cpu_batch_bytes * limits.units;
   }
 
   index lines_in(index bytes) const {
