@@ -107,8 +107,8 @@ def model(gpu: list[Run], cpu: list[Run]) -> str:
     return (
         f"**A model, not a measurement,** of {POINTS}^4 on many GPUs, with vx and vy split alike. "
         "It scales the first table, and the bytes that were counted for the second. Each pass "
-        "along a split axis takes as long as that along x: two for Lagrange and three for a spline. "
-        f"It assumes GPU-aware MPI, {GPUS_A_MACHINE} GPUs to a machine, "
+        "along a split axis takes as long as that along x: two for Lagrange and three for a "
+        f"spline. It assumes GPU-aware MPI, {GPUS_A_MACHINE} GPUs to a machine, "
         f"{BYTES_A_SECOND_INSIDE / 1e9:.0f} GB/s from each GPU within it and "
         f"{BYTES_A_SECOND_BETWEEN / 1e9:.0f} GB/s beyond it, {1e6 * SECONDS_A_MESSAGE:.0f} µs a "
         "message, and no contention. It also counts on no overlap of messages with work.\n\n"

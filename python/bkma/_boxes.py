@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ._arguments import NdimageMode, integer, number
-from ._elements import ELEMENTS, computed_as, is_inexact
+from ._elements import computed_as, is_inexact
 from ._jit.pending import checked_axis
 from ._jit.running import boundary
 from ._reduce_windows import checked_width, reduce_windows
 from ._results import (
+    LARGEST_GUARDED,
     TRUNCATION_GUARD,
     Result,
     lines_and_dtype,
@@ -132,14 +133,16 @@ class _Box:
         self, combine: Callable[[Any, Any], Any], init: Any, working: str, of: Callable[[Any], Any]
     ) -> Any:
         stored = self.result.dtype
-        room = self.result.room_for(stored)
+        is_truncated = is_inexact(working) and not is_inexact(stored)
+        # No floating-point number holds what a negative result wraps round to in uint64.
+        room = None if is_truncated and stored == "uint64" else self.result.room_for(stored)
 
         def finish(summary: Any) -> Any:
-            if room is None or is_inexact(stored) or not is_inexact(working):
-                return of(summary)
-            if ELEMENTS[stored].bytes == 8:
-                return np.trunc(of(summary))
-            return (of(summary) * TRUNCATION_GUARD).astype("int64").astype(stored)
+            value = of(summary)
+            if room is None or not is_truncated:
+                return value
+            value = np.where(abs(value) < LARGEST_GUARDED, value * TRUNCATION_GUARD, value)
+            return value.astype("int64").astype(stored)
 
         if "complex" in working:
             room = room if computed_as(stored) == working else None

@@ -47,8 +47,9 @@ class Conversion:
         usual = self.x_dtype if is_inexact(self.x_dtype) else dtypes.for_integers(self.x_dtype)
         if any(map(is_complex, others)):
             usual = complex_of(usual if is_inexact(usual) else "float64")
+        arrays = [value for name, value in given.items() if name not in (lines, "out")]
         self.result = Result(
-            self.x, usual, given.get("out"), dtype, *others, rounding=dtypes.rounding
+            self.x, usual, given.get("out"), dtype, *arrays, rounding=dtypes.rounding
         )
         self.working = working_dtype(self.x_dtype, self.result.dtype)
         if self.working not in dtypes.native:
@@ -71,7 +72,8 @@ class Conversion:
             if has_out:
                 self.check(room)
             return self._call(lines_in(self.x, self.working, room), room)
-        if dtypes.for_each_line is not None and result.is_writable and self.x.ndim > 1:
+        writes_early = result.is_writable and not result.shares_memory
+        if dtypes.for_each_line is not None and writes_early and self.x.ndim > 1:
             return self._run_in_blocks(dtypes.for_each_line)
         found = self._call(lines_in(self.x, self.working, None), None)
         if isinstance(found, tuple):

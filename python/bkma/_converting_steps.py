@@ -16,7 +16,7 @@ from ._jit.running import submit
 from ._jit.step import Step
 from ._jit.text import Text
 from ._patterns import sweep
-from ._results import TRUNCATION_GUARD, is_direct, readable
+from ._results import LARGEST_GUARDED, TRUNCATION_GUARD, is_direct, readable
 from ._transforms.arrays import converted, flipped, framework, vector_along, with_rank
 
 if TYPE_CHECKING:
@@ -42,9 +42,10 @@ def _finish_for(dtype: str) -> str:
     """Storing rounds to the nearest integer, so one that SciPy truncates is made whole first."""
     if is_inexact(dtype):
         return ""
-    whole = "std::trunc(sum)"
+    guarded = f"std::fabs(sum) < {LARGEST_GUARDED!r} ? sum * {TRUNCATION_GUARD!r} : sum"
+    whole = f"std::trunc({guarded})"
     if ELEMENTS[dtype].bytes < 8:
-        whole = f"{ELEMENTS[dtype].cpp}(std::int64_t(sum * {TRUNCATION_GUARD!r}))"
+        whole = f"{ELEMENTS[dtype].cpp}(std::int64_t({guarded}))"
     return f"BKMA_FN element finish(element sum) const {{ return {whole}; }}"
 
 
@@ -54,6 +55,8 @@ def filter_lines(call: "Conversion", reverses: bool) -> Any:
     if (
         math.prod(x.shape) <= _FEWEST_POINTS
         or "complex" in call.working
+        # No floating-point number holds what a negative sum wraps round to in this dtype.
+        or result.dtype == "uint64"
         or not (result.is_writable and is_direct(result.out))
     ):
         return None

@@ -39,6 +39,10 @@ class NumPy:
     def converted(self, array: Any, dtype: str) -> Any:
         return array.astype(dtype, copy=False)
 
+    def has_doubles(self) -> bool:
+        """Whether its own arithmetic can have numbers of 64 bits."""
+        return True
+
     def copied(self, array: Any) -> Any:
         return array.copy()
 
@@ -264,6 +268,9 @@ class Jax(NumPy):
     def converted(self, array: Any, dtype: str) -> Any:
         """Unless JAX is set to have numbers of 64 bits, those of 32 stand for them."""
         return array.astype(sys.modules["jax"].dtypes.canonicalize_dtype(dtype))
+
+    def has_doubles(self) -> bool:
+        return bool(sys.modules["jax"].config.jax_enable_x64)
 
     def on_host(self, array: Any) -> Any:
         return None if isinstance(array, sys.modules["jax"].core.Tracer) else np.asarray(array)

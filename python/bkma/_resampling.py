@@ -72,6 +72,8 @@ def resample_poly(
     if max(up, down) > _HIGHEST_RATE:
         raise ValueError(f"up and down are as {up} to {down}, but neither may be over 2^15")
     one_of("padtype", padtype, dict.fromkeys([*PADTYPES, *_BACKGROUNDS]))
+    if "complex" in x_dtype and padtype in ("median", "minimum", "maximum"):
+        raise ValueError(f"padtype is {padtype!r}, but complex numbers have no order")
     if cval is not None and padtype != "constant":
         raise ValueError(f"cval is given, but padtype is {padtype!r} and not 'constant'")
     if up == down:
@@ -133,6 +135,11 @@ def decimate(
             _low_pass(order + 1, 1 / q, "hamming"), 1, q, order // 2 * bool(zero_phase)
         )
         return _resampled(x, x_dtype, axis, phases, result, "constant", 0.0)
+    if zero_phase and x.shape[axis] <= 3 * (order + 1):
+        raise ValueError(
+            f"x has {x.shape[axis]} points on the axis, but a filter of order {order} with "
+            f"zero_phase needs over {3 * (order + 1)}"
+        )
     filtered = (sosfiltfilt if zero_phase else sosfilt)(
         _chebyshev(order, q), x, axis, dtype=working_dtype(x_dtype, result.dtype)
     )

@@ -14,8 +14,11 @@ from ._transforms.arrays import converted, copied, dtype_of, framework
 
 Rounding = Literal["truncated", "rounded"]
 
-# A sum that should be whole may fall short by its rounding errors, and would then lose 1.
+# A sum that should be whole may fall short by its rounding errors, and would then lose 1. So it is
+# first multiplied by this, unless it is so large that this would add a good part of 1.
 TRUNCATION_GUARD = 1 + 2**-46
+LARGEST_GUARDED = 2.0**32
+_GUARD_IN_FLOAT32 = 1 + 2**-21
 
 
 def dtype_named(name: str, given: Any) -> str:
@@ -134,6 +137,12 @@ class Result:
             and (out is None or framework_of(out) is own)
             and not is_transformed(x, out, *others)
         )
+        # If so, `out` must not be written before the others have been read.
+        self.shares_memory = (
+            self.is_writable
+            and out is not None
+            and any(framework_of(each) is own and _may_overlap(out, each) for each in others)
+        )
 
     def check_shape(self, shape: Any) -> None:
         if self.out is not None and tuple(self.out.shape) != tuple(shape):
@@ -151,8 +160,8 @@ class Result:
     def room_for(self, dtype: str) -> Any:
         """The result's own array if kernels can write values of this dtype there, or else None."""
         self.check_shape(self._x.shape)
-        fits = self.is_writable and dtype == self.dtype and is_direct(self.out)
-        return self.array() if fits else None
+        fits = dtype == self.dtype and is_direct(self.out) and not self.shares_memory
+        return self.array() if fits and self.is_writable else None
 
     def holding(self, values: Any) -> Any:
         """Gives the result, once it has these values."""
@@ -169,16 +178,24 @@ class Result:
 
     def rounded(self, values: Any) -> Any:
         """In the result's dtype. As in SciPy, a truncated integer that is too large wraps round."""
-        if is_inexact(self.dtype) or not is_inexact(dtype_of(values)):
+        if is_inexact(self.dtype) or not is_inexact(element_of("x", values)):
             return converted(values, self.dtype)
-        module, element = framework(values).module, ELEMENTS[self.dtype]
+        own, element = framework(values), ELEMENTS[self.dtype]
+        if element.bytes >= 4 and not own.has_doubles():
+            raise TypeError(
+                f"the result has dtype {self.dtype}, which float32 cannot hold; set "
+                "jax_enable_x64, or give a dtype of floating-point numbers"
+            )
+        module = own.module
         with np.errstate(invalid="ignore"):
             if self._rounding == "rounded" and element.kind != "b":
                 limits = np.iinfo(self.dtype)
                 highest = float(np.nextafter(limits.max + 1.0, 0))
                 values = module.clip(values + module.sign(values) / 2, float(limits.min), highest)
-            elif element.bytes < 8:
-                values = converted(values * TRUNCATION_GUARD, "int64")
+            else:
+                guard = TRUNCATION_GUARD if own.has_doubles() else _GUARD_IN_FLOAT32
+                values = module.where(abs(values) < LARGEST_GUARDED, values * guard, values)
+                values = values if self.dtype == "uint64" else converted(values, "int64")
             return converted(values, self.dtype)
 
     def _take_dtype_of_out(self, must_agree: bool) -> None:
@@ -189,6 +206,11 @@ class Result:
             )
         if reason := own.why_unwritable(self.out):
             raise ValueError(f"out {reason}; omit out to get a new array, or pass a writable copy")
+        strides = () if is_transformed(self.out) else own.placement(self.out)[1]
+        if 0 not in self.out.shape and any(
+            n > 1 and step == 0 for n, step in zip(self.out.shape, strides, strict=False)
+        ):
+            raise ValueError("out has zero or overlapping strides; pass a copy")
         dtype = element_of("out", self.out)
         if must_agree and dtype != self.dtype:
             raise TypeError(f"out has dtype {dtype}, but dtype is {self.dtype}")
@@ -225,11 +247,13 @@ def readable(x: Any, room: Any) -> Any:
 def apart_from(out: Any, x: Any) -> Any:
     """x, or a copy of it if writing one element of `out` might change another of x."""
     own = framework(x)
-    (first, end), (out_first, out_end) = _span(own, x), _span(own, out)
     is_same = own.placement(x) == own.placement(out) and x.dtype.itemsize == out.dtype.itemsize
-    if is_same or end <= out_first or out_end <= first:
-        return x
-    return copied(x)
+    return copied(x) if _may_overlap(out, x) and not is_same else x
+
+
+def _may_overlap(one: Any, other: Any) -> bool:
+    (first, end), (other_first, other_end) = (_span(framework(one), each) for each in (one, other))
+    return first < other_end and other_first < end
 
 
 def _span(own: NumPy, array: Any) -> tuple[int, int]:

@@ -139,12 +139,13 @@ class _Terms:
         def finish(summary: Any) -> Any:
             count, _, first, second = summary
             is_enough = count >= max(self._least, self._ddof + 1)
-            # A result that is not used must not make the gradient NaN.
-            variance = (second * count - first * first) / np.where(
-                is_enough, count * (count - self._ddof), 1
-            )
-            variance = np.where(is_enough, np.where(variance < 0, 0, variance), 1)
-            return np.where(is_enough, np.sqrt(variance) if is_root else variance, np.nan)
+            # Dividing by 0, or taking the root of it, would put NaN in the gradient.
+            count = np.where(is_enough, count, abs(self._ddof) + 1)
+            spread = (second - first * (first / count)) / (count - self._ddof)
+            is_flat = spread <= 0
+            if is_root:
+                spread = np.sqrt(np.where(is_flat, 1, spread))
+            return np.where(is_enough, np.where(is_flat, 0, spread), np.nan)
 
         return combine, (0, 0, 0, 0), summarise, finish
 
@@ -171,13 +172,17 @@ def _medians(x: Any, before: int, width: int, least: int, axis: int, working: st
         code = tuple(Text("text", "map", _MEDIAN, "rolling_median", ("line_value",), False))
         step = Step.of_windows(code, "constant", np.nan, (-before, width), working, [least])
         return submit(step, x, out, axis, 1, 0)[0]
-    # The framework's own median has a gradient, but needs all the windows side by side.
+    # The framework's own sort lets it follow the gradient, but needs all the windows side by side.
     module, axis, n = framework(x).module, axis - x.ndim, x.shape[axis]
     longer = padded(converted(x, working), axis, before, width - 1 - before, Mode.constant, np.nan)
     windows = stacked([cut(longer, axis, k, k + n) for k in range(width)], 0)
     counts = (windows == windows).sum(0)
-    windows = module.where(counts >= least, windows, 0)
-    return module.where(counts >= least, module.nanquantile(windows, 0.5, 0), np.nan)
+    # NaNs come last.
+    ranks = module.argsort(module.argsort(windows, 0), 0)
+    lower, higher = (
+        module.where(ranks == rank, windows, 0).sum(0) for rank in ((counts - 1) // 2, counts // 2)
+    )
+    return module.where(counts >= least, lower / 2 + higher / 2, np.nan)
 
 
 @graph_node

@@ -90,6 +90,8 @@ def sosfiltfilt(
     extend = one_of("padtype", padtype, _PADDINGS)
     edge = _checked_padlen(on_host(sos), 0 if padtype is None else padlen, x.shape[axis])
     result = Result(x, promoted(sos_dtype, x_dtype), out, dtype, sos)
+    if x.ndim > (most := 6 if "complex" in result.dtype else 7):
+        raise ValueError(f"x has {x.ndim} axes, but at most {most} are allowed; merge some")
     if not is_transformed(sos):
         sos = on_host(sos).astype(promoted(sos_dtype, "float64"))
     working = working_dtype(x_dtype, result.dtype)
@@ -185,7 +187,8 @@ def lfilter(
         check_broadcasts("zi", zi.shape, shape, "the states")
     usual = promoted(x_dtype, *(element_of(*each) for each in arrays.items()))
     result = Result(x, usual, out, dtype, *arrays.values())
-    working = working_dtype(x_dtype, result.dtype)
+    # Rounding the coefficients to a narrower result's dtype could move the poles far.
+    working = promoted(usual, working_dtype(x_dtype, result.dtype))
     if is_transformed(b, a):
         b, a = (converted(brought_to(x, *each), working) for each in (("b", b), ("a", a)))
     else:
@@ -197,13 +200,13 @@ def lfilter(
     if zi is not None:
         zi = brought_to(x, "zi", lines_in(zi, working, None))
         zi = framework(x).module.broadcast_to(zi, shape)
-    room = result.room_for(working)
     most = _MOST_FUSED_ORDER if isinstance(a, np.ndarray) else _MOST_FUSED_ORDER_OF_ARRAYS
     if len(a) > 1 and order <= most:
+        room = result.room_for(result.dtype if is_inexact(result.dtype) else working)
         x = converted(x, working) if room is None and is_inexact(x_dtype) else x
         y, zf = _in_one_sweep(b, a, readable(x, room), axis, zi, working, room)
     else:
-        y, zf = _zeros_then_poles(b, a, x, axis, zi, working, room)
+        y, zf = _zeros_then_poles(b, a, x, axis, zi, working, result.room_for(working))
     return result.holding(y) if zi is None else (result.holding(y), zf)
 
 

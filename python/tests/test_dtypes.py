@@ -63,9 +63,38 @@ def test_a_shift_saturates_and_a_filter_wraps_round(each_device):
     assert (bkma.shift(highest, 0.5) >= 2**64 - 2**13).all()
 
 
-def test_a_flat_line_of_integers_stays_as_it_is():
-    x = np.repeat(np.arange(1, 4000, dtype=np.uint16)[:, None], 9, 1)
-    np.testing.assert_array_equal(bkma.correlate1d(x, np.full(7, 1 / 7)), x)
+@pytest.mark.parametrize("dtype", ["uint16", "int64", "uint64"])
+def test_a_flat_line_of_integers_stays_as_it_is(dtype):
+    for length in 9, 200:
+        x = np.repeat(np.arange(1, 4000, dtype=dtype)[:, None], length, 1)
+        np.testing.assert_array_equal(bkma.gaussian_filter1d(x, 2), x)
+
+
+def test_a_negative_sum_wraps_round_in_uint64_at_any_size():
+    x = np.arange(2**19 + 1, dtype=np.uint64)
+    for line in x, x[:9]:
+        assert bkma.correlate1d(line, [5, -5, 0])[1] == 2**64 - 5
+
+
+def test_jax_without_doubles_truncates_only_what_float32_holds():
+    levels = jnp.repeat(jnp.arange(256, dtype="uint8")[:, None], 9, 1)
+    np.testing.assert_array_equal(bkma.gaussian_filter1d(levels, 1), levels)
+    with jax.enable_x64(False), pytest.raises(TypeError, match="jax_enable_x64"):
+        bkma.correlate1d(jnp.array([2**24 + 1], "int32"), [1.0])
+
+
+def test_out_may_be_a_coefficient_if_x_is_converted():
+    factors = np.full(3, 0.5)
+    assert bkma.linear_recurrence(factors, np.array([4, 0, 0]), out=factors).tolist() == [4, 2, 1]
+    states = np.full(4, -7.0)
+    bkma.lfilter([1, 1, 1], [1], np.ones(4), zi=states[:2], out=states)
+    assert states.tolist() == [-6, -5, 3, 3]
+
+
+def test_what_changes_nothing_still_converts():
+    x = np.array([1, 2, 3], ">i2")
+    for found in bkma.ffill(x), bkma.gaussian_filter(x, 0), bkma.resample_poly(x, 2, 2):
+        np.testing.assert_array_equal(found, x.astype("i2"), strict=True)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int64"])

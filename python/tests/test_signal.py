@@ -70,6 +70,14 @@ def test_lfilter(each_device, zeros, poles):
             assert_like(own, right)
 
 
+def test_a_narrow_result_does_not_round_the_coefficients(each_device):
+    x = np.random.default_rng(0).normal(size=(2, 3000)).astype(np.float32)
+    b, a = signal.butter(6, 0.02)
+    given = each_device.put(x)
+    found = bkma.lfilter(b, a, given, out=given)
+    np.testing.assert_allclose(host(found), signal.lfilter(b, a, x), atol=1e-5)
+
+
 def test_resample_poly(place):
     for random, x, axis in cases(40):
         up, down = [(1, 3), (4, 1), (3, 2), (2, 6), (160, 147), (5, 5)][random.integers(6)]

@@ -112,6 +112,8 @@ def test_rolling_of_integers_and_of_nothing(each_device):
     x = np.array([3, 1, 4, 1], np.uint8)
     found = exact(bkma.rolling(each_device.put(x), 9, min_count=2))
     np.testing.assert_array_equal(found, [np.nan, 2, 8 / 3, 9 / 4])
+    medians = bkma.rolling(each_device.put(x), 2, "median")
+    np.testing.assert_array_equal(exact(medians), [np.nan, 2, 2.5, 2.5])
     assert bkma.rolling(each_device.put(np.zeros((3, 0))), 2).shape == (3, 0)
 
 
@@ -173,6 +175,14 @@ def test_gradients(device, function):
     gaps[1, 3:9] = gaps[2, 0] = np.nan
     torch.testing.assert_close(function(x + gaps), function(x.detach() + gaps), equal_nan=True)
     check_gradients(lambda x: function(x + gaps).nan_to_num(), (x,))
+
+
+def test_gradients_beside_flat_windows_and_infinities(device):
+    x = torch.tensor([1.0, 1, 1, 2, 4, 7], dtype=torch.float64, device=device, requires_grad=True)
+    bkma.rolling(x, 3, "std")[-1].backward()
+    assert x.grad[:3].tolist() == [0, 0, 0]
+    y = torch.tensor([1, 2, np.inf, np.inf, 3], dtype=torch.float64, device=device)
+    assert bkma.rolling(y.requires_grad_(), 3, "median")[2:].tolist() == [2, np.inf, np.inf]
 
 
 def test_compiled_by_the_frameworks():

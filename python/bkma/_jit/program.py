@@ -164,10 +164,10 @@ class Program:
         return _native.CompiledStep(f"{checked}::work", nvrtc.image(source, architecture))
 
     def _for_cpu(self, part: Part) -> _native.CompiledStep:
-        # A step converts the arrays' values only if it is alone, and else the first's copies do.
+        # A lone map or sweep converts the arrays' values itself. Else the first step's copies do.
         plain = f"element_types<{self.working.cpp}>"
         of_trip = f"element_types<{', '.join(self.types)}>" if part.number == 0 else plain
-        own = of_trip if len(self.parts) == 1 else plain
+        own = of_trip if len(self.parts) == 1 and part.step.pattern != "for_each" else plain
         source = self.source(False, [part]) + (
             f"namespace bkma::detail::jit::step{part.number} {{\n"
             "BKMA_DETAIL_EXPORT constexpr auto bkma_image = image_of<checked>();\n"
