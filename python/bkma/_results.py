@@ -118,10 +118,8 @@ class Result:
         if isinstance(dtype, _AsOutput):
             dtype = dtype_named("output", dtype.dtype)
             if ELEMENTS[usual].kind == "c" and ELEMENTS[dtype].kind != "c":
-                warnings.warn(
-                    f"output is {dtype}, but the result is complex, and so is its dtype",
-                    stacklevel=2,
-                )
+                # Programs filter a warning by its words, so these are the ones that SciPy's has.
+                warnings.warn("promoting specified output dtype to complex", stacklevel=2)
                 dtype = complex_of(working_dtype(dtype, dtype))
         self.dtype = usual if dtype is None else dtype_named("dtype", dtype)
         if out is not None:
