@@ -51,6 +51,22 @@ def as_array(name: str, given: Any) -> tuple[Any, NumPy]:
         raise TypeError(f"{name} is not an array of numbers: {cause}") from None
 
 
+def framework_of_out(out: Any) -> NumPy:
+    if (framework := framework_of(out)) is None:
+        raise TypeError(f"out is a {type(out).__name__}, not a NumPy, PyTorch or CuPy array")
+    return framework
+
+
+def check_writable(out: Any, framework: NumPy) -> None:
+    if reason := framework.why_unwritable(out):
+        raise ValueError(f"out {reason}; omit out to get a new array, or pass a writable copy")
+
+
+def check_out_shape(own: Sequence[int], wanted: Sequence[int]) -> None:
+    if tuple(own) != tuple(wanted):
+        raise ValueError(f"out has shape {tuple(own)}, but the result has shape {tuple(wanted)}")
+
+
 def has_channels_last(strides: Sequence[int]) -> bool:
     """A result of another shape keeps this order of its axes, as a convolution layer's does."""
     return len(strides) in (2, 3) and abs(strides[-2]) < abs(strides[-1])
@@ -108,9 +124,7 @@ class Call:
         self.dtype = self._framework.dtype(self._x)
         self._check_dtype(dtypes)
         self._out = out
-        self._out_framework = framework_of(out)
-        if out is not None and self._out_framework is None:
-            raise TypeError(f"out is a {type(out).__name__}, not a NumPy, PyTorch or CuPy array")
+        self._out_framework = None if out is None else framework_of_out(out)
         # Steps point into their coefficients' memory, so it is held until they have run.
         self._held: list[Buffer] = []
         self._on_card: list[tuple[NumPy, Any]] = []
@@ -313,8 +327,7 @@ class Call:
         return self.new(shape)
 
     def _checked_output(self, framework: NumPy, shape: Sequence[int], wanted: str) -> Buffer:
-        if reason := framework.why_unwritable(self._out):
-            raise ValueError(f"out {reason}; omit out to get a new array, or pass a writable copy")
+        check_writable(self._out, framework)
         if (dtype := framework.dtype(self._out)) != wanted:
             _check_byte_order("out", self._out)
             like = self._name if wanted == self.dtype else "the result"
@@ -322,8 +335,5 @@ class Call:
         output = self._buffer("out", self._out, framework)
         if output.device != self.input.device:
             raise ValueError(self._apart("out", output))
-        if output.shape != shape:
-            raise ValueError(
-                f"out has shape {tuple(output.shape)}, but the result has shape {tuple(shape)}"
-            )
+        check_out_shape(output.shape, shape)
         return output

@@ -17,7 +17,7 @@ from ._jit.step import Step
 from ._jit.text import Text
 from ._patterns import sweep
 from ._results import LARGEST_GUARDED, TRUNCATION_GUARD, is_direct, readable
-from ._transforms.arrays import converted, flipped, framework, vector_along, with_rank
+from ._transforms.arrays import flipped, framework, vector_along, with_rank
 
 if TYPE_CHECKING:
     from ._conversion import Conversion
@@ -96,4 +96,4 @@ def sum_integers(call: "Conversion") -> Any:
         combine=np.add,
         out=room,
     )
-    return result.holding(converted(sums, dtype))
+    return result.holding(sums)

@@ -24,6 +24,9 @@ from ._transforms import Transformed, in_graph, is_compiling
 
 _Operator = TypeVar("_Operator", bound=Callable[..., Any])
 
+# How a result becomes an integer.
+Rounding = Literal["truncated", "rounded"]
+# The keywords that `keeps_plans` deals with itself.
 _OUTER = ("dtype", "output", "order", "dim")
 
 os.register_at_fork(after_in_child=_native.abandon_plans)
@@ -50,7 +53,7 @@ class Dtypes(NamedTuple):
     native: Sequence[str]
     # The dtype of its result, given that of integers or booleans.
     for_integers: Callable[[str], str] = lambda _: "float64"
-    rounding: Literal["truncated", "rounded"] = "truncated"
+    rounding: Rounding = "truncated"
     keeps_shape: bool = True
     # Unless None, it can take a few lines at a time, with those parts of these parameters.
     for_each_line: Sequence[str] | None = None
@@ -70,8 +73,8 @@ def keeps_plans(
     `examined` are coefficients that the operator passes with `for_planning`. If it looks at the
     values of any other array, it must call `Call.keep_no_plan`.
 
-    The operator never sees the parameters in `_OUTER`. `renamed` turns its own of them, which have
-    the names that other libraries use, into the arguments that they stand for.
+    The decorator handles the keywords `dtype` and `output`, and the operator never sees them. If
+    it has `order` or `dim`, which are other libraries' names, `renamed` moves them to ours.
     """
     roles = (
         {lines: Role.input, "out": Role.output}

@@ -1,18 +1,17 @@
 """The array that a function returns: its dtype, and how values of another dtype get there."""
 
 import warnings
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._call import EXPLAINING, as_array
+from ._call import EXPLAINING, as_array, check_out_shape, check_writable, framework_of_out
 from ._elements import ELEMENTS, complex_of, is_inexact, part_of
 from ._frameworks import Jax, NumPy, framework_of
 from ._patterns import map as map_lines
+from ._plans import Rounding
 from ._transforms import Transformed
 from ._transforms.arrays import converted, copied, dtype_of, framework
-
-Rounding = Literal["truncated", "rounded"]
 
 # A sum that should be whole may fall short by its rounding errors, and would then lose 1. So it is
 # first multiplied by this, unless it is so large that this would add a good part of 1.
@@ -143,10 +142,8 @@ class Result:
         )
 
     def check_shape(self, shape: Any) -> None:
-        if self.out is not None and tuple(self.out.shape) != tuple(shape):
-            raise ValueError(
-                f"out has shape {tuple(self.out.shape)}, but the result has shape {tuple(shape)}"
-            )
+        if self.out is not None:
+            check_out_shape(self.out.shape, shape)
 
     def array(self) -> Any:
         """For a result with the shape of x, if it `is_writable`."""
@@ -197,13 +194,8 @@ class Result:
             return converted(values, self.dtype)
 
     def _take_dtype_of_out(self, must_agree: bool) -> None:
-        own = framework_of(self.out)
-        if own is None:
-            raise TypeError(
-                f"out is a {type(self.out).__name__}, not a NumPy, PyTorch or CuPy array"
-            )
-        if reason := own.why_unwritable(self.out):
-            raise ValueError(f"out {reason}; omit out to get a new array, or pass a writable copy")
+        own = framework_of_out(self.out)
+        check_writable(self.out, own)
         strides = () if is_transformed(self.out) else own.placement(self.out)[1]
         if 0 not in self.out.shape and any(
             n > 1 and step == 0 for n, step in zip(self.out.shape, strides, strict=False)

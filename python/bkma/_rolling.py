@@ -8,26 +8,14 @@ import numpy as np
 from ._arguments import integer, one_of
 from ._elements import is_inexact
 from ._jit.pending import checked_axis
-from ._jit.running import submit
-from ._jit.step import Step
-from ._jit.text import Text
-from ._native import Mode
+from ._medians import medians
 from ._patterns import sweep
 from ._reduce_windows import checked_width, reduce_windows
-from ._results import Result, is_transformed, lines_and_dtype, readable, working_dtype
+from ._results import Result, lines_and_dtype, readable, working_dtype
 from ._transforms import graph_node
-from ._transforms.arrays import converted, copied, cut, framework, padded, stacked
+from ._transforms.arrays import copied
 
 Statistic = Literal["sum", "mean", "var", "std", "min", "max", "median"]
-
-_MEDIAN = """
-#include <bkma/ops/window_median.hpp>
-struct rolling_median : window_at_run_time {
-  struct on_line : window_median<element> { index offset; };
-  BKMA_FN on_line prepare(line_info, std::int64_t least) const { return {{least}, offset}; }
-};
-using sliding = sliding_median<element>;
-"""
 
 
 @graph_node
@@ -71,7 +59,7 @@ def rolling(
     room = result.room_for(result.dtype)
     x, width = readable(x, room), before + 1 + after
     if functions is None:
-        return result.holding(_medians(x, before, width, least, axis, working, room))
+        return result.holding(medians(x, before, width, least, axis, working, room))
     combine, init, summarise, finish = functions
     return result.holding(
         reduce_windows(
@@ -159,30 +147,6 @@ _STATISTICS: dict[str, Callable[[_Terms], tuple[Any, ...] | None]] = {
     "max": lambda terms: terms.extreme(True),
     "median": lambda _: None,
 }
-
-
-def _medians(x: Any, before: int, width: int, least: int, axis: int, working: str, out: Any) -> Any:
-    if not is_transformed(x) and framework(x).card(x) is None:
-        roles = (*["line_value"] * 3, "scratch")
-        code = tuple(Text("text", "for_each", _MEDIAN, "sliding", roles, False))
-        options = None, None, (), (), (), (3 * (width + 32), working), working
-        step = Step(code, options, [before, width, least, None], working=working)
-        return submit(step, x, out, axis, 1, 0)[0]
-    if not is_transformed(x):
-        code = tuple(Text("text", "map", _MEDIAN, "rolling_median", ("line_value",), False))
-        step = Step.of_windows(code, "constant", np.nan, (-before, width), working, [least])
-        return submit(step, x, out, axis, 1, 0)[0]
-    # The framework's own sort lets it follow the gradient, but needs all the windows side by side.
-    module, axis, n = framework(x).module, axis - x.ndim, x.shape[axis]
-    longer = padded(converted(x, working), axis, before, width - 1 - before, Mode.constant, np.nan)
-    windows = stacked([cut(longer, axis, k, k + n) for k in range(width)], 0)
-    counts = (windows == windows).sum(0)
-    # NaNs come last.
-    ranks = module.argsort(module.argsort(windows, 0), 0)
-    lower, higher = (
-        module.where(ranks == rank, windows, 0).sum(0) for rank in ((counts - 1) // 2, counts // 2)
-    )
-    return module.where(counts >= least, lower / 2 + higher / 2, np.nan)
 
 
 @graph_node

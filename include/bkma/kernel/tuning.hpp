@@ -20,7 +20,7 @@ inline constexpr int combined_windows = 8;
 
 namespace gpu {
 
-/// A thread's stack for the marks of combined windows. It has few points, and so needs few.
+/// The stack that a `window_combiner` may use. A thread has few windows, and so needs little.
 inline constexpr index window_mark_bytes = 256;
 
 /// The widest access that a thread can make.
@@ -197,8 +197,8 @@ inline constexpr index unreported_memory_bytes = kib * kib * kib * kib;
 
 namespace cpu {
 
-/// The stack for the marks of combined windows, which then share their middle 8,192 at a time or
-/// more.
+/// The stack that a `window_combiner` may use. With summaries of up to 32 bytes, 8,192 windows can
+/// then share their work.
 inline constexpr index window_mark_bytes = 32 * kib;
 /// Each of the two arrays in which narrower windows are doubled. Both stay in the level 1 cache.
 inline constexpr index doubled_bytes = 16 * kib;
@@ -317,7 +317,7 @@ inline constexpr index registers = 128;
 inline constexpr index least_threads = 128;
 /// Fewer threads for each line of a sweep do not repay summarising their pieces first.
 inline constexpr index least_lanes = 5;
-/// Shorter rows would use little of each access to memory, unless they follow each other.
+/// Shorter rows could waste most of each access to memory.
 inline constexpr index least_columns = 8;
 /// Small planes share a tile of this size.
 inline constexpr index tile_bytes = 32 * kib;

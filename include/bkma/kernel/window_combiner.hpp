@@ -65,7 +65,7 @@ struct window_combiner {
 
   BKMA_DETAIL_INLINE summary at(I point) const { return op.summarise(values[point * pitch]); }
 
-  /// A block's mark is what follows it in window `first`.
+  /// Sets `marks[b]` to the summary of the points of window `first` that come after its block b.
   BKMA_DETAIL_INLINE void mark_tails(I first, int blocks, summary* marks) const {
     summary tail = op.start();
     I point = first + width;

@@ -22,7 +22,7 @@ struct batch_buffer {
   enum class kind : std::uint8_t {
     each_slot,
     each_batch,
-    /// A few batches have one at a time, from the stage that first uses it until they are done.
+    /// There are only a few copies, so a batch waits to use one until an older batch has run.
     lent,
     /// All batches take turns, so nothing in it outlasts a stage.
     shared

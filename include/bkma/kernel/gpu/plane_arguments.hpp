@@ -47,7 +47,7 @@ struct plane_lines {
 };
 
 struct plane_arguments {
-  /// Each group takes every so-manieth tile.
+  /// The plane that starts a group's next tile. The groups take the tiles in turn.
   BKMA_DETAIL_GPU index first_plane(index group, int tiles_done) const {
     return (group + afresh(tiles_done) * groups) * planes_in_tile;
   }
@@ -76,8 +76,8 @@ struct plane_arguments {
   tile_layout table_layout;
   /// Has a bit for each of the kernel's places, which is set if its step runs along the rows.
   std::uint64_t along_rows = 0;
-  /// The same for whether it has a step. Asking each place would go through much of the arguments,
-  /// for which a GPU has only a small cache.
+  /// Has a bit for each place, which is set if it holds a step. Reading that from each place would
+  /// touch most of the kernel's arguments, for which a GPU has only a small cache.
   std::uint64_t filled = 0;
   index groups = 0;
   unsigned* broken_reach = nullptr;

@@ -124,7 +124,8 @@ struct plane_kernel : plane_arguments {
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     start_loading_tables(group, std::index_sequence_for<Steps...>{});
     const plane_copier<Group, T, Input> copier{group, *this};
-    // The count is all that lasts from step to step, as a map needs every other register.
+    // Only `done` is kept from step to step, and the rest is found from it: a map needs the
+    // registers.
     BKMA_DETAIL_NO_UNROLL
     for (int done = 0;; ++done) {
       const index first = first_plane(group.id(), done);
