@@ -23,7 +23,7 @@ target_compile_options(bkma_emulator PRIVATE -O2)
 set(shared_suite
   pattern/along_test.cpp pattern/arguments_test.cpp pattern/composite_test.cpp pattern/inner_trips_test.cpp
   pattern/composition_test.cpp pattern/conversion_test.cpp
-  pattern/fading_test.cpp pattern/for_each_test.cpp pattern/ghost_cells_test.cpp pattern/map_test.cpp pattern/point_operands_test.cpp pattern/reduce_test.cpp
+  pattern/fading_test.cpp pattern/for_each_test.cpp pattern/ghost_cells_test.cpp pattern/map_test.cpp pattern/combined_windows_test.cpp pattern/point_operands_test.cpp pattern/reduce_test.cpp
   pattern/rerun_test.cpp pattern/sweep_test.cpp
   ops/short_forms_test.cpp ops/vegas_test.cpp support/devices.cpp support/random_case.cpp)
 list(TRANSFORM shared_suite PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)

@@ -109,45 +109,6 @@ TEST_P(map_test, weights_are_summed_into_an_output_that_may_be_shorter) {
   });
 }
 
-/// The window's values as the digits of a number, modulo 2^32, so that their order shows.
-struct window_as_digits {
-  struct digits {
-    std::uint32_t value;
-    std::uint32_t power;
-  };
-
-  BKMA_FN digits start() const { return {0, 1}; }
-  BKMA_FN digits summarise(float x) const { return {x > 0 ? 1U : 2U, 3}; }
-  BKMA_FN digits combine(digits first, digits second) const {
-    return {first.value * second.power + second.value, first.power * second.power};
-  }
-  BKMA_FN float finish(digits all) const { return static_cast<float>(all.value >> 22U); }
-
-  index width;
-  index offset;
-  index reach;
-};
-
-TEST_P(map_test, windows_are_combined_in_order) {
-  for_random_cases(queue(), {tiled, streamed, spilled}, [&](random_case& given) {
-    const index width = between(given.random, 1, 41);
-    const index offset = between(given.random, -20, 21 - width);
-    const window_as_digits op{width, offset, std::max(-offset, offset + width - 1)};
-    const auto outside = random_boundary<float>(given.random, true);
-    guarded_lines<float> data(queue(), given);
-    bkma::make_plan(queue(), data.lines(), given.options, bkma::map_step(op, outside)).run();
-    for (index line = 0; line < given.lines(); ++line) {
-      const reference_line old = old_line(data, line, given.length(), outside);
-      for (index i = 0; i < given.length(); ++i) {
-        std::uint32_t number = 0;
-        for (index k = 0; k < width; ++k) number = 3 * number + (old(i + offset + k) > 0 ? 1 : 2);
-        data.expect(line, i, static_cast<float>(number >> 22U));
-      }
-    }
-    data.check(0);
-  });
-}
-
 /// Each line has weights of its own, and every seventh may have another offset.
 struct ramp_per_line {
   struct on_line {

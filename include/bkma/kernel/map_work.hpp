@@ -3,7 +3,7 @@
 
 #include <bkma/kernel/overlap.hpp>
 #include <bkma/kernel/program.hpp>
-#include <bkma/kernel/window_combiner.hpp>
+#include <bkma/kernel/tuning.hpp>
 
 BKMA_DETAIL_BEGIN_OPERATOR_CALLS
 namespace bkma::detail {
@@ -70,6 +70,19 @@ struct weighted_sum {
   }
 
   BKMA_DETAIL_INLINE T finish(sum_type sum) const { return static_cast<T>(unrounded(sum)); }
+
+  Op op;
+};
+
+/// One point of an operator that combines its window.
+template <class T, class Op>
+struct combined_window {
+  template <class Old>
+  BKMA_DETAIL_INLINE T operator()(const Old& old, index /*i*/) const {
+    auto all = op.start();
+    for (index k = 0; k < old.size(); ++k) all = op.combine(all, op.summarise(old[k]));
+    return static_cast<T>(op.finish(all));
+  }
 
   Op op;
 };

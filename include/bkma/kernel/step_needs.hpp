@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bkma/kernel/program.hpp>
+#include <bkma/kernel/tuning.hpp>
 
 namespace bkma::detail {
 
@@ -32,6 +33,11 @@ struct step_needs {
   bool fixed_window = false;
   /// A map's window is summed or combined by the schedule, for a block of points at a time.
   bool weighted = false;
+  /// Of the summaries with which a map combines its windows, or 0.
+  index window_summary_bytes = 0;
+  /// All the map's windows are known to start `offset` points from their own.
+  bool has_known_offset = false;
+  index offset = 0;
   boundary_mode outside = nearest;
   /// Boundary values that a map needs in memory on each side of a whole line.
   index margin = 0;
@@ -68,7 +74,18 @@ struct step_needs {
   bool crosses_lines = false;
   /// For each point, of the operands that a map on a CPU transposes as it does strided lines.
   index transposed_operand_bytes = 0;
+  /// Of a sweep's prepared operator, if a CPU puts those of neighbouring lines side by side.
+  index staged_operator_bytes = 0;
 };
+
+template <class Work>
+constexpr index staged_operator_bytes() {
+  using line_op = std::remove_cvref_t<typename Work::op_type>;
+  constexpr bool stages = decltype(Work::program)::has_prepare &&
+                          __is_trivially_copyable(line_op) &&
+                          sizeof(line_op) <= tuning::cpu::largest_staged_operator;
+  return stages ? sizeof(line_op) : 0;
+}
 
 template <class Operand>
 constexpr index transposed_bytes() {
@@ -105,6 +122,13 @@ constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
     needs.point_operands = !decltype(Work::line_type::point_operands)::empty();
     needs.fixed_window = Work::windowed && Work::fixed_offset;
     needs.weighted = Work::weighted || Work::combined;
+    if constexpr (Work::combined) {
+      needs.window_summary_bytes = sizeof(std::declval<typename Work::line_type>().op.start());
+      if constexpr (Work::has_width && !decltype(Work::program)::has_prepare) {
+        needs.has_known_offset = true;
+        needs.offset = op.offset;
+      }
+    }
     needs.crosses_lines = Work::crosses_lines;
     needs.transposed_operand_bytes = transposed_bytes_of(
         static_cast<decltype(decltype(Work::program)::point_operands)*>(nullptr));
@@ -120,6 +144,7 @@ constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
     note_margins(needs, static_cast<decltype(decltype(Work::program)::point_operands)*>(nullptr));
     needs.state_bytes = sizeof(typename Work::state);
     needs.summary_bytes = Work::combines ? index{sizeof(typename Work::summary)} : 0;
+    needs.staged_operator_bytes = staged_operator_bytes<Work>();
     needs.closed = Work::closed;
     needs.reduces = Work::reduces;
     needs.backward = Work::is_backward;

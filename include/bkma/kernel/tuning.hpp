@@ -15,13 +15,21 @@ inline constexpr index segment_long_halos = 60;
 /// A reach up to this always streams well, and a CPU stages all of it beside a line.
 inline constexpr index short_reach = 16;
 
-/// A map that combines its windows keeps the summaries of so many in registers.
-inline constexpr int combined_windows = 8;
-
 namespace gpu {
 
-/// The stack that a `window_combiner` may use. A thread has few windows, and so needs little.
-inline constexpr index window_mark_bytes = 256;
+/// The windows that a thread combines together. It is odd, so that neighbouring threads read from
+/// different banks, and their summaries fit in registers.
+inline constexpr int window_block = 7;
+/// A summary of its tree has four children, so a window takes up to three from each end of a level.
+inline constexpr int tree_radix_bits = 2;
+/// Reading this many summaries in a row costs less than another level does, with its barrier.
+inline constexpr int most_top_summaries = 16;
+
+/// The points for each thread of a chunk whose windows are combined, in words of four bytes. With
+/// fewer, the threads' set-up shows, and their registers leave room for too few groups.
+inline constexpr index combined_points = 48;
+/// The blocks that a thread takes of a spilled line.
+inline constexpr index spilled_window_blocks = 8;
 
 /// The widest access that a thread can make.
 inline constexpr index wide_bytes = 16;
@@ -145,6 +153,9 @@ inline constexpr index deep_chunk_bytes = 64 * kib;
 inline constexpr index light_overlap = 12;
 /// A longer overlap leaves a chunk too little room, unless its rows are narrow.
 inline constexpr index long_overlap = 128;
+/// Sweeps that only warm up share a contiguous chunk while their overlaps have up to this many
+/// bytes. Past it, warming up costs more than a second pass does.
+inline constexpr index longest_shared_fades = 3 * kib;
 inline constexpr index stream_threads = 128;
 
 /// Streaming keeps more in registers, and on-chip memory limits its threads anyway.
@@ -197,6 +208,8 @@ inline constexpr index unreported_memory_bytes = kib * kib * kib * kib;
 
 namespace cpu {
 
+/// A `window_combiner` keeps the summaries of so many windows in registers.
+inline constexpr int combined_windows = 8;
 /// The stack that a `window_combiner` may use. With summaries of up to 32 bytes, 8,192 windows can
 /// then share their work.
 inline constexpr index window_mark_bytes = 32 * kib;
@@ -212,6 +225,8 @@ inline constexpr index row_bytes = 2048;
 inline constexpr index chunk_rows = 64;
 /// Lines in a sweep's strip: a vector of floats in AVX-512, and several in other cases.
 inline constexpr index sweep_lines = 16;
+/// A strip's loop unrolls the loads of a prepared operator up to this size, and is then vectorised.
+inline constexpr index largest_staged_operator = 512;
 /// Copying this many points of strided lines to a buffer and back costs as much as touching one
 /// where it lies.
 inline constexpr index points_copied_for_one = 4;
@@ -317,6 +332,8 @@ inline constexpr index registers = 128;
 inline constexpr index least_threads = 128;
 /// Fewer threads for each line of a sweep do not repay summarising their pieces first.
 inline constexpr index least_lanes = 5;
+/// On shorter lines, too many of a weighted sum's blocks cross an end, where each read is checked.
+inline constexpr index least_summed_length = 80;
 /// Shorter rows could waste most of each access to memory.
 inline constexpr index least_columns = 8;
 /// Small planes share a tile of this size.

@@ -126,9 +126,20 @@ class plain_task {
   thread_state& mine_;
 };
 
+/// A sweep that is alone fills its vectors with the segments of a few lines, which several together
+/// cannot do.
+inline bool are_quicker_apart(const request& asked) {
+  return asked.steps.size() > 1 && only_warm_up(asked) && !asked.needs_working_copy() &&
+         asked.options.schedule == schedule::automatic && asked.point_scratch_bytes == 0 &&
+         !asked.extended && asked.sizes.lines() < tuned::fewest_lines_in_strip &&
+         asked.sizes.length / tuned::sweep_lines >
+             greater(overlap_of(asked).both(), tuned::shortest_fading_segment);
+}
+
 /// Null if the steps must be planned one by one.
 BKMA_DETAIL_RARE const pass* plan_pass(const trip& asked, request sizes, object_store& owner) {
   if (threads_of(asked) == nullptr) sizes.limits.units = 1;
+  if (are_quicker_apart(sizes)) return nullptr;
   if (const auto plan = asked.kernels->cpu.plan_fading; plan != nullptr) {
     if (const pass* overlapping = plan(asked, sizes, owner)) return overlapping;
   }

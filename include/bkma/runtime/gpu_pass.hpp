@@ -172,14 +172,30 @@ class gpu_pass : public launching_pass {
     if (notes) spoil(given, launch);
   }
 
+  /// Each level's launch has groups enough for a few summaries a thread.
+  void fill_trees(kernel_arguments given, launch_sink& launch, index tiles) const {
+    index count = tree_leaves(given.lines.sizes.length, needs().width);
+    for (int level = 0; level < given.trees.levels; ++level, count >>= tuned::tree_radix_bits) {
+      given.trees.filled = level;
+      given.tile.segments = divide_up(count, tuned::loads_in_flight * index{given.tile.lanes});
+      launch(gpu_kernel::spilled_map, given, tiles * given.tile.segments.value());
+    }
+  }
+
   void spill_map(kernel_arguments& given, launch_sink& launch) const {
     const index tiles = given.lines.sizes.slabs * sizes_.tile.column_tiles.value();
     const index per_batch = sizes_.slots > 0 ? sizes_.slots : tiles;
+    if (given.scratch != nullptr)
+      given.trees = {given.scratch + sizes_.trees_at, sizes_.tree_levels, sizes_.tree_levels};
+    const bool copies = sizes_.trees_at > 0;
+    if (!copies) given.scratch = nullptr;
     for (index first = 0; first < tiles; first += per_batch) {
       const index count = lesser(per_batch, tiles - first);
       given.part = {first, count, lesser(count, sizes_.tile.column_tiles.value())};
-      const index groups = round_up(count, given.part.width.value()) * sizes_.tile.segments.value();
-      if (sizes_.slots > 0) launch(gpu_kernel::fill_slots, given, groups);
+      const index seated = round_up(count, given.part.width.value());
+      const index groups = seated * sizes_.tile.segments.value();
+      if (copies) launch(gpu_kernel::fill_slots, given, groups);
+      fill_trees(given, launch, seated);
       launch(gpu_kernel::spilled_map, given, groups);
     }
   }

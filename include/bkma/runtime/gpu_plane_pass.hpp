@@ -120,6 +120,16 @@ BKMA_DETAIL_RARE std::optional<index> seat_threads(plane_lines& axis, const requ
   return columns * lanes * asked.largest(&step_needs::summary_bytes);
 }
 
+/// Sums with weights that are not known when compiling are bound by their instructions, and take
+/// more of those in a plane. Only large elements on long lines leave time for that.
+inline bool sums_quicker_apart(const request& asked, const geometry& sizes) {
+  bool only_sums = true;
+  for (const step_needs& step : asked.steps) only_sums = only_sums && step.weighted;
+  return only_sums && sizes.slabs > 4 * asked.limits.units &&
+         (asked.element_bytes < 8 ||
+          lesser(sizes.length, sizes.columns) < tuning::planes::least_summed_length);
+}
+
 /// Null if the trips must run one by one.
 BKMA_DETAIL_RARE const pass* plan_plane_pass(call_builder& call, const plane_trips& run,
                                              const plane_entry& kernel) {
@@ -135,6 +145,7 @@ BKMA_DETAIL_RARE const pass* plan_plane_pass(call_builder& call, const plane_tri
       !place_steps(run, kernel, all, given))
     return nullptr;
   const request asked = request_for(all, limits, {});
+  if (sums_quicker_apart(asked, sizes)) return nullptr;
   plan_summary summary = summary_of(run);
   summary.slabs = planes_in_tile(run, limits);
   if (summary.slabs * run.plane_bytes() < tuning::planes::least_tile_bytes) return nullptr;

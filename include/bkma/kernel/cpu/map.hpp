@@ -4,6 +4,7 @@
 #include <bkma/kernel/cpu/map_staging.hpp>
 #include <bkma/kernel/cpu/operand_blocks.hpp>
 #include <bkma/kernel/cpu/weighted_run.hpp>
+#include <bkma/kernel/cpu/window_combiner.hpp>
 #include <bkma/kernel/cpu/window_doubler.hpp>
 #include <bkma/kernel/step_needs.hpp>
 
@@ -247,8 +248,8 @@ class point_mapper {
     using doubler = window_doubler<T, line_op>;
     if (doubler::suits(work_.width(), count))
       return doubler::run(op, work_.width(), windows, results, count, ahead);
-    constexpr int block = tuning::combined_windows;
-    window_combiner<T, line_op, index, tuned::window_mark_bytes>{op, windows, 1, work_.width()}.run(
+    constexpr int block = tuned::combined_windows;
+    window_combiner<T, line_op>{op, windows, work_.width()}.run(
         count, [&](index first, const T* fresh, int filled) {
           ahead.keep_up(filled * index{sizeof(T)});
           BKMA_UNROLL

@@ -4,6 +4,7 @@
 #include <bkma/kernel/cpu/lane_values.hpp>
 #include <bkma/kernel/cpu/operand_staging.hpp>
 #include <bkma/kernel/cpu/silence.hpp>
+#include <bkma/kernel/step_needs.hpp>
 #include <bkma/kernel/sweep_work.hpp>
 
 #include <tuple>
@@ -38,7 +39,9 @@ class block_sweeper {
         in_strips_(lines_in_strips(given.lines)),
         prepared_(prepare_lines(work, given, me, round_up(in_strips_, lanes))),
         states_(me.at<state>(me.layout.states_at)),
-        summaries_(me.at<summary>(me.layout.summaries_at)) {}
+        summaries_(me.at<summary>(me.layout.summaries_at)) {
+    stage_operators();
+  }
 
   /// Before any segment is written: what this one does to a state.
   void save_summaries() {
@@ -336,19 +339,23 @@ class block_sweeper {
     return task_.stacked_lines > 0 ? me_.at<index>(me_.layout.offsets_at) : none;
   }
 
-  /// With staged operands, a prepared line is needed only for its operator. A compiler cannot
-  /// vectorise loads from those, which lie far apart, so they are put side by side.
-  static constexpr bool stages_operators =
-      program_type::has_prepare && stages_operands && !operands_type::empty() &&
-      std::is_trivially_copyable_v<line_op> && sizeof(line_op) <= 4 * tuned::cache_line_bytes;
+  static constexpr bool stages_operators = staged_operator_bytes<Work>() > 0 && stages_operands;
+
+  /// A compiler cannot vectorise loads from the prepared lines, which lie far apart, so their
+  /// operators are put side by side.
+  void stage_operators() const {
+    if constexpr (stages_operators) {
+      auto* strips = me_.at<lane_values<line_op, lanes>>(me_.layout.operators_at);
+      const index count = round_up(in_strips_, lanes);
+      BKMA_DETAIL_SCALAR
+      for (index l = 0; l < count; ++l) strips[l / lanes].store(l % lanes, prepared(l).op);
+    }
+  }
 
   template <class Op>
   auto operators_of([[maybe_unused]] const Op& shared, [[maybe_unused]] index strip) const {
     if constexpr (stages_operators) {
-      lane_values<line_op, lanes> side_by_side;
-      BKMA_DETAIL_SCALAR
-      for (index l = 0; l < lanes; ++l) side_by_side.store(l, prepared(strip + l).op);
-      return side_by_side;
+      return me_.at<const lane_values<line_op, lanes>>(me_.layout.operators_at) + strip / lanes;
     } else {
       return &shared;
     }
@@ -359,7 +366,7 @@ class block_sweeper {
   decltype(auto) line_with([[maybe_unused]] const Ops& ops, index strip, index l) const {
     if constexpr (stages_operators) {
       uninitialised<line_op, 1> own;
-      ops.load(l, own.values[0]);
+      ops->load(l, own.values[0]);
       return line_type{own.values[0], prepared(strip).point_operands};
     } else if constexpr (program_type::has_prepare) {
       return prepared(strip + l);

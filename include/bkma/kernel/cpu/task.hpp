@@ -52,6 +52,8 @@ struct step_layout {
   /// A sweep's states or summaries as its strips carry them, and each lane's offset on its line.
   index lanes_at = 0;
   index offsets_at = 0;
+  /// The lines' prepared operators, as the strips read them.
+  index operators_at = 0;
   index silent_points_at = 0;
   index operands_at[most_staged_operands] = {};
   index buffer_at = 0;

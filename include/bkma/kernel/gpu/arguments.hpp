@@ -134,6 +134,8 @@ struct tile_layout {
   int exchange_at = 0;
   int scratch_at = 0;
   int team_size = 1;
+  /// The bytes of a slab's `window_tree`s, which take the place of the teams' scratch.
+  int tree_pitch = 0;
   /// The exponent of the narrowest sub-group that a kernel may get. A sweep's lanes combine in runs
   /// of that many threads, so that its rounding depends on the plan alone.
   int run_bits = 0;
@@ -180,6 +182,14 @@ enum class sweep_task : std::uint8_t {
   relay
 };
 
+/// The `window_tree`s of a spilled batch, one for each slot.
+struct spilled_trees {
+  std::byte* nodes = nullptr;
+  int levels = 0;
+  /// A launch fills this level, or maps the lines if all are filled.
+  int filled = 0;
+};
+
 struct kernel_arguments {
   batch lines;
   tile_layout tile{};
@@ -193,6 +203,7 @@ struct kernel_arguments {
   staged_operand staged[most_staged_operands] = {};
   line_ends ends{};
   spoil_notes spoiled{};
+  spilled_trees trees{};
   launch_gate gate{};
   launch_part part{};
   /// The number of the launch's last group.

@@ -103,8 +103,6 @@ struct window_mapper {
       return true;
     } else if constexpr (Work::weighted) {
       sum_weighted(first, last);
-    } else if constexpr (Work::combined) {
-      combine_windows(first, last);
     } else {
       row_range done = map_together(first, last, strayed);
       if (done.count < last - first) map_singly(first, last, done, strayed);
@@ -125,39 +123,6 @@ struct window_mapper {
       if (old.pitch == 1 && write.stride == 1 && words.suits_taps()) return words.sum();
     }
     weighted_blocks<T, Result, Stride, Op>(taps, windows, old.pitch, to).sum();
-  }
-
-  /// Each lane takes one run of the rows. In a narrow tile, runs of an odd number of words start
-  /// in different banks.
-  BKMA_DETAIL_GPU void combine_windows(int first, int last) const {
-    using Result = typename Writer::stored;
-    constexpr int block = tuning::combined_windows;
-    constexpr int word = alignof(Result) == sizeof(Result)
-                             ? static_cast<int>(lesser<index>(wide_count(sizeof(Result)), block))
-                             : 1;
-    const int share = tile.by_lanes.quotient(last - first + tile.lanes - 1);
-    const int run = tile.columns * sizeof(T) >= tuned::row_bytes
-                        ? (share + block - 1) / block * block
-                        : ((share + word - 1) / word | 1) * word;
-    const int begin = first + lane * run;
-    if (begin >= last) return;
-    const bool by_words = write.stride == 1 && phase_of<word>(write.rows + begin) == 0;
-    const T* windows = &old[begin + static_cast<int>(work.offset(line))];
-    using Op = std::remove_cvref_t<decltype(line.op)>;
-    window_combiner<T, Op, int, tuned::window_mark_bytes>{line.op, windows, old.pitch, width()}.run(
-        lesser(run, last - begin), [&](int row, const T* results, int count) {
-          BKMA_UNROLL
-          for (int k = 0; k < block; k += word) {
-            if (by_words && k + word <= count) {
-              store_converted<word>(write.rows + begin + row + k, results + k);
-            } else {
-              BKMA_UNROLL
-              for (int j = k; j < k + word; ++j) {
-                if (j < count) write(begin + row + j, results[j]);
-              }
-            }
-          }
-        });
   }
 
   /// Maps neighbouring points together, as they share most of their loads. Returns the rows that

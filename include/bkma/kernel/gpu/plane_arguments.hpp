@@ -5,24 +5,6 @@
 
 namespace bkma::detail::gpu {
 
-/// Goes through memory in steps of some elements. They are kept in bytes, so that each takes one
-/// addition: a compiler would otherwise find each address anew from its index.
-template <class T, class Step>
-struct stepping {
-  BKMA_DETAIL_GPU stepping(T* first, Step elements)
-      : at(first), bytes(afresh(elements * static_cast<Step>(sizeof(T)))) {}
-
-  BKMA_DETAIL_GPU T* next() {
-    using byte = std::conditional_t<std::is_const_v<T>, const char, char>;
-    T* current = at;
-    at = reinterpret_cast<T*>(reinterpret_cast<byte*>(at) + bytes);
-    return current;
-  }
-
-  T* at;
-  Step bytes;
-};
-
 /// The lines of a tile's planes along one of their two axes.
 struct plane_lines {
   /// Elements from the start of the tile to a line's first point.

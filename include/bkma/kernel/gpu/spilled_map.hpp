@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bkma/kernel/gpu/map_points.hpp>
+#include <bkma/kernel/gpu/window_tree.hpp>
 
 namespace bkma::detail::gpu {
 
@@ -13,6 +14,8 @@ struct spilled_share {
   seat place;
   /// Null if the output is separate, so that the input can be read where it lies.
   span<T> slot;
+  /// Of the tile in its batch.
+  index number;
 };
 
 /// The launch's part is the batch. Its width counts the tiles whose groups take turns, because
@@ -36,7 +39,8 @@ BKMA_DETAIL_GPU spilled_share<T> spilled_share_of(const kernel_arguments& given,
   return {origin,
           place,
           {slots == nullptr || !place.active ? nullptr : slots + at, sizes.length,
-           tile.transposed_slots ? 1 : tile.columns}};
+           tile.transposed_slots ? 1 : tile.columns},
+          slot};
 }
 
 /// This thread's points of its segment. In a wide tile they are neighbours, so that their windows
@@ -98,15 +102,67 @@ struct spilled_map_kernel : kernel_arguments {
   BKMA_DETAIL_GPU void operator()(const Group& group) const {
     // Groups run backwards, to start on the part of the slots that is still in the cache.
     auto mine = spilled_share_of<T>(*this, last_group - group.id(), group.thread());
-    mine.origin.end = clamped(lines.output_length, mine.origin.begin, mine.origin.end);
-    point_run run(mine.origin, mine.place, tile);
-    if (!mine.place.active || run.count == 0) return;
+    mine.origin.end = lesser(lines.output_length, mine.origin.end);
+    if (!mine.place.active) return;
     const index length = lines.sizes.length;
     span<const T> old = scratch != nullptr
                             ? span<const T>(&mine.slot[0], length, mine.slot.stride())
                             : line_in<const T>(lines.input, mine.place, lines.sizes);
-    span<T> output = run.of(line_in<T>(lines.output, mine.place, lines.sizes));
     auto prepared = operators.program.prepare(lines, mine.place.line);
+    if constexpr (Work::combined) {
+      combine_windows(mine, prepared, old);
+    } else {
+      map_points(group, mine, prepared, old);
+    }
+  }
+
+  /// Fills a level of the line's tree, or takes the blocks that start in this segment.
+  BKMA_DETAIL_GPU void combine_windows(const spilled_share<T>& mine,
+                                       const typename Work::line_type& prepared,
+                                       const span<const T>& old) const {
+    constexpr int size = tuned::window_block;
+    using tree =
+        window_tree<T, std::remove_cvref_t<decltype(prepared.op)>, points_in_memory<T>, index>;
+    line<T> extended(old, operators.outside);
+    const index width = operators.width();
+    const index first_node =
+        trees.levels == 0
+            ? 0
+            : mine.number * tree_room(old.size(), width) * tile.columns + mine.place.tile_column;
+    tree windows{prepared.op,  {extended, operators.offset(prepared)},
+                 width,        reinterpret_cast<typename tree::node*>(trees.nodes) + first_node,
+                 tile.columns, tree_leaves(old.size(), width),
+                 trees.levels};
+    if (trees.filled < trees.levels) {
+      return windows.fill(trees.filled, mine.origin.segment * tile.lanes + mine.place.lane,
+                          tile.segments.value() * tile.lanes);
+    }
+    const bool keeps_reach = operators.keeps_reach(operators.offset(prepared));
+    if (!keeps_reach) *broken_reach = 1;
+    if (mine.origin.end <= mine.origin.begin) return;
+    span<T> output = line_in<T>(lines.output, mine.place, lines.sizes);
+    BKMA_DETAIL_NO_UNROLL
+    for (index block = divide_up(mine.origin.begin, size) + mine.place.lane;
+         block * size < mine.origin.end; block += tile.lanes) {
+      const auto count = static_cast<int>(lesser<index>(lines.output_length - block * size, size));
+      T results[size] = {};
+      windows.combine(block, count, results);
+      BKMA_UNROLL
+      for (int k = 0; k < size; ++k) {
+        if (!keeps_reach && k < count) results[k] = old[block * size + k];
+      }
+      store_block(&output[block * size], output.stride(), results, count);
+    }
+  }
+
+  template <class Group>
+  BKMA_DETAIL_GPU void map_points(const Group& group, const spilled_share<T>& mine,
+                                  const typename Work::line_type& prepared,
+                                  const span<const T>& old) const {
+    if (mine.origin.end <= mine.origin.begin) return;
+    point_run run(mine.origin, mine.place, tile);
+    if (run.count == 0) return;
+    span<T> output = run.of(line_in<T>(lines.output, mine.place, lines.sizes));
     prepared.point_operands.unpack(
         [&](const auto&... points) { (prefetch_all(group, run.of(points_of(points))), ...); });
 

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <bkma/kernel/gpu/chip_tables.hpp>
+#include <bkma/kernel/gpu/combined_rows.hpp>
 #include <bkma/kernel/gpu/fading_rows.hpp>
 #include <bkma/kernel/gpu/small_kernels.hpp>
 
@@ -245,7 +246,7 @@ struct streamed_steps_kernel : kernel_arguments {
   BKMA_DETAIL_GPU void run_step(const Group& group, const Work& work, const tile_origin& origin,
                                 const seat& place, chunk& now) const {
     if constexpr (Work::kind == pattern::map) {
-      map(group, work, place, now);
+      map(group, work, origin, place, now);
     } else {
       sweep(group, work, origin, place, now,
             turns_back<I, Work>(std::index_sequence_for<Steps...>{}));
@@ -304,7 +305,8 @@ struct streamed_steps_kernel : kernel_arguments {
   }
 
   template <class Group, class Work>
-  BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const seat& place,
+  BKMA_DETAIL_GPU void map(const Group& group, const Work& work,
+                           [[maybe_unused]] const tile_origin& origin, const seat& place,
                            const chunk& now) const {
     chip_line<T> old{now.plane + place.offset, tile.row_pitch, now.point};
     // This comes before the wait, so that the loads of the line's operands overlap it.
@@ -315,23 +317,28 @@ struct streamed_steps_kernel : kernel_arguments {
       if (place.active) apply_boundary(old, now, place.lane, work.outside.mode);
       group.barrier();
     }
-    if (!place.active) return;
-    const index stride = lines.output.strides.point;
-    auto finder_for = [](int) { return window_in_place{}; };
-    window_mapper<Group, Work, decltype(finder_for), line_writer<T, Output, index>> mapper{
-        group,
-        work,
-        prepared,
-        tile,
-        old,
-        lines.sizes.length,
-        place.lane,
-        finder_for,
-        {lines.output.line<Output>(place.slab, place.column) + now.point * stride, stride,
-         tile.paired_store}};
     const auto rows =
         static_cast<int>(clamped<index>(lines.output_length - now.point, 0, now.rows));
-    if (mapper.map(0, rows)) *broken_reach = 1;
+    if constexpr (Work::combined) {
+      combined_rows<Group, Work> combined(group, work, prepared, tile, place, old, rows);
+      if (combined.breaks_reach()) *broken_reach = 1;
+      combined.template map_to_array<Output>(lines, origin, now.plane, now.point);
+    } else if (place.active) {
+      const index stride = lines.output.strides.point;
+      auto finder_for = [](int) { return window_in_place{}; };
+      window_mapper<Group, Work, decltype(finder_for), line_writer<T, Output, index>> mapper{
+          group,
+          work,
+          prepared,
+          tile,
+          old,
+          lines.sizes.length,
+          place.lane,
+          finder_for,
+          {lines.output.line<Output>(place.slab, place.column) + now.point * stride, stride,
+           tile.paired_store}};
+      if (mapper.map(0, rows)) *broken_reach = 1;
+    }
   }
 
   /// To the sweeps' results, for the rows of the overlap that lie beyond the line. The boundary is

@@ -24,6 +24,25 @@ BKMA_DETAIL_GPU index afresh(index number) {
   return number;
 }
 
+/// Goes through memory in steps of some elements. They are kept in bytes, so that each takes one
+/// addition: a compiler would otherwise find each address anew from its index.
+template <class T, class Step>
+struct stepping {
+  BKMA_DETAIL_GPU stepping(T* first, Step elements)
+      : at(first), bytes(afresh(elements * static_cast<Step>(sizeof(T)))) {}
+
+  /// Unless it `advances`, the next call gives the same.
+  BKMA_DETAIL_GPU T* next(bool advances = true) {
+    using byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+    T* current = at;
+    if (advances) at = reinterpret_cast<T*>(reinterpret_cast<byte*>(at) + bytes);
+    return current;
+  }
+
+  T* at;
+  Step bytes;
+};
+
 struct tile_origin {
   index slab;
   index column;

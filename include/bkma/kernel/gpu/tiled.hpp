@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bkma/kernel/gpu/chip_tables.hpp>
+#include <bkma/kernel/gpu/combined_rows.hpp>
 #include <bkma/kernel/gpu/sweep_rows.hpp>
 #include <bkma/kernel/gpu/team.hpp>
 
@@ -81,14 +82,14 @@ struct tiled_kernel : kernel_arguments {
       const auto write = writer_to_array(place, tile.paired_store);
       if constexpr (Work::has_lookups) {
         await_tile(group);
-        map<true>(group, work, looking_up_on_chip(group, tile, work.program.op), place, now.plane,
-                  write);
+        map<true>(group, work, looking_up_on_chip(group, tile, work.program.op), origin, place,
+                  now.plane, write);
       } else {
-        map<true>(group, work, work.program.op, place, now.plane, write);
+        map<true>(group, work, work.program.op, origin, place, now.plane, write);
       }
     } else if constexpr (Work::kind == pattern::map) {
       T* written = tile.round > 0 ? now.plane - tile.slide * tile.row_pitch : now.spare;
-      map<false>(group, work, work.program.op, place, now.plane,
+      map<false>(group, work, work.program.op, origin, place, now.plane,
                  line_writer<T, T, int>{written + place.offset, tile.row_pitch, false});
       now.spare = now.plane;
       now.plane = written;
@@ -118,7 +119,8 @@ struct tiled_kernel : kernel_arguments {
 
   template <bool Last, class Group, class Work, class Writer>
   BKMA_DETAIL_GPU void map(const Group& group, const Work& work, const typename Work::op_type& op,
-                           const seat& place, T* plane, Writer write) const {
+                           [[maybe_unused]] const tile_origin& origin, const seat& place, T* plane,
+                           [[maybe_unused]] Writer write) const {
     auto prepared = work.program.prepare_from(op, lines, place.line, memory_of(group, place));
     chip_line<T> values{plane + place.offset, tile.row_pitch, 0};
     const int sector = tile.columns == 1 ? greater<int>(1, tuned::sector_bytes / sizeof(T)) : 1;
@@ -132,6 +134,16 @@ struct tiled_kernel : kernel_arguments {
     if constexpr (Work::windowed) {
       if (place.active) fill_margins(values, place.lane, work.outside);
       group.barrier();
+    }
+    if constexpr (Work::combined) {
+      combined_rows<Group, Work> rows(group, work, prepared, tile, place, values, points);
+      if (rows.breaks_reach()) *broken_reach = 1;
+      if constexpr (Last) {
+        rows.template map_to_array<Output>(lines, origin, plane, 0);
+      } else {
+        rows.map(write);
+      }
+    } else if constexpr (Work::windowed) {
       auto finder_for = [&](int width) {
         return window_finder<int>(length(), tile.margin, width, work.outside.mode);
       };

@@ -80,6 +80,7 @@ BKMA_DETAIL_RARE step_layout lay_out_sweep(const request& asked, const step_need
   layout.summaries_at = take_bytes(layout.bytes, lines, step.summary_bytes);
   layout.lanes_at = take_bytes(layout.bytes, lanes, greater(step.state_bytes, step.summary_bytes));
   layout.offsets_at = take_bytes(layout.bytes, lanes, sizeof(index));
+  layout.operators_at = take_bytes(layout.bytes, lanes, step.staged_operator_bytes);
   layout.silent_points_at = take_bytes(layout.bytes, lines, sizeof(index));
   for (int k = 0; k < most_staged_operands; ++k) {
     const auto [before, after, result_bytes] = step.operands[k].margin;

@@ -13,6 +13,7 @@ namespace bkma::detail::gpu {
 BKMA_DETAIL_RARE bool steps_prefer_streaming(const request& asked, const sizing& tiled) {
   const step_needs& first = asked.steps[0];
   const index tables = asked.largest(&step_needs::table_point_bytes) * asked.sizes.length;
+  if (only_warm_up(asked) && !suits_one_thread_a_line(asked, asked.element_bytes)) return true;
   // Sweeps that warm up do half the work of those that summarise, unless the line is mostly
   // overlap. Contiguous lines with tables gain only once few of their tiles would share a unit.
   const bool gains =
@@ -64,6 +65,7 @@ BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tile
   if (!has_full_rows(asked, sizes)) return true;
   if (asked.steps.size() > 1) return steps_prefer_streaming(asked, tiled);
   if (first.kind == pattern::sweep && !first.closed) return sweep_prefers_streaming(asked, sizes);
+  if (combines_windows(first)) return sizes.resident_groups < 2;
   if (first.weighted)
     return (!has_wide_rows(asked) || asked.element_bytes < 4) && sizes.resident_groups < 2;
   // A streamed tile of ragged rows has its edges as often, and drifts away from its neighbours.
@@ -79,6 +81,14 @@ inline bool streams_well(const request& asked, const sizing& streamed) {
   const index around = overlap_of(asked).both();
   if (around <= 2 * tuning::short_reach && asked.steps.size() == 1) return true;
   const plan_summary& sizes = streamed.summary;
+  // A spilled map's tree costs less than a chunk does that has a unit to itself.
+  if (combines_windows(asked.steps[0]) && !asked.converts() && sizes.resident_groups < 2)
+    return false;
+  // Each lane warms up on its own, which long fades make most of its work.
+  if (only_warm_up(asked) &&
+      around > (has_wide_rows(asked) ? tuned::long_overlap
+                                     : elements_in(tuned::longest_shared_fades, asked)))
+    return false;
   const bool has_rows =
       has_full_rows(asked, sizes) || sizes.columns * asked.element_bytes >= tuned::burst_bytes;
   return has_rows && 2 * around < asked.sizes.length &&
@@ -115,8 +125,8 @@ BKMA_DETAIL_RARE sizing plan_empty_reduce(const request& asked) {
 /// The lines that a unit must hold for this step to be worth running on whole lines with others. A
 /// sweep that cannot be cut has only one thread for each.
 inline index lines_wanted_on_chip(const request& asked, const step_needs& step) {
-  if (step.kind != pattern::sweep || step.summary_bytes > 0 || step.fades.points != unbounded)
-    return 0;
+  if (step.kind != pattern::sweep || step.summary_bytes > 0) return 0;
+  if (step.fades.points != unbounded) return only_warm_up(asked) ? tuned::serial_lines_per_unit : 0;
   if (!step.point_operands) return asked.limits.subgroup_size;
   // Such steps would need a working copy to run apart.
   if (asked.point_scratch_bytes > 0) return tuned::serial_lines_per_unit;

@@ -108,7 +108,22 @@ BKMA_DETAIL_RARE chunk_sizes sizes_for_wide_map(const request& asked) {
   // clang-format on
 }
 
+/// For a lone map that combines its windows. Its tree takes room beside the tile.
+BKMA_DETAIL_RARE chunk_sizes sizes_for_combined_windows(const request& asked) {
+  const index around = overlap_of(asked).both();
+  const index wide_row = around > tuned::long_overlap ? tuned::burst_bytes : tuned::row_bytes;
+  const index row = has_wide_rows(asked) ? wide_row : asked.sizes.columns * asked.element_bytes;
+  const index overlap = capped_product(around, row);
+  const index usual = tuned::largest_shared_tile_bytes;
+  const index bytes =
+      clamped(capped_product(tuned::overlaps_in_chunk, overlap),
+              has_wide_rows(asked) ? usual : usual / 2, greater(usual, capped_product(2, overlap)));
+  const index threads = bytes / lesser<index>(asked.element_bytes, 4) / tuned::combined_points;
+  return {row, bytes, lesser(power_of_two_below(threads), tuned::most_stream_threads)};
+}
+
 inline chunk_sizes preferred_chunk_sizes(const request& asked) {
+  if (combines_windows(asked.steps[0])) return sizes_for_combined_windows(asked);
   if (!has_wide_rows(asked)) return sizes_for_narrow_rows(asked);
   return asked.has(pattern::sweep) ? sizes_for_wide_sweeps(asked) : sizes_for_wide_map(asked);
 }

@@ -7,25 +7,37 @@ namespace bkma::detail::gpu {
 
 /// A map that reads its lines from device memory: from slots if in place, else from the input.
 BKMA_DETAIL_RARE sizing plan_spilled_map(const request& asked) {
-  const index line_bytes = asked.sizes.length * asked.element_bytes;
-  if (asked.in_place && line_bytes > asked.options.scratch_budget) refuse_budget(line_bytes, asked);
-  const index quarter = std::max(asked.sizes.lines() * line_bytes / 4, tuned::least_spill_bytes);
-  const index most = std::min({asked.options.scratch_budget, asked.limits.memory_bytes / 8, quarter,
-                               2 * tuned::spill_batch_bytes});
-  const bool transposed = asked.steps[0].fixed_window;
+  const step_needs& map = asked.steps[0];
+  const index value_bytes = asked.sizes.length * asked.element_bytes;
+  const index copied = asked.in_place ? value_bytes : 0;
+  if (copied > asked.options.scratch_budget) refuse_budget(copied, asked);
+  // Without its tree, a map reads every window whole.
+  const index wanted_tree = tree_bytes(map, asked.sizes.length);
+  const index room =
+      lesser(asked.options.scratch_budget, asked.limits.memory_bytes / 2) - tuned::row_bytes;
+  const index tree = wanted_tree <= room - copied ? wanted_tree : 0;
+  const index line_bytes = copied + tree;
+  const index quarter = std::max(asked.sizes.lines() * value_bytes / 4, tuned::least_spill_bytes);
+  const index most =
+      std::min({tree > 0 ? room : asked.options.scratch_budget, asked.limits.memory_bytes / 8,
+                quarter, 2 * tuned::spill_batch_bytes});
+  const bool transposed = map.fixed_window && !combines_windows(map);
   const index threads = std::min(tuned::spill_threads, asked.limits.threads_per_group);
-  const index row = elements_in(transposed ? tuned::row_bytes : tuned::spill_row_bytes, asked);
+  const index row = elements_in(combines_windows(map) ? tuned::spill_row_bytes / 2
+                                : map.fixed_window    ? tuned::row_bytes
+                                                      : tuned::spill_row_bytes,
+                                asked);
   index columns = chosen_columns(asked, schedule::spilled, std::min(row, threads));
-  while (asked.in_place && columns > 1 && columns * line_bytes > most)
-    columns = power_of_two_below(columns - 1);
+  while (columns > 1 && columns * line_bytes > most) columns = power_of_two_below(columns - 1);
 
   plan_summary sizes{
       .schedule = schedule::spilled,
       .reason = "the lines do not fit on chip, and the operator declares no short reach",
       .columns = columns};
   sizes.lanes = chosen(asked.options.lanes, power_of_two_below(threads / columns));
-  const index points =
-      transposed ? tuned::spill_points_per_thread / 2 : tuned::spill_points_per_thread;
+  const index points = combines_windows(map)
+                           ? tuned::spilled_window_blocks * tuned::window_block
+                           : tuned::spill_points_per_thread / (transposed ? 2 : 1);
   sizes.chunk =
       std::min({asked.sizes.length,
                 chosen(asked.options.chunk, capped_product(points, sizes.lanes)), index{1} << 19});
@@ -33,12 +45,17 @@ BKMA_DETAIL_RARE sizing plan_spilled_map(const request& asked) {
   sizing result = seat_threads(asked, sizes);
   result.tile.paired = columns * asked.element_bytes >= tuned::sector_bytes;
   result.tile.transposed_slots = result.tile.paired && transposed;
-  if (asked.in_place) {
-    count_spill(result.summary);
+  if (asked.in_place) count_spill(result.summary);
+  if (tree > 0) {
+    count_first_read(result.summary, 1, false);
+    result.tree_levels = tree_levels(map.width);
+  }
+  if (line_bytes > 0) {
     result.slot_bytes = columns * line_bytes;
     result.slots = clamped<index>(std::min(most, tuned::spill_batch_bytes) / result.slot_bytes, 1,
                                   asked.sizes.slabs * result.tile.column_tiles.value());
-    result.summary.scratch_bytes = result.slots * result.slot_bytes;
+    result.trees_at = round_up(result.slots * columns * copied, tree > 0 ? tuned::row_bytes : 1);
+    result.summary.scratch_bytes = result.trees_at + result.slots * columns * tree;
   }
   count_occupancy(result.summary, asked.limits, registers_of(schedule::spilled));
   return result;

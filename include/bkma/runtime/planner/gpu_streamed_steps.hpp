@@ -32,9 +32,12 @@ inline index halo_bytes(const request& asked, index segments) {
 
 /// One for each piece of a tile of this many points.
 inline index threads_for_chunk(const request& asked, index points, index least) {
-  return clamped(
-      capped_product(points, greater<index>(asked.element_bytes, 4)) / tuned::piece_bytes, least,
-      greater(2 * tuned::stream_threads, least));
+  // Longer pieces spend less of their work on warming up.
+  const bool longer = only_warm_up(asked) &&
+                      overlap_of(asked).both() * asked.element_bytes > 3 * tuned::piece_bytes / 2;
+  return clamped(capped_product(points, greater<index>(asked.element_bytes, 4)) /
+                     ((longer ? 2 : 1) * tuned::piece_bytes),
+                 least, greater(2 * tuned::stream_threads, least));
 }
 
 /// For a tile of about `points` points. If `threads` is 0, they follow its size.

@@ -2,6 +2,7 @@
 // copied.
 #pragma once
 
+#include <bkma/kernel/gpu/combined_rows.hpp>
 #include <bkma/runtime/occupancy.hpp>
 #include <bkma/runtime/planner/gpu_copies.hpp>
 
@@ -16,6 +17,9 @@ struct sizing {
   /// Spilled: how many slots there are, and the size of each.
   index slots = 0;
   index slot_bytes = 0;
+  /// Of the `window_tree`s that follow the slots' values.
+  int tree_levels = 0;
+  index trees_at = 0;
   /// For a run on arrays that are aligned otherwise than the planned ones.
   copy_pattern loads_by_element = {};
   copy_pattern stores_by_element = {};
@@ -27,6 +31,14 @@ struct sizing {
   /// The points of each segment that a warm-up sweeps.
   index warm_up_points = 0;
 };
+
+inline bool combines_windows(const step_needs& step) { return step.window_summary_bytes > 0; }
+
+/// For one line, of which this many points are mapped at once.
+inline index tree_bytes(const step_needs& step, index points) {
+  if (!combines_windows(step) || tree_levels(step.width) == 0) return 0;
+  return capped_product(tree_room(points, step.width), step.window_summary_bytes);
+}
 
 inline index elements_in(index bytes, const request& asked) {
   return std::max<index>(1, bytes / asked.element_bytes);
@@ -93,7 +105,7 @@ inline index share_of_unit(const request& asked, index groups) {
 /// bargain on short lines.
 BKMA_DETAIL_RARE index lanes_to_fill_sector(const request& asked) {
   const step_needs& last = asked.steps.back();
-  if (last.kind != pattern::map) return 1;
+  if (last.kind != pattern::map || combines_windows(last)) return 1;
   const bool pairs = asked.sizes.columns == 1 && last.margin > 0;
   // These two store whole words.
   if (pairs && asked.element_bytes < 4) return 2;
@@ -333,12 +345,15 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
   const index ahead = result.ends && summary.chunk < tile.segment_length
                           ? lesser(round_up(rows.after, wide), summary.chunk)
                           : 0;
+  const index gathering = combines_windows(asked.steps.back())
+                              ? gathered_lead(rows.before, asked.element_bytes) - rows.before
+                              : 0;
   const tile_shape shape{
       .array = asked.sizes,
       .slabs = summary.slabs,
       .columns = summary.columns,
       .rows = summary.chunk + ahead,
-      .rows_before = rows.lead + rows.before,
+      .rows_before = gathering + rows.lead + rows.before,
       .rows_after = greater<index>(rows.after - ahead, 0),
       .granule = summary.chunk < asked.sizes.length ? summary.chunk : 0,
       .staggers_rows = asked.has(pattern::for_each) && team > 1 && summary.columns >= 4,
@@ -391,8 +406,14 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
       round_up(capped_product(plane_points, asked.point_scratch_bytes), tuned::row_bytes);
   const index scratch_at = round_up(exchange_at + exchange_bytes, tuned::row_bytes);
   tile.team_scratch_bytes = asked.largest(&step_needs::scratch_bytes);
+  index trees = 0;
+  for (const step_needs& step : asked.steps)
+    trees = greater(trees, tree_bytes(step, summary.chunk));
+  const index slab_trees = round_up(capped_product(trees, summary.columns), tuned::wide_bytes);
   summary.on_chip_bytes =
-      scratch_at + capped_product(tile.team_scratch_bytes, std::min(lines, summary.threads / team));
+      scratch_at +
+      greater(capped_product(tile.team_scratch_bytes, std::min(lines, summary.threads / team)),
+              capped_product(slab_trees, summary.slabs));
   if (summary.on_chip_bytes > asked.limits.on_chip_bytes_per_group) return;
 
   tile.row_pitch = static_cast<int>(plane.row_pitch);
@@ -411,6 +432,7 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
   tile.exchange_at = static_cast<int>(exchange_at);
   tile.scratch_at = static_cast<int>(scratch_at);
   tile.team_size = static_cast<int>(team);
+  tile.tree_pitch = static_cast<int>(slab_trees);
   tile.run_bits = std::countr_zero(static_cast<std::uint64_t>(narrowest));
   tile.loads = pattern_for(input, shape, plane, loads);
   tile.stores = pattern_for(output, shape, plane,

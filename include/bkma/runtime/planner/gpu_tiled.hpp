@@ -24,7 +24,7 @@ BKMA_DETAIL_RARE index threads_for_tile(const request& asked, index lines, index
                         (!first.weighted || first.reach <= 2);
   const bool has_runs = asked.has(pattern::sweep) ||
                         (first.weighted && asked.element_bytes == 4 && has_wide_rows(asked));
-  const index points = (has_runs ? 2 : 1) * tuned::points_per_thread;
+  const index points = (has_runs && !combines_windows(first) ? 2 : 1) * tuned::points_per_thread;
   // However few tiles share a unit, they need its threads between them.
   return std::max({tuned::least_threads, tuned::most_threads / sharing,
                    bytes / std::max<index>(asked.element_bytes, 4) / points,
@@ -42,7 +42,8 @@ BKMA_DETAIL_RARE chip_rows rows_for_maps(const request& asked, tile_layout& tile
     const step_needs& step = asked.steps[k];
     if (step.kind != pattern::map) continue;
     ++feeding;
-    read_near = read_near && step.fixed_window && within(step.reach, margin + 1);
+    read_near =
+        read_near && step.fixed_window && !combines_windows(step) && within(step.reach, margin + 1);
   }
   const index round = index{tuned::block_points} * tile.lanes;
   // Windows may be read in whole words, and the results keep their places within those.
@@ -66,9 +67,10 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
   const index unit = asked.limits.on_chip_bytes_per_unit;
   const index room =
       unit - std::min(tuned::cache_for_table * asked.largest(&step_needs::table_bytes), unit / 2);
-  const auto sharing =
-      clamped<index>(room / (bytes + point_scratch + asked.largest(&step_needs::scratch_bytes)), 1,
-                     asked.limits.groups_per_unit);
+  const auto sharing = clamped<index>(
+      room / (bytes + point_scratch + capped_product(lines, tree_bytes(asked.steps[0], length)) +
+              asked.largest(&step_needs::scratch_bytes)),
+      1, asked.limits.groups_per_unit);
   // The sums of large elements wait on each other, and need more threads to hide that.
   const bool waits = asked.steps[0].weighted && asked.element_bytes >= 8 && has_wide_rows(asked) &&
                      length > tuned::points_per_thread;

@@ -93,6 +93,12 @@ struct request {
 };
 
 inline overlap_sizes overlap_of(const request& asked) {
+  const step_needs& first = asked.steps[0];
+  // After a sweep, a boundary that turns round reads as far on one side as on the other.
+  if (asked.steps.size() == 1 && first.has_known_offset) {
+    return {clamped<index>(-first.offset, 0, first.reach),
+            clamped<index>(first.offset + first.width - 1, 0, first.reach)};
+  }
   overlap_sizes sum;
   for (const step_needs& step : asked.steps) {
     if (step.kind == pattern::map) {
@@ -102,6 +108,14 @@ inline overlap_sizes overlap_of(const request& asked) {
     }
   }
   return sum;
+}
+
+/// Whether the steps are sweeps that fade and have no summaries, such as the cascades of a filter.
+inline bool only_warm_up(const request& asked) {
+  bool all = true;
+  for (const step_needs& step : asked.steps)
+    all = all && step.fades.points != unbounded && step.summary_bytes == 0;
+  return all;
 }
 
 /// The segments of overlapping steps are at least this long, which bounds what their halos cost.
@@ -157,7 +171,8 @@ BKMA_DETAIL_RARE void check_options(const request& asked) {
 
 inline std::string reason_to_stream(const step_needs& step) {
   if (step.kind == pattern::sweep) return "a sweep carries only its state from chunk to chunk";
-  return concat("the operator reaches only ", step.reach, " points along its line");
+  return concat("the operator reaches only ", step.reach, step.reach == 1 ? " point" : " points",
+                " along its line");
 }
 
 inline std::string reason_to_overlap(const request& asked) {

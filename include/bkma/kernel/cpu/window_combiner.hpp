@@ -3,46 +3,31 @@
 // them (van Herk; Gil and Werman). Nothing is subtracted, so a value that has left leaves no trace.
 #pragma once
 
-#include <bkma/core/arithmetic.hpp>
-#include <bkma/kernel/tuning.hpp>
+#include <bkma/kernel/cpu/task.hpp>
 
 BKMA_DETAIL_BEGIN_OPERATOR_CALLS
-namespace bkma::detail {
+namespace bkma::detail::cpu {
 
-/// One point of an operator that combines its window.
+/// Window k starts at `values[k]`. The stack holds a tail for each block of windows, which limits
+/// how many windows share their middle.
 template <class T, class Op>
-struct combined_window {
-  template <class Old>
-  BKMA_DETAIL_INLINE T operator()(const Old& old, index /*i*/) const {
-    auto all = op.start();
-    for (index k = 0; k < old.size(); ++k) all = op.combine(all, op.summarise(old[k]));
-    return static_cast<T>(op.finish(all));
-  }
-
-  Op op;
-};
-
-/// Window k starts at `values[k * pitch]`. `MarkBytes` of the stack hold a tail for each block of
-/// windows, and limit how many windows share their middle.
-template <class T, class Op, class I, index MarkBytes>
 struct window_combiner {
   using summary = std::remove_cvref_t<decltype(std::declval<const Op&>().start())>;
-  static constexpr int block = tuning::combined_windows;
+  static constexpr int block = tuned::combined_windows;
   static constexpr int most_marks =
-      static_cast<int>(greater<index>(MarkBytes / sizeof(summary), 1));
+      static_cast<int>(greater<index>(tuned::window_mark_bytes / sizeof(summary), 1));
 
   /// Calls put(first, results, count) for each block of windows, in order. No value of a block's
   /// first points, or of any before them, is read after that.
-  BKMA_DETAIL_ANY_CALLER
   template <class Put>
-  BKMA_DETAIL_INLINE void run(I count, const Put& put) const {
+  BKMA_DETAIL_INLINE void run(index count, const Put& put) const {
     if (width < block) return run_narrow(count, put);
-    const int most_blocks = static_cast<int>(lesser<I>(width / block, most_marks));
-    const I last_point = count + width - 2;
+    const int most_blocks = static_cast<int>(lesser<index>(width / block, most_marks));
+    const index last_point = count + width - 2;
     BKMA_DETAIL_NO_UNROLL
-    for (I first = 0; first < count;) {
+    for (index first = 0; first < count;) {
       const int blocks =
-          static_cast<int>(lesser<I>((count - first + block - 1) / block, most_blocks));
+          static_cast<int>(lesser<index>((count - first + block - 1) / block, most_blocks));
       summary marks[most_marks];
       mark_tails(first, blocks, marks);
       summary head = op.start();
@@ -56,23 +41,23 @@ struct window_combiner {
         BKMA_UNROLL
         for (int k = 0; k < block; ++k) {
           results[k] = static_cast<T>(op.finish(op.combine(tails[k], head)));
-          head = op.combine(head, at(lesser<I>(first + k + width, last_point)));
+          head = op.combine(head, at(lesser<index>(first + k + width, last_point)));
         }
-        put(first, results, static_cast<int>(lesser<I>(count - first, block)));
+        put(first, results, static_cast<int>(lesser<index>(count - first, block)));
       }
     }
   }
 
-  BKMA_DETAIL_INLINE summary at(I point) const { return op.summarise(values[point * pitch]); }
+  BKMA_DETAIL_INLINE summary at(index point) const { return op.summarise(values[point]); }
 
   /// Sets `marks[b]` to the summary of the points of window `first` that come after its block b.
-  BKMA_DETAIL_INLINE void mark_tails(I first, int blocks, summary* marks) const {
+  BKMA_DETAIL_INLINE void mark_tails(index first, int blocks, summary* marks) const {
     summary tail = op.start();
-    I point = first + width;
+    index point = first + width;
     BKMA_DETAIL_NO_UNROLL
-    for (I left = width % block; left > 0; --left) tail = op.combine(at(--point), tail);
+    for (index left = width % block; left > 0; --left) tail = op.combine(at(--point), tail);
     BKMA_DETAIL_NO_UNROLL
-    for (I b = width / block - 1; b > 0; --b) {
+    for (index b = width / block - 1; b > 0; --b) {
       if (b < blocks) marks[b] = tail;
       // Apart from the tail, so that the blocks do not wait for each other.
       summary own = at(first + b * block);
@@ -84,24 +69,22 @@ struct window_combiner {
   }
 
   /// Windows that are narrower than a block share too little to repay the search for it.
-  BKMA_DETAIL_ANY_CALLER
   template <class Put>
-  BKMA_DETAIL_INLINE void run_narrow(I count, const Put& put) const {
-    I first = 0;
+  BKMA_DETAIL_INLINE void run_narrow(index count, const Put& put) const {
+    index first = 0;
     BKMA_DETAIL_NO_UNROLL
     for (; first + block <= count; first += block) run_apart<block>(first, put);
     BKMA_DETAIL_NO_UNROLL
     for (; first < count; ++first) run_apart<1>(first, put);
   }
 
-  BKMA_DETAIL_ANY_CALLER
   template <int Count, class Put>
-  BKMA_DETAIL_INLINE void run_apart(I first, const Put& put) const {
+  BKMA_DETAIL_INLINE void run_apart(index first, const Put& put) const {
     summary all[Count];
     BKMA_UNROLL
     for (int k = 0; k < Count; ++k) all[k] = at(first + k);
     BKMA_DETAIL_NO_UNROLL
-    for (I point = first + 1; point < first + width; ++point) {
+    for (index point = first + 1; point < first + width; ++point) {
       BKMA_UNROLL
       for (int k = 0; k < Count; ++k) all[k] = op.combine(all[k], at(point + k));
     }
@@ -113,9 +96,8 @@ struct window_combiner {
 
   const Op& op;
   const T* values;
-  I pitch;
-  I width;
+  index width;
 };
 
-}  // namespace bkma::detail
+}  // namespace bkma::detail::cpu
 BKMA_DETAIL_END_OPERATOR_CALLS
