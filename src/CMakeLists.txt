@@ -32,6 +32,7 @@ set(sources
   interpolation/shift.cpp interpolation/shift_lagrange.cpp interpolation/shift_spline.cpp interpolation/shift_staged.cpp
   interpolation/spline_filter.cpp
   convolution/conv1d.cpp convolution/conv1d_half.cpp convolution/correlate1d.cpp convolution/fir.cpp
+  convolution/correlate_two_axes.cpp convolution/resample.cpp
   tridiagonal/tridiagonal.cpp tridiagonal/tridiagonal_per_line.cpp tridiagonal/tridiagonal_shared.cpp
   banded/banded.cpp banded/banded_per_line.cpp banded/banded_shared.cpp
   splines/interpolate.cpp splines/interpolate_transposed.cpp splines/spline_basis.cpp splines/spline_plan.cpp

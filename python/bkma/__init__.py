@@ -30,9 +30,10 @@ from ._recurrences import cumsum, linear_recurrence, sosfilt
 from ._reduce_windows import reduce_windows
 from ._resampling import decimate, resample_poly
 from ._rolling import ffill, rolling
-from ._signal import lfilter, sosfiltfilt
+from ._signal import lfilter
 from ._solves import solve_banded, solve_tridiagonal
 from ._splines import interpolate
+from ._zero_phase import sosfiltfilt
 
 
 def __getattr__(name: str) -> object:

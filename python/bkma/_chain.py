@@ -9,10 +9,12 @@ from ._jit.pending import Chain, Pending
 from ._jit.running import run
 from ._native import leaves, refilled
 from ._patterns import map
+from ._results import checked_working, dtype_named
 from ._transforms import Transformed, is_compiling
+from ._transforms.arrays import converted
 
 
-def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
+def chain(function: Callable[[Any], Any], x: Any, *, working: Any = None, out: Any = None) -> Any:
     """Gives ``function(x)``, with all its steps in one trip through memory where lines fit on chip.
 
     >>> bkma.chain(lambda y: bkma.cumsum(bkma.map(lambda u: u[0] ** 2, y)), np.array([1.0, 2, 3]))
@@ -22,11 +24,15 @@ def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
     built-in operators or `bkma.cpp`. The last may be a `reduce`. Each call takes the result of the
     one before, which is not computed until all are known. `out` gets the last step's first result,
     and may be `x`.
+
+    With `working`, the values of x are converted to that dtype as they are loaded. All steps must
+    then be your own, and keep that dtype. `out` may have any; integers are rounded to the nearest.
     """
     if isinstance(x, tuple) and x and framework_of(x[0]):
         raise TypeError("x is one array; for more, pass a tuple of it and them to the first step")
     if is_compiling(x):
-        return _step_by_step(function, x, out)
+        return _step_by_step(function, x, working, out)
+    working = None if working is None else checked_working(working, x, out)
     steps = Chain(as_array("x", x)[0].ndim)
     # The function may also call bkma on other arrays, and needs those results.
     outer = EXPLAINING.set(False)
@@ -44,17 +50,19 @@ def chain(function: Callable[[Any], Any], x: Any, *, out: Any = None) -> Any:
             "the function of a chain must call bkma, and return only the results of its last call "
             "and the final states of any"
         )
+    if working is not None:
+        steps.steps[0] = steps.steps[0]._replace(working=working)
     try:
         arrays = run(steps.steps, x, out, steps.axis)
     except Transformed:
-        return _step_by_step(function, x, out)
+        return _step_by_step(function, x, working, out)
     chosen = [arrays[each.place + steps.results * each.is_final] for each in wanted]
     return refilled(returned, chosen) if wanted else None
 
 
-def _step_by_step(function: Callable[[Any], Any], x: Any, out: Any) -> Any:
+def _step_by_step(function: Callable[[Any], Any], x: Any, working: Any, out: Any) -> Any:
     """A framework must see each step, since its gradient needs the values between them."""
-    returned = function(x)
+    returned = function(x if working is None else converted(x, dtype_named("working", working)))
     if out is None:
         return returned
     if isinstance(returned, tuple):

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -73,7 +74,8 @@ class Conversion:
                 self.check(room)
             return self._call(lines_in(self.x, self.working, room), room)
         writes_early = result.is_writable and not result.shares_memory
-        if dtypes.for_each_line is not None and writes_early and self.x.ndim > 1:
+        has_blocks = self.x.ndim > 1 + dtypes.mixes_channels and dtypes.may_split(self.given)
+        if dtypes.for_each_line is not None and writes_early and has_blocks:
             return self._run_in_blocks(dtypes.for_each_line)
         found = self._call(lines_in(self.x, self.working, None), None)
         if isinstance(found, tuple):
@@ -101,9 +103,10 @@ class Conversion:
 
     def _run_in_blocks(self, for_each_line: Sequence[str]) -> Any:
         own, axis = framework(self.x), checked_axis(self.given.get("axis", -1), self.x.ndim)
-        most = _HOST_BLOCK_POINTS if own.card(self.x) is None else _CARD_BLOCK_POINTS
-        out = self.result.array()
-        x = apart_from(out, self.x)
+        keeps_shape = self._dtypes.keeps_shape
+        whole = range(axis - self._dtypes.mixes_channels, axis + 1)
+        out = self.result.array() if keeps_shape else self.result.out
+        x = self.x if out is None else apart_from(out, self.x, keeps_shape)
         arrays = {}
         for name in for_each_line:
             if framework_of(self.given[name]) or isinstance(self.given[name], list | tuple):
@@ -112,7 +115,7 @@ class Conversion:
                 arrays[name] = with_rank(array, x.ndim)
         blocks = [
             (block, {name: each[_within(block, each.shape)] for name, each in arrays.items()})
-            for block in _blocks(x.shape, axis, most)
+            for block in blocks_of_lines(x.shape, whole, block_points(x))
         ]
         # The first block finds any fault that is not in a later one's own coefficients.
         for block, cut in blocks[1:] if arrays else ():
@@ -120,17 +123,30 @@ class Conversion:
         for block, cut in blocks:
             part = own.empty_like(x[block], self.working)
             assign(part, x[block])
-            assign(out[block], self.result.rounded(self._call(part, part, **cut)))
+            found = self._call(part, part if keeps_shape else None, **cut)
+            shape = [(found if k in whole else x).shape[k] for k in range(x.ndim)]
+            self.result.check_shape(shape)
+            out = own.empty(x, shape, self.result.dtype) if out is None else out
+            assign(out[block], self.result.rounded(found))
         return out
 
 
-def _blocks(shape: Sequence[int], axis: int, most_points: int) -> Iterator[tuple[slice, ...]]:
-    """Each has whole lines."""
-    lines = most_points // max(shape[axis], 1)
+def block_points(x: Any) -> int:
+    return _HOST_BLOCK_POINTS if framework(x).card(x) is None else _CARD_BLOCK_POINTS
+
+
+def blocks_of_lines(
+    shape: Sequence[int], whole: Sequence[int], most_points: int
+) -> Iterator[tuple[slice, ...]]:
+    """None of them cuts the axes in `whole`."""
+    lines = most_points // max(math.prod(shape[k] for k in whole), 1)
     cuts = []
     for k, extent in reversed(list(enumerate(shape))):
-        step = max(extent if k == axis else min(lines, extent), 1)
-        lines //= 1 if k == axis else step
+        if k in whole:
+            cuts.append([slice(None)])
+            continue
+        step = max(min(lines, extent), 1)
+        lines //= step
         cuts.append([slice(first, first + step) for first in range(0, max(extent, 1), step)])
     return itertools.product(*reversed(cuts))
 

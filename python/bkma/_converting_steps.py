@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import cpp
 from ._arguments import integer
 from ._call import as_array
+from ._chain import chain
 from ._elements import ELEMENTS, is_inexact
 from ._jit.pending import checked_axis
-from ._jit.running import submit
-from ._jit.step import Step
-from ._jit.text import Text
 from ._patterns import sweep
 from ._results import LARGEST_GUARDED, TRUNCATION_GUARD, is_direct, readable
 from ._transforms.arrays import flipped, framework, vector_along, with_rank
@@ -22,8 +21,8 @@ from ._transforms.arrays import flipped, framework, vector_along, with_rank
 if TYPE_CHECKING:
     from ._conversion import Conversion
 
-# Converting fewer points apart takes less time than loading a compiled operator.
-_FEWEST_POINTS = 2**19
+# Fewer points take less time by the library's own kernels than loading a compiled operator does.
+FEWEST_POINTS = 2**19
 # The rounding errors of more terms would show in float32.
 _MOST_SINGLE_TAPS = 256
 
@@ -53,7 +52,7 @@ def filter_lines(call: "Conversion", reverses: bool) -> Any:
     """What correlate1d gives, or convolve1d if it `reverses` its weights."""
     x, result, given = call.x, call.result, call.given
     if (
-        math.prod(x.shape) <= _FEWEST_POINTS
+        math.prod(x.shape) <= FEWEST_POINTS
         or "complex" in call.working
         # No floating-point number holds what a negative sum wraps round to in this dtype.
         or result.dtype == "uint64"
@@ -67,17 +66,20 @@ def filter_lines(call: "Conversion", reverses: bool) -> Any:
     working = "float64" if taps > _MOST_SINGLE_TAPS else call.working
     adjacent = framework(weights).empty(weights, [taps], working)
     framework(weights).assign(adjacent, flipped(weights, 0) if reverses else weights)
-    source = _FILTER.replace("FINISH", _finish_for(result.dtype))
-    step = Step.of_windows(
-        tuple(Text("text", "map", source, "converting_filter", ("whole_line",), False)),
-        given.get("mode", "reflect"),
-        given.get("cval", 0.0),
-        (1 - taps + taps // 2 + origin if reverses else -(taps // 2) - origin, taps),
-        working,
-        [with_rank(vector_along(axis - x.ndim, adjacent), x.ndim)],
-    )
+    op = cpp.Operator(_FILTER.replace("FINISH", _finish_for(result.dtype)), "converting_filter")
+    operand = cpp.whole_line(with_rank(vector_along(axis - x.ndim, adjacent), x.ndim))
+    options: dict[str, Any] = {
+        "mode": given.get("mode", "reflect"),
+        "cval": given.get("cval", 0.0),
+        "window": (1 - taps + taps // 2 + origin if reverses else -(taps // 2) - origin, taps),
+    }
     out = result.array()
-    return submit(step, readable(x, out), out, axis, 1, 0)[0]
+    return chain(
+        lambda lines: cpp.map(op, lines, operand, axis=axis, **options),
+        readable(x, out),
+        working=working,
+        out=out,
+    )
 
 
 def sum_integers(call: "Conversion") -> Any:

@@ -150,7 +150,11 @@ def conv1d(
     dtype: Any = None,
     out: Any = None,
 ) -> Any: ...
-@keeps_plans("weight", "bias", dtypes=Dtypes(ALL_FLOATS, keeps_shape=False))
+@keeps_plans(
+    "weight",
+    "bias",
+    dtypes=Dtypes(ALL_FLOATS, keeps_shape=False, for_each_line=(), mixes_channels=True),
+)
 def conv1d(
     x: Any,
     weight: Any,

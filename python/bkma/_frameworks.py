@@ -16,7 +16,7 @@ DEFAULT_STREAM = 0
 
 
 @functools.cache
-def _name_of(dtype: Any) -> str:
+def spelled(dtype: Any) -> str:
     """Remembered, as NumPy takes longer over it than a small call takes."""
     return str(dtype).removeprefix("torch.")
 
@@ -72,7 +72,7 @@ class NumPy:
         return self.module.full(shape, value, like.dtype)
 
     def dtype(self, array: Any) -> str:
-        return _name_of(array.dtype)
+        return spelled(array.dtype)
 
     def as_float(self, array: Any) -> Any:
         return array.astype(float)

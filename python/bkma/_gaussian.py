@@ -1,5 +1,6 @@
 """Gaussian blurs and their derivatives, as scipy.ndimage has them."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -7,13 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.hermite_e import hermeval
 
-from ._arguments import NdimageMode, integer, real
+from . import _native
+from ._arguments import NDIMAGE_MODES, NdimageMode, integer, real
+from ._call import FULL_FLOATS, Call
 from ._convolution import correlate1d
 from ._jit.pending import checked_axis
 from ._jit.running import boundary
-from ._results import Result, lines_and_dtype, output_options
+from ._native import Boundary
+from ._plans import keeps_plans
+from ._results import Result, is_direct, lines_and_dtype, output_options
 from ._transforms import graph_node
-from ._transforms.arrays import copied
+from ._transforms.arrays import copied, framework
 
 _LONGEST_RADIUS = 2**19 - 1
 _HIGHEST_ORDER = 100
@@ -89,9 +94,37 @@ def gaussian_filter(
     out = result.array() if result.is_writable else None
     if not passes:
         return result.holding(copied(x))
+    # The axes of floats may go in any order, and the two that are nearest in memory make planes.
+    # With a constant beyond the ends, each axis would see another's result there.
+    is_plain = x_dtype == result.dtype in FULL_FLOATS and is_direct(x) and is_direct(out)
+    if out is not None and is_plain and len(passes) > 1 and cval == 0:
+        strides = framework(x).placement(x)[1]
+        passes.sort(key=lambda each: abs(strides[each[0]]))
+        x, passes = _correlate_two_axes(x, *passes[1], *passes[0], out), passes[2:]
     for axis, weights, own_mode in passes:
         x = correlate1d(x, weights, axis, mode=own_mode, cval=cval, dtype=result.dtype, out=out)
     return result.holding(x)
+
+
+@keeps_plans("weights", "next_weights")
+def _correlate_two_axes(
+    x: Any,
+    axis: int,
+    weights: Any,
+    mode: Any,
+    next_axis: int,
+    next_weights: Any,
+    next_mode: Any,
+    out: Any,
+) -> Any:
+    call = Call.on(x, out, FULL_FLOATS)
+    first, second = (
+        _native.Correlate1d(
+            call.coefficients("weights", own), Boundary(NDIMAGE_MODES[beyond], 0.0), 0
+        )
+        for own, beyond in ((weights, mode), (next_weights, next_mode))
+    )
+    return call.run(_native.CorrelateTwoAxes(first, next_axis, second), axis)
 
 
 def _for_each_axis(name: str, value: Any, count: int) -> Sequence[Any]:
@@ -114,8 +147,13 @@ def _weights(sigma: Any, order: Any, truncate: Any, radius: Any) -> Any:
     if not 0 <= reach <= _LONGEST_RADIUS:
         name = "radius" if radius is not None else "truncate times sigma"
         raise ValueError(f"{name} is {reach:g}, but must be 0 or more, and under 2^19")
+    return _derivative_of_bell(sigma, order, int(reach))
+
+
+@functools.lru_cache(maxsize=32)
+def _derivative_of_bell(sigma: float, order: int, reach: int) -> Any:
     with np.errstate(over="ignore"):
-        distances = np.arange(-int(reach), int(reach) + 1) / sigma
+        distances = np.arange(-reach, reach + 1) / sigma
         bell = np.exp(-0.5 * distances**2)
     # A Gaussian's derivatives are itself times Hermite's polynomials.
     return bell / bell.sum() * hermeval(distances, [0] * order + [1]) / sigma**order

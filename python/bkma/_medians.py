@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ._jit.running import submit
-from ._jit.step import Step
-from ._jit.text import Text
+from . import cpp
+from ._chain import chain
 from ._native import Mode
 from ._results import is_transformed
 from ._transforms.arrays import converted, cut, framework, padded, stacked
@@ -19,6 +18,8 @@ struct rolling_median : window_at_run_time {
 };
 using sliding = sliding_median<element>;
 """
+_SEARCHING = cpp.Operator(_OPERATORS, "rolling_median")
+_SLIDING = cpp.Operator(_OPERATORS, "sliding")
 # The same as `sliding_median::burst`, which sets how much scratch that operator needs.
 _BURST = 16
 
@@ -27,16 +28,17 @@ def medians(x: Any, before: int, width: int, least: int, axis: int, working: str
     """A window with fewer than `least` values that are not NaN gives NaN."""
     if is_transformed(x):
         return _by_sorting(converted(x, working), before, width, least, axis - x.ndim)
-    if framework(x).card(x) is None:
-        roles = ("line_value", "line_value", "line_value", "scratch")
-        code = tuple(Text("text", "for_each", _OPERATORS, "sliding", roles, False))
-        scratch = 3 * (width + 2 * _BURST), working
-        options = None, None, (), (), (), scratch, working
-        step = Step(code, options, [before, width, least, None], working=working)
-    else:
-        code = tuple(Text("text", "map", _OPERATORS, "rolling_median", ("line_value",), False))
-        step = Step.of_windows(code, "constant", np.nan, (-before, width), working, [least])
-    return submit(step, x, out, axis, 1, 0)[0]
+
+    def on_host(lines: Any) -> Any:
+        sizes = map(cpp.per_line, (before, width, least))
+        scratch = cpp.scratch(working, 3 * (width + 2 * _BURST))
+        return cpp.for_each(_SLIDING, lines, *sizes, scratch, axis=axis)
+
+    def on_card(lines: Any) -> Any:
+        beyond: dict[str, Any] = {"mode": "constant", "cval": np.nan, "window": (-before, width)}
+        return cpp.map(_SEARCHING, lines, cpp.per_line(least), axis=axis, **beyond)
+
+    return chain(on_host if framework(x).card(x) is None else on_card, x, working=working, out=out)
 
 
 def _by_sorting(x: Any, before: int, width: int, least: int, axis: int) -> Any:

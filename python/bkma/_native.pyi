@@ -232,6 +232,14 @@ class Sosfilt(_Step):
 class BackwardSosfilt(_Step):
     def __init__(self, forward: Sosfilt, /) -> None: ...
 
+class Resample(_Step):
+    def __init__(self, weights: Coefficients, up: int, down: int, lead: int, /) -> None: ...
+
+class CorrelateTwoAxes(_Step):
+    def __init__(self, first: Correlate1d, second_axis: int, second: Correlate1d, /) -> None: ...
+
+def examine_cascade(rows: Sequence[float], /) -> tuple[list[float], bool, int, int]: ...
+
 class Kernel:
     def __init__(self, cubin: bytes, symbol: str, card: int, /) -> None: ...
 
@@ -273,6 +281,7 @@ class OwnStep:
         outside: Outside | None,
         operands: Sequence[Operand],
         window: tuple[int, int] | None,
+        fades: int | None,
         /,
     ) -> None: ...
 

@@ -1,4 +1,4 @@
-"""Lines with more points at both ends, by the rules that scipy.signal.upfirdn names."""
+"""What lies beyond both ends of a line, by the rules that scipy.signal.upfirdn names."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._native import Mode
+from ._results import lines_in
 from ._transforms.arrays import cut, dtype_of, flipped, framework, joined, padded, vector_along
 
 _MODES = {
@@ -18,15 +19,24 @@ _MODES = {
 PADTYPES = (*_MODES, "line", "smooth", "antisymmetric", "antireflect")
 
 
-def extended(x: Any, axis: int, before: int, after: int, padtype: str, cval: float) -> Any:
-    """`axis` is negative, and lines have a point at least."""
+def margins(
+    x: Any, axis: int, before: int, after: int, padtype: str, cval: float, dtype: str
+) -> tuple[Any, Any]:
+    """The points before and after each line, which is not empty. `axis` is negative."""
+    length, near = x.shape[axis], max(before, after) + 2
+    ends = (
+        [cut(x, axis, 0, near), cut(x, axis, length - near, length)] if length > 2 * near else [x]
+    )
+    x = joined([lines_in(each, dtype, None) for each in ends], axis)
     if padtype in _MODES:
-        return padded(x, axis, before, after, _MODES[padtype], cval)
-    head = _beyond_end(flipped(x, axis), axis, before, padtype)
-    return joined([flipped(head, axis), x, _beyond_end(x, axis, after, padtype)], axis)
+        longer, end = padded(x, axis, before, after, _MODES[padtype], cval), before + x.shape[axis]
+        return cut(longer, axis, 0, before), cut(longer, axis, end, end + after)
+    head = _beyond_end(flipped(x, axis), axis, before, padtype, length)
+    return flipped(head, axis), _beyond_end(x, axis, after, padtype, length)
 
 
-def _beyond_end(x: Any, axis: int, count: int, padtype: str) -> Any:
+def _beyond_end(x: Any, axis: int, count: int, padtype: str, length: int) -> Any:
+    """`x` has both ends of lines of this length."""
     n = x.shape[axis]
     if padtype == "antisymmetric":
         return _by_turning(x, axis, count, lambda back: -back)
@@ -35,8 +45,8 @@ def _beyond_end(x: Any, axis: int, count: int, padtype: str) -> Any:
             x, axis, count, lambda back: 2 * cut(back, axis, 0, 1) - cut(back, axis, 1, count + 1)
         )
     # A straight line goes on through the last point and an earlier one.
-    distance = n - 1 if padtype == "line" else min(n - 1, 1)
-    last, earlier = cut(x, axis, n - 1, n), cut(x, axis, n - 1 - distance, n - distance)
+    place, distance = (0, length - 1) if padtype == "line" else (max(n - 2, 0), 1)
+    last, earlier = cut(x, axis, n - 1, n), cut(x, axis, place, place + 1)
     steps = framework(x).beside(x, np.arange(1, count + 1, dtype=dtype_of(x)))
     return last + (last - earlier) / max(distance, 1) * vector_along(axis, steps)
 

@@ -65,6 +65,7 @@ def sweep(
     reverse: bool = False,
     combine: Callable[[Any, Any], Any] | Literal[False] | None = None,
     return_final: bool = False,
+    fades: int | None = None,
     out: Any = None,
 ) -> Any:
     """Carries a state along each line: ``state, result = step(state, value, *operands)``.
@@ -79,10 +80,13 @@ def sweep(
     Lines always run in parallel. So do the pieces of one line, if `step` is affine in its state, or
     if ``combine(first, second)`` gives the state after two pieces from the state that each leaves
     from `init`. A `combine` is tested on random values, and refused if it is wrong for them.
-    With ``combine=False`` no line is cut.
+    With ``combine=False`` none is used.
+
+    `fades` promises that a state has no effect, beyond rounding, after that many points, as in a
+    stable filter. Each piece of a line then finds its state from the points just before it.
     """
     if is_compiling(x):
-        options = {"axis": axis, "reverse": reverse, "combine": combine, "out": out}
+        options = {"axis": axis, "reverse": reverse, "combine": combine, "fades": fades, "out": out}
         return in_graph(sweep, step, init, x, *operands, return_final=return_final, **options)
     trace = _Trace(x)
     tape = trace.tape
@@ -94,6 +98,8 @@ def sweep(
     results = trace.results("step", returned[1])
     combined = None if combine is None else trace.combined(combine, init)
     finals = len(inits) if return_final else 0
+    if fades is not None and (fades := integer("fades", fades)) < 0:
+        raise ValueError(f"fades is {fades}, but must be 0 or more")
     code = (
         "traced",
         "sweep",
@@ -107,10 +113,11 @@ def sweep(
         combined,
         bool(reverse),
         finals > 0,
+        False,
+        fades is not None,
     )
-    arrays = submit(
-        Step(code, (), trace.arrays, tape.numbers), trace.x, out, axis, len(results), finals
-    )
+    recorded = Step(code, (), trace.arrays, tape.numbers, fades=fades)
+    arrays = submit(recorded, trace.x, out, axis, len(results), finals)
     result = refilled(returned[1], arrays)
     return (result, refilled(init, arrays, len(results))) if finals else result
 

@@ -57,6 +57,10 @@ class Dtypes(NamedTuple):
     keeps_shape: bool = True
     # Unless None, it can take a few lines at a time, with those parts of these parameters.
     for_each_line: Sequence[str] | None = None
+    # Whether that also holds for a call with these arguments.
+    may_split: Callable[[dict[str, Any]], bool] = lambda _: True
+    # The lines along the axis before their own stay together, as a layer's channels do.
+    mixes_channels: bool = False
     # Takes a `Conversion`, and gives its result by a better way, or None.
     shortcut: Callable[[Any], Any] | None = None
 

@@ -112,7 +112,11 @@ def sosfilt(
 def sosfilt(
     sos: Any, x: Array, axis: int = -1, zi: Any = ..., *, dtype: Any = None, out: Any = None
 ) -> tuple[Array, Array]: ...
-@keeps_plans("zi", examined=["sos"], dtypes=Dtypes(FULL_NUMBERS))
+@keeps_plans(
+    "zi",
+    examined=["sos"],
+    dtypes=Dtypes(FULL_NUMBERS, for_each_line=(), may_split=lambda given: given.get("zi") is None),
+)
 def sosfilt(
     sos: Any, x: Any, axis: int = -1, zi: Any = None, *, dtype: Any = None, out: Any = None
 ) -> Any:

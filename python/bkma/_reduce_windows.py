@@ -11,7 +11,7 @@ from ._jit.step import Step
 from ._jit.values import new_tape
 from ._native import have_one_form, leaves, refilled
 from ._patterns import map as map_lines
-from ._results import dtype_named, is_complex, is_transformed
+from ._results import checked_working, is_transformed
 from ._transforms import in_graph, is_compiling
 from ._transforms.arrays import converted, cut, dtype_of, padded
 
@@ -52,18 +52,11 @@ def reduce_windows(
         options = {"offset": offset, "axis": axis, "mode": mode, "cval": cval, "working": working}
         functions = {"summarise": summarise, "finish": finish}
         return in_graph(reduce_windows, combine, init, x, width, out=out, **functions, **options)
-    width = checked_width("width", width)
-    offset = -(width // 2) if offset is None else integer("offset", offset)
-    if abs(offset) > WIDEST_WINDOW:
-        raise ValueError(f"offset is {offset}, but may be at most 2^24 in size")
+    offset, width = checked_window(offset, width)
     if working is not None:
-        working = dtype_named("working", working)
         if type(x) is Pending:
-            raise TypeError("a step of a chain takes no working; use astype in its functions")
-        if any(
-            is_complex(each) and dtype_of(as_array("x", each)[0]) != working for each in (x, out)
-        ):
-            raise TypeError(f"working is {working}, but a complex x or out must have that dtype")
+            raise TypeError("a step of a chain takes no working; give it to bkma.chain")
+        working = checked_working(working, x, out)
     tape = new_tape()
     lead = x.place if type(x) is Pending else 0
     if type(x) is Pending:
@@ -84,8 +77,17 @@ def reduce_windows(
         return found if out is None else map_lines(lambda each: each[0], found, out=out)
     lines = [tape.lines_of(each) for each in (init, summary, both, result)]
     code = ("windows", tape.text, lead, *lines, working is not None)
-    step = Step.of_windows(code, mode, cval, (offset, width), working, (), tape.numbers)
+    step = Step(code, (mode, cval), (), tape.numbers, window=(offset, width), working=working)
     return submit(step, x, out, axis, 1, 0)[0]
+
+
+def checked_window(offset: Any, width: Any) -> tuple[int, int]:
+    """With no offset, the window is centred."""
+    width = checked_width("width", width)
+    offset = -(width // 2) if offset is None else integer("offset", offset)
+    if abs(offset) > WIDEST_WINDOW:
+        raise ValueError(f"offset is {offset}, but may be at most 2^24 in size")
+    return offset, width
 
 
 def checked_width(name: str, width: Any) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._call import EXPLAINING, as_array, check_out_shape, check_writable, framework_of_out
 from ._elements import ELEMENTS, complex_of, is_inexact, part_of
-from ._frameworks import Jax, NumPy, framework_of
+from ._frameworks import Jax, NumPy, framework_of, spelled
 from ._patterns import map as map_lines
 from ._plans import Rounding
 from ._transforms import Transformed
@@ -22,7 +22,7 @@ _GUARD_IN_FLOAT32 = 1 + 2**-21
 
 def dtype_named(name: str, given: Any) -> str:
     """NumPy's name for a dtype of any framework."""
-    text = str(given).removeprefix("torch.")
+    text = spelled(given) if isinstance(given, np.dtype) else str(given).removeprefix("torch.")
     if text not in ELEMENTS:
         try:
             text = np.dtype(given).name
@@ -57,6 +57,8 @@ def is_direct(array: Any) -> bool:
 def is_complex(given: Any) -> bool:
     if isinstance(given, list | tuple):
         return any(map(is_complex, given))
+    if own := framework_of(given):
+        return "complex" in own.dtype(given)
     return isinstance(given, complex) or "complex" in str(getattr(given, "dtype", ""))
 
 
@@ -77,6 +79,14 @@ def working_dtype(x_dtype: str, result_dtype: str) -> str:
     )
     real = "float32" if is_single else "float64"
     return complex_of(real) if ELEMENTS[result_dtype].kind == "c" else real
+
+
+def checked_working(given: Any, x: Any, out: Any) -> str:
+    """The dtype that a call converts its lines to as it loads them, and from as it stores them."""
+    working = dtype_named("working", given)
+    if any(is_complex(each) and dtype_of(as_array("x", each)[0]) != working for each in (x, out)):
+        raise TypeError(f"working is {working}, but a complex x or out must have that dtype")
+    return working
 
 
 class _AsOutput(NamedTuple):
@@ -234,11 +244,11 @@ def readable(x: Any, room: Any) -> Any:
     return lines_in(x, element_of("out", room), room) if is_lossless else lines_in(x, dtype, None)
 
 
-def apart_from(out: Any, x: Any) -> Any:
+def apart_from(out: Any, x: Any, may_be_same: bool = True) -> Any:
     """x, or a copy of it if writing one element of `out` might change another of x."""
     own = framework(x)
     is_same = own.placement(x) == own.placement(out) and x.dtype.itemsize == out.dtype.itemsize
-    return copied(x) if _may_overlap(out, x) and not is_same else x
+    return copied(x) if _may_overlap(out, x) and not (is_same and may_be_same) else x
 
 
 def _may_overlap(one: Any, other: Any) -> bool:

@@ -84,7 +84,7 @@ class _Terms:
 
     def _counted(self, value: Any, missing: float) -> tuple[Any, Any]:
         is_there = value == value
-        return np.where(is_there, 1, 0).astype(self._working), np.where(is_there, value, missing)
+        return is_there.astype(self._working), np.where(is_there, value, missing)
 
     def _if_enough(self, count: Any, value: Any) -> Any:
         return np.where(count >= self._least, value, np.nan)
@@ -129,7 +129,9 @@ class _Terms:
             is_enough = count >= max(self._least, self._ddof + 1)
             # Dividing by 0, or taking the root of it, would put NaN in the gradient.
             count = np.where(is_enough, count, abs(self._ddof) + 1)
-            spread = (second - first * (first / count)) / (count - self._ddof)
+            # One division serves for both the mean and the variance.
+            scale = 1 / (count * (count - self._ddof))
+            spread = (second - first * (first * (scale * (count - self._ddof)))) * (scale * count)
             is_flat = spread <= 0
             if is_root:
                 spread = np.sqrt(np.where(is_flat, 1, spread))

@@ -1,16 +1,18 @@
-"""Recursive filters of scipy.signal, beside `sosfilt`."""
+"""The recursive filter of two polynomials."""
 
-from typing import Any, Literal
+import functools
+from typing import Any
 
 import numpy as np
 
-from ._arguments import check_broadcasts, integer, one_of
+from ._arguments import check_broadcasts
 from ._call import as_array
+from ._cascades import has_many_parts, of_poles
+from ._chain import chain
 from ._convolution import convolve1d
 from ._elements import is_inexact
 from ._jit.pending import checked_axis
 from ._patterns import sweep
-from ._recurrences import sosfilt, sosfilt_backward
 from ._results import (
     Result,
     element_of,
@@ -21,19 +23,16 @@ from ._results import (
     readable,
     working_dtype,
 )
-from ._transforms import graph_node, outside_graph
+from ._transforms import graph_node
 from ._transforms.arrays import (
     along,
     brought_to,
     converted,
-    copied,
     cut,
-    flipped,
     framework,
     on_host,
     padded,
     stacked,
-    stretched,
     with_length,
     with_rank,
 )
@@ -43,117 +42,12 @@ _MOST_FUSED_ORDER = 8
 _MOST_FUSED_ORDER_OF_ARRAYS = 4
 _MOST_POLES = 64
 
-# What lies beyond a line's end, from its end value and the mirror image of those beside it.
-_PADDINGS: dict[str | None, Any] = {
-    "odd": lambda end, mirrored: 2 * end - mirrored,
-    "even": lambda end, mirrored: mirrored,
-    "constant": lambda end, mirrored: end,
-    None: None,
-}
 
-
+@functools.cache
 def promoted(*dtypes: str) -> str:
     """The dtype of scipy.signal's result for arrays of these."""
     common = np.result_type(*(each.replace("bfloat16", "float16") for each in dtypes)).name
     return {"float16": "float32"}.get(common, common) if is_inexact(common) else "float64"
-
-
-@outside_graph
-def sosfiltfilt(
-    sos: Any,
-    x: Any,
-    axis: int = -1,
-    padtype: Literal["odd", "even", "constant"] | None = "odd",
-    padlen: int | None = None,
-    *,
-    dtype: Any = None,
-    out: Any = None,
-) -> Any:
-    """Filters forward and then backward, for no delay, as scipy.signal.sosfiltfilt does.
-
-    >>> bkma.sosfiltfilt([[0.5, 0.5, 0, 1, 0, 0]], np.array([0, 0, 4, 0, 0]), padlen=1)
-    array([0., 1., 2., 1., 0.])
-
-    `sos` is as for `sosfilt`, and must be stable. Each line is first extended by `padlen` points at
-    both ends, by default about three times the filter's order. `padtype` says how: by turning it
-    half a turn about its end ("odd"), by mirroring it ("even"), or by its end value ("constant").
-
-    As in SciPy, the result has the dtype of ``sos * x``. So for float32, give `sos` that dtype too,
-    or pass `dtype`. `out` may be `x`.
-    """
-    x, x_dtype = lines_and_dtype(x)
-    axis = checked_axis(axis, x.ndim) - x.ndim
-    sos, sos_dtype = lines_and_dtype(sos, "sos")
-    sos = with_rank(sos, 2)
-    if sos.ndim != 2 or sos.shape[0] == 0 or sos.shape[1] != 6:
-        raise ValueError(f"sos has shape {tuple(sos.shape)}, but must have shape (sections, 6)")
-    extend = one_of("padtype", padtype, _PADDINGS)
-    edge = _checked_padlen(on_host(sos), 0 if padtype is None else padlen, x.shape[axis])
-    result = Result(x, promoted(sos_dtype, x_dtype), out, dtype, sos)
-    if x.ndim > (most := 6 if "complex" in result.dtype else 7):
-        raise ValueError(f"x has {x.ndim} axes, but at most {most} are allowed; merge some")
-    if not is_transformed(sos):
-        sos = on_host(sos).astype(promoted(sos_dtype, "float64"))
-    working = working_dtype(x_dtype, result.dtype)
-    room = result.room_for(working)
-    x = lines_in(x, working, room)
-
-    steady = brought_to(x, "sos", _steady_states(sos))
-    steady = steady.reshape(len(sos), *with_length([1] * x.ndim, axis, 2))
-    n = x.shape[axis]
-
-    def backward(lines: Any, zi: Any, out: Any = None) -> Any:
-        if result.is_writable:
-            return sosfilt_backward(sos, lines, axis, zi, out=out)
-        y, zf = sosfilt(sos, flipped(lines, axis), axis, zi)
-        return flipped(y, axis), zf
-
-    def beyond(end: int, first: int) -> Any:
-        mirrored = flipped(cut(x, axis, first, first + edge), axis)
-        return copied(stretched(extend(cut(x, axis, end, end + 1), mirrored), axis, edge))
-
-    if edge == 0:
-        y, _ = sosfilt(sos, x, axis, steady * cut(x, axis, 0, 1), out=room)
-        return result.holding(backward(y, steady * cut(y, axis, n - 1, n), y)[0])
-    head, tail = beyond(0, 1), beyond(n - 1, n - 1 - edge)
-    _, states = sosfilt(sos, head, axis, steady * cut(head, axis, 0, 1))
-    y, states = sosfilt(sos, x, axis, states, out=room)
-    tail, _ = sosfilt(sos, tail, axis, states)
-    _, states = backward(tail, steady * cut(tail, axis, edge - 1, edge))
-    return result.holding(backward(y, states, y)[0])
-
-
-def _checked_padlen(sos: Any, padlen: Any, length: int) -> int:
-    """`sos` is None if a framework is tracing it, and its values cannot be seen."""
-    if sos is not None:
-        if (sos[:, 3] != 1).any():
-            raise ValueError("sos[:, 3] must be all ones; divide each row by that entry")
-        if not np.isfinite(sos).all():
-            raise ValueError("sos has a NaN or an infinity")
-        for k, row in enumerate(sos):
-            if (size := abs(np.roots(row[3:] * np.float64(1))).max(initial=0)) >= 1:
-                raise ValueError(f"sos is not stable: section {k} has a pole of size {size:.6g}")
-    if padlen is None:
-        if sos is None:
-            raise TypeError("sos is being traced, so its order cannot be seen; give padlen")
-        padlen = 3 * (2 * len(sos) + 1 - min((sos[:, 2] == 0).sum(), (sos[:, 5] == 0).sum()))
-    padlen = integer("padlen", padlen)
-    if not 0 <= padlen < length:
-        raise ValueError(
-            f"padlen is {padlen}, but must be 0 or more, and less than the {length} points that x "
-            "has on the axis"
-        )
-    return int(padlen)
-
-
-def _steady_states(sos: Any) -> Any:
-    """Those that a line of ones leaves in each section."""
-    level, states = 1, []
-    for b0, b1, b2, _, a1, a2 in sos:
-        gain = (b0 + b1 + b2) / (1 + a1 + a2)
-        states += [(gain - b0) * level, (b2 - a2 * gain) * level]
-        level = level * gain
-    return framework(sos).module.stack(states)
 
 
 @graph_node
@@ -239,6 +133,19 @@ def _in_one_sweep(b: Any, a: Any, x: Any, axis: int, zi: Any, working: str, out:
 
     init = (0.0,) * order if zi is None else tuple(zi[along(axis, k)] for k in range(order))
     terms = *_terms(b), *_terms(a)[1:]
+    if (
+        zi is None
+        and out is not None
+        and "complex" not in working
+        and np.isfinite(a).all()
+        and a[1:].any()
+    ):
+        fade = of_poles(tuple(a)).fades[working]
+        if fade is not None and has_many_parts(x, axis, fade):
+            options: dict[str, Any] = {"axis": axis, "combine": False, "fades": fade + order}
+            return chain(
+                lambda v: sweep(step, init, v, *terms, **options), x, working=working, out=out
+            ), None
     found = sweep(step, init, x, *terms, axis=axis, return_final=zi is not None, out=out)
     return (found, None) if zi is None else (found[0], stacked(found[1], axis))
 

@@ -27,7 +27,15 @@ _NAMED_ENDS = {
 _OUTSIDE = {"extrapolate": None, "nearest": Mode.nearest, "constant": Mode.constant}
 
 
-@keeps_plans("at", examined=["grid", "knots"], dtypes=Dtypes(FULL_NUMBERS, keeps_shape=False))
+def _treats_lines_alike(given: dict[str, Any]) -> bool:
+    return as_array("at", given["at"])[0].ndim == 1 and isinstance(given.get("bc_type", ""), str)
+
+
+@keeps_plans(
+    "at",
+    examined=["grid", "knots"],
+    dtypes=Dtypes(FULL_NUMBERS, keeps_shape=False, for_each_line=(), may_split=_treats_lines_alike),
+)
 def interpolate(
     grid: Any,
     x: Array,

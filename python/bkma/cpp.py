@@ -18,6 +18,7 @@ from ._jit.pending import Pending
 from ._jit.running import submit
 from ._jit.step import WRITTEN_ROLES, Step
 from ._jit.text import check_includes
+from ._reduce_windows import checked_window
 
 __all__ = [
     *("Operand", "Operator", "for_each", "map", "reduce", "sweep"),
@@ -118,10 +119,19 @@ def map(
     axis: int = -1,
     mode: NdimageMode = "reflect",
     cval: complex = 0.0,
+    window: tuple[int, int] | None = None,
     out: Any = None,
 ) -> Any:
-    """Sets each point to ``op(old, i, operands...)``."""
-    return submit(_step("map", op, x, operands, mode=mode, cval=cval), x, out, axis, 1, 0)[0]
+    """Sets each point to ``op(old, i, operands...)``.
+
+    `window` is an offset and a width, for a struct whose first base is `window_at_run_time`. They
+    set its members `offset`, `width` and `reach`, so that all windows share one compiled operator.
+    """
+    step = _step("map", op, x, operands, mode=mode, cval=cval)
+    if window is not None:
+        offset, width = window
+        step = step._replace(window=checked_window(offset, width))
+    return submit(step, x, out, axis, 1, 0)[0]
 
 
 def sweep(

@@ -3,10 +3,12 @@
 #include "chain.hpp"
 
 #include <bkma/ops/interpolate.hpp>
+#include <bkma/ops/signal_parts.hpp>
 
 #include <cxxabi.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 namespace bkma::python {
@@ -165,6 +167,12 @@ void add_built_in_steps(nb::module_& native) {
             zf.values());
       });
   add_step<backward_sosfilt, sosfilt>(native, "BackwardSosfilt");
+  add_step<detail::resample, coefficients, index, index, index>(native, "Resample");
+  add_step<detail::correlate_two_axes, correlate1d, int, correlate1d>(native, "CorrelateTwoAxes");
+  native.def("examine_cascade", [](const std::vector<double>& rows) {
+    detail::cascade_facts found = detail::examine_cascade(rows);
+    return std::tuple(found.rows, found.suits_float, found.float_fade, found.double_fade);
+  });
 }
 
 }  // namespace bkma::python

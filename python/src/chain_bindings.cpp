@@ -76,10 +76,11 @@ void add_own_steps(nb::module_& native) {
           "__init__",
           [](own_step* made, const compiled_step& compiled, const nb::bytes& numbers,
              const std::optional<untyped_boundary>& outside, std::vector<own_operand> operands,
-             const std::optional<std::pair<index, index>>& window) {
-            new (made) own_step{compiled, to_bytes(numbers), outside, std::move(operands), window};
+             const std::optional<std::pair<index, index>>& window, std::optional<index> fades) {
+            new (made)
+                own_step{compiled, to_bytes(numbers), outside, std::move(operands), window, fades};
           },
-          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none());
 }
 
 }  // namespace

@@ -81,12 +81,20 @@ std::span<std::byte> own_step::bind(detail::trip_binder& binder, const detail::k
   std::ranges::copy(compiled.default_operator, work + layout.operator_at);
   std::byte* own_numbers = work + layout.operator_at;
   if (window) {
+    if (!layout.takes_window)
+      detail::refuse("window is given, but the operator's first base is not window_at_run_time");
     const auto [offset, width] = *window;
     const detail::jit::window_at_run_time sizes{std::max(-offset, offset + width - 1), width,
                                                 offset};
     own_numbers = std::ranges::copy(std::as_bytes(std::span(&sizes, 1)), own_numbers).out;
     needs.reach = sizes.reach;
     needs.width = width;
+    needs.has_known_offset = needs.window_summary_bytes > 0;
+    needs.offset = offset;
+  }
+  if (fades && layout.fades) {
+    needs.fades = {*fades};
+    std::memcpy(work + layout.fades_at, &needs.fades, sizeof needs.fades);
   }
   std::ranges::copy(std::as_bytes(std::span(numbers)), own_numbers);
   if (outside) {

@@ -60,6 +60,8 @@ struct own_step {
   std::vector<own_operand> operands;
   /// Its offset and its width, if the operator is a `window_at_run_time`.
   std::optional<std::pair<index, index>> window;
+  /// Replaces the points of the operator's `fades`.
+  std::optional<index> fades;
 };
 
 }  // namespace bkma::python

@@ -4,7 +4,7 @@ import bkma
 import numpy as np
 import pytest
 import scipy.signal
-from support import cases, check, exact
+from support import cases, check, exact, host
 
 
 def eliminate(state, rhs, lower, diag, upper):
@@ -154,3 +154,23 @@ def test_mistakes(steps, error, words):
     with pytest.raises(error, match=words):
         bkma.chain(steps, x, out=x)
     assert (x == 1).all()
+
+
+@pytest.mark.parametrize("shape", [(3, 50), (2, 200_000)])
+def test_working_converts_the_lines_at_both_ends(each_device, shape):
+    def steps(lines):
+        halves = bkma.map(lambda u: u[0] / 4, lines)
+        return bkma.sweep(lambda total, value: (total + value,) * 2, 0.0, halves)
+
+    x = np.random.default_rng(0).integers(-99, 99, shape, np.int8)
+    given, out = each_device.put(x), each_device.put(np.zeros(shape, np.int32))
+    expected = np.cumsum(x / 4, 1)
+    np.testing.assert_array_equal(host(bkma.chain(steps, given, working="float32")), expected)
+    bkma.chain(steps, given, working="float32", out=out)
+    assert abs(host(out) - expected).max() <= 0.5
+
+
+@pytest.mark.parametrize("steps", [bkma.cumsum, lambda y: bkma.map(lambda u: u[0] > 0, y)])
+def test_working_needs_steps_of_ones_own_that_keep_it(steps):
+    with pytest.raises(TypeError, match="working is float32"):
+        bkma.chain(steps, np.ones(9, np.int16), working="float32")

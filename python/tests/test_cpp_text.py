@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from bkma import cpp
-from support import Shifted, cases, check, exact, looped, one_a_line
+from support import Shifted, cases, check, exact, host, looped, one_a_line
 
 TEXT = """
 #include <bkma/bkma.hpp>
@@ -212,3 +212,23 @@ def test_mistakes(call, error, words):
     with pytest.raises(error, match=words):
         call(x)
     assert (x == 1).all()
+
+
+def test_a_window_is_set_when_the_operator_runs(each_device):
+    source = """
+    struct ends : window_at_run_time {
+      BKMA_FN element operator()(auto old, index) const { return old[width - 1] - old[0]; }
+    };
+    struct fixed {
+      BKMA_FN element operator()(auto old, index i) const { return old[i]; }
+    };
+    """
+    x = np.random.default_rng(0).normal(size=50)
+    given, ends = each_device.put(x), bkma.cpp.Operator(source, "ends")
+    for offset, width in (-3, 2), (1, 20):
+        found = bkma.cpp.map(ends, given, mode="wrap", window=(offset, width))
+        np.testing.assert_array_equal(
+            host(found), np.roll(x, 1 - offset - width) - np.roll(x, -offset)
+        )
+    with pytest.raises(ValueError, match="window_at_run_time"):
+        bkma.cpp.map(bkma.cpp.Operator(source, "fixed"), given, window=(0, 1))

@@ -150,6 +150,27 @@ def test_no_copy_of_the_array_is_made(operator, stored):
         np.testing.assert_allclose(out[:2], operator(values[:2] * 1.0), atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    "operator",
+    [
+        lambda x, **out: bkma.conv1d(x, np.arange(24).reshape(2, 4, 3) / 64, stride=2, **out),
+        lambda x, **out: bkma.interpolate(np.arange(1000), x, np.linspace(0, 999, 77), **out),
+        lambda x, **out: bkma.sosfilt(SOS, x, **out),
+    ],
+)
+def test_a_result_of_another_shape_or_a_narrow_one_needs_no_copy(operator):
+    x = swapped(integers("int16", (4000, 4, 1000)) // 8)
+    expected = operator(x[-3:].astype(np.float64))
+    out = np.empty((len(x), *expected.shape[1:]), np.int16)
+    tracemalloc.start()
+    operator(x, out=out)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < x.nbytes
+    np.testing.assert_allclose(out[-3:], expected, atol=1)
+    np.testing.assert_allclose(operator(x[-300:])[-3:], expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("stored", [swapped, unaligned, lambda x: unaligned(swapped(x))])
 def test_in_place_in_any_storage(stored):
     values = np.random.default_rng(0).normal(size=(4, 50))

@@ -1,5 +1,8 @@
 """The functions of scipy.signal, and Gaussian filters."""
 
+import math
+import tracemalloc
+
 import bkma
 import jax
 import jax.numpy as jnp
@@ -12,6 +15,7 @@ from support import MODES, cases, check, check_gradients, exact, host, leaves_on
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 SOS = signal.butter(3, [0.1, 0.4], "bandpass", output="sos")
+RATES = [(1, 3), (4, 1), (3, 2), (2, 6), (160, 147), (5, 5), (17, 3), (1, 300), (19, 500)]
 PADTYPES = ["constant", "edge", "wrap", "reflect", "symmetric", "line", "smooth", "antisymmetric"]
 PADTYPES += ["antireflect", "mean", "median", "minimum", "maximum"]
 
@@ -33,6 +37,34 @@ def test_sosfiltfilt(place):
             return bkma.sosfiltfilt(SOS, x, axis, padtype, padlen, dtype=x.dtype, out=out)
 
         check(place, random, x, operator, expected, 1000)
+
+
+@pytest.mark.parametrize("sos", [SOS, signal.butter(2, 0.4, output="sos")])
+def test_sosfiltfilt_in_one_trip(each_device, monkeypatch, sos):
+    monkeypatch.setattr("bkma._zero_phase.FEWEST_POINTS", 0)
+    monkeypatch.setattr("bkma._cascades._SWEEPS_ON_CARD", 1)
+    monkeypatch.setattr("bkma._cascades._SWEEPS_ON_HOST", 1)
+    monkeypatch.delattr("bkma._zero_phase._by_sosfilt")
+    for random, x, axis in cases(30):
+        padtype = ["odd", "even", "constant", None][random.integers(4)]
+        padlen = int(random.integers(min(x.shape[axis], 250)))
+        if x.size > 99 and random.random() < 0.3:
+            x.flat[random.integers(x.size)] = np.nan
+        expected = signal.sosfiltfilt(sos, x.astype(np.float64), axis, padtype, padlen)
+
+        def operator(x, out):
+            return bkma.sosfiltfilt(sos, x, axis, padtype, padlen, dtype=x.dtype, out=out)
+
+        check(each_device, random, x, operator, expected, 1000)
+
+
+@pytest.mark.parametrize("cutoff", [0.3, 0.02])
+def test_many_integers_are_filtered_as_they_load(each_device, cutoff):
+    x = np.random.default_rng(0).integers(-30000, 30000, (40, 70000), np.int16)
+    b, a = signal.butter(2, cutoff)
+    found = bkma.sosfiltfilt([*b, *a], each_device.put(x))
+    assert_like(found, signal.sosfiltfilt([[*b, *a]], x.astype(np.float64)))
+    assert_like(bkma.lfilter(b, a, each_device.put(x)), signal.lfilter(b, a, x))
 
 
 def test_dtypes_follow_scipy(each_device):
@@ -78,9 +110,12 @@ def test_a_narrow_result_does_not_round_the_coefficients(each_device):
     np.testing.assert_allclose(host(found), signal.lfilter(b, a, x), atol=1e-5)
 
 
-def test_resample_poly(place):
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_resample_poly(place, monkeypatch, in_parts):
+    if in_parts:
+        monkeypatch.setattr("bkma._polyphase.block_points", lambda x: math.prod(x.shape) // 5 + 1)
     for random, x, axis in cases(40):
-        up, down = [(1, 3), (4, 1), (3, 2), (2, 6), (160, 147), (5, 5)][random.integers(6)]
+        up, down = RATES[random.integers(len(RATES))]
         window = [("kaiser", 5.0), "hann", random.normal(size=random.integers(1, 30))]
         padtype = str(random.choice(PADTYPES)) if x.shape[axis] > 2 else "constant"
         cval = 0.5 if padtype == "constant" and random.random() < 0.5 else None
@@ -89,6 +124,27 @@ def test_resample_poly(place):
         expected = signal.resample_poly(x, *arguments)
         assert exact(found).dtype == expected.dtype
         np.testing.assert_allclose(host(found), expected, atol=2e4 * np.finfo(x.dtype).eps)
+
+
+@pytest.mark.parametrize(("up", "down"), [(1, 4), (3, 2), (21, 20)])
+def test_a_nan_spoils_only_the_results_that_read_it(each_device, up, down):
+    x = np.ones(200)
+    x[100] = np.nan
+    found = exact(bkma.resample_poly(each_device.put(x), up, down, window=np.ones(41)))
+    places = np.arange(len(found)) * down + 20 - 100 * up
+    np.testing.assert_array_equal(np.isnan(found), (places >= 0) & (places <= 40))
+
+
+def test_a_long_recording_is_resampled_without_a_copy():
+    x = np.random.default_rng(0).integers(-9999, 9999, (6_000_000, 2)).astype(">i2")
+    out = np.empty((4_000_000, 2), np.float32)
+    tracemalloc.start()
+    bkma.resample_poly(x, 2, 3, padtype="edge", out=out)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < x.nbytes / 2
+    expected = signal.resample_poly(x[-300_000:] * 1.0, 2, 3, padtype="edge")
+    np.testing.assert_allclose(out[-190_000:], expected[-190_000:], atol=0.02)
 
 
 @pytest.mark.parametrize("ftype", ["iir", "fir"])
@@ -116,6 +172,15 @@ def test_gaussian_filters(place):
             return bkma.gaussian_filter(x, sigmas, mode=mode, radius=4, out=out)
 
         check(place, random, x, operator, expected)
+
+
+def test_a_blur_of_small_planes_takes_one_pass(each_device):
+    x = np.random.default_rng(0).normal(size=(300, 40, 50))
+    options = {"sigma": (1, 0.7), "order": (1, 0), "mode": ("wrap", "mirror"), "axes": (2, 1)}
+    given = each_device.put(x)
+    both = given, 1, np.ones(5), "wrap", 2, np.ones(7), "mirror", given
+    assert "whole planes" in bkma.explain(bkma._gaussian._correlate_two_axes, *both).plan
+    assert_like(bkma.gaussian_filter(given, **options), ndimage.gaussian_filter(x, **options))
 
 
 def test_a_blur_of_integers_is_truncated_after_each_axis(each_device):

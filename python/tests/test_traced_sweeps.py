@@ -3,7 +3,7 @@
 import bkma
 import numpy as np
 import pytest
-from support import cases, check, exact, looped, one_a_line
+from support import cases, check, exact, host, looped, one_a_line
 
 LONG = 300_007
 
@@ -264,3 +264,17 @@ def test_a_state_takes_the_dtype_that_a_loop_would_give_it():
     x = np.full(5, 200, np.uint8)
     sums = bkma.reduce(lambda s, v: tuple(each + v for each in s), (0, np.int64(0), 0.0), x)
     assert [(each.dtype, each) for each in sums] == [("uint8", 232), ("int64", 1000), (float, 1000)]
+
+
+def test_a_sweep_that_fades_is_cut_with_no_combine(each_device, many_threads):
+    def step(state, value):
+        return (0.5 * np.tanh(state[0]) + value, state[0]), state[0] + state[1]
+
+    x = np.random.default_rng(0).normal(size=400_000)
+    x[300_000] = np.nan
+    given = each_device.put(x)
+    whole, cut = (bkma.sweep(step, (1.0, 2.0), given, fades=fades) for fades in (None, 60))
+    np.testing.assert_allclose(host(cut), host(whole), rtol=0, atol=1e-14)
+    assert "warms up" in str(bkma.explain(bkma.sweep, step, (1.0, 2.0), given, fades=60))
+    with pytest.raises(ValueError, match="fades is -1"):
+        bkma.sweep(step, (1.0, 2.0), given, fades=-1)

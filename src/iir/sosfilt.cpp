@@ -4,6 +4,7 @@
 #include "section_survey.hpp"
 #include "serial_cascade.hpp"
 
+#include <bkma/ops/signal_parts.hpp>
 #include <bkma/pattern/plan.hpp>
 
 namespace bkma::detail {
@@ -198,6 +199,17 @@ bool filters_floats_in_double(const coefficients& sos) {
   check_sections(sos.shape());
   return sos.is_complex() || sos.on_host() == nullptr ||
          design_cascade(sos, true).method != cascade_method::float_pairs;
+}
+
+cascade_facts examine_cascade(const std::vector<double>& rows) {
+  const cascade_design design = design_cascade(coefficients(rows, {std::ssize(rows) / 6, 6}), true);
+  cascade_facts found{{},
+                      design.method == cascade_method::float_pairs,
+                      fade_of(design.sections, forgotten<float>),
+                      fade_of(design.sections, forgotten<double>)};
+  for (const section<double>& each : design.sections)
+    found.rows.insert(found.rows.end(), {each.b0, each.b1, each.b2, 1, each.a1, each.a2});
+  return found;
 }
 
 template <class T>

@@ -38,6 +38,10 @@ struct outline {
   index operands_at[most_operands] = {};
   /// Whether the work is a `fading_sweep`.
   bool fades = false;
+  /// The operator starts with a `window_at_run_time`.
+  bool takes_window = false;
+  /// Where in the work the operator of a sweep has its `fades`, or -1.
+  index fades_at = -1;
   team_kind suits = team_kind::any;
 };
 
@@ -93,6 +97,9 @@ constexpr outline outline_of() {
   outline step{needs_of<Work>(Op{}), sizeof(Work), alignof(Work)};
   step.operator_bytes = sizeof(Op);
   step.fades = fading_sweep<Work>;
+  if constexpr (requires(const Op* op, const window_at_run_time* base) { base = op; })
+    step.takes_window =
+        BKMA_DETAIL_OFFSET(Op, unused) == BKMA_DETAIL_OFFSET(window_at_run_time, unused);
   index* next = step.operands_at;
   if constexpr (Work::kind == pattern::for_each) {
     step.suits = Work::suits;
@@ -106,6 +113,8 @@ constexpr outline outline_of() {
     next = place_operands(next, step.operator_at + BKMA_DETAIL_OFFSET(Program, point_operands),
                           static_cast<decltype(Program::point_operands)*>(nullptr));
     if constexpr (Work::kind == pattern::sweep) {
+      if constexpr (declares_fading<Op>)
+        step.fades_at = step.operator_at + BKMA_DETAIL_OFFSET(Op, fades);
       place_operands(next, BKMA_DETAIL_OFFSET(Work, results),
                      static_cast<decltype(Work::results)*>(nullptr));
     }

@@ -62,7 +62,7 @@ class Program:
         out_dtype: str | None,
         working: str | None = None,
     ) -> None:
-        """Each step has its `Step.code`, and its operands. `working` is that of a lone step."""
+        """Each step has its `Step.code`, and its operands. `working` is the first step's."""
         self.types: tuple[str, str, str]
         stored = x_dtype, out_dtype
         if working:
@@ -85,6 +85,11 @@ class Program:
                 check_out_dtype(last.step.results[0], out_dtype)
             last.after, last.extras = [self.result_dtype], last.after[1:]
         self._choose_types(x_dtype, all(code[0] in ("traced", "windows") for code, _ in steps))
+        if working and (self.working.is_carrier or self.has_built_in):
+            raise TypeError(
+                f"working is {working}, so each step must be your own, and give one value of that "
+                "dtype"
+            )
         if working:
             self.result_dtype = stored[1] or working
             self.types = (

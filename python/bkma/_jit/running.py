@@ -46,7 +46,7 @@ def run(steps: Sequence[Step], x: Any, out: Any, axis: int) -> Sequence[Any]:
     written: list[Any] = []
     numbers = []
     for step in steps:
-        described += step.code, step.options
+        described += step.code, step.options, step.window, step.working, step.fades
         arrays += step.arrays
         written += step.written
         numbers.append(step.numbers)
@@ -216,7 +216,7 @@ class _Compiled:
             k: self._arguments(part, steps[k], bound[k]) for k, part in program.parts.items()
         }
         for k, compiled in zip(program.parts, program.compiled(self._architecture), strict=True):
-            links[k] = _native.OwnStep(compiled, *arguments[k], steps[k].window)
+            links[k] = _native.OwnStep(compiled, *arguments[k], steps[k].window, steps[k].fades)
         in_order = [links[k] for k in range(len(steps))]
         self._chain = _native.Chain(*program.types, program.working.size, in_order)
 
@@ -241,11 +241,16 @@ class _Compiled:
         return self._chain.explain(x, out, axis)
 
     def _choose_trips(self, x: Buffer, out: Buffer, axis: int) -> None:
-        """If a card takes the steps one by one, an array of carriers saves it two more trips."""
-        working = self._program.working
-        dtype = _DTYPES_BY_SIZE.get(working.size)
-        may_part = self._architecture and working.is_carrier and len(self._program.parts) > 1
-        if may_part and dtype and self._chain.passes(x, out, axis) > 1:
+        """If a card takes steps that convert one by one, an array between them saves two trips."""
+        working, (_, loaded, stored) = self._program.working, self._program.types
+        dtype = _DTYPES_BY_SIZE.get(working.size) if working.is_carrier else None
+        out_serves = loaded != working.cpp == stored and not self._program.reduces
+        may_part = self._architecture and len(self._program.parts) > 1 and (dtype or out_serves)
+        if not may_part or self._chain.passes(x, out, axis) == 1:
+            return
+        if dtype is None:
+            self._chain.between = out
+        else:
             array, self._chain.between = self._call.new_like_input(dtype)
             self.arrays_between.append(array)
 

@@ -35,19 +35,8 @@ class Step(NamedTuple):
     window: tuple[int, int] | None = None
     # The dtype that the step's lines are converted to as they load, and from as they are stored.
     working: str | None = None
-
-    @staticmethod
-    def of_windows(
-        code: tuple[Any, ...],
-        mode: Any,
-        cval: Any,
-        window: tuple[int, int],
-        working: str | None,
-        arrays: Sequence[Any],
-        numbers: Sequence[Any] = (),
-    ) -> "Step":
-        options = (mode, cval, *[()] * len(arrays), window, working)
-        return Step(code, options, arrays, numbers, window=window, working=working)
+    # The points after which a sweep has forgotten its state, if its operator has `fades`.
+    fades: int | None = None
 
 
 class Operand(NamedTuple):

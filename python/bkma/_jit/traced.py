@@ -32,6 +32,8 @@ class Trace(NamedTuple):
     returns_final: bool = False
     # Its results keep the dtype that they are computed in, whatever that of x is.
     is_unrounded: bool = False
+    # Its operator has `fades`, for `Step.fades` to fill.
+    may_fade: bool = False
 
 
 def name_of(use: str) -> str:

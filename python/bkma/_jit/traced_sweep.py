@@ -63,6 +63,9 @@ class TracedSweep(TracedStep):
             functions += self._given_functions(self._combine, point)
         if self.finals:
             functions.append(self._finish())
+        if self._trace.may_fade:
+            op.members = ["fading fades;"]
+            functions.append(self._is_finite())
         preamble = ["#include <bkma/ops/wide_range_affine.hpp>"] if op.base else []
         return Written(op.lines(), self._checking(packer(op.numbers())), preamble)
 
@@ -137,6 +140,13 @@ class TracedSweep(TracedStep):
                 f"carried = {self._state_of(names[:count])};",
                 *results.ending(names[count:]),
             ],
+        )
+
+    def _is_finite(self) -> Function:
+        return Function(
+            "bool is_finite(const state& carried)",
+            [self._build.apply("isfinite", each) for each in self._states],
+            lambda names: [f"return {' && '.join(names)};"],
         )
 
     def _finish(self) -> Function:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, NoReturn, cast
 import numpy as np
 
 from .._elements import ELEMENTS, computed_as
+from .._frameworks import spelled
 from .._native import Tape, Traced, TracingHooks
 from .pending import refuse_arithmetic
 from .ufuncs import EXPRESSIONS
@@ -99,7 +100,7 @@ class Value(Traced):
         return _clip(self, min, max)
 
     def astype(self, dtype: Any) -> "Value":
-        name = np.dtype(dtype).name
+        name = spelled(np.dtype(dtype))
         if name not in ELEMENTS or name != computed_as(name):
             raise TypeError(f"a traced value cannot have dtype {name}")
         return _apply(f"astype:{name}", self)
@@ -189,8 +190,8 @@ def _as_value(tape: Tape, given: Any) -> Any:
         return tape.apply("complex", given.real, given.imag)
     if isinstance(given, bool | np.bool_):
         return tape.apply("astype:bool", int(given))
-    if isinstance(given, np.generic) and given.dtype.name in ELEMENTS:
-        return tape.apply(f"astype:{computed_as(given.dtype.name)}", given.item())
+    if isinstance(given, np.generic) and (name := spelled(given.dtype)) in ELEMENTS:
+        return tape.apply(f"astype:{computed_as(name)}", given.item())
     if isinstance(given, int):
         return int(given)
     if isinstance(given, Window):

@@ -4,7 +4,7 @@ from typing import Any
 
 from . import Transformed
 from .calling import lines_for
-from .convolutions import Conv1d, Convolve1d, Correlate1d
+from .convolutions import Conv1d, Convolve1d, Correlate1d, Resample
 from .interpolations import Shift, SplineFilter1d
 from .recurrences import Cumsum, LinearRecurrence, Sosfilt
 from .solves import SolveBanded, SolveTridiagonal
@@ -13,7 +13,7 @@ from .splines import Interpolate, InterpolateTransposed
 KINDS = {
     kind.function.__name__: kind
     for kind in (
-        *(Conv1d, Convolve1d, Correlate1d, Shift, SplineFilter1d),
+        *(Conv1d, Convolve1d, Correlate1d, Resample, Shift, SplineFilter1d),
         *(Cumsum, LinearRecurrence, Sosfilt, SolveBanded, SolveTridiagonal),
         *(Interpolate, InterpolateTransposed),
     )

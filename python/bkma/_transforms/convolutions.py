@@ -10,6 +10,7 @@ from .._jit.values import Nearby
 from .._native import Mode
 from .._patterns import map as map_lines
 from .._patterns import reduce
+from .._polyphase import resample_lines
 from .._results import is_complex
 from . import Transformed
 from .arrays import (
@@ -23,6 +24,7 @@ from .arrays import (
     padded,
     stacked,
     summed_to,
+    with_length,
 )
 from .built_in import BuiltIn
 from .causal import MOST_TAPS, causal_gradients, through_activation
@@ -222,3 +224,23 @@ def _of_dense_weight(g: Any, x: Any, geometry: Geometry, mode: Mode, taps: int, 
         for first in range(0, taps * dilation, dilation)
     ]
     return stacked(sums, -1).reshape(-1, x.shape[-2], taps)
+
+
+class Resample(BuiltIn):
+    """Its adjoint resamples by the inverse ratio, with the weights in reverse."""
+
+    function = resample_lines
+
+    @classmethod
+    def call(cls, found: Transformed, x: Any, given: dict[str, Any]) -> Any:
+        return super().call(found, x, given | {"weights": list(map(float, given["weights"]))})
+
+    def results(self, layouts: Sequence[Layout]) -> list[Layout]:
+        (shape, dtype), call = layouts[0], self.options["arguments"]
+        return [Layout(with_length(shape, call["axis"], call["length"]), dtype)]
+
+    def named_gradients(self, given: Backward, wanted: set[str], /, **call: Any) -> dict[str, Any]:
+        weights, axis = call["weights"], call["axis"]
+        lead, length = len(weights) - 1 - call["lead"], given.layouts[0].shape[axis]
+        ratio = call["down"], call["up"]
+        return {"x": resample_lines(given.cotangents[0], weights[::-1], *ratio, lead, length, axis)}
