@@ -3,8 +3,9 @@
 Usage: python3 -m benchmarks.signals cpu|cuda [--seed N] [--draws N] [--only NAME...]
 The CPU's peers are SciPy, bottleneck and numbagg; set NUMBA_NUM_THREADS=1. A card's is CuPy.
 
-A score is the time of a copy that moves as many bytes as the call reads and writes, over the
-call's time. On the CPU all run on one thread. It prints a Markdown table of medians.
+A score is a call's physical limit over its time, as in the census. The limit is the longer of two
+times: a copy that moves the call's bytes once, and its textbook arithmetic at the device's rate. On
+the CPU all run on one thread. It prints a Markdown table of medians, and each call to stderr.
 """
 
 import argparse
@@ -12,14 +13,16 @@ import functools
 import importlib
 import math
 import statistics
-import time
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import bkma
 import numpy as np
 import scipy.signal
+import torch
 
+from .census.timing import Device
 from .markdown import table
 
 
@@ -28,9 +31,14 @@ class Call(NamedTuple):
 
     ours: Callable[[Any, int], Any]
     peers: dict[str, Callable[[Any, Any, int], Any]]
+    # For each point of x and each filtered axis, by the textbook.
+    flops: float = 0
+    filters_all_axes: bool = False
 
 
-def _mirrored(module: str, name: str, *before: Any, after: tuple[Any, ...] = ()) -> Call:
+def _mirrored(
+    module: str, name: str, *before: Any, after: tuple[Any, ...] = (), flops: float = 0
+) -> Call:
     def call(library: Any, x: Any, axis: int) -> Any:
         # With coefficients of the dtype of x, the result has that too.
         given = [each.astype(x.dtype) for each in before]
@@ -39,7 +47,7 @@ def _mirrored(module: str, name: str, *before: Any, after: tuple[Any, ...] = ())
         )
         return getattr(library, name)(*given, x, *after, axis=axis)
 
-    return Call(lambda x, axis: call(bkma, x, axis), {f"scipy.{module}": call})
+    return Call(lambda x, axis: call(bkma, x, axis), {f"scipy.{module}": call}, flops)
 
 
 def _rolling(statistic: str, window: int) -> Call:
@@ -61,18 +69,29 @@ def _draw_calls(random: np.random.Generator) -> dict[str, Call]:
     order, cutoff = int(random.integers(2, 7)), random.uniform(0.1, 0.5)
     window, sigma = int(3 * 70 ** random.random()), 0.8 * 6 ** random.random()
     rates = [(1, 2), (1, 5), (2, 1), (3, 2), (2, 3), (160, 147)][random.integers(6)]
-    q = int(random.integers(2, 9))
+    q, taps = int(random.integers(2, 9)), 2 * int(4 * sigma + 0.5) + 1
     return {
         "sosfiltfilt": _mirrored(
-            "signal", "sosfiltfilt", scipy.signal.butter(order, cutoff, output="sos")
+            "signal",
+            "sosfiltfilt",
+            scipy.signal.butter(order, cutoff, output="sos"),
+            flops=9 * order,
         ),
-        "lfilter": _mirrored("signal", "lfilter", *scipy.signal.butter(order, cutoff)),
-        "resample_poly": _mirrored("signal", "resample_poly", after=rates),
-        "decimate": _mirrored("signal", "decimate", after=(q,)),
-        "gaussian_filter1d": _mirrored("ndimage", "gaussian_filter1d", after=(sigma,)),
+        "lfilter": _mirrored(
+            "signal", "lfilter", *scipy.signal.butter(order, cutoff), flops=4 * order + 1
+        ),
+        "resample_poly": _mirrored(
+            "signal", "resample_poly", after=rates, flops=2 * (20 * max(rates) + 1) / rates[1]
+        ),
+        "decimate": _mirrored("signal", "decimate", after=(q,), flops=72),
+        "gaussian_filter1d": _mirrored(
+            "ndimage", "gaussian_filter1d", after=(sigma,), flops=2 * taps
+        ),
         "gaussian_filter": Call(
             lambda x, _: bkma.gaussian_filter(x, sigma),
             {"scipy.ndimage": lambda library, x, _: library.gaussian_filter(x, sigma)},
+            2 * taps,
+            True,
         ),
         **{
             name: _mirrored("ndimage", name, after=(window,))
@@ -105,28 +124,17 @@ def _draw_array(random: np.random.Generator, size: int, on_card: bool) -> tuple[
     return x, int(lines // inner > 1)
 
 
-def _seconds(run: Callable[[], Any], on_card: bool) -> float:
-    wait = _cupy().cuda.Device().synchronize if on_card else lambda: None
-    samples = []
-    for _ in range(4):
-        wait()
-        start = time.perf_counter()
-        run()
-        wait()
-        samples.append(time.perf_counter() - start)
-    return statistics.median(samples[1:])
-
-
-def _measure(name: str, call: Call, x: Any, axis: int, on_card: bool) -> dict[str, float]:
+def _measure(device: Device, name: str, call: Call, x: Any, axis: int) -> dict[str, float]:
     """The score, and how many times as long each peer takes."""
     if name.startswith("rolling") or name == "ffill":
         x = x.copy()
         x[x < 0.05] = math.nan
-    own = _cupy() if on_card else np
+    on_card = device.is_gpu
     found = call.ours(x, axis)
-    ours = _seconds(lambda: call.ours(x, axis), on_card)
-    copy = _seconds(lambda: own.copyto(own.empty_like(x), x), on_card)
-    figures = {"score": copy * (1 + found.size / x.size) / 2 / ours}
+    ours = device.median_seconds(lambda: call.ours(x, axis), device.copy)
+    flops = call.flops * x.size * (x.ndim if call.filters_all_axes else 1)
+    limit = device.limit_seconds(x.nbytes + found.nbytes, flops, getattr(torch, x.dtype.name))
+    figures = {"score": limit / ours}
     for module, peer in call.peers.items():
         if on_card and not module.startswith("scipy"):
             continue
@@ -135,8 +143,9 @@ def _measure(name: str, call: Call, x: Any, axis: int, on_card: bool) -> dict[st
         # The peers' running sums drift in float32.
         if (difference > 0.02).mean() > 1e-3:
             raise SystemExit(f"{name} differs from {module} on shape {x.shape}, axis {axis}")
-        theirs = _seconds(lambda: peer(library, x, axis), on_card)  # noqa: B023
+        theirs = device.median_seconds(functools.partial(peer, library, x, axis), device.copy)
         figures[library.__name__.split(".")[0]] = theirs / ours
+    print(name, x.dtype, x.shape, axis, figures, file=sys.stderr)
     return figures
 
 
@@ -147,15 +156,16 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=9)
     parser.add_argument("--only", nargs="*")
     given = parser.parse_args()
-    on_card = given.device == "cuda"
     bkma.set_num_threads(1)
+    torch.set_num_threads(1)
+    device = Device(given.device, 2**30 if given.device == "cuda" else 2**24)
     random = np.random.default_rng(given.seed)
     measured: dict[str, list[dict[str, float]]] = {}
     for _ in range(given.draws):
-        x, axis = _draw_array(random, 2**29 if on_card else 2**24, on_card)
+        x, axis = _draw_array(random, device.array_bytes, device.is_gpu)
         for name, call in _draw_calls(random).items():
             if not given.only or name.split()[0] in given.only:
-                measured.setdefault(name, []).append(_measure(name, call, x, axis, on_card))
+                measured.setdefault(name, []).append(_measure(device, name, call, x, axis))
     columns = list(dict.fromkeys(key for each in measured.values() for key in each[0]))
     rows = [
         [f"`{name}`"]

@@ -39,7 +39,7 @@ class Device:
 
     def measure_bandwidth(self) -> float:
         """The bytes that a copy reads and writes in a second."""
-        return 2 * int(self._copy.nbytes) / self.median_seconds(self._run_copy, self._run_copy)
+        return 2 * int(self._copy.nbytes) / self.median_seconds(self.copy, self.copy)
 
     def limit_seconds(self, bytes_moved: float, flops: float, dtype: Any) -> float:
         """The time to move the bytes or to do the arithmetic, whichever is longer.
@@ -51,7 +51,7 @@ class Device:
         rate = self.fp32_flops / 2 if dtype == torch.float64 else self.fp32_flops
         return max(bytes_moved / self.measure_bandwidth(), flops / rate)
 
-    def _run_copy(self) -> None:
+    def copy(self) -> None:
         self._copy.copy_(self._copied)
 
     def _sample(self, run: Work, reset: Work) -> float:
@@ -77,4 +77,4 @@ class Device:
             torch.mm(matrix, matrix)
 
         multiply()
-        return 2 * side**3 / self.median_seconds(multiply, self._run_copy)
+        return 2 * side**3 / self.median_seconds(multiply, self.copy)
