@@ -12,8 +12,8 @@ endif()
 enable_testing()
 
 # Operators of your own need only the headers, and a compiler for the device.
-foreach(source map.cpp window.cpp sweep.cpp for_each.cpp compose.cpp operands.cpp short_forms.cpp
-               separable_filter.cpp vegas.cpp tutorial/first_operator.cpp)
+foreach(source map.cpp window.cpp sweep.cpp sweep_members.cpp for_each.cpp team_members.cpp compose.cpp
+               operands.cpp short_forms.cpp separable_filter.cpp vegas.cpp tutorial/first_operator.cpp)
   cmake_path(GET source STEM example)
   add_executable(${example} ${source})
   bkma_kernel_sources(${source})

@@ -1,7 +1,9 @@
-// Running sums along both axes of an array that the ranks share. Start it with mpirun, or alone.
+// Switching the axis that is split, and memory with ghost cells. Start it with mpirun, or alone.
 #include "check.hpp"
 
 #include <bkma/mpi/distributed_array.hpp>
+#include <bkma/mpi/split_array.hpp>
+#include <bkma/split/ghost_cells.hpp>
 
 namespace {
 
@@ -29,11 +31,31 @@ int sum_along_both_axes() {
   return check(queue, dense.to_vector(), expected);
 }
 
+int difference_with_ghost_cells() {
+  const bkma::queue queue = bkma::mpi::queue_for_rank(MPI_COMM_WORLD);
+  const int ranks = bkma::mpi::place_in(MPI_COMM_WORLD).ranks;
+  const int wraps = 0;
+  MPI_Comm cartesian = MPI_COMM_NULL;
+  MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, &wraps, 0, &cartesian);
+  bkma::array<double> mine(queue, {6}, std::vector<double>{1, 2, 4, 7, 11, 16});
+
+  const auto difference = bkma::map_step(bkma::stencil(-1.0, 1.0, 0.0), bkma::periodic);
+
+  bkma::run(queue, bkma::with_ghost_cells(bkma::lines(mine, 0), 1), difference);
+
+  const auto grid = bkma::mpi::process_grid::of_cartesian(cartesian);
+  const bkma::view interior(mine.data() + 1, {4});  // without the ghost cell at each end
+  bkma::run(queue, bkma::lines(bkma::mpi::split_view(grid, interior), 0), difference);
+
+  MPI_Comm_free(&cartesian);
+  return check(queue, mine.to_vector(), {1, -3, 1, 1, 1, 16});
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  const int status = sum_along_both_axes();
+  const int status = sum_along_both_axes() + difference_with_ghost_cells();
   MPI_Finalize();
   return status;
 }

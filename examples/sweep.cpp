@@ -1,21 +1,18 @@
-// sweep: the largest value so far along each row, and then a moving average of that.
-#include "check.hpp"
+// sweep: the largest value so far along each row.
+#include <bkma/bkma.hpp>
+
+#include <cmath>
+#include <iostream>
+#include <vector>
 
 struct running_maximum {
   BKMA_FN double start() const { return -HUGE_VAL; }
   BKMA_FN double step(double& best, double x, bkma::index /*i*/) const {
-    return best = std::fmax(best, x);
+    best = std::fmax(best, x);
+    return best;
   }
   // Optional: lets the pieces of one line run in parallel.
   BKMA_FN double combine(double first, double second) const { return std::fmax(first, second); }
-};
-
-struct moving_average {
-  bkma::fading fades{53};  // 0.5 to this power is lost in rounding
-  BKMA_FN double start() const { return 0; }
-  BKMA_FN double step(double& mean, double x, bkma::index /*i*/) const {
-    return mean = (mean + x) / 2;
-  }
 };
 
 int main() {
@@ -24,7 +21,8 @@ int main() {
 
   bkma::sweep(queue, bkma::lines(x, 1), running_maximum{}, bkma::forward);
 
-  bkma::sweep(queue, bkma::lines(x, 1), moving_average{}, bkma::forward);
-
-  return check(queue, x.to_vector(), {0.5, 1.75, 2.375, 3.6875, -0.5, -0.75, -0.375, -0.1875});
+  const std::vector<double> result = x.to_vector();
+  for (const double value : result) std::cout << value << ' ';
+  std::cout << "on " << queue.name() << '\n';
+  return result == std::vector<double>{1, 3, 3, 5, -1, -1, 0, 0} ? 0 : 1;
 }

@@ -1,6 +1,7 @@
 // vegas: the volumes of three balls in four dimensions, each with its own grid.
 #include <bkma/bkma.hpp>
 
+#include <cmath>
 #include <cstdio>
 #include <numbers>
 
@@ -9,6 +10,8 @@ struct ball {
     const double squares = x[0] * x[0] + x[1] * x[1] + x[2] * x[2] + x[3] * x[3];
     return squares < radii[item] * radii[item] ? 16 : 0;
   }
+  // Optional: a ball gets the same random numbers wherever it stands in the batch.
+  BKMA_FN bkma::index key(bkma::index item) const { return std::lround(1000 * radii[item]); }
   const double* radii;
 };
 

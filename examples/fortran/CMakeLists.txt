@@ -4,7 +4,7 @@ project(bkma_fortran_examples LANGUAGES Fortran)
 
 find_package(bkma-c 1 REQUIRED)
 enable_testing()
-foreach(example compact_derivative device_memory)
+foreach(example smooth compact_derivative device_memory)
   add_executable(${example} ${example}.f90)
   target_link_libraries(${example} PRIVATE bkma::fortran)
   add_test(NAME ${example} COMMAND ${example})
