@@ -3,9 +3,13 @@ module bkma_c_interface
   use, intrinsic :: iso_c_binding
   implicit none
 
+  !> Describes an array section. `bkma_refer` makes one.
   type, bind(c) :: bkma_array
+    !> The address of the section's first element.
     type(c_ptr) :: data = c_null_ptr
+    !> As in the C struct: the element type, where the array is, and its number of dimensions.
     integer(c_int32_t) :: type = 0, memory = 0, rank = 0
+    !> The extent of each dimension, and the distance between its neighbours, counted in elements.
     integer(c_int64_t) :: shape(8) = 0, strides(8) = 0
   end type
 

@@ -21,10 +21,12 @@ BKMA_DETAIL_INLINE std::uint32_t pick_bits(bool first, std::uint32_t one, std::u
 
 }  // namespace detail
 
-/// IEEE binary16. Conversions round to the nearest, and ties to even.
+/// A 16-bit floating-point number, IEEE binary16, for storage. It has no arithmetic, so convert it
+/// to `float` to compute.
 struct float16 {
   float16() = default;
 
+  /// Rounds to the nearest, with ties to even.
   BKMA_DETAIL_INLINE explicit float16(float value) {
 #ifdef BKMA_DETAIL_NVIDIA_PASS
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
@@ -42,6 +44,7 @@ struct float16 {
 #endif
   }
 
+  /// The same number, exactly.
   BKMA_DETAIL_INLINE explicit operator float() const {
 #ifdef BKMA_DETAIL_NVIDIA_PASS
     float value;
@@ -59,15 +62,19 @@ struct float16 {
 #endif
   }
 
+  /// The same number, exactly.
   BKMA_DETAIL_INLINE explicit operator double() const { return static_cast<float>(*this); }
 
+  /// The number's encoding.
   std::uint16_t bits;
 };
 
-/// The upper half of a float. Conversions round to the nearest, and ties to even.
+/// A 16-bit floating-point number with the range of a `float`, whose upper half it is. It has no
+/// arithmetic, so convert it to `float` to compute.
 struct bfloat16 {
   bfloat16() = default;
 
+  /// Rounds to the nearest, with ties to even.
   BKMA_DETAIL_INLINE explicit bfloat16(float value) {
 #if defined(BKMA_DETAIL_NVIDIA_PASS) && BKMA_DETAIL_PTX_ARCH >= 800
     asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
@@ -79,16 +86,19 @@ struct bfloat16 {
 #endif
   }
 
+  /// The same number, exactly.
   BKMA_DETAIL_INLINE explicit operator float() const {
     return detail::same_bits<float>(std::uint32_t{bits} << 16U);
   }
 
+  /// The same number, exactly.
   BKMA_DETAIL_INLINE explicit operator double() const { return static_cast<float>(*this); }
 
+  /// The number's encoding.
   std::uint16_t bits;
 };
 
-/// The type that sums of T are made in.
+/// The type to sum values of `T` in: `float` for `float16` and `bfloat16`, and otherwise `T`.
 template <class T>
 using accumulator_t =
     std::conditional_t<std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>, float, T>;

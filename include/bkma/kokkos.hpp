@@ -7,8 +7,12 @@
 namespace bkma {
 inline namespace BKMA_DETAIL_ABI {
 
-/// bkma's work and the space's own then run in the order in which they were given. The space must
-/// outlive the queue and its plans.
+/// A queue on a Kokkos execution space, as in
+/// `bkma::kokkos_queue(Kokkos::DefaultExecutionSpace())`. Include `<bkma/kokkos.hpp>`.
+///
+/// bkma's work and the space's own then run in the order in which they were given, with no fence
+/// between them. The space must outlive the queue and its plans. A `Kokkos::View` can be given
+/// wherever bkma asks for an array.
 template <class Space>
 queue kokkos_queue(const Space& space) {
 #if defined(BKMA_DETAIL_CUDA)

@@ -4,9 +4,10 @@
 
 namespace bkma {
 
-/// 1 / (1 + e^-x). The standard library's `exp` would cost more than the trip through memory: a CPU
-/// does not vectorise it, and a GPU's has a slow division after it. The relative error is within
-/// (4 + |x|) 2^-23 for x above -87, and below that the result is 0.
+/// A fast 1 / (1 + e^-x) for operators. The standard library's `exp` would cost more than reading
+/// and writing the array: a CPU does not vectorise it, and a GPU's has a slow division after it.
+///
+/// The relative error is within (4 + |x|) 2^-23 for x above -87, and below that the result is 0.
 BKMA_FN float logistic(float x) {
   // NOLINTNEXTLINE(modernize-use-std-numbers): NVRTC has no <numbers>.
   constexpr float log2_of_e = 1.442695040888963407F;

@@ -10,8 +10,21 @@
 
 namespace bkma {
 
-enum class backend : std::uint8_t { cpu, cuda, hip, sycl, omp };
+/// The programming model through which a queue reaches its device.
+enum class backend : std::uint8_t {
+  /// The host's cores.
+  cpu,
+  /// An NVIDIA GPU, through CUDA.
+  cuda,
+  /// An AMD GPU, through HIP.
+  hip,
+  /// Any SYCL device.
+  sycl,
+  /// A GPU, through OpenMP offload.
+  omp
+};
 
+/// The back end's name, as `queue` takes it: "cpu", "cuda", "hip", "sycl" or "omp".
 constexpr const char* to_string(backend which) {
   constexpr const char* names[] = {"cpu", "cuda", "hip", "sycl", "omp"};
   return names[static_cast<int>(which)];

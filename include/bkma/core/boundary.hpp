@@ -5,10 +5,25 @@
 
 namespace bkma {
 
-enum class boundary_mode : std::uint8_t { periodic, nearest, constant, reflect, mirror };
+/// What a map reads beyond the ends of a line. In a call, write `bkma::periodic`, `bkma::nearest`,
+/// `bkma::reflect`, `bkma::mirror` or `bkma::constant(value)`.
+enum class boundary_mode : std::uint8_t {
+  /// The line repeats.
+  periodic,
+  /// The end values go on for ever.
+  nearest,
+  /// One given value.
+  constant,
+  /// The line turns round at its edges: c b a | a b c.
+  reflect,
+  /// The line turns round on its end values: c b | a b c.
+  mirror
+};
 
+/// What `bkma::constant` returns.
 template <class Value>
 struct constant_boundary {
+  /// The value of every point beyond the line's ends.
   Value value;
 };
 
@@ -36,17 +51,21 @@ struct zero_bytes {
 
 }  // namespace detail
 
-/// Any of these, for lines of T.
+/// Holds any of the boundaries, for lines of `T`. Use it to choose a boundary at run time.
 template <class T>
 struct boundary {
+  /// From `bkma::periodic`, `bkma::nearest`, `bkma::reflect` or `bkma::mirror`.
   boundary(boundary_mode how)
       : mode(how), value(__builtin_bit_cast(T, detail::zero_bytes<sizeof(T)>{})) {}
 
+  /// From `bkma::constant(value)`.
   template <class Value>
   boundary(const constant_boundary<Value>& outside)
       : mode(boundary_mode::constant), value(static_cast<T>(outside.value)) {}
 
+  /// Which kind of boundary this is.
   boundary_mode mode;
+  /// The value beyond the ends, if `mode` is `boundary_mode::constant`.
   T value;
 };
 

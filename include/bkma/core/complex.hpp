@@ -83,7 +83,8 @@ BKMA_FN real_of<T> magnitude(const T& x) {
 
 }  // namespace detail
 
-/// std::complex or Kokkos::complex of float or double, or any type that is laid out as those are.
+/// A type that the built-in operators take as a complex number: `std::complex` or `Kokkos::complex`
+/// of `float` or `double`, or any type that is laid out as those are.
 template <class T>
 concept complex_number = detail::is_complex<T> || requires(const T& z) {
   z.imag();

@@ -68,9 +68,14 @@
 #define BKMA_DETAIL_END_OPERATOR_CALLS
 #endif
 
-/// Marks a function that an operator runs, on whichever device.
+/// Marks a function that runs on the device: each member function of an operator, and each helper
+/// that those call. Write it before the return type. It implies `inline`.
 #define BKMA_FN BKMA_DETAIL_OPERATOR_SPACE BKMA_DETAIL_MAY_HOLD_BARRIERS inline
-/// Opens a lambda that every compiler takes as an operator. Its parameters cannot be `auto`.
+/// Opens a lambda that can run on the device, in place of `[=]`:
+/// `BKMA_LAMBDA(bkma::line<double> old, bkma::index i) { return old[i + 1]; }`.
+///
+/// Its parameters cannot be `auto`, and nvcc needs `--extended-lambda`. In a file that nvcc
+/// compiles, a lambda is slow on the CPU; a struct is not.
 #define BKMA_LAMBDA [=] BKMA_DETAIL_NO_HOST_CALLS BKMA_DETAIL_ANYWHERE
 
 // Not for the host: GCC's `flatten` stops at the calls in a function that was forced inline.
@@ -110,8 +115,6 @@
 #define BKMA_DETAIL_UNROLL_TWICE
 #endif
 
-// BKMA_UNROLL unrolls the next loop, whose count is a constant of up to 16, so that the arrays that
-// it indexes can stay in registers.
 #if defined(BKMA_DETAIL_DEVICE_PASS) || defined(__clang__)
 #define BKMA_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)
@@ -121,17 +124,22 @@
       _Pragma("nv_diagnostic pop")
 #define BKMA_UNROLL BKMA_DETAIL_QUIET("GCC unroll 16")
 #else
+/// Unrolls the loop that follows, whose count must be a constant of up to 16. The arrays that the
+/// loop indexes can then stay in registers.
 #define BKMA_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 namespace bkma {
 
-/// Every size, position and stride. Signed, because strides and neighbours can be negative.
+/// The type of every size, position and stride. It is signed, because strides and offsets can be
+/// negative.
 using index = std::int64_t;
 
+/// The most axes that an array can have.
 inline constexpr int max_rank = 8;
 
-/// As an operator's `reach`: its windows may lie anywhere on the line.
+/// Stands for a distance that has no bound. If an operator declares a `width` but you cannot bound
+/// its offsets, set its `reach` to this.
 inline constexpr index unbounded = -1;
 
 }  // namespace bkma

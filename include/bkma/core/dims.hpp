@@ -9,24 +9,31 @@
 
 namespace bkma {
 
-/// One number for each axis: a shape, or strides counted in elements.
+/// One number for each axis, up to `max_rank` of them: a shape, or strides counted in elements.
+/// Write it as a list, such as `{4, 2}`.
 class dims {
  public:
   dims() = default;
+  /// Holds these numbers. Throws if there are more than `max_rank`.
   dims(std::initializer_list<index> values) : dims(std::span(values.begin(), values.size())) {}
   explicit dims(std::span<const index> values) {
     for (const index value : values) push_back(value);
   }
 
+  /// Adds an axis at the end. Throws if there are `max_rank` already.
   void push_back(index value) {
     if (rank_ == max_rank) detail::refuse("an array has at most ", max_rank, " axes; merge some");
     values_[rank_++] = value;
   }
 
+  /// The number of axes.
   int rank() const { return rank_; }
+  /// The number for an axis, from 0 to `rank() - 1`. The axis is not checked.
   index operator[](int axis) const { return values_[axis]; }
   index& operator[](int axis) { return values_[axis]; }
+  /// Points to the first number, for range-based loops.
   const index* begin() const { return values_; }
+  /// Points past the last number.
   const index* end() const { return values_ + rank_; }
   bool operator==(const dims&) const = default;
 
@@ -35,6 +42,7 @@ class dims {
   int rank_ = 0;
 };
 
+/// The numbers as text, such as "(4, 2)".
 BKMA_DETAIL_RARE std::string to_string(const dims& values) {
   std::string text;
   for (const index value : values) text = detail::concat(text, text.empty() ? "" : ", ", value);

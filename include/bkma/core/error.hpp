@@ -11,19 +11,28 @@
 
 namespace bkma {
 
+/// What went wrong, from `error::kind`.
 enum class error_kind : std::uint8_t {
-  invalid_argument,  ///< Found before anything was written.
-  out_of_memory,     ///< An array or scratch does not fit the device or the budget.
-  device,            ///< The device is absent, or its driver failed.
-  broken_reach,      ///< An operator asked for values past the reach that it declared.
-  zero_pivot,        ///< A system could not be solved, and its line is now NaN.
+  /// A bad axis, shape or option, or arguments that overlap. Nothing was written.
+  invalid_argument,
+  /// An array or scratch does not fit the device or the budget. Nothing was written.
+  out_of_memory,
+  /// The device is absent, or its driver failed.
+  device,
+  /// An operator read further from its point than the `reach` that it declared.
+  broken_reach,
+  /// A linear system was singular, so it could not be solved.
+  zero_pivot,
 };
 
-/// The one exception that bkma throws. The message gives the numbers and a remedy.
+/// The one exception that bkma throws, in release builds too. `what()` gives the numbers that were
+/// wrong, and a remedy.
 class error : public std::runtime_error {
  public:
+  /// Makes an error, as a composite step of your own may do.
   error(error_kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
 
+  /// What went wrong.
   error_kind kind() const noexcept { return kind_; }
 
  private:

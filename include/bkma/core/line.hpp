@@ -6,15 +6,20 @@
 
 namespace bkma {
 
-/// Equally spaced elements: a line in `for_each`, an operand, or scratch. Reads are not checked.
+/// Equally spaced elements in the device's memory. An operator is given one for the line in
+/// `for_each`, for a `whole_line` operand, and for `scratch`.
 template <class T>
 class span {
  public:
+  /// Refers to `size` elements from `data` on, which are `stride` elements apart.
   BKMA_DETAIL_INLINE span(T* data, index size, index stride)
       : data_(data), size_(size), stride_(stride) {}
 
+  /// Element `i`, from 0 to `size() - 1`. The index is not checked.
   BKMA_DETAIL_INLINE T& operator[](index i) const { return data_[i * stride_]; }
+  /// The number of elements.
   BKMA_DETAIL_INLINE index size() const { return size_; }
+  /// The distance between neighbours, counted in elements.
   BKMA_DETAIL_INLINE index stride() const { return stride_; }
 
  private:
@@ -46,10 +51,13 @@ struct known_inside {
 
 }  // namespace detail
 
-/// The old values of a line, at any position: outside the line, the boundary answers.
+/// A line that can be read at any position: beyond its ends, the boundary gives the values. A map's
+/// operator that declares no `reach` or `width` gets its old values as one, and a `neighbours`
+/// operand is one.
 template <class T>
 class line {
  public:
+  /// The line of these values, with the boundary `outside`.
   BKMA_DETAIL_INLINE line(span<const T> values, const boundary<T>& outside)
       : values_(values), period_(outside.mode == periodic ? values.size() : 0), outside_(outside) {}
 
@@ -57,6 +65,7 @@ class line {
     inside_ = inside;
   }
 
+  /// The value at position `i`, which may be negative or past the end.
   BKMA_DETAIL_INLINE T operator[](index i) const {
     // The second test adds nothing to the first, but a compiler may know its answer.
     if (!detail::within(i, size()) && !inside_.holds(i)) {
@@ -70,9 +79,10 @@ class line {
     return values_[i];
   }
 
+  /// The number of points.
   BKMA_DETAIL_INLINE index size() const { return values_.size(); }
 
-  /// The points of the line itself.
+  /// The points of the line itself, without the boundary.
   BKMA_DETAIL_INLINE const span<const T>& values() const { return values_; }
 
  private:
@@ -82,16 +92,20 @@ class line {
   detail::known_inside inside_;
 };
 
-/// Which line an operator is working on. If the array is split over ranks, it counts in the whole.
+/// Tells an operator which line it is working on. `prepare` is given one, a sweep's `start` and
+/// `finish` may take one, and `team.line()` returns one. If the array is split over MPI ranks, all
+/// its numbers count in the whole array.
 class line_info {
  public:
   BKMA_DETAIL_INLINE line_info(const detail::line_numbering& numbering, index length,
                                index position)
       : numbering_(&numbering), length_(length), position_(position) {}
 
+  /// The number of points on the line.
   BKMA_DETAIL_INLINE index size() const { return length_; }
 
-  /// The line's coordinate on an axis of the array; 0 on the axis that it runs along.
+  /// The line's coordinate on an axis of the array, or 0 on the axis that it runs along. A negative
+  /// axis counts from the end.
   BKMA_DETAIL_INLINE index coordinate(int axis) const {
     if (axis < 0) axis += numbering_->rank;
     if (axis == numbering_->axis) return 0;

@@ -10,8 +10,9 @@
 
 namespace bkma {
 
-/// All the lines of an array, for an operator to hold and to pick from. Unlike an operand, it is
-/// not checked against the call's other arguments.
+/// All the lines of an array, for an operator to hold as a member and to pick from by number. Use
+/// it when an item of a `for_each` touches many lines. Unlike an operand, it is not checked for
+/// overlap with the call's other arguments.
 template <class T>
 class line_table {
  public:
@@ -19,6 +20,7 @@ class line_table {
   line_table() = default;
 
 #ifndef __CUDACC_RTC__
+  /// The lines of `array` along `axis`, which must not be negative. Make it on the host.
   line_table(const view<T>& array, int axis)
       : data_(array.data()), length_(array.shape()[axis]), stride_(array.strides()[axis]) {
     const dims order = detail::row_major_strides(array.shape(), 1);
@@ -27,11 +29,12 @@ class line_table {
   }
 #endif
 
+  /// Whether the table refers to no array.
   BKMA_DETAIL_INLINE bool empty() const { return data_ == nullptr; }
-  /// Between neighbouring points of any line.
+  /// The distance between neighbouring points of any line, counted in elements.
   BKMA_DETAIL_INLINE index stride() const { return stride_; }
 
-  /// Lines are numbered in row-major order, as by `line_info::number`.
+  /// The line with this number. Lines are numbered in row-major order, as by `line_info::number`.
   BKMA_DETAIL_INLINE span<T> operator[](index number) const {
     return {data_ + lines_(number), length_, stride_};
   }

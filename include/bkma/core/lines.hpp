@@ -6,11 +6,16 @@
 
 namespace bkma {
 
-/// All the lines along one axis: where their old values are, and where the new ones go. Steps work
-/// in T, and the arrays store `Input` and `Output`. A const `Output` is never written.
+/// All the lines along one axis of an array: where their old values are, and where the new ones go.
+/// `bkma::lines` makes one, and every pattern and plan takes one.
+///
+/// Operators compute in `T`, and the arrays store `Input` and `Output`. If `Output` is const, the
+/// lines are only read.
 template <class T, class Input = T, class Output = T>
 class line_set {
  public:
+  /// The lines along `axis`, which counts from the end if it is negative. Throws if there is no
+  /// such axis, or if the two arrays differ in their number of axes.
   line_set(const view<const Input>& input, const view<Output>& output, int axis)
       : input_(input), output_(output), axis_(axis < 0 ? axis + output.rank() : axis) {
     if (axis_ < 0 || axis_ >= output.rank()) {
@@ -20,18 +25,22 @@ class line_set {
     if (input.rank() != output.rank()) refuse_shapes();
   }
 
+  /// The array that holds the old values.
   const view<const Input>& input() const { return input_; }
+  /// The array that gets the new values.
   const view<Output>& output() const { return output_; }
+  /// The axis that the lines run along. It is never negative.
   int axis() const { return axis_; }
 
-  /// Throws unless the two have one shape, but for lines that may be shorter in the output.
+  /// Throws unless the input and the output have the same shape. With `may_be_shorter`, the
+  /// output's lines may be shorter than the input's.
   void check_shapes(bool may_be_shorter) const {
     dims longest = output_.shape();
     if (may_be_shorter) longest[axis_] = detail::greater(longest[axis_], input_.shape()[axis_]);
     if (longest != input_.shape()) refuse_shapes();
   }
 
-  /// The output is the input, or the start of each of its lines.
+  /// Whether the output is the input itself, or the start of each of its lines.
   bool in_place() const {
     for (int axis = 0; axis < output_.rank(); ++axis) {
       if (output_.shape()[axis] > 1 && input_.strides()[axis] != output_.strides()[axis]) {
@@ -85,9 +94,11 @@ auto lines_between(const held_view<Given>& input, const held_view<Output>& outpu
 
 }  // namespace detail
 
-/// Lines that are read from `input` and written to `output`. A negative axis counts from the end.
-/// If the two differ in element type, steps work in the common type, which is float at the least
-/// beside a float16 or a bfloat16.
+/// The lines along `axis`, to be read from `input` and written to `output`.
+///
+/// The two arrays have the same shape, except that a map's output lines may be shorter. If their
+/// element types differ, operators compute in their `std::common_type`, with `float16` and
+/// `bfloat16` counted as `float`. `working_in` chooses another type.
 template <class Input, class Output>
 auto lines(Input&& input, Output&& output, int axis) {
   static_assert(!std::is_const_v<typename decltype(view_of(output))::element_type>,
@@ -97,14 +108,22 @@ auto lines(Input&& input, Output&& output, int axis) {
                                           detail::hold(std::forward<Output>(output)), axis);
 }
 
-/// Lines that are updated in place, or only read if the array is const.
+/// The lines of `array` along `axis`, to be updated in place, or only read if the array is const.
+/// For a matrix, `bkma::lines(a, 1)` is its rows and `bkma::lines(a, 0)` its columns. A negative
+/// axis counts from the end.
+///
+/// The array is anything that `view_of` takes, and must be in the memory of the queue's device.
 template <class Array>
 auto lines(Array&& array, int axis) {
   const auto seen = detail::hold(std::forward<Array>(array));
   return detail::lines_between<detail::temporary_array<Array>>(seen, seen, axis);
 }
 
-/// The same lines, for steps that work in the type T.
+/// The same lines, for operators that compute in the type `T`, as in
+/// `bkma::working_in<float>(bkma::lines(pixels, 0))`.
+///
+/// Values are converted as they are loaded and stored. A conversion to an integer type rounds to
+/// the nearest, and saturates. See docs/patterns.md#element-types.
 template <class T, class Before, class Input, class Output>
 line_set<T, Input, Output> working_in(const line_set<Before, Input, Output>& all) {
   return {all.input(), all.output(), all.axis()};
@@ -116,7 +135,8 @@ detail::temporary_lines<T, Input, Output> working_in(
   return {{all.input(), all.output(), all.axis()}, all.input_owner, all.output_owner};
 }
 
-/// The lines of the output, as a later step finds them.
+/// The lines of the output, to be updated in place. A composite step gives these to each
+/// `recipe::add` after its first, since the first has already moved the values to the output.
 template <class T, class Input, class Output>
 line_set<T, std::remove_const_t<Output>, Output> output_in_place(
     const line_set<T, Input, Output>& all) {

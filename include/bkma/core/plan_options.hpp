@@ -4,13 +4,20 @@
 
 namespace bkma {
 
+/// How lines get from memory to the operator and back.
 enum class schedule : std::uint8_t {
+  /// The planner chooses.
   automatic,
-  tiled,     ///< Whole lines are brought on chip.
-  streamed,  ///< Chunks slide along the lines. Takes a sweep, or a map with a reach.
-  spilled,   ///< Lines or scratch go through reused slots in device memory. Not for sweeps.
+  /// Whole lines are copied to shared memory, or to a CPU's cache, and are worked on there.
+  tiled,
+  /// Lines pass through that memory a chunk at a time. This needs a sweep, or a map with a `reach`.
+  streamed,
+  /// Lines or scratch go through reused buffers in device memory, which is slower. It is not for
+  /// sweeps.
+  spilled,
 };
 
+/// The schedule's name, such as "tiled".
 constexpr const char* to_string(schedule which) {
   switch (which) {
     case schedule::tiled: return "tiled";
@@ -20,23 +27,30 @@ constexpr const char* to_string(schedule which) {
   }
 }
 
-/// Nothing here needs setting. Zero leaves a size to the planner, which cuts the others down to
-/// what the array has, and refuses those that the device cannot run.
+/// Choices for `make_plan` and `preview`. None of them needs setting, and all but `scratch_budget`
+/// are meant for tests and experiments.
+///
+/// The sizes describe a tile: the lines, or parts of lines, that one thread block or one CPU thread
+/// holds at a time. A size of 0 is left to the planner. It cuts other sizes down to what the array
+/// has, and refuses those that the device cannot run.
 struct plan_options {
-  /// The most device memory that the plan may take beside the arrays.
+  /// The most bytes of device memory that the plan may take beside the arrays. By default there is
+  /// no limit.
   index scratch_budget = detail::largest_index;
+  /// Forces a schedule, in place of the planner's choice.
   bkma::schedule schedule = bkma::schedule::automatic;
-  /// Adjacent lines in a tile.
+  /// The lines in a tile that lie side by side in memory.
   index columns = 0;
-  /// Such sets of lines in a tile. A CPU takes more than one only if they are a few lines each.
+  /// The sets of `columns` lines in a tile. A CPU takes more than one only if they are a few lines
+  /// each.
   index slabs = 0;
-  /// Threads that share a line, on a GPU.
+  /// The threads that share a line, on a GPU.
   index lanes = 0;
-  /// Points of each line that a streamed tile holds.
+  /// The points of each line that a streamed tile holds.
   index chunk = 0;
-  /// Chunks that are on chip or on their way, on a GPU: 2 to 4.
+  /// The chunks that are in shared memory or on their way there at once, on a GPU: 2 to 4.
   index stages = 0;
-  /// Parts of a line that run in parallel.
+  /// The parts of a line that run in parallel.
   index segments = 0;
 };
 

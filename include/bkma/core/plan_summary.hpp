@@ -7,36 +7,47 @@
 
 namespace bkma {
 
-/// What the planner chose. The names are those of `plan_options`.
+/// What the planner chose, from `plan::summary` or `preview`. `to_string` puts it in words.
+/// `plan_options` says what a tile is.
 struct plan_summary {
+  /// How lines get from memory to the operator and back.
   bkma::schedule schedule = bkma::schedule::tiled;
-  /// Why, as a clause.
+  /// Why that schedule was chosen, as a clause to follow "because".
   std::string reason;
-  /// The array as (slabs, length, columns).
+  /// The array as the planner sees it, with three axes: (slabs, length, columns). The columns are
+  /// lines that lie side by side in memory, and a slab is one such set of lines.
   dims folded_shape = {};  // NOLINT(readability-redundant-member-init): quiets -Wextra.
+  /// The lines in a tile that lie side by side in memory.
   index columns = 1;
+  /// The sets of `columns` lines in a tile.
   index slabs = 1;
+  /// The threads that share a line.
   index lanes = 1;
+  /// The points of each line that a tile holds.
   index chunk = 0;
+  /// The chunks that are in shared memory or on their way there at once.
   index stages = 1;
+  /// The parts of a line that run in parallel.
   index segments = 1;
-  /// Device memory beside the arrays.
+  /// The device memory that the plan takes beside the arrays.
   index scratch_bytes = 0;
-  /// For each group; on a CPU, each thread's buffers.
+  /// The shared memory of each thread block. On a CPU, the buffers of each thread.
   index on_chip_bytes = 0;
-  /// Groups in all; on a CPU, blocks of lines.
+  /// The thread blocks in all. On a CPU, the blocks of lines.
   index groups = 0;
-  /// For each group; on a CPU, in all.
+  /// The threads of each thread block. On a CPU, the threads in all.
   index threads = 1;
-  /// Groups that a multiprocessor is sure to hold at once; 0 on a CPU.
+  /// The thread blocks that a multiprocessor is sure to hold at once, or 0 on a CPU.
   index resident_groups = 0;
-  /// The share of a multiprocessor's threads, or of the CPU's, that this keeps busy.
+  /// The share of a multiprocessor's threads, or of the CPU's, that the plan keeps busy: 0 to 1.
   double occupancy = 0;
-  /// More than one when composed steps do not fit on chip together. The sizes are then the first's.
+  /// The passes through memory that the steps take. If there are several, because the steps could
+  /// not share one, the sizes above are those of the first.
   index passes = 1;
   /// How often the lines are read from memory and written back. A read alone counts as half.
   double round_trips = 1;
-  /// Why, as a clause. A std::string with a default value here would crash the nvcc of CUDA 12.
+  // A std::string with a default value here would crash the nvcc of CUDA 12.
+  /// Why there are so many round trips, as a clause to follow "because".
   const char* round_trips_reason = "each value is read once and written once";
 };
 

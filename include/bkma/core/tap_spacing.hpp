@@ -4,9 +4,11 @@
 
 namespace bkma {
 
-/// As the member `spacing` beside an operator's `weight`: weight k multiplies the value that is
-/// k times `points` into the window, as in a dilated convolution.
+/// Spreads the weights of a map apart, as in a dilated convolution. If the operator has a member
+/// `bkma::tap_spacing spacing{d}` beside its `weight`, then `weight(k)` multiplies
+/// `old[i + offset + k * d]`.
 struct tap_spacing {
+  /// The distance between the points that neighbouring weights multiply.
   index points = 1;
 };
 

@@ -4,17 +4,19 @@
 
 namespace bkma {
 
-/// As the member `members` of a for_each over items: the size of a GPU's team that its items have
-/// work for. It is a hint, and the operator must be right with any team.
+/// A hint for a `for_each` over `items`. A member `bkma::team_size members{64}` asks a GPU for
+/// teams of 64 threads, because an item has no work for more. The operator must be right with a
+/// team of any size.
 struct team_size {
-  /// 0 leaves it to the planner.
+  /// The threads in a team, or 0 to leave that to the planner.
   index threads = 0;
 };
 
-/// As a for_each operator's member `touches`: it reads or writes about this many points of each
-/// line. If they are few, a CPU does not copy strided lines for it. The number never changes a
-/// result.
+/// A hint for a `for_each` over lines. A member `bkma::point_count touches{4}` says that the
+/// operator reads or writes only about 4 points of each line. If they are few, a CPU does not copy
+/// strided lines for it. The number never changes a result.
 struct point_count {
+  /// About how many points of each line the operator uses.
   index points = 0;
 };
 

@@ -8,20 +8,29 @@
 namespace bkma {
 
 /// Where a view's elements live, if its maker knows. It lets a CPU queue refuse GPU memory.
-enum class memory_kind : std::uint8_t { unknown, gpu };
+enum class memory_kind : std::uint8_t {
+  /// Anywhere. Nothing is checked.
+  unknown,
+  /// In a GPU's memory.
+  gpu
+};
 
-/// A strided N-D array in memory that someone else owns.
+/// An N-D array with any strides, in memory that someone else owns. `bkma::view(pointer, {4, 2})`
+/// lets bkma work on memory of your own. Keep that memory for as long as any plan that uses the
+/// view.
 template <class T>
 class view {
   static_assert(std::is_trivially_copyable_v<T>, "bkma's elements must be trivially copyable");
 
  public:
+  /// The type of the elements. It is const if the array is only read.
   using element_type = T;
 
-  /// A dense array whose last axis is contiguous.
+  /// Views a dense row-major array, whose last axis is contiguous.
   view(T* data, const dims& shape)
       : view(data, shape, detail::row_major_strides(shape, sizeof(T))) {}
 
+  /// Views an array with these strides. They count elements, not bytes, and may be negative.
   view(T* data, const dims& shape, const dims& strides, memory_kind memory = memory_kind::unknown)
       : data_(data),
         shape_(shape),
@@ -31,16 +40,23 @@ class view {
     detail::check_strides(shape, strides, sizeof(T));
   }
 
+  /// Makes a read-only view from one that can be written.
   template <class Mutable>
     requires(std::is_same_v<const Mutable, T> && !std::is_const_v<Mutable>)
   view(const view<Mutable>& other)
       : view(other.data(), other.shape(), other.strides(), other.memory()) {}
 
+  /// The address of the element whose coordinates are all 0.
   T* data() const { return data_; }
+  /// The extent of each axis.
   const dims& shape() const { return shape_; }
+  /// The distance between neighbours along each axis, counted in elements.
   const dims& strides() const { return strides_; }
+  /// The number of axes.
   int rank() const { return shape_.rank(); }
+  /// The number of elements.
   index size() const { return size_; }
+  /// Where the elements live, if that is known.
   memory_kind memory() const { return memory_; }
 
  private:
@@ -51,8 +67,9 @@ class view {
   memory_kind memory_;
 };
 
-/// Views a bkma::array, an mdspan, a Kokkos::View, an Eigen matrix, block, map or tensor, or a
-/// contiguous range such as std::vector.
+/// A `view` of a `bkma::array`, a `std::mdspan`, a `Kokkos::View`, an Eigen matrix, block, map or
+/// tensor, or a contiguous range such as `std::vector`. Nothing is copied. Functions that take an
+/// array call this themselves.
 template <class Array>
 auto view_of(Array&& array) {
   using plain = std::remove_cvref_t<Array>;

@@ -14,18 +14,22 @@ namespace bkma::mpi {
 
 /// The part of an axis that a rank holds.
 struct block {
+  /// The position of its first point in the whole axis.
   index first = 0;
+  /// The number of its points.
   index count = 0;
 };
 
-/// Blocks have the extent over the ranks, rounded up, so the last ones may be short or empty.
+/// The block of an axis that `rank` holds in a `distributed_array`. Each block has `extent / ranks`
+/// points, rounded up, so the last ones may be short or empty.
 constexpr block block_of(index extent, int rank, int ranks) {
   const index full = detail::divide_up(extent, ranks);
   const index first = detail::lesser(rank * full, extent);
   return {first, detail::lesser(full, extent - first)};
 }
 
-/// One of `ranks` blocks whose sizes differ by 1 at most.
+/// The block of an axis that `rank` holds in a `split_array`. The sizes of the blocks differ by 1
+/// at most, and the larger ones come first.
 constexpr block even_block(index extent, int rank, int ranks) {
   const index rest = extent % ranks;
   return {extent / ranks * rank + detail::lesser<index>(rank, rest),

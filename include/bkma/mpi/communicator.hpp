@@ -23,10 +23,13 @@ namespace bkma::mpi {
 
 /// This process's place among some ranks.
 struct place {
+  /// This process's rank, from 0.
   int rank = 0;
+  /// The number of ranks.
   int ranks = 1;
 };
 
+/// This process's place in a communicator.
 inline place place_in(MPI_Comm communicator) {
   place found;
   detail::check_mpi(MPI_Comm_rank(communicator, &found.rank));
@@ -34,7 +37,7 @@ inline place place_in(MPI_Comm communicator) {
   return found;
 }
 
-/// Among the ranks that share this machine. Collective.
+/// This process's place among those ranks of the communicator that share its machine. Collective.
 inline place place_on_machine(MPI_Comm communicator) {
   MPI_Comm machine = MPI_COMM_NULL;
   detail::check_mpi(
@@ -46,8 +49,9 @@ inline place place_on_machine(MPI_Comm communicator) {
 
 inline namespace BKMA_DETAIL_ABI {
 
-/// As `queue(device)`, but a machine's ranks share out its GPUs or its cores, unless the name has a
-/// number. Under CUDA and HIP the GPU becomes the thread's current one. Collective.
+/// Opens a device as `queue(device)` does, but the ranks on one machine take its GPUs in turn, or
+/// share out its cores, unless the name has a number. Under CUDA and HIP the GPU becomes the
+/// thread's current one. Collective.
 inline queue queue_for_rank(MPI_Comm communicator, std::string_view device = "auto") {
   const place here = place_on_machine(communicator);
   queue opened(detail::open_device<detail::toolchain>(device, here.rank));

@@ -10,23 +10,29 @@
 
 namespace bkma::mpi {
 
-/// Every rank must give the same.
+/// How a `distributed_array` is spread over the ranks. Every rank must give the same.
 struct distribution {
+  /// The shape of the whole array.
   dims shape;
   /// The axis that is split at first.
   int split_axis = 0;
-  /// The axis that is split while that one is whole.
+  /// The axis that is split whenever `split_axis` is made whole.
   int other_axis = 1;
-  /// The most that each of the two buffers takes. Zero leaves it to the array.
+  /// The most bytes that each of the two buffers for messages takes, or 0 to leave that to the
+  /// array.
   index buffer_bytes = 0;
 };
 
 inline namespace BKMA_DETAIL_ABI {
 
+/// An array that is split over the ranks along one of two axes, and can switch to the other in
+/// place, by an all-to-all. Use it for steps that need whole lines. See
+/// docs/mpi.md#switching-layouts.
 template <class T>
 class distributed_array {
  public:
-  /// Collective. The elements are not initialised. The communicator must outlive the array.
+  /// Allocates this rank's part, whose elements are not initialised. The communicator must outlive
+  /// the array. Collective.
   distributed_array(MPI_Comm communicator, const queue& on, const distribution& wanted,
                     route way = route::automatic)
       : communicator_(communicator),
@@ -42,14 +48,16 @@ class distributed_array {
         outgoing_on_host_(direct_ ? 0 : static_cast<std::size_t>(outgoing_.size())),
         incoming_on_host_(outgoing_on_host_.size()) {}
 
-  /// The device memory that each of so many ranks needs, with its buffers.
+  /// The device memory that each of `ranks` ranks would need for such an array, with its buffers.
   static index bytes_for(const queue& on, const distribution& wanted, int ranks) {
     const detail::block_layout layout = layout_of(wanted, ranks);
     const dims buffer = buffer_shape(layout, first_portion(layout, wanted, on));
     return bytes_of(layout.memory_shape()) + 2 * bytes_of(buffer);
   }
 
+  /// The shape of the whole array.
   const dims& shape() const { return layout_.shape(); }
+  /// The axis that is split now.
   int split_axis() const { return split_; }
 
   /// What this rank holds of an axis while that axis is split.
@@ -57,13 +65,14 @@ class distributed_array {
     return block_of(shape()[splittable(axis)], place_.rank, place_.ranks);
   }
 
-  /// This rank's part.
+  /// This rank's part, as the array is split now. It need not be dense.
   view<T> local() { return local(split_); }
 
   /// Where this rank's part lies whenever `axis` is split. It never moves, so plans can keep it.
   view<T> local(int axis) { return layout_.local(view_of(memory_), splittable(axis), place_.rank); }
 
-  /// Splits the other axis if `axis` is split, after the queue's earlier work. Collective.
+  /// Makes the lines along `axis` whole on each rank, after the queue's earlier work. If that axis
+  /// is split, this splits the other one instead; otherwise it does nothing. Collective.
   void make_local(int axis) {
     if (axis < 0 || axis >= shape().rank())
       detail::refuse("axis ", axis, " does not exist in an array of shape ", to_string(shape()));

@@ -89,7 +89,9 @@ struct grid_state {
 
 namespace bkma::mpi {
 
-/// Copies share the grid's communicators, which it frees with the last of them.
+/// MPI ranks that are laid out along the axes of an array. With `{2, 3}`, axis 0 is split over 2
+/// ranks and axis 1 over 3. Copies share the grid's communicators, which are freed with the last
+/// copy.
 class process_grid {
  public:
   /// `ranks` has the number of ranks along each axis, which multiply to the communicator's size.
@@ -115,8 +117,9 @@ class process_grid {
     connect(communicator, ranks, coordinates);
   }
 
-  /// From a communicator that `MPI_Cart_create` made. Its dimension k splits axis `axes[k]` of an
-  /// array, or axis k if `axes` is empty. Its periods are not used: a step's boundary decides.
+  /// The grid of a communicator that `MPI_Cart_create` made. Its dimension k splits axis `axes[k]`
+  /// of an array, or axis k if `axes` is empty. Its periods are not used, since a step's boundary
+  /// decides what is periodic. Collective.
   static process_grid of_cartesian(MPI_Comm cartesian, const dims& axes = {}) {
     int topology = MPI_UNDEFINED;
     detail::check_mpi(MPI_Topo_test(cartesian, &topology));
@@ -149,13 +152,14 @@ class process_grid {
     return grid;
   }
 
-  /// The number of ranks along an axis, and this one's place among them.
+  /// The number of ranks along an axis.
   int ranks(int axis) const { return has(axis) ? static_cast<int>(state_->ranks[axis]) : 1; }
+  /// This rank's place among those along an axis, from 0.
   int coordinate(int axis) const {
     return has(axis) ? static_cast<int>(state_->coordinates[axis]) : 0;
   }
 
-  /// The halos, summaries and states that this rank has sent so far, for all arrays on the grid.
+  /// The bytes that this rank has sent to others so far, in steps on all the grid's arrays.
   index bytes_sent() const { return state_->bytes_sent; }
 
   detail::grid_state& detail_state() const { return *state_; }

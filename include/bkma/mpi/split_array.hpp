@@ -9,15 +9,18 @@
 namespace bkma {
 namespace mpi {
 
-/// Nothing here needs setting.
+/// How the ranks of a split array send each other values. None of this needs setting.
 struct trade_options {
+  /// How messages get between the device's memory and MPI.
   route way = route::automatic;
   /// About how much of a rank's block goes through the steps at a time, which sets the size of the
   /// messages and of their buffers. Zero leaves it to the planner.
   index batch_bytes = 0;
 };
 
-/// An array of which each rank of a grid holds a block, in memory that someone else owns.
+/// An array of which each rank of a grid holds a block, in memory that someone else owns. Give it
+/// to `bkma::lines` to run steps along any axis, split or not. See
+/// docs/mpi.md#codes-with-their-own-decomposition.
 template <class T>
 class split_view {
  public:
@@ -36,13 +39,17 @@ class split_view {
     for (int axis = 0; axis < local.rank(); ++axis) find_blocks(all, axis);
   }
 
+  /// The grid that the array is split over.
   const process_grid& grid() const { return grid_; }
-  /// Of the whole array.
+  /// The shape of the whole array.
   const dims& shape() const { return shape_; }
+  /// This rank's block.
   const view<T>& local() const { return local_; }
+  /// The part of an axis that this rank holds.
   block own_block(int axis) const { return blocks_along(axis).own(); }
 
   const detail::line_blocks& detail_blocks(int axis) const { return blocks_along(axis); }
+  /// The options that the array was made with.
   const trade_options& options() const { return options_; }
 
  private:
@@ -93,12 +100,13 @@ class split_view {
   std::vector<detail::line_blocks> blocks_;
 };
 
-/// The same with memory of its own. Each rank's block is dense, and has its `even_block` of each
-/// axis.
+/// A `split_view` that owns its memory. Each rank's block is dense, and has its `even_block` of
+/// each axis. See docs/mpi.md.
 template <class T>
 class split_array : public split_view<T> {
  public:
-  /// The elements are not initialised. Collective.
+  /// Allocates this rank's block of an array whose whole shape is `shape`. The elements are not
+  /// initialised. Collective.
   split_array(const process_grid& grid, const queue& on, const dims& shape,
               const trade_options& options = {})
       : split_array(grid, allocate(grid, on, shape), options) {}
@@ -186,8 +194,8 @@ concept is_split_array = requires(const Array& array) { element_of_split(array);
 
 }  // namespace detail
 
-/// The whole lines of a split array, for steps that update them in place. Planning and running
-/// such steps is collective. A negative axis counts from the end.
+/// The whole lines of a `mpi::split_view` or a `mpi::split_array`, for steps that update them in
+/// place. Planning and running such steps is collective. A negative axis counts from the end.
 template <class Array>
   requires detail::is_split_array<Array>
 auto lines(Array&& array, int axis) {

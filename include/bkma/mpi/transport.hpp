@@ -35,10 +35,14 @@ inline bool open_mpi_turned_cuda_off() {
 
 namespace bkma::mpi {
 
+/// How messages get between a device's memory and MPI.
 enum class route : std::uint8_t {
-  automatic,     ///< Direct if MPI says that it can read the device's memory.
-  direct,        ///< MPI is given the device's pointers.
-  through_host,  ///< Works with any MPI.
+  /// Directly if `reaches_memory_of` says that MPI can, and otherwise through the host.
+  automatic,
+  /// MPI is given the device's pointers. On a GPU this needs a GPU-aware MPI.
+  direct,
+  /// Each message passes through a buffer on the host. This works with any MPI.
+  through_host,
 };
 
 /// Whether this MPI says that it can read and write the memory of the queue's device.
@@ -83,8 +87,8 @@ inline constexpr index largest_message_bytes = INT_MAX;
 
 namespace bkma::mpi {
 
-/// Rank r has filled the r-th of as many equal parts of `all` as there are ranks. Afterwards each
-/// rank has every part. Collective.
+/// Gives every rank the whole of `all`. The array has an equal part for each rank, of under 2 GiB,
+/// and rank r has filled part r. Collective.
 template <class T>
 void all_gather(MPI_Comm communicator, const queue& on, array<T>& all,
                 route way = route::automatic) {

@@ -4,7 +4,15 @@
 
 namespace bkma {
 
-enum class activation : std::uint8_t { none, relu, silu };
+/// The function that `conv1d` applies to each of its sums.
+enum class activation : std::uint8_t {
+  /// The sum is left as it is.
+  none,
+  /// max(x, 0).
+  relu,
+  /// x / (1 + e^-x).
+  silu
+};
 
 namespace detail {
 

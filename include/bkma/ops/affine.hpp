@@ -5,12 +5,16 @@
 
 namespace bkma {
 
-/// The map from y to scale y + shift.
+/// The function from y to `scale * y + shift`. The function that you give to `recurrence` returns
+/// one for each point, as `bkma::affine{a, b}`.
 template <class T>
 struct affine {
+  /// Applies the function to `y`.
   BKMA_FN T operator()(const T& y) const { return scale * y + shift; }
 
+  /// The factor of y.
   T scale;
+  /// What is added to the product.
   T shift;
 };
 
@@ -23,7 +27,7 @@ template <class T>
 affine(T, T) -> affine<T>;
 #endif
 
-/// The one map that does `first` and then `second`.
+/// The one function that applies `first` and then `second`.
 template <class T>
 BKMA_FN affine<T> compose(const affine<T>& first, const affine<T>& second) {
   return {second.scale * first.scale, second(first.shift)};

@@ -82,60 +82,88 @@ void add_passes(recipe& passes, const line_set<T>& lines, const sosfilt& step);
 
 }  // namespace detail
 
-/// new[i] is the sum of weights[k] old[i + k - width / 2 - origin].
+/// A filter of any width, as `scipy.ndimage.correlate1d`: `new[i]` is the sum of
+/// `weights[k] * old[i + k - width / 2 - origin]`. Complex weights are not conjugated.
 struct correlate1d {
   BKMA_DETAIL_BUILT_IN(detail::correlation_steps, true);
 
+  /// The weights, as a vector. Their number is the filter's width.
   coefficients weights;
+  /// What lies beyond the line's ends.
   boundary<double> outside = reflect;
+  /// Moves the window this many points towards the line's start.
   index origin = 0;
 };
 
-/// The same with the weights reversed, as in scipy.ndimage.
+/// A filter with its weights reversed, as `scipy.ndimage.convolve1d`: `new[i]` is the sum of
+/// `weights[k] * old[i - k + width / 2 + origin]`.
 struct convolve1d {
   BKMA_DETAIL_BUILT_IN(detail::correlation_steps, true);
 
+  /// The weights, as a vector. Their number is the filter's width.
   coefficients weights;
+  /// What lies beyond the line's ends.
   boundary<double> outside = reflect;
+  /// Moves the window this many points towards the line's end.
   index origin = 0;
 };
 
-/// A convolution layer, along the last axis of ([batch,] channels, length).
+/// A convolution layer, as `torch.nn.functional.conv1d`, along the last axis of an array of shape
+/// ([batch,] channels, length). If the result has another shape than the input, give `lines` a
+/// separate output of the shape `output_shape`.
 struct conv1d {
   BKMA_DETAIL_BUILT_IN(detail::depthwise_steps, true);
+  /// \cond
   using is_real = void;
+  /// \endcond
 
   /// The shape that the output must have. Throws if the input does not suit the layer.
   dims output_shape(const dims& input) const;
 
-  /// Of shape (output channels, input channels / groups, taps).
+  /// The weights, of shape (output channels, input channels / groups, taps).
   coefficients weight;
-  /// One for each output channel.
+  /// If given, a number for each output channel, which is added to its sums.
   std::optional<coefficients> bias = std::nullopt;
+  /// The distance in the input between the windows of neighbouring results.
   index stride = 1;
+  /// The points of padding before each line. `dilation * (taps - 1)` makes the layer causal.
   index pad_before = 0;
+  /// The points of padding after each line.
   index pad_after = 0;
+  /// The distance between the points that neighbouring taps read.
   index dilation = 1;
+  /// The channels are cut into this many groups, and an output channel reads only its own group.
   index groups = 1;
   /// What the padding holds.
   boundary<double> outside = constant(0);
+  /// The function that is applied last.
   bkma::activation activation = bkma::activation::none;
 };
 
-enum class interpolation : std::uint8_t { spline, lagrange };
+/// How `shift` finds a value between two points.
+enum class interpolation : std::uint8_t {
+  /// By the B-spline through all the line's points.
+  spline,
+  /// By the polynomial through the `degree + 1` nearest points.
+  lagrange
+};
 
-/// new[i] = old(i - by), in cells.
+/// Moves each line by any number of cells, on an even grid: `new[i] = old(i - by)`, where `old` is
+/// interpolated between its points. This is a step of semi-Lagrangian advection.
 struct shift {
   BKMA_DETAIL_BUILT_IN(detail::shift_steps, false);
 
-  /// Broadcasts against the array. An extent of 1 on the axis gives one shift to each line.
+  /// The shifts, in cells. They broadcast against the array, so an extent of 1 on the lines' axis
+  /// gives one shift to each line.
   coefficients by;
+  /// How values between points are found.
   interpolation method = interpolation::spline;
-  /// 3 or 5 for a spline; 1, 3, 5 or 7 for Lagrange.
+  /// The degree of the interpolation: 3 or 5 for a spline, and 1, 3, 5 or 7 for Lagrange.
   int degree = 3;
   /// What the interpolation finds beyond the line's ends.
   boundary<double> outside = periodic;
-  /// A promise that no finite shift is larger. It lets lines of any length stream.
+  /// A promise that no finite shift is larger in size. With it, long lines take less time and
+  /// memory.
   double max_shift = std::numeric_limits<double>::infinity();
   /// If given, the value of each point whose source `i - by` lies beyond the line's end points.
   std::optional<double> fill = std::nullopt;
@@ -143,81 +171,97 @@ struct shift {
   bool prefilter = true;
 };
 
-/// Replaces values by the coefficients of the B-spline that passes through them.
+/// Replaces each line's values by the coefficients of the B-spline that passes through them, as
+/// `scipy.ndimage.spline_filter1d` does.
 struct spline_filter1d {
   BKMA_DETAIL_BUILT_IN(detail::spline_filter_steps, false);
 
-  /// 0 to 5.
+  /// The spline's degree, from 0 to 5.
   int order = 3;
-  /// Mirror, reflect or periodic.
+  /// What lies beyond the line's ends: `bkma::mirror`, `bkma::reflect` or `bkma::periodic`.
   boundary_mode outside = mirror;
 };
 
-/// Solves lower[i] x[i - 1] + diag[i] x[i] + upper[i] x[i + 1] = old[i], exchanging rows where
+/// Replaces each line by the x that solves
+/// `lower[i] * x[i - 1] + diag[i] * x[i] + upper[i] * x[i + 1] = old[i]`. Rows are exchanged where
 /// that is needed. A line whose matrix is singular has a zero pivot, and becomes NaN.
+///
+/// Each diagonal is a number, a vector along the axis, or an array that broadcasts against the
+/// lines' array.
 struct solve_tridiagonal {
   BKMA_DETAIL_BUILT_IN(detail::tridiagonal_steps, false);
 
-  /// Each is a number, a vector along the axis, or an array that broadcasts against the lines'.
+  /// The diagonal below the main one.
   coefficients lower;
+  /// The main diagonal.
   coefficients diag;
+  /// The diagonal above the main one.
   coefficients upper;
-  /// lower[0] multiplies x[n - 1], and upper[n - 1] multiplies x[0]. Otherwise both are ignored.
+  /// If true, `lower[0]` multiplies `x[n - 1]`, and `upper[n - 1]` multiplies `x[0]`. Otherwise
+  /// those two are ignored.
   bool periodic = false;
-  /// Each run waits for its work, and throws error_kind::zero_pivot naming a line that has one.
+  /// If true, each run waits for its work, and throws `error_kind::zero_pivot` with the number of a
+  /// line whose matrix is singular.
   bool check = true;
-  /// Gets 1 for each line with a zero pivot, and else 0. Has the array's shape without the axis.
+  /// If given, an array on the device that gets 1 for each line with a zero pivot, and 0 for the
+  /// others. It has the shape of the lines' array without their axis.
   std::optional<view<std::int32_t>> status = std::nullopt;
 };
 
-/// Solves A x = old for a banded matrix, exchanging rows where that is needed. A line whose matrix
-/// is singular has a zero pivot, and becomes NaN.
+/// Replaces each line by the x that solves `A x = old`, for a matrix A that has only a few
+/// diagonals. Rows are exchanged where that is needed. A line whose matrix is singular has a zero
+/// pivot, and becomes NaN. See docs/splines.md#banded-solves.
 struct solve_banded {
   BKMA_DETAIL_BUILT_IN(detail::banded_steps, false);
 
-  /// The diagonals below the main one, and above it.
+  /// The number of diagonals below the main one.
   int lower = 1;
+  /// The number of diagonals above the main one.
   int upper = 1;
-  /// As in SciPy, `ab[upper + i - j][j]` is A[i][j]. Each diagonal `ab[k]` is a number, a vector
-  /// along the axis, or an array that broadcasts against the lines'.
+  /// The diagonals, from the highest to the lowest. As in SciPy, `ab[upper + i - j][j]` is
+  /// `A[i][j]`. Each diagonal `ab[k]` is a number, a vector along the axis, or an array that
+  /// broadcasts against the lines' array.
   coefficients ab;
-  /// Row i then stands for i modulo n, so that the corners of `ab` are those of the matrix.
-  /// Otherwise they are ignored.
+  /// If true, i counts modulo the line's length, so that the corners of `ab` are the corners of the
+  /// matrix. Otherwise they are ignored.
   bool periodic = false;
-  /// Throws error_kind::zero_pivot, naming a row that has one. Unless one matrix on the host serves
-  /// all lines, each run then waits for its work.
+  /// If true, a singular matrix throws `error_kind::zero_pivot`, with the row of the zero pivot.
+  /// Each run then waits for its work, unless one matrix on the host serves all lines.
   bool check = true;
   /// Solves with the transpose of A.
   bool transposed = false;
 };
 
-/// new[i] is the sum of the old values up to i, or from i on.
+/// Running sums: `new[i]` is the sum of the old values up to and including i.
 struct cumsum {
   BKMA_DETAIL_BUILT_IN(detail::cumsum_steps, true);
 
+  /// If true, `new[i]` is the sum from i to the line's end.
   bool reverse = false;
 };
 
-/// new[i] = a[i] new[i - 1] + old[i], or the same from new[i + 1].
+/// A first-order recurrence: `new[i] = a[i] * new[i - 1] + old[i]`, with 0 before the line's start.
 struct linear_recurrence {
   BKMA_DETAIL_BUILT_IN(detail::linear_recurrence_steps, true);
 
-  /// Broadcasts against the array.
+  /// The factors: a number, or an array that broadcasts against the lines' array.
   coefficients a;
+  /// If true, the recurrence runs from the line's end, and takes `new[i + 1]`.
   bool reverse = false;
 };
 
-/// A cascade of second-order sections, as in scipy.signal.
+/// A recursive (IIR) filter that is a cascade of second-order sections, as `scipy.signal.sosfilt`.
 struct sosfilt {
   BKMA_DETAIL_BUILT_IN(detail::sosfilt_steps, false);
 
-  /// A row (b0, b1, b2, a0, a1, a2) for each section.
+  /// The filter, of shape (sections, 6): a row (b0, b1, b2, a0, a1, a2) for each section.
   coefficients sos;
-  /// The states that enter: for each section, the array's shape with 2 on the axis.
+  /// The states that the filter starts from, or else 0. Their first axis is the section, and the
+  /// others are those of the lines' array, with 2 on the lines' axis.
   std::optional<coefficients> zi = std::nullopt;
-  /// Gets the states that leave. It has that shape, and is FP64 or of the lines' type. FP64 makes
-  /// the work FP64, and lets a sharp filter go on in the next call with no loss. For complex
-  /// lines it is a view of complex numbers.
+  /// If given, a `view` on the device that gets the final states, in the shape of `zi`. Its type is
+  /// `double` or that of the lines. `double` makes the work FP64, and lets a sharp filter go on in
+  /// the next call with no loss. For complex lines it is a view of complex numbers.
   std::variant<std::monostate, view<double>, view<float>, detail::complex_output> zf =
       std::monostate{};
 };

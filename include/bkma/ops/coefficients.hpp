@@ -33,14 +33,18 @@ struct complex_coefficients {
 
 }  // namespace detail
 
-/// Numbers that a built-in operator reads. They need not have the type of its lines, but only
-/// complex lines take complex ones.
+/// Numbers that a built-in operator reads, such as its weights. You rarely name this type: give a
+/// number, a list such as `{1, -2, 1}`, a `std::vector`, or an array on the queue's device.
+///
+/// A plan keeps its own copy of the first three, and reads an array again in each run. The numbers
+/// need not have the type of the lines, but only complex lines take complex ones.
 class coefficients {
  public:
+  /// A view of real numbers of any of the four types.
   using any_view = std::variant<view<const double>, view<const float>, view<const float16>,
                                 view<const bfloat16>>;
 
-  /// Values on the host, in row-major order. A plan keeps its own copy.
+  /// Values on the host, in row-major order, with this shape.
   coefficients(std::vector<double> values, const dims& shape)
       : host_(new std::vector<double>(std::move(values))),
         values_(view(host_->data(), shape)),
@@ -62,6 +66,7 @@ class coefficients {
         detail::complex_coefficients{std::move(wide), all});
   }
 
+  /// One number, a list or a vector on the host. The numbers may be real or complex.
   coefficients(double value) : coefficients({value}, dims{}) {}
   coefficients(std::initializer_list<double> values) : coefficients(std::vector(values)) {}
 
@@ -85,13 +90,17 @@ class coefficients {
       detail::report_temporary<std::remove_cvref_t<Array>>();
   }
 
+  /// Whether the numbers are complex.
   bool is_complex() const { return complex_ != nullptr; }
 
-  /// Null for an array on the device. This and `values` are for real numbers, and refuse others.
+  /// The values if they are on the host, or null for an array on the device. Throws if they are
+  /// complex.
   const std::vector<double>* on_host() const { return real().host_.get(); }
+  /// A view of the values, wherever they are. Throws if they are complex.
   const any_view& values() const { return real().values_; }
   const detail::complex_coefficients& detail_complex() const { return *complex_; }
 
+  /// The extent of each axis. One number has no axes.
   const dims& shape() const { return shape_; }
 
  private:

@@ -5,11 +5,13 @@
 
 namespace bkma {
 
-/// The new value at i is the sum of weights[k] old[i + offset + k].
+/// The weights of one line, which the function that you give to `filter` returns. The new value at
+/// i is the sum of `weights[k] * old[i + offset + k]`.
 template <class T, int Width>
 struct taps {
   static_assert(Width > 0, "a filter has at least one weight");
 
+  /// The weighted sum of a window. `map` calls this.
   template <class Window>
   BKMA_FN T operator()(const Window& old, index /*i*/) const {
     T sum = weights[0] * old[0];
@@ -17,7 +19,9 @@ struct taps {
     return sum;
   }
 
+  /// Where the window starts, counted from the point that is computed.
   index offset;
+  /// The weight of each point of the window.
   T weights[Width];
 };
 
@@ -56,7 +60,8 @@ struct filter_per_line {
 
 }  // namespace detail
 
-/// The same weights on every line, centred on the point: `stencil(1., -2., 1.)`.
+/// An operator for `map` that takes a weighted sum of an odd number of points, centred on each
+/// point. `bkma::stencil(1., -2., 1.)` gives `old[i - 1] - 2 * old[i] + old[i + 1]`.
 template <class... Weights>
 auto stencil(Weights... weights) {
   static_assert(sizeof...(Weights) % 2 == 1, "a centred stencil has an odd number of weights");
@@ -64,7 +69,11 @@ auto stencil(Weights... weights) {
   return detail::centred_stencil<T, sizeof...(Weights)>{{static_cast<T>(weights)...}};
 }
 
-/// Each line has its own `taps<T, Width>`, which `make_taps` returns for the line's operands.
+/// An operator for `map` whose weights differ from line to line. `make_taps` is a `BKMA_LAMBDA` or
+/// a struct with `operator()`. It takes the line's operands, and returns its `taps<T, Width>`.
+///
+/// If no window goes further than `reach` from its point, say so: long lines are then faster. See
+/// docs/patterns.md#short-forms.
 template <int Width, class MakeTaps>
 auto filter(const MakeTaps& make_taps, index reach = unbounded) {
   return detail::filter_per_line<Width, MakeTaps>{make_taps, reach};

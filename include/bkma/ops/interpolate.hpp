@@ -8,41 +8,55 @@ namespace bkma {
 // GCC takes the enumerator to hide the boundary of the same name.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
-/// What settles a spline at the two ends of its grid.
+/// The conditions that a `spline` meets at the two ends of its grid.
 enum class spline_ends : std::uint8_t {
-  not_a_knot,  ///< The first two cells share a polynomial, as do the last two; three, if quintic.
+  /// The first two cells share a polynomial, as do the last two; three, for degree 5.
+  not_a_knot,
+  /// The spline repeats. See `spline::period`.
   periodic,
-  natural,  ///< The second derivative is 0; the third and fourth, if quintic.
-  clamped,  ///< The first derivative is 0; the first and second, if quintic.
-  given,    ///< The spline's `first` and `last` list the derivatives.
+  /// The second derivative is 0; the third and fourth, for degree 5.
+  natural,
+  /// The first derivative is 0; the first and second, for degree 5.
+  clamped,
+  /// `spline::first` and `spline::last` list the derivatives.
+  given,
 };
 #pragma GCC diagnostic pop
 
+/// A derivative that is given at one end of a `spline`.
 struct end_derivative {
+  /// Which derivative it is: 1 for the slope.
   int order = 1;
-  /// One for each line: it broadcasts against the array without the axis, or with 1 there.
+  /// Its value: a number, or one for each line. An array broadcasts against the lines' array
+  /// without their axis, or with 1 there.
   coefficients value = 0.0;
 };
 
-/// The spline through each line's values, as scipy.interpolate.make_interp_spline makes it.
+/// Describes the spline through each line's values, for `interpolate` and `interpolate_at`. It is
+/// the one that `scipy.interpolate.make_interp_spline` makes. See docs/splines.md.
 struct spline {
   /// The increasing positions of a line's points.
   std::vector<double> grid;
-  /// 1, 3 or 5.
+  /// The degree of the polynomials: 1, 3 or 5.
   int degree = 3;
+  /// The conditions at the grid's two ends.
   spline_ends ends = spline_ends::not_a_knot;
   // NOLINTBEGIN(readability-redundant-member-init): quiets -Wextra.
+  /// With `spline_ends::given`, the derivatives at the first point.
   std::vector<end_derivative> first = {};
+  /// With `spline_ends::given`, the derivatives at the last point.
   std::vector<end_derivative> last = {};
-  /// If not empty, all the knots: `degree + 1` more than there are points and derivatives.
+  /// If not empty, all the knots, which are the places where the polynomials meet. There are
+  /// `degree + 1` more of them than of points and given derivatives together.
   std::vector<double> knots = {};
   // NOLINTEND(readability-redundant-member-init)
-  /// For periodic ends. Without it the grid spans one period, and a line ends with its first value.
+  /// The period, for periodic ends. Without it the grid spans one period, and a line's last value
+  /// is taken to be its first. With it, leave that last point out.
   std::optional<double> period = std::nullopt;
-  /// Which derivative to evaluate.
+  /// Which derivative of the spline to evaluate, or 0 for its value.
   int derivative = 0;
-  /// `nearest` or `constant(value)`. Without it the end cells' polynomials go on beyond the grid,
-  /// or a periodic spline repeats.
+  /// What lies beyond the grid: `bkma::nearest` or `bkma::constant(value)`. Without it the end
+  /// cells' polynomials go on, or a periodic spline repeats.
   std::optional<boundary<double>> outside = std::nullopt;
 };
 
@@ -182,9 +196,10 @@ struct interpolate_transposed {
 
 }  // namespace detail
 
-/// new[i] is the value at `at[i]` of the spline through the line's old values. The output's lines
-/// may have any length.
+/// Interpolation on any grid: `new[i]` is the value at `at[i]` of the spline through the line's old
+/// values. The output's lines may have any length.
 struct interpolate {
+  /// \cond
   using is_step = void;
   template <class T>
   using steps = detail::steps_if_real<detail::interpolate_steps, T>;
@@ -194,16 +209,22 @@ struct interpolate {
   void add_to(recipe& passes, const line_set<T>& lines) const {
     detail::add_passes(passes, detail::for_kernels(lines), *this);
   }
+  /// \endcond
 
+  /// The grid, the degree and the end conditions.
   bkma::spline spline;
-  /// A vector along the axis, or an array that broadcasts against the output.
+  /// The positions to evaluate at: a vector along the axis, or an array that broadcasts against the
+  /// output.
   coefficients at;
 };
 
 inline namespace BKMA_DETAIL_ABI {
 
-/// As `interpolate`, at the position `feet(grid[i], i, values...)`. The operands are `per_line` or
-/// `whole_line`, and `values` are the line's own.
+/// A step like `interpolate`, whose positions come from a function, so that no array of them is
+/// needed. Point i gets the spline's value at `feet(grid[i], i, values...)`.
+///
+/// `feet` is a struct with a `BKMA_FN` call operator. The operands are `per_line` or `whole_line`,
+/// and `values` are those of the point's line. See docs/splines.md#splines-on-any-grid.
 template <class Feet, detail::operand_argument... Operands>
 auto interpolate_at(spline through, const Feet& feet, const Operands&... operands) {
   return detail::interpolation_at_function<detail::toolchain, Feet, Operands...>{

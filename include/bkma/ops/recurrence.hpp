@@ -30,8 +30,12 @@ struct affine_recurrence : std::conditional_t<std::is_floating_point_v<T>,
 
 }  // namespace detail
 
-/// y[i] = a y[i - 1] + b in the type T, from y = 0, where `map_at(x[i], i, per-point operands...)`
-/// returns `affine{a, b}`. Such maps compose, so pieces of one line run in parallel.
+/// An operator for `sweep` that computes `y[i] = a * y[i - 1] + b` in the type `T`, from y = 0.
+/// `map_at(x, i, values...)` takes a point's old value, its position and its per-point operands,
+/// and returns `bkma::affine{a, b}`.
+///
+/// Such functions compose, so the pieces of one line run in parallel. See
+/// docs/patterns.md#short-forms.
 template <class T, class MapAt>
 auto recurrence(const MapAt& map_at) {
   return detail::affine_recurrence<T, MapAt>{{}, map_at};

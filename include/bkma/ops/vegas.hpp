@@ -64,8 +64,11 @@ class workspace {
 
 inline namespace BKMA_DETAIL_ABI {
 
-/// For each `item` of the 1-D array `results`, integrates `integrand(x, item)` over the open unit
-/// cube, where `x` is an array of `Dimensions` doubles. Adds the work to the queue.
+/// Computes a batch of Monte Carlo integrals by Lepage's VEGAS, each with its own adaptive grid.
+/// `results` is a 1-D array of `vegas_result` on the device, and the work is added to the queue.
+///
+/// For each `item` of that array, it integrates `integrand(x, item)` over the open unit cube, where
+/// `x` points to `Dimensions` doubles, 1 to 64 of them. See docs/vegas.md.
 template <int Dimensions, class Integrand, class Results>
 void vegas(const queue& on, const Integrand& integrand, Results&& results,
            const vegas_options& options = {}) {

@@ -116,8 +116,11 @@ class plane_joiner {
 
 }  // namespace detail
 
-/// As a step of `run` or `make_plan`: runs these steps along another axis of the same array. If the
-/// planes of the two axes fit on chip, the steps along both share one pass through memory.
+/// A step that runs `steps` along another axis of the same array, as in
+/// `bkma::run(queue, bkma::lines(images, 1), blur, bkma::along(2, blur))`.
+///
+/// If the plane of the two axes fits in shared memory, or in a CPU's cache, the steps along both
+/// share one pass through memory. See docs/composition.md#two-axes-in-one-pass.
 template <any_step... Steps>
 auto along(int axis, const Steps&... steps) {
   static_assert(sizeof...(Steps) > 0, "give at least one step");

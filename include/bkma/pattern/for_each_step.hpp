@@ -42,7 +42,9 @@ auto minor_step(const Op& op, const Operands&... operands) {
 
 }  // namespace detail
 
-/// A batch whose items are the numbers 0 to count - 1: lines with no points, of shape (count, 0).
+/// Stands in for the lines of a `for_each` that has no array to go through. Each team gets one of
+/// the numbers 0 to `count - 1`. To operands, the items are lines with no points, of an array of
+/// shape (count, 0).
 BKMA_DETAIL_RARE line_set<detail::no_element> items(index count) {
   // Nothing is ever read here, but addresses are computed from it.
   static constinit detail::no_element nowhere;
@@ -50,6 +52,7 @@ BKMA_DETAIL_RARE line_set<detail::no_element> items(index count) {
   return {all, all, 1};
 }
 
+/// A `for_each` as a step for `run` or `make_plan`. It takes the arguments that follow the lines.
 template <class Op, detail::operand_argument... Operands>
 auto for_each_step(const Op& op, const Operands&... operands) {
   return detail::for_each_description<Op, true, Operands...>{{{{operands}...}}, op};

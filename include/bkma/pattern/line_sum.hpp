@@ -103,9 +103,11 @@ struct sum_argument : Results {
 
 inline namespace BKMA_DETAIL_ABI {
 
-/// The operator writes one value for each line, as to a `line_output`, and `results` gets their
-/// sums over each axis that it lacks or on which its extent is 1. The same plan on the same values
-/// gives the same bits.
+/// An output that is summed across lines. The operator writes one value for each line, as to a
+/// `line_output`. `results` then gets the sums of those values over each axis that it lacks, or on
+/// which its extent is 1.
+///
+/// The same plan on the same values gives the same bits. See docs/patterns.md#sums-across-lines.
 template <class Array>
 auto line_sum(Array&& results) {
   auto plain = line_output(std::forward<Array>(results));

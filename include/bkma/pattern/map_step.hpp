@@ -55,6 +55,7 @@ struct unchanged {
 
 }  // namespace detail
 
+/// A `map` as a step for `run` or `make_plan`. It takes the arguments that follow the lines.
 template <class Op, class Boundary, detail::operand_argument... Operands>
 auto map_step(const Op& op, const Boundary& outside, const Operands&... operands) {
   return detail::map_description<Op, Boundary, Operands...>{{{{operands}...}}, op, outside};

@@ -7,9 +7,12 @@
 
 namespace bkma {
 
-/// One temporary value for each point, which a step of a call writes and its later steps read. It
-/// stays on chip with the lines. Give it to `point_output`, and then to `per_point`, `neighbours`
-/// or `point_update`. Copies name the same values.
+/// A temporary value for each point, with no array behind it, which one step of a call writes and
+/// its later steps read. It stays in shared memory, or in a CPU's cache, if it fits there with the
+/// lines.
+///
+/// Give it first to `point_output`, and in later steps to `per_point`, `neighbours` or
+/// `point_update`. Copies name the same values. See docs/patterns.md#passing-values-between-steps.
 template <class T>
 class point_scratch {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T> &&
@@ -17,6 +20,8 @@ class point_scratch {
                 "a point_scratch holds trivially copyable values, aligned to 16 bytes at most");
 
  public:
+  /// An address that only this object and its copies have. By it, bkma knows which steps share the
+  /// values.
   const std::shared_ptr<const void>& identity() const { return identity_; }
 
  private:
@@ -148,28 +153,33 @@ concept operand_argument = std::is_same_v<decltype(Argument::kind), const role>;
 
 }  // namespace detail
 
-/// One value for each line. Its shape is the array's without the axis, or with 1 in its place.
+/// An input with one value for each line. Its shape is that of the lines' array without their axis,
+/// or with 1 there. The operator's `prepare` gets the line's value, as does the operator of a
+/// `for_each`.
 template <class Array>
 auto per_line(Array&& values) {
   return detail::argument_of<detail::role::line_value>(std::forward<Array>(values));
 }
 
-/// One value for each point.
+/// An input with one value for each point, in the shape of the lines' array. The operator gets the
+/// point's value after `i`. A `for_each` gets a `span` of the line's values.
 template <class Array>
 auto per_point(Array&& values) {
   return detail::argument_of<detail::role::point_value>(std::forward<Array>(values));
 }
 
-/// One value for each point, which the operator can read at any point of the line. It is given a
-/// `bkma::line`, for which the boundary `outside` answers beyond the line's ends.
+/// An input with one value for each point, which the operator can read at any point of the line. It
+/// gets a `bkma::line` after `i`, for which the boundary `outside` gives the values beyond the
+/// ends.
 template <class Array, class Boundary>
 auto neighbours(Array&& values, const Boundary& outside) {
   using argument = decltype(per_point(std::forward<Array>(values)));
   return detail::neighbours_argument<argument>{per_point(std::forward<Array>(values)), outside};
 }
 
-/// For each point, the values from `First` to `Last` places on, which are 0 beyond the line's ends.
-/// The operator is given `bkma::nearby_values`. In a sweep this is faster than `neighbours`.
+/// An input with one value for each point, of which the operator reads those from `First` to `Last`
+/// places away. With `nearby<-2, 0>(a)` it gets a `nearby_values` after `i`, and reads `values[-2]`
+/// to `values[0]`. Those beyond the line's ends are 0. In a sweep this is faster than `neighbours`.
 template <int First, int Last, class Array>
 auto nearby(Array&& values) {
   auto plain = per_point(std::forward<Array>(values));
@@ -177,25 +187,31 @@ auto nearby(Array&& values) {
   return detail::argument_as<decltype(plain), detail::nearby_operand<value, First, Last>>{plain};
 }
 
-/// A line of its own length for each line, such as a filter's taps.
+/// An input with several values for each line, such as a filter's weights. Its shape is that of the
+/// lines' array, with any length on their axis. The operator's `prepare` gets a `span` of the
+/// line's values, as does the operator of a `for_each`.
 template <class Array>
 auto whole_line(Array&& values) {
   return detail::argument_of<detail::role::whole_line>(std::forward<Array>(values));
 }
 
-/// One result for each line.
+/// An output with one result for each line, in the shape of a `per_line` operand. The operator's
+/// `finish` gets a reference to assign to, as does the operator of a `for_each`. A map cannot take
+/// one.
 template <class Array>
 auto line_output(Array&& results) {
   return detail::argument_of<detail::role::line_output>(std::forward<Array>(results));
 }
 
-/// One more result for each point. The operator must not read it.
+/// An output with one more result for each point, in the shape of the lines' array. The operator
+/// gets a reference to assign to after `i`, and a `for_each` gets a `span`. Never read it or add to
+/// it, as a point may be evaluated twice; `point_update` is for that.
 template <class Array>
 auto point_output(Array&& results) {
   return detail::argument_of<detail::role::point_output>(std::forward<Array>(results));
 }
 
-/// A `point_output` that the operator assigns at every point. In a sweep this is faster.
+/// A `point_output` that the operator promises to assign at every point. In a sweep this is faster.
 template <class Array>
 auto point_result(Array&& results) {
   auto plain = point_output(std::forward<Array>(results));
@@ -203,15 +219,16 @@ auto point_result(Array&& results) {
   return detail::argument_as<decltype(plain), operand>{plain};
 }
 
-/// A value for each point that the operator reads and changes, as in `out += ...`. Each point is
-/// changed exactly once.
+/// An array with a value for each point, which the operator reads and changes, as in `out += x`. It
+/// gets a reference after `i`, and a `for_each` gets a `span`. Each point is changed exactly once.
 template <class Array>
 auto point_update(Array&& values) {
   auto plain = detail::argument_of<detail::role::point_update>(std::forward<Array>(values));
   return detail::update_argument<decltype(plain)>{plain};
 }
 
-/// `count` uninitialised elements for each item of a for_each, wherever they fit best.
+/// Temporary memory for a `for_each`: each team gets a `span` of `count` elements, which are not
+/// initialised. They are in shared memory if they fit there, and otherwise in device memory.
 template <class T>
 auto scratch(index count) {
   static_assert(std::is_trivially_copyable_v<T>, "scratch must be trivially copyable");

@@ -14,8 +14,11 @@ const planned_call& call_of(const plan& planned);
 
 }  // namespace detail
 
-/// Work that has been checked and planned, with its scratch. It refers to its arrays' memory, not
-/// their values. Copies share the scratch, so run them from one thread at a time.
+/// Steps that have been checked and planned for some lines, with the scratch memory that they need.
+/// `make_plan` makes one. Keep it to run the same work many times.
+///
+/// A plan refers to the memory of its arrays, which must outlive it, and reads their values anew in
+/// each run. Copies of a plan share its scratch, so run them from one thread at a time.
 class plan {
  public:
   BKMA_DETAIL_RARE plan(bkma::queue on, const std::shared_ptr<detail::planned_call>& call)
@@ -23,20 +26,24 @@ class plan {
     call->start(detail::device_of(queue_));
   }
 
-  /// Adds the work to the queue. On a GPU this neither allocates nor blocks, and a graph can
-  /// capture it.
+  /// Adds the work to the queue. Under CUDA this neither allocates nor blocks, and a CUDA graph can
+  /// capture it. The exceptions are a solve with `check`, and lines that are split over MPI ranks.
   void run() const { call_->run(detail::device_of(queue_)); }
 
-  /// The same on other arrays, with the element types, shapes and strides that the plan was made
-  /// for. They are checked first. `arrays` are those of all the steps' operands, in order, or else
-  /// none, which keeps the planned ones. The plan itself does not change.
+  /// Runs the plan on other arrays, which must have the element types, shapes and strides that it
+  /// was made for. They are checked first, and the plan itself does not change.
+  ///
+  /// `arrays` are those of all the steps' operands, in order, and without `per_line` and the like.
+  /// Give none to keep the planned ones. See docs/patterns.md#running-a-plan-on-other-arrays.
   template <class T, class Input, class Output, class... Arrays>
   void run(const line_set<T, Input, Output>& lines, Arrays&&... arrays) const {
     call_->run_on(detail::device_of(queue_), {lines, true},
                   {detail::footprint("", view_of(arrays))...});
   }
 
+  /// What the planner chose. Print it with `to_string`.
   const plan_summary& summary() const { return call_->summary; }
+  /// The queue that the plan runs on.
   const bkma::queue& queue() const { return queue_; }
 
  private:
@@ -84,7 +91,11 @@ auto refuse_temporaries() {
 
 inline namespace BKMA_DETAIL_ABI {
 
-/// Plans the steps to run in order on each line: in one pass through memory if a line fits on chip.
+/// Checks the steps, plans them to run in order on each line, and allocates their scratch memory.
+/// The lines are not touched until `plan::run`.
+///
+/// If a line fits in shared memory, or in a CPU's cache, it is loaded once for all the steps. The
+/// arrays cannot be temporaries, since the plan outlives them.
 template <class T, class Input, class Output, any_step... Steps>
 plan make_plan(const queue& on, const line_set<T, Input, Output>& lines,
                const plan_options& options, const Steps&... steps) {
@@ -110,14 +121,18 @@ plan make_plan(const queue& on, const detail::temporary_lines<T, Input, Output>&
   return make_plan(on, lines, plan_options{}, steps...);
 }
 
-/// What `make_plan` would choose. Allocates nothing and reads no array, so pointers may be null.
+/// What `make_plan` would choose, such as how much scratch memory it would take. This allocates
+/// nothing and reads no array, so pointers may be null. But an input and an output at the same
+/// address count as lines in place.
 template <class T, class Input, class Output, any_step... Steps>
 plan_summary preview(const queue& on, const line_set<T, Input, Output>& lines,
                      const plan_options& options, const Steps&... steps) {
   return detail::plan_call<detail::toolchain>(on, lines, options, true, steps...)->summary;
 }
 
-/// Plans the steps and runs them once.
+/// Runs the steps in order on each line, as in
+/// `bkma::run(queue, bkma::lines(f, 1), bkma::cumsum{})`. It plans them in each call, so in a loop
+/// use `make_plan`.
 template <class T, class Input, class Output, any_step... Steps>
 void run(const queue& on, const line_set<T, Input, Output>& lines, const Steps&... steps) {
   plan(on, detail::plan_call<detail::toolchain>(on, lines, {}, false, steps...)).run();

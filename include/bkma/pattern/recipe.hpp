@@ -62,23 +62,29 @@ class host_pass : public pass {
 
 }  // namespace detail
 
-/// What a composite step's `add_to(recipe&, lines)` lists its work in. Nothing runs until the plan
-/// does. In a `preview`, tables have null pointers.
+/// The list of a composite step's work. A composite step is a struct with `using is_step = void`
+/// and a function `add_to(bkma::recipe&, lines)`, which bkma calls once, when it plans the call.
+///
+/// Nothing in the list runs until the plan does. In a `preview`, tables have null pointers. See
+/// docs/composition.md#writing-a-composite-step.
 class recipe {
  public:
   explicit recipe(detail::call_builder& call) : call_(call) {}
 
+  /// The queue that the plan is for.
   const bkma::queue& queue() const { return call_.on(); }
+  /// The options that the caller gave to `make_plan`.
   const plan_options& options() const { return call_.options(); }
 
-  /// Empty unless the lines are split over ranks. They then have their whole length in `add_to`,
-  /// but only this many of their points are in memory, and only maps and sweeps may touch them.
+  /// How many points of each line this MPI rank holds, or nothing if the lines are not split over
+  /// ranks. Split lines have their whole length in `add_to`, but only these points are in memory,
+  /// and only maps and sweeps may touch them.
   std::optional<index> own_points(int axis) const {
     const detail::held_points* points = call_.placed().points;
     return points == nullptr ? std::nullopt : std::optional(points->held.shape[axis]);
   }
 
-  /// Uninitialised memory on the device, which lives as long as the plan.
+  /// Returns a table: uninitialised memory on the device, which lives as long as the plan.
   template <class V>
   view<V> table(const dims& shape) {
     return {static_cast<V*>(
@@ -101,22 +107,25 @@ class recipe {
     call_.declare({call_.keep_name(name), array});
   }
 
-  /// A for_each over `count` items that fills tables, before any trip of each run. It must not
-  /// touch the lines.
+  /// Adds a `for_each` over `count` items that fills tables. It runs in each run, before any step
+  /// on the lines, so it must not touch them.
   template <class Toolchain = detail::toolchain, class Op, detail::operand_argument... Operands>
   void prepare(index count, const Op& op, const Operands&... operands) {
     detail::add_trip<Toolchain>(call_, detail::trip_stage::prepare, false, items(count),
                                 detail::minor_step(op, operands...));
   }
 
-  /// The same in its turn among the trips, for small work that does touch the lines.
+  /// Adds a small `for_each` over `count` items that runs in its turn among the steps, and so may
+  /// touch the lines.
   template <class Toolchain = detail::toolchain, class Op, detail::operand_argument... Operands>
   void follow(index count, const Op& op, const Operands&... operands) {
     detail::add_trip<Toolchain>(call_, detail::trip_stage::work, false, items(count),
                                 detail::minor_step(op, operands...));
   }
 
-  /// A trip through the lines, as by `bkma::run`. The plan's options apply to it.
+  /// Adds steps on the lines, as `bkma::run` would run them. The plan's options apply to them. Give
+  /// the composite step's own `lines` to the first `add`, and `output_in_place(lines)` to any later
+  /// one.
   template <class Toolchain = detail::toolchain, class T, class Input, class Output,
             any_step... Steps>
   void add(const line_set<T, Input, Output>& lines, const Steps&... steps) {
@@ -137,7 +146,7 @@ class recipe {
     }
   }
 
-  /// The same on lines that go on beyond their ends. The steps are sweeps that fade, in both
+  /// Adds steps on lines that go on beyond their ends. The steps are sweeps that fade, in both
   /// directions, and then a map with a reach, whose boundary extends the lines' old values. The
   /// sweeps are given positions outside the line too, so they take no per-point operands.
   template <class Toolchain = detail::toolchain, class T, detail::is_plain... Steps>
@@ -154,13 +163,14 @@ class recipe {
     call_.add_last_pass(call_.objects().make<detail::host_pass<Action>>(std::move(action)));
   }
 
-  /// Whether a for_each operator can run on this queue's teams, by what its `suits` says.
+  /// Whether the `for_each` operator `Op` can run on this queue's device, by its member `suits`.
   template <class Op>
   bool suits() const {
     return detail::runs_on(detail::suited_teams<Op>(), queue().limits().gpu);
   }
 
-  /// The planner's sizes for the items of a for_each that cuts its own work.
+  /// The sizes that suit this device, for a `for_each` that cuts its own work into items. See
+  /// docs/composition.md#sizing-items.
   line_cut cut(const line_items& work) const {
     return detail::choose_line_cut(queue().limits(), work, options().scratch_budget);
   }
@@ -170,12 +180,14 @@ class recipe {
   window_cut cut(const window_items& work) const {
     return detail::choose_window_cut(queue().limits(), work);
   }
-  /// Whether such a sweep has threads enough to be quicker than one that combines large summaries.
+  /// Whether a sweep with no `combine` would have threads enough to be quicker than one that
+  /// combines large summaries.
   bool keeps_busy(const serial_sweeps& work) const {
     return detail::keeps_busy(queue().limits(), work);
   }
 
-  /// For items whose members each walk a whole line, with `line_bytes` of scratch.
+  /// The sizes that suit this device, for items in which each thread walks a whole line with
+  /// `line_bytes` of scratch.
   line_shares share(index lines, index line_bytes) const {
     return detail::choose_line_shares(queue().limits(), lines, line_bytes);
   }

@@ -8,8 +8,9 @@
 
 namespace bkma {
 
-/// What `map_step`, `sweep_step`, `reduce_step` and `for_each_step` return, a built-in operator, or
-/// a composite step.
+/// A step: work for each line, which has not been given its lines yet. That is what `map_step`,
+/// `sweep_step`, `reduce_step`, `for_each_step` and `along` return, a built-in operator, or a
+/// composite step of your own.
 template <class Step>
 concept any_step = requires { typename Step::is_step; };
 

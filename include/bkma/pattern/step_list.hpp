@@ -7,11 +7,13 @@
 
 namespace bkma {
 
-/// Steps in the order in which they run. Any of them may be left out.
+/// The types of the steps that a composite step may add, in the order in which they run. It may
+/// leave any of them out. Name the list as its member template `steps<T>`, so that on a GPU it can
+/// share a kernel with the steps beside it. See docs/composition.md#listing-the-steps-for-a-gpu.
 template <class... Steps>
 struct step_list {};
 
-/// As an entry of a `step_list`: one of these steps, or none.
+/// An entry of a `step_list` that stands for one of these steps, or none.
 template <class... Steps>
 struct one_of {};
 

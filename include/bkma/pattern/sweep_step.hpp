@@ -6,13 +6,22 @@
 
 namespace bkma {
 
-enum class direction : std::uint8_t { forward, backward };
+/// The way that a sweep goes. In a call, write `bkma::forward` or `bkma::backward`.
+enum class direction : std::uint8_t {
+  /// From the line's first point to its last.
+  forward,
+  /// From its last point to its first.
+  backward
+};
 
-/// The direction is part of the type, so that a sweep's addresses advance by a constant.
+/// The type of `bkma::forward` and `bkma::backward`. The direction is part of the type, so that a
+/// sweep's addresses advance by a constant.
 template <direction Way>
 struct direction_tag {};
 
+/// Makes a sweep go from the line's first point to its last.
 inline constexpr direction_tag<direction::forward> forward;
+/// Makes a sweep go from the line's last point to its first.
 inline constexpr direction_tag<direction::backward> backward;
 
 namespace detail {
@@ -69,11 +78,13 @@ void describe(const sweep_work<T, Program, Results, Backward, Reduces>& work, bo
 
 }  // namespace detail
 
+/// A `sweep` as a step for `run` or `make_plan`. It takes the arguments that follow the lines.
 template <class Op, direction Way, detail::operand_argument... Operands>
 auto sweep_step(const Op& op, direction_tag<Way> /*way*/, const Operands&... operands) {
   return detail::sweep_description<Op, Way, false, Operands...>{{{{operands}...}}, op};
 }
 
+/// A `reduce` as a step for `run` or `make_plan`. It takes the arguments that follow the lines.
 template <class Op, detail::operand_argument... Operands>
 auto reduce_step(const Op& op, const Operands&... operands) {
   return detail::sweep_description<Op, direction::forward, true, Operands...>{{{{operands}...}},

@@ -54,8 +54,12 @@ struct lines_with_ghosts {
 
 }  // namespace detail
 
-/// The same lines, whose first and last `count` points are ghost cells: a map reads them in place
-/// of its boundary, and leaves them as they are.
+/// The same lines, whose first and last `count` points are ghost cells: copies of neighbouring data
+/// that you fill yourself. A map reads them in place of its boundary, and leaves them as they are.
+/// Include `<bkma/split/ghost_cells.hpp>`; MPI is not needed.
+///
+/// The lines are updated in place, by one map whose reach is at most `count`. See
+/// docs/mpi.md#codes-with-their-own-decomposition.
 template <class T>
 detail::lines_with_ghosts<T> with_ghost_cells(const line_set<T>& lines, index count) {
   const index length = lines.output().shape()[lines.axis()];

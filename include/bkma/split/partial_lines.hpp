@@ -15,17 +15,22 @@ concept partial_lines = requires { typename Lines::are_partial; };
 
 inline namespace BKMA_DETAIL_ABI {
 
+/// `make_plan` for the lines of a split array, or those from `with_ghost_cells`. On a split array,
+/// making the plan and running it are both collective. It cannot run on other arrays.
 template <detail::partial_lines Lines, any_step... Steps>
 plan make_plan(const queue& on, const Lines& lines, const Steps&... steps) {
   detail::refuse_temporaries<(detail::holds_temporary<Steps> || ...), Steps...>();
   return lines.template plan_steps<detail::toolchain>(on, steps...);
 }
 
+/// `run` for the lines of a split array, where it is collective, or those from `with_ghost_cells`.
 template <detail::partial_lines Lines, any_step... Steps>
 void run(const queue& on, const Lines& lines, const Steps&... steps) {
   lines.template plan_steps<detail::toolchain>(on, steps...).run();
 }
 
+/// `map` for the lines of a split array, where it is collective, or those from `with_ghost_cells`.
+/// Along a split axis, the operator needs a bounded `reach`.
 template <detail::partial_lines Lines, class Op, class Boundary,
           detail::operand_argument... Operands>
 void map(const queue& on, const Lines& lines, const Op& op, const Boundary& outside,
@@ -33,6 +38,7 @@ void map(const queue& on, const Lines& lines, const Op& op, const Boundary& outs
   run(on, lines, map_step(op, outside, operands...));
 }
 
+/// `sweep` for the lines of a split array. Collective.
 template <detail::partial_lines Lines, class Op, direction Way,
           detail::operand_argument... Operands>
 void sweep(const queue& on, const Lines& lines, const Op& op, direction_tag<Way> way,
@@ -40,6 +46,8 @@ void sweep(const queue& on, const Lines& lines, const Op& op, direction_tag<Way>
   run(on, lines, sweep_step(op, way, operands...));
 }
 
+/// `reduce` for the lines of a split array. Collective. All the ranks that share a line get its
+/// results.
 template <detail::partial_lines Lines, class Op, detail::operand_argument... Operands>
 void reduce(const queue& on, const Lines& lines, const Op& op, const Operands&... operands) {
   run(on, lines, reduce_step(op, operands...));

@@ -10,8 +10,10 @@
 #error "GCC spreads simd loops over a GPU's lanes only when it optimises: add -O1 or more"
 #endif
 
-// The same number of bytes as -msoft-stack-reserve-local.
 #ifndef BKMA_OMP_LANE_STACK
+/// For OpenMP offload with GCC: the bytes of stack that each GPU thread has. If a kernel needs
+/// more, define it larger, and give `-msoft-stack-reserve-local` the same number. See
+/// docs/backends.md.
 #define BKMA_OMP_LANE_STACK 1024
 #endif
 

@@ -7,28 +7,34 @@
 
 namespace bkma {
 
+/// How many points `vegas` takes, and which random numbers.
 struct vegas_options {
-  /// In each iteration of each integral: 2 to 2^31.
+  /// The points in each iteration of each integral: 2 to 2^31.
   index points = 10000;
-  /// Iterations that only adapt the grid.
+  /// The iterations that only adapt the grid: up to 1000.
   int warm_up = 4;
-  /// Iterations that are averaged. The grid goes on adapting.
+  /// The iterations that are averaged: 1 to 1000. The grid goes on adapting.
   int iterations = 6;
   /// How boldly the grid moves, from 0 (never) to 2: Lepage's alpha.
   double adaptation = 1;
+  /// The seed of the random numbers.
   std::uint64_t seed = 0;
-  /// An item's random numbers follow from the seed and from this plus its place in the batch, or
-  /// else from the integrand's `key(item)`.
+  /// The key of the first item; the next has this plus 1, and so on. An item's random numbers
+  /// depend only on the seed and its key. If the integrand has a function `key(item)`, that gives
+  /// the keys instead.
   std::uint64_t first_key = 0;
 };
 
+/// What `vegas` finds for one integral.
 struct vegas_result {
+  /// The estimate of the integral.
   double value;
-  /// One standard deviation.
+  /// The standard deviation of that estimate.
   double error;
-  /// Of the iterations about their mean. Far above 1, the error is not to be trusted.
+  /// Chi-squared for each degree of freedom, of the iterations about their mean. If it is far above
+  /// 1, do not trust the error.
   double chi2_per_dof;
-  /// Where the integrand was not zero, warm-up included.
+  /// The number of points at which the integrand was not zero, warm-up included.
   index nonzero_points;
   /// If false, the integrand gave a NaN or an infinity, and the three figures are NaN.
   bool finite;
