@@ -11,7 +11,13 @@ _MOST_THREADS = 4096
 
 
 def set_num_threads(threads: int | None) -> None:
-    """Sets the threads of later calls on the CPU. None goes back to OpenMP's own setting."""
+    """Sets the threads of later calls on the CPU. None goes back to OpenMP's own setting.
+
+    >>> bkma.set_num_threads(1)
+    >>> bkma.get_num_threads()
+    1
+    >>> bkma.set_num_threads(None)
+    """
     count = 0 if threads is None else integer("threads", threads)
     if threads is not None and not 1 <= count <= _MOST_THREADS:
         raise ValueError(f"threads is {count}, but must be from 1 to {_MOST_THREADS}, or None")
@@ -19,12 +25,21 @@ def set_num_threads(threads: int | None) -> None:
 
 
 def get_num_threads() -> int:
-    """The most threads that a call on the CPU uses."""
+    """The most threads that a call on the CPU uses.
+
+    >>> bkma.get_num_threads() >= 1
+    True
+    """
     return _native.cpu_threads()
 
 
 def show_config() -> None:
-    """Prints the version, the build, the devices, and what compiles your own operators."""
+    """Prints the version, the build, the devices, and what compiles your own operators.
+
+    >>> bkma.show_config()
+    bkma:            ...
+    built by:        ...
+    """
     cuda = f"{_native.cuda_version}, for architectures {_native.cuda_architectures}"
     folder = cache.folder()
     rows = {

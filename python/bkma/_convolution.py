@@ -75,6 +75,9 @@ def correlate1d(
 ) -> Array:
     """Correlates each line along `axis` with `weights`, as scipy.ndimage.correlate1d does.
 
+    >>> bkma.correlate1d(np.array([1.0, 4, 9, 16]), [-1, 0, 1], mode="nearest")
+    array([ 3.,  8., 12.,  7.])
+
     The result at i is the sum of ``weights[k] * x[i + k - len(weights) // 2 - origin]``. Outside
     the line, `mode` gives the values: "reflect" (or "grid-mirror"), "mirror", "nearest", "wrap" (or
     "grid-wrap"), or "constant" (or "grid-constant") for `cval`. Complex weights are conjugated.
@@ -106,6 +109,9 @@ def convolve1d(
     out: Any = None,
 ) -> Array:
     """Convolves each line along `axis` with `weights`, as scipy.ndimage.convolve1d does.
+
+    >>> bkma.convolve1d(np.array([0.0, 0, 1, 0, 0]), [1, 2, 3])
+    array([0., 1., 2., 3., 0.])
 
     The result at i is the sum of ``weights[k] * x[i - k + len(weights) // 2 + origin]``, with no
     conjugation. The other arguments are those of `correlate1d`.
@@ -173,6 +179,10 @@ def conv1d(
     out: Any = None,
 ) -> Any:
     """A convolution layer, as torch.nn.functional.conv1d.
+
+    >>> x = np.array([[1.0, 2, 3, 4]])  # one channel
+    >>> bkma.conv1d(x, np.array([[[10.0, 1]]]), padding="causal")
+    array([[ 1., 12., 23., 34.]])
 
     `x` has shape ([batch,] channels, length), and `weight` (output channels, channels / groups,
     taps). `padding` is the points added on each side, a pair (before, after), or "valid", "same"

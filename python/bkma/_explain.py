@@ -25,11 +25,18 @@ _PATTERNS = (
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """What `explain` returns. Printing it shows both its parts."""
+    """What `explain` returns. Printing it shows both its parts.
 
-    # The schedule, its sizes, and the trips through memory, in words.
+    >>> explanation = bkma.explain(bkma.cumsum, np.zeros((4, 100)))
+    >>> print(explanation.plan)
+    Schedule: ...
+    >>> explanation.source
+    ''
+    """
+
+    #: The schedule, its sizes, and the passes through memory, in words.
     plan: str
-    # The C++ of the call's own operators. It is empty if all are built in.
+    #: The C++ of the call's own operators. It is empty if all are built in.
     source: str
 
     def __repr__(self) -> str:
@@ -39,7 +46,8 @@ class Explanation:
 def explain(operator: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Explanation:
     """The plan and the generated source of ``operator(*args, **kwargs)``, which is not run.
 
-    >>> print(bkma.explain(bkma.map, lambda u: u[1] - u[0], x, axis=0))
+    >>> print(bkma.explain(bkma.map, lambda u: u[1] - u[0], np.zeros((100, 4)), axis=0))
+    Schedule: ...
 
     `operator` is `map`, `sweep`, `reduce`, `reduce_windows`, `chain`, a built-in operator or a
     pattern of `bkma.cpp`.

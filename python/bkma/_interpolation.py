@@ -57,6 +57,9 @@ def shift(
 ) -> Array:
     """Moves each line along `axis` by any number of cells: the result at i is x(i - by).
 
+    >>> bkma.shift(np.array([0.0, 4, 0, 0]), 0.25, method="lagrange", degree=1)
+    array([0., 3., 1., 0.])
+
     `by` is a number, or broadcasts against `x`; with length 1 on the axis it is one shift for each
     line. A "spline" has degree 3 or 5, and matches scipy.ndimage.shift on each line. "lagrange"
     has degree 1, 3, 5 or 7.
@@ -110,6 +113,9 @@ def spline_filter1d(
     out: Any = None,
 ) -> Array:
     """The B-spline coefficients of each line along `axis`, as scipy.ndimage.spline_filter1d.
+
+    >>> bkma.spline_filter1d(np.array([1.0, 4, 1])).round(6)
+    array([-2.,  7., -2.])
 
     `order` is 0 to 5, and `mode` is any of `correlate1d`'s. The result has the dtype of `x`, or
     float64 for integers, where SciPy's always has float64. `output`, `dtype` and `out` are as for

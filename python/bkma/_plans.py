@@ -35,6 +35,10 @@ os.register_at_fork(after_in_child=_native.abandon_plans)
 def clear_plans() -> None:
     """Forgets the plans that were kept for repeated calls, and releases their memory.
 
+    >>> x = np.ones(3)
+    >>> y = bkma.cumsum(x)  # plans the call, and keeps the plan for others like it
+    >>> bkma.clear_plans()
+
     No result depends on this: the next call of each kind only takes longer, as it plans again.
     """
     _native.clear_plans()

@@ -42,6 +42,10 @@ def cumsum(
 ) -> Array:
     """The running sum along `axis`, from the end if `reverse`. `dim` is PyTorch's name for `axis`.
 
+    >>> bkma.cumsum(np.array([[1.0, 2, 3], [4, 5, 6]]), axis=0)
+    array([[1., 2., 3.],
+           [5., 7., 9.]])
+
     As in NumPy, integers and booleans give integers of 64 bits, unless `dtype` or `out` has another
     dtype. Unlike in NumPy, an array is not flattened if no axis is given. `out` may be `x`.
     """
@@ -88,6 +92,9 @@ def linear_recurrence(
 ) -> Any:
     """``h[i] = a[i] h[i-1] + x[i]`` along `axis`; with `reverse`, from ``h[i+1]``.
 
+    >>> bkma.linear_recurrence(0.5, np.array([8.0, 0, 0, 1]))
+    array([8., 4., 2., 2.])
+
     `a` is a number, or broadcasts against `x`. Both may be complex. `out` may be `x`.
 
     h starts from 0, or from `initial`, which broadcasts against `x` without `axis`. With
@@ -121,6 +128,9 @@ def sosfilt(
     sos: Any, x: Any, axis: int = -1, zi: Any = None, *, dtype: Any = None, out: Any = None
 ) -> Any:
     """Filters each line along `axis` by second-order sections, as scipy.signal.sosfilt does.
+
+    >>> bkma.sosfilt([[1, 0, 0, 1, -0.5, 0]], np.array([8.0, 0, 0]))
+    array([8., 4., 2.])
 
     `sos` has a row ``(b0, b1, b2, 1, a1, a2)`` for each section. `zi` holds the states that enter:
     for each section, the shape of `x` with 2 on the axis. Given `zi`, the result is ``(y, zf)``.

@@ -26,6 +26,9 @@ def solve_tridiagonal(
 ) -> Array:
     """Solves ``lower[i] x[i-1] + diag[i] x[i] + upper[i] x[i+1] = rhs[i]`` along `axis`.
 
+    >>> bkma.solve_tridiagonal(1, 2, 1, np.array([4.0, 8, 8])).round(6)
+    array([1., 2., 3.])
+
     Each coefficient is a number, a vector along the axis, or an array that broadcasts against
     `rhs`, and is left unchanged. Unless `periodic`, ``lower[0]`` and ``upper[-1]`` are ignored.
     Those two may then be left out: `lower` and `upper` may have one value fewer on the axis.
@@ -78,6 +81,10 @@ def solve_banded(
     out: Any = None,
 ) -> Array:
     """Solves ``A x = rhs`` along `axis`, for a matrix with l diagonals below its main one, u above.
+
+    >>> ab = np.array([[0.0, 1, 1], [2, 2, 2], [1, 1, 0]])  # the diagonals, from the highest
+    >>> bkma.solve_banded((1, 1), ab, np.array([4.0, 8, 8])).round(6)
+    array([1., 2., 3.])
 
     As in scipy.linalg.solve_banded, ``ab[u + i - j, j]`` is ``A[i, j]``. With the shape
     (l + u + 1, n), all lines share the matrix. Otherwise each diagonal ``ab[k]`` broadcasts against

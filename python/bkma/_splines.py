@@ -54,6 +54,10 @@ def interpolate(
 ) -> Array:
     """The spline through each line along `axis`, or a `derivative` of it, at the positions `at`.
 
+    >>> grid = np.array([0.0, 1, 2, 4, 5])
+    >>> bkma.interpolate(grid, grid**3, [0.5, 3]).round(6)
+    array([ 0.125, 27.   ])
+
     Each line is as scipy.interpolate.make_interp_spline(grid, line, degree, knots, bc_type) gives
     it. `grid` increases, and `degree` is 1, 3 or 5. `at` is a vector along the axis, or broadcasts
     against `x` with any length on the axis, which is then the result's. `out` may be `x`.

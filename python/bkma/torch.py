@@ -13,6 +13,11 @@ __all__ = ["Conv1d"]
 class Conv1d(torch.nn.Conv1d):  # type: ignore[misc]
     """torch.nn.Conv1d by `bkma.conv1d`, with the same arguments, state dict and initial weights.
 
+    >>> import torch
+    >>> layer = bkma.torch.Conv1d(8, 8, 4, padding="causal", groups=8, activation="silu")
+    >>> layer(torch.randn(2, 8, 100)).shape
+    torch.Size([2, 8, 100])
+
     `padding` may also be "causal", and `activation` is "relu" or "silu" to apply that in the same
     pass. Under autocast it computes in autocast's dtype.
     """
@@ -36,6 +41,7 @@ class Conv1d(torch.nn.Conv1d):  # type: ignore[misc]
         self.activation = activation
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
+        """Applies the layer to `input`, of shape ([batch,] channels, length)."""
         arrays = [input, self.weight, self.bias]
         if torch.is_autocast_enabled(input.device.type):
             dtype = torch.get_autocast_dtype(input.device.type)
@@ -53,5 +59,6 @@ class Conv1d(torch.nn.Conv1d):  # type: ignore[misc]
         )
 
     def extra_repr(self) -> str:
+        """The layer's settings, as printing it shows them."""
         own = f", activation={self.activation}" if self.activation else ""
         return f"{super().extra_repr()}{own}"
