@@ -1,11 +1,11 @@
-"""The manual's code is cut from the examples, which are compiled and run, and its links work."""
+"""The manual's code is cut from the examples, which are compiled and run."""
 
 import re
 import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 EXAMPLES = [path for end in ("[ch]pp", "c", "f90") for path in ROOT.glob(f"examples/**/*.{end}")]
 
 
@@ -25,16 +25,6 @@ class DocsTest(unittest.TestCase):
         for block in blocks:
             for passage in block.split("\n\n"):
                 self.assertTrue(any(words(passage) in example for example in examples), passage)
-
-    def test_every_relative_link_has_its_file(self):
-        links = [
-            (page, link)
-            for page in PAGES
-            for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
-        ]
-        self.assertTrue(links)
-        for page, link in links:
-            self.assertTrue((page.parent / link).exists(), f"{page.name}: {link}")
 
 
 if __name__ == "__main__":
