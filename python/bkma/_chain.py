@@ -15,7 +15,7 @@ from ._transforms.arrays import converted
 
 
 def chain(function: Callable[[Any], Any], x: Any, *, working: Any = None, out: Any = None) -> Any:
-    """Gives ``function(x)``, with all its steps in one trip through memory where lines fit on chip.
+    """Gives ``function(x)``, with several calls of bkma joined into one pass through memory.
 
     >>> bkma.chain(lambda y: bkma.cumsum(bkma.map(lambda u: u[0] ** 2, y)), np.array([1.0, 2, 3]))
     array([ 1.,  5., 14.])
@@ -27,6 +27,8 @@ def chain(function: Callable[[Any], Any], x: Any, *, working: Any = None, out: A
 
     With `working`, the values of x are converted to that dtype as they are loaded. All steps must
     then be your own, and keep that dtype. `out` may have any; integers are rounded to the nearest.
+
+    Lines that are too long for a GPU's shared memory, or for a CPU's cache, may take more passes.
     """
     if isinstance(x, tuple) and x and framework_of(x[0]):
         raise TypeError("x is one array; for more, pass a tuple of it and them to the first step")
