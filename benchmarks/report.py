@@ -49,8 +49,10 @@ def read_run(path: Path) -> Run:
 
 def advection_table(run: Run) -> str:
     shares = ["second-array/advect", "group-per-line/advect"]
+    contenders = ["**bkma**", "second array", "one group a line"]
+    heads = [f"{name}: share of copy" for name in contenders]
     return table(
-        ["shape", "**bkma**", "second array", "one group a line", "schedule", "extra memory"],
+        ["shape", *heads, "bkma's schedule", "bkma's extra memory"],
         [
             [row.shape, f"**{row.share:.2f}**"]
             + [f"{run.by_work[work][k].share:.2f}" for work in shares]
@@ -89,12 +91,13 @@ def patterns_table(run: Run) -> str:
 def section(run: Run) -> str:
     singles = " and ".join(f"{row.share:.2f} on {row.shape}" for row in run.by_work["advect-fp32"])
     parts = [
-        f"## {run.device}",
-        f"A copy runs at {run.copy_gb_per_s:.0f} GB/s. `advect`:",
+        f"### {run.device}",
+        f"A copy runs at {run.copy_gb_per_s:.0f} GB/s. The first table is of `advect`.",
         advection_table(run),
-        f"In FP32 it reaches {singles}. The harder maps, with the second array in brackets:",
+        f"In FP32, `advect` reaches {singles}. These are the shares of copy of the harder maps, "
+        "with the second array's in brackets:",
         harder_maps_table(run),
-        "The other patterns:",
+        "These are the shares of copy of the other patterns:",
         patterns_table(run),
     ]
     return "\n\n".join(parts)

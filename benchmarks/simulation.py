@@ -186,7 +186,8 @@ def main() -> None:
         share = 7 * array_seconds / cusparse_seconds(x)
         cells.append(["pentadiagonal, one for each line, by cuSPARSE", f"{share:.2f}", "", "", ""])
     name = torch.cuda.get_device_name() if x.is_cuda else f"{torch.get_num_threads()} CPU threads"
-    print(table([name, "axis 0", "axis 1", "axis 2", "extra memory"], cells))
+    heads = [f"share of copy, axis {axis}" for axis in range(3)]
+    print(table([name, *heads, "extra memory"], cells))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-// Measures plans other than the planner's, to choose the constants of core/planner/tuning.hpp.
+// Measures plans other than the planner's, to choose the constants of kernel/tuning.hpp.
 //
 //     echo "advect 256 1024 1024 schedule=streamed columns=32,64,128 lanes=2,4" | bkma-tune cuda
 //

@@ -22,7 +22,13 @@ SECONDS_A_MESSAGE = 2e-6
 
 
 def on_one_gpu(runs: list[Run]) -> str:
-    parts = ["step", "x", "y", "v", "field"]
+    parts = {
+        "step": "whole step, copies",
+        "x": "shift along x",
+        "y": "shift along y",
+        "v": "shifts along vx and vy",
+        "field": "moments and field",
+    }
     rows = [
         [
             run["device_name"],
@@ -34,10 +40,9 @@ def on_one_gpu(runs: list[Run]) -> str:
         for run in runs
     ]
     return (
-        "**One GPU.** A step and its parts are in copies of the distribution: `v` is both axes "
-        "of velocity, and `field` includes the moments. Memory is what the "
-        "program allocates, over the distribution's size.\n\n"
-        + table(["device", "case", "ms a step", *parts, "memory"], rows)
+        "**One GPU.** The unit of a step and of its parts is the time to copy the distribution "
+        "once. Memory is what the program allocates, over the distribution's size.\n\n"
+        + table(["device", "case", "ms a step", *parts.values(), "memory"], rows)
     )
 
 
@@ -58,12 +63,12 @@ def on_cpu_ranks(runs: list[Run]) -> str:
         ]
         for run in runs
     ]
-    header = ["interpolation", "ranks", "threads each", "ms a step", "speed", "sent", "memory"]
+    header = ["interpolation", "ranks", "threads each", "ms a step", "speed over one rank's"]
+    header += ["sent a step, shares", "allocated, shares", "a share, MB", "peak resident, MB"]
     return (
         f"**CPU ranks** on {runs[0]['points']}^4. A *share* is the distribution's size over the "
-        "ranks. Speed is beside that of one process with all the threads. What a rank sends in a "
-        "step, and the memory that it allocates, are in shares. The peak resident set adds the "
-        "program and MPI.\n\n" + table([*header, "share, MB", "resident, MB"], rows)
+        "number of ranks. The last four columns are for each rank. The peak resident memory "
+        "includes the program and MPI.\n\n" + table(header, rows)
     )
 
 
@@ -112,7 +117,7 @@ def model(gpu: list[Run], cpu: list[Run]) -> str:
         f"{BYTES_A_SECOND_INSIDE / 1e9:.0f} GB/s from each GPU within it and "
         f"{BYTES_A_SECOND_BETWEEN / 1e9:.0f} GB/s beyond it, {1e6 * SECONDS_A_MESSAGE:.0f} µs a "
         "message, and no contention. It also counts on no overlap of messages with work.\n\n"
-        + table(["interpolation", "GPUs", "ms a step", "on the network"], rows)
+        + table(["interpolation", "GPUs", "ms a step", "time on the network"], rows)
     )
 
 

@@ -64,7 +64,8 @@ def section(run: dict[str, Any]) -> str:
         ]
         for case in cases_of(run)
     ]
-    header = ["work", "array", "axes", "**bkma**", "peers", "times the best peer"]
+    header = ["work", "array", "axes", "**bkma**: share of copy", "peers: share of copy"]
+    header += ["bkma's speed over the best peer's"]
     parts = [f"### {run['device_name']}", table(header, rows)]
     for row in run["rows"]:
         if costs := row["host_microseconds"]:

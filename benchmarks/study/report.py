@@ -32,10 +32,10 @@ def back_ends(name: str, runs: dict[str, Run]) -> str:
     ]
     header = [
         "shape",
-        "SYCL / SYCL copy",
-        "SYCL / CUDA",
-        "GCC / second array",
-        "clang / second array",
+        "SYCL: speed over a SYCL copy",
+        "SYCL: speed over CUDA",
+        "GCC offload: speed over a second array",
+        "clang offload: speed over a second array",
     ]
     return (
         f"**{name}.** The best SYCL copy kernel reaches {copy_kernel / best_copy(runs):.2f} of "
@@ -57,7 +57,8 @@ def portability_table(machines: Machines) -> str:
                 f"{min(by_shape):.2f}",
             ]
         )
-    return table(["program", *machines, "portability", "on its worst shape"], rows)
+    heads = [f"efficiency on the {name}" for name in machines]
+    return table(["program", *heads, "portability", "portability on its worst shape"], rows)
 
 
 def version_shares(runs: dict[str, Run], model: str, task: str) -> list[float]:

@@ -19,8 +19,9 @@ def speed_table(results: dict[str, Any]) -> str:
         others = [seconds["copy"], seconds["C++"], min(seconds[tool] for tool in peers)]
         shares = [f"{each / seconds['bkma']:.2f}" for each in others]
         rows.append([f"{row['task']}, {row['axis']}", *times, *shares])
-    header = [results["device"], "bkma", *map(NAMES.__getitem__, peers)]
-    return table([*header, "of a copy", "of C++", "of the best peer"], rows)
+    tools = [f"{name}, ms" for name in ("bkma", *map(NAMES.__getitem__, peers))]
+    ratios = ["share of copy", "speed over bkma in C++", "speed over the best peer"]
+    return table([results["device"], *tools, *ratios], rows)
 
 
 def host_table(on_card: list[dict[str, Any]], on_cpu: list[dict[str, Any]]) -> str:
@@ -36,9 +37,9 @@ def host_table(on_card: list[dict[str, Any]], on_cpu: list[dict[str, Any]]) -> s
         ]
         for card, cpu in zip(on_card, on_cpu, strict=True)
     ]
-    columns = ["first call, s", "from the disk, ms", "repeated, µs"]
+    columns = ["first call, s", "first call with a filled cache, ms", "repeated call, µs"]
     return table(
-        ["task", *(f"{device}: {each}" for device in ("card", "CPU") for each in columns)], rows
+        ["task", *(f"{device}: {each}" for device in ("GPU", "CPU") for each in columns)], rows
     )
 
 

@@ -22,7 +22,8 @@ def cells_of(row: dict[str, Any]) -> list[str]:
 def table_of(path: str) -> str:
     run = json.loads(Path(path).read_text(encoding="utf-8"))
     title = f"{run['device']}, {tuple(run['shape'])}"
-    header = [title, "dtype", "channels", "backward", "both, ms", "each peer's time over bkma's"]
+    header = [title, "dtype", "channels", "backward: share of copy", "forward and backward, ms"]
+    header += ["each peer's time over bkma's"]
     return table(header, [cells_of(row) for row in run["rows"]])
 
 

@@ -46,12 +46,13 @@ def uniform_filter1d(
     """
     box = _Box(x, size, axis, mode, cval, origin, *output_options(out, dtype, output))
     working = working_dtype(box.x_dtype, box.result.dtype)
-    size, share = float(box.size), 1 / box.size
+    count, share = float(box.size), 1 / box.size
 
     def mean(total: Any) -> Any:
         """Mending a product by its remainder is as exact as a division, and far quicker."""
         first = total * share
-        return np.where(np.isfinite(first), first + (total - first * size) * share, first)
+        mended = first + (total - first * count) * share
+        return np.where(np.isfinite(mended), mended, first)
 
     return box.reduced(np.add, 0, working, mean)
 

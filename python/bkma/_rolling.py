@@ -36,6 +36,8 @@ def rolling(
     >>> bkma.rolling(np.array([1.0, 3, np.nan, 8]), 2, min_count=1)
     array([1., 2., 3., 8.])
 
+    `statistic` is "sum", "mean", "var", "std", "min", "max" or "median".
+
     NaNs are skipped. A window with fewer than `min_count` other values gives NaN; by default it
     must be full. With `center`, the window starts ``window // 2`` points before its own. "var" and
     "std" divide by the number of values less `ddof`.

@@ -39,10 +39,18 @@ _ROLES_REFUSED = {
 class Operator:
     """C++ text that defines the struct `name`. The operator is that struct, as ``name{}`` makes it.
 
+    >>> text = '''struct twice {
+    ...   BKMA_FN element operator()(auto old, bkma::index i) const { return 2 * old[i]; }
+    ... };'''
+    >>> bkma.cpp.map(bkma.cpp.Operator(text, "twice"), np.array([1.0, 2]))
+    array([2., 4.])
+
     In the text, `element` is the C++ type of the elements of `x`.
     """
 
+    #: The C++ text.
     source: str
+    #: The name of the operator's struct.
     name: str
 
     def __post_init__(self) -> None:
@@ -60,7 +68,11 @@ class Operator:
 
 @dataclass(frozen=True, eq=False)
 class Operand:
-    """What `per_line` and its like return."""
+    """What `per_line` and its like return.
+
+    >>> isinstance(bkma.cpp.per_line(2.0), bkma.cpp.Operand)
+    True
+    """
 
     _role: str
     _array: Any
@@ -68,42 +80,120 @@ class Operand:
 
 
 def per_line(values: Any) -> Operand:
-    """One value for each line, or one number for all."""
+    """One value for each line, or one number for all.
+
+    >>> op = bkma.cpp.Operator('''struct op {
+    ...   BKMA_FN void operator()(auto& team, auto line, double factor) const {
+    ...     team.loop(line.size(), [&](bkma::index i) { line[i] *= factor; });
+    ...   }
+    ... };''', "op")
+    >>> bkma.cpp.for_each(op, np.ones((2, 3)), bkma.cpp.per_line(np.array([2.0, 5])))
+    array([[2., 2., 2.],
+           [5., 5., 5.]])
+    """
     return Operand("line_value", values)
 
 
 def whole_line(values: Any) -> Operand:
-    """A line of its own length for each line."""
+    """A line of its own length for each line.
+
+    >>> op = bkma.cpp.Operator('''struct op {
+    ...   BKMA_FN void operator()(auto& team, auto line, auto c) const {
+    ...     team.loop(line.size(), [&](bkma::index i) { line[i] = c[0] + c[1] * line[i]; });
+    ...   }
+    ... };''', "op")
+    >>> bkma.cpp.for_each(op, np.array([1.0, 2, 3]), bkma.cpp.whole_line(np.array([5.0, 10])))
+    array([15., 25., 35.])
+    """
     return Operand("whole_line", values)
 
 
 def per_point(values: Any) -> Operand:
-    """One value for each point."""
+    """One value for each point.
+
+    >>> op = bkma.cpp.Operator('''struct op {
+    ...   BKMA_FN double operator()(auto old, bkma::index i, double w) const { return w * old[i]; }
+    ... };''', "op")
+    >>> bkma.cpp.map(op, np.array([1.0, 2]), bkma.cpp.per_point(np.array([3.0, 4])))
+    array([3., 8.])
+    """
     return Operand("point_value", values)
 
 
 def neighbours(values: Any, mode: NdimageMode = "reflect", cval: complex = 0.0) -> Operand:
-    """One value for each point, which the operator can read at any point of the line."""
+    """One value for each point, which the operator can read at any point of the line.
+
+    >>> op = bkma.cpp.Operator('''struct op {
+    ...   BKMA_FN double operator()(auto old, bkma::index i, bkma::line<double> w) const {
+    ...     return w[i + 1] * old[i];
+    ...   }
+    ... };''', "op")
+    >>> bkma.cpp.map(op, np.ones(3), bkma.cpp.neighbours(np.array([1.0, 2, 3]), "wrap"))
+    array([2., 3., 1.])
+    """
     return Operand("neighbours", values, (mode, cval))
 
 
 def line_output(results: Any) -> Operand:
-    """An array that gets one result for each line."""
+    """An array that gets one result for each line.
+
+    >>> op = bkma.cpp.Operator('''struct op {
+    ...   BKMA_FN void operator()(auto& team, auto line, double& first) const {
+    ...     team.once([&] { first = line[0]; });
+    ...   }
+    ... };''', "op")
+    >>> firsts = np.empty(2)
+    >>> _ = bkma.cpp.for_each(op, np.array([[1.0, 2], [3, 4]]), bkma.cpp.line_output(firsts))
+    >>> firsts
+    array([1., 3.])
+    """
     return Operand("line_output", results)
 
 
 def point_output(results: Any) -> Operand:
-    """An array that gets one more result for each point."""
+    """An array that gets one more result for each point.
+
+    >>> op = bkma.cpp.Operator('''struct op {
+    ...   BKMA_FN double operator()(auto old, bkma::index i, double& fraction) const {
+    ...     fraction = old[i] - std::floor(old[i]);
+    ...     return std::floor(old[i]);
+    ...   }
+    ... };''', "op")
+    >>> fractions = np.empty(2)
+    >>> bkma.cpp.map(op, np.array([1.5, 2.25]), bkma.cpp.point_output(fractions)), fractions
+    (array([1., 2.]), array([0.5 , 0.25]))
+    """
     return Operand("point_output", results)
 
 
 def point_update(values: Any) -> Operand:
-    """An array whose value at each point the operator reads and changes."""
+    """An array whose value at each point the operator reads and changes.
+
+    >>> op = bkma.cpp.Operator('''struct op {
+    ...   BKMA_FN double operator()(auto old, bkma::index i, double& total) const {
+    ...     total += old[i];
+    ...     return 0;
+    ...   }
+    ... };''', "op")
+    >>> totals = np.array([10.0, 20])
+    >>> bkma.cpp.map(op, np.array([1.0, 2]), bkma.cpp.point_update(totals)), totals
+    (array([0., 0.]), array([11., 22.]))
+    """
     return Operand("point_update", values)
 
 
 def scratch(dtype: Any, count: int) -> Operand:
-    """`count` uninitialised elements for each item of a `for_each`."""
+    """`count` uninitialised elements for each item of a `for_each`.
+
+    >>> reverse = bkma.cpp.Operator('''struct reverse {
+    ...   BKMA_FN void operator()(auto& team, auto line, auto copy) const {
+    ...     team.loop(3, [&](bkma::index i) { copy[i] = line[i]; });
+    ...     team.loop(3, [&](bkma::index i) { line[i] = copy[2 - i]; });
+    ...   }
+    ... };''', "reverse")
+    >>> bkma.cpp.for_each(reverse, np.array([1.0, 2, 3]), bkma.cpp.scratch(float, 3))
+    array([3., 2., 1.])
+    """
     name = np.dtype(dtype).name
     if name not in ELEMENTS:
         raise TypeError(f"dtype is {name}, but scratch holds numbers")
@@ -124,6 +214,13 @@ def map(
 ) -> Any:
     """Sets each point to ``op(old, i, operands...)``.
 
+    >>> slope = bkma.cpp.Operator('''struct slope {
+    ...   static constexpr bkma::index reach = 1;
+    ...   BKMA_FN double operator()(auto old, bkma::index i) const { return old[i + 1] - old[i]; }
+    ... };''', "slope")
+    >>> bkma.cpp.map(slope, np.array([1.0, 4, 9]), mode="nearest")
+    array([3., 5., 0.])
+
     `window` is an offset and a width, for a struct whose first base is `window_at_run_time`. They
     set its members `offset`, `width` and `reach`, so that all windows share one compiled operator.
     """
@@ -137,17 +234,45 @@ def map(
 def sweep(
     op: Operator, x: Any, *operands: Operand, axis: int = -1, reverse: bool = False, out: Any = None
 ) -> Any:
-    """Carries the state of `op` along each line."""
+    """Carries the state of `op` along each line.
+
+    >>> product = bkma.cpp.Operator('''struct product {
+    ...   BKMA_FN double start() const { return 1; }
+    ...   BKMA_FN double step(double& state, double x, bkma::index) const { return state *= x; }
+    ... };''', "product")
+    >>> bkma.cpp.sweep(product, np.array([1.0, 2, 3]))
+    array([1., 2., 6.])
+    """
     return submit(_step("sweep", op, x, operands, reverse=reverse), x, out, axis, 1, 0)[0]
 
 
 def reduce(op: Operator, x: Any, *operands: Operand, axis: int = -1) -> None:
-    """Reads each line, and leaves its results in the `line_output` operands."""
+    """Reads each line, and leaves its results in the `line_output` operands.
+
+    >>> norm = bkma.cpp.Operator('''struct norm {
+    ...   BKMA_FN double start() const { return 0; }
+    ...   BKMA_FN void step(double& sum, double x, bkma::index) const { sum += x * x; }
+    ...   BKMA_FN void finish(double sum, double& result) const { result = std::sqrt(sum); }
+    ... };''', "norm")
+    >>> norms = np.empty(2)
+    >>> bkma.cpp.reduce(norm, np.array([[3.0, 4], [0, 2]]), bkma.cpp.line_output(norms))
+    >>> norms
+    array([5., 2.])
+    """
     submit(_step("reduce", op, x, operands), x, None, axis, 0, 0)
 
 
 def for_each(op: Operator, x: Any, *operands: Operand, axis: int = -1, out: Any = None) -> Any:
     """Gives each line to a team of threads, which changes it.
+
+    >>> shares = bkma.cpp.Operator('''struct shares {
+    ...   BKMA_FN void operator()(auto& team, bkma::span<double> line) const {
+    ...     const double total = team.sum(line.size(), [&](bkma::index i) { return line[i]; });
+    ...     team.loop(line.size(), [&](bkma::index i) { line[i] /= total; });
+    ...   }
+    ... };''', "shares")
+    >>> bkma.cpp.for_each(shares, np.array([1.0, 3]))
+    array([0.25, 0.75])
 
     If `x` is an integer, teams get the numbers below it in place of lines, and None is returned.
     They run on the device of the first operand that is an array.

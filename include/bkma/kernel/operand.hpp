@@ -10,8 +10,10 @@ template <class T, int First, int Last>
 struct nearby_values {
   static_assert(First <= 0 && 0 <= Last, "the offsets of a nearby operand must include 0");
 
+  /// The value `offset` places from the operator's point, for an offset from `First` to `Last`.
   BKMA_DETAIL_INLINE T operator[](int offset) const { return values[offset - First]; }
 
+  /// All the values, from that at `First` on.
   T values[Last - First + 1];
 };
 

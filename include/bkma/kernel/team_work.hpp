@@ -6,10 +6,16 @@
 BKMA_DETAIL_BEGIN_OPERATOR_CALLS
 namespace bkma {
 
-/// As a for_each operator's `suits`: the teams that it is written for, and compiled for. A CPU's
-/// are `solo`: one thread with SIMD lanes. A GPU's are `wide`: many threads with many registers
-/// each.
-enum class team_kind : std::uint8_t { any, solo, wide };
+/// The teams that a `for_each` operator is written for, as its member
+/// `static constexpr bkma::team_kind suits`. It is not compiled for the other kind.
+enum class team_kind : std::uint8_t {
+  /// The operator runs on CPUs and GPUs. This is the default.
+  any,
+  /// It runs on CPUs only, where a team is one thread with SIMD lanes.
+  solo,
+  /// It runs on GPUs only, where a team is many threads with many registers each.
+  wide
+};
 
 }  // namespace bkma
 

@@ -11,7 +11,14 @@ FOLDER = Path(_native.__file__).parent / "include"
 
 
 class CompileError(RuntimeError):
-    """A compiler refused an operator. The message has what it said."""
+    """A compiler refused an operator. The message has what it said.
+
+    >>> try:
+    ...     bkma.cpp.map(bkma.cpp.Operator("struct op { missing value; };", "op"), np.ones(3))
+    ... except bkma.CompileError as refusal:
+    ...     print("missing" in str(refusal))
+    True
+    """
 
 
 @functools.cache

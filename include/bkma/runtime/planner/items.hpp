@@ -8,84 +8,110 @@ namespace bkma {
 /// Work in which an item holds some neighbouring lines in its scratch. Lines that are too long for
 /// that are cut into segments, at the price of a second pass.
 struct line_items {
+  /// The number of lines.
   index lines;
+  /// The points of each line.
   index length;
   /// How many lines interleave in memory.
   index columns;
-  /// Of the array's elements.
+  /// The size of one of the array's elements.
   index element_bytes;
-  /// The scratch that a point takes, and the table that a segment of a line takes.
+  /// The scratch that a point takes.
   index point_bytes;
+  /// The room in a table that a segment of a line takes.
   index segment_bytes;
 };
 
+/// What `recipe::cut` chooses for `line_items`.
 struct line_cut {
-  /// The lines of an item, and the points of each.
+  /// The lines of an item.
   index width;
+  /// The points of each line that an item holds.
   index chunk;
-  /// For the operator's member of this name. Such a team has `lanes` members for each line.
+  /// The size of a team, for the operator's member of the same name.
   team_size members = {};
+  /// The threads that such a team has for each line.
   index lanes = 1;
 };
 
 /// Work in which each member of a team walks a line of its own, through scratch that holds a chunk
 /// of it. An item takes one set of neighbouring lines after another.
 struct walk_items {
+  /// The number of lines.
   index lines;
+  /// The points of each line.
   index length;
   /// How many lines interleave in memory.
   index columns;
+  /// The size of one of the array's elements.
   index element_bytes;
-  /// The scratch that a point takes, and the table that an item keeps for each chunk of a line.
+  /// The scratch that a point takes.
   index point_bytes;
+  /// The room in a table that an item keeps for each chunk of a line.
   index chunk_bytes;
   /// A chunk has a multiple of this many points.
   index granule = 1;
 };
 
+/// What `recipe::cut` chooses for `walk_items`.
 struct walk_cut {
-  /// The lines that an item takes at a time, and the points of a chunk.
+  /// The lines that an item takes at a time.
   index width;
+  /// The points of a chunk.
   index chunk;
+  /// The number of items.
   index items;
 };
 
 /// Work in which an item holds a window of some rows in its scratch, and computes a chunk of points
 /// of its results from them. A problem is a set of rows with its results.
 struct window_items {
+  /// The number of problems.
   index problems;
-  /// For one problem: the rows that it reads, and the rows of `team.strips` that it computes.
+  /// The rows that one problem reads.
   index rows;
+  /// The rows of `team.strips` that one problem computes.
   index strip_rows;
+  /// The points of each row of results.
   index output_length;
-  /// A chunk of n points reads (n - 1) stride + 1 + halo points of each row.
+  /// The distance in a row between the windows of neighbouring results.
   index stride;
+  /// A chunk of n results reads `(n - 1) * stride + 1 + halo` points of each row.
   index halo;
   /// Values before each window in scratch, which align it.
   index front;
+  /// The size of a value in scratch.
   index value_bytes;
   /// The results overwrite the rows, so that the halos between chunks must be saved.
   bool in_place;
 };
 
+/// What `recipe::cut` chooses for `window_items`.
 struct window_cut {
+  /// The results of each row that an item computes at a time.
   index chunk;
   /// The values from one row's start to the next's in scratch.
   index pitch;
+  /// The problems that an item takes.
   index problems_per_item;
 };
 
-/// Items that each take `width` lines at a time, one for each member.
+/// What `recipe::share` chooses: items in which each thread of a team takes one line at a time.
 struct line_shares {
+  /// The lines that an item takes at a time.
   index width;
+  /// The number of items.
   index items;
 };
 
 /// A sweep that cannot combine pieces, so that one thread walks each line, or each segment of one
 /// if the sweep fades.
 struct serial_sweeps {
+  /// The number of lines.
   index lines;
+  /// The points of each line.
   index length;
+  /// The sweep's fade, if it has one.
   fading fades;
 };
 
