@@ -94,6 +94,14 @@ TEST_P(combined_windows_test, wide_windows_are_combined_through_several_levels) 
   });
 }
 
+TEST_P(combined_windows_test, a_few_long_lines_and_many_short_ones_fill_the_vectors) {
+  const bkma::dims shapes[] = {{1, 9001, 1}, {1, 4000, 3}, {37, 150, 1}, {9, 300, 2}, {2, 700, 21}};
+  for (std::uint64_t seed = 0; seed < 3 * std::size(shapes); ++seed) {
+    random_case given{generator(seed), shapes[seed / 3], 1, seed % 2 == 0};
+    check_window(queue(), given, random_window(given.random, 4, seed % 3 == 0 ? 12 : 200));
+  }
+}
+
 TEST_P(combined_windows_test, one_map_feeds_another_with_an_offset_for_each_line) {
   for_random_cases(queue(), {tiled, streamed}, [&](random_case& given) {
     const window_as_digits first = random_window(given.random, 1, 30);

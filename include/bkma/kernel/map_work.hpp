@@ -118,10 +118,12 @@ struct map_work {
 
   static constexpr bool has_lookups = looks_up<op_type>;
 
-  /// All lines are computed alike from a small window, so a CPU's vectors can run across them.
+  /// All lines are computed alike from a small or combined window, so a CPU's vectors can run
+  /// across them.
   static constexpr bool crosses_lines =
-      Program::uniform && !has_width && has_constant_reach<op_type> &&
-      constant_width<op_type>() <= tuning::cpu::widest_crossing_window;
+      Program::uniform &&
+      (combined || (!has_width && has_constant_reach<op_type> &&
+                    constant_width<op_type>() <= tuning::cpu::widest_crossing_window));
 
   BKMA_DETAIL_INLINE index reach() const {
     if constexpr (has_reach) {

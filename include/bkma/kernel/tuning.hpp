@@ -210,9 +210,14 @@ namespace cpu {
 
 /// A `window_combiner` keeps the summaries of so many windows in registers.
 inline constexpr int combined_windows = 8;
-/// The stack that a `window_combiner` may use. With summaries of up to 32 bytes, 8,192 windows can
-/// then share their work.
-inline constexpr index window_mark_bytes = 32 * kib;
+/// The stack that it may use, and the blocks of windows that then share their middle at most.
+inline constexpr index window_mark_bytes = 128 * kib;
+inline constexpr index most_window_marks = 1024;
+/// Past this many passes over a word for each point, doubling is slower than transposing.
+inline constexpr index most_doubled_words = 5;
+/// The parts of a line that are put side by side are so many windows long, as they overlap by one.
+inline constexpr index widths_in_part = 4;
+inline constexpr index least_part_points = 128;
 /// Each of the two arrays in which narrower windows are doubled. Both stay in the level 1 cache.
 inline constexpr index doubled_bytes = 16 * kib;
 

@@ -151,6 +151,9 @@ def _operation(node: Node, args: list[str]) -> str:
         return f"as_offset({args[0]}) + {node.detail}"
     if node.op == "cast" and node.dtype == "bool":
         return f"{args[0]} != {_literal(0, node.args[0].dtype)}"
+    if node.op == "cast" and node.args[0].dtype == "bool" and ELEMENTS[node.dtype].kind == "f":
+        # GCC does not vectorise this conversion if it is written as one.
+        return f"{args[0]} ? {_literal(1, node.dtype)} : {_literal(0, node.dtype)}"
     if node.op == "cast":
         return f"static_cast<{cpp_type(node)}>({args[0]})"
     computed = node if node.op == "multiply" else node.args[0]

@@ -4,8 +4,7 @@
 #include <bkma/kernel/cpu/map_staging.hpp>
 #include <bkma/kernel/cpu/operand_blocks.hpp>
 #include <bkma/kernel/cpu/weighted_run.hpp>
-#include <bkma/kernel/cpu/window_combiner.hpp>
-#include <bkma/kernel/cpu/window_doubler.hpp>
+#include <bkma/kernel/cpu/window_runs.hpp>
 #include <bkma/kernel/step_needs.hpp>
 
 namespace bkma::detail::cpu {
@@ -109,11 +108,14 @@ class point_mapper {
   index near_offsets() const { return greater(index{0}, 2 * farthest() + 2 - work_.width()); }
 
   /// Known at compile time for most operators, which then have no code for it.
-  bool crossed() const { return Work::crosses_lines && points_.crossed; }
+  bool crossed() const { return Work::crosses_lines && !Work::combined && points_.crossed; }
 
   void map_lines() {
     const index lines = points_.given.lines;
     transpose_operands(work_.program.point_operands);
+    if constexpr (Work::combined && Work::crosses_lines) {
+      if (points_.crossed) return combine_across_lines();
+    }
     if constexpr (Work::windowed && Work::fixed_offset) {
       if (crossed()) {
         // Each row of the lines is then one run.
@@ -230,7 +232,8 @@ class point_mapper {
         if (by_rows && l + tuned::output_rows_ahead < end)
           prefetch_for_writing(to + tuned::output_rows_ahead * results_stride, run.count);
         if constexpr (Work::combined) {
-          combine_run(prepared.op, values + offset, to, run.count, ahead);
+          combine_run(prepared.op, work_.width(), values + offset, to, run.count, points_.me,
+                      ahead);
         } else {
           map_run(work_, prepared, values + offset, to, run, ahead, strayed);
         }
@@ -243,20 +246,19 @@ class point_mapper {
     return done;
   }
 
-  void combine_run(const line_op& op, const T* windows, T* results, index count,
-                   prefetcher& ahead) const {
-    using doubler = window_doubler<T, line_op>;
-    if (doubler::suits(work_.width(), count))
-      return doubler::run(op, work_.width(), windows, results, count, ahead);
-    constexpr int block = tuned::combined_windows;
-    window_combiner<T, line_op>{op, windows, work_.width()}.run(
-        count, [&](index first, const T* fresh, int filled) {
-          ahead.keep_up(filled * index{sizeof(T)});
-          BKMA_UNROLL
-          for (int k = 0; k < block; ++k) {
-            if (filled == block || k < filled) results[first + k] = fresh[k];
-          }
-        });
+  /// For lines that lie side by side.
+  __attribute__((noinline)) void combine_across_lines() {
+    prepare();
+    const index lines = points_.given.lines;
+    const index count = points_.end - points_.begin;
+    const index offset = work_.offset(*prepared_lines());
+    const block<T> old = points_.old.from(0, points_.begin - points_.origin);
+    if (work_.keeps_reach(offset)) {
+      return combine_strips(prepared_lines()->op, work_.width(), old.from(0, offset),
+                            points_.results, lines, count, points_.me, points_.me.ahead);
+    }
+    points_.strayed = 1;
+    for (index i = 0; i < count; ++i) copy_run(&points_.results.at(0, i), &old.at(0, i), lines);
   }
 
   static void prefetch_for_writing(const T* values, index count) {

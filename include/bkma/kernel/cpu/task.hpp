@@ -45,6 +45,7 @@ struct step_layout {
   bool writes_directly = false;
   /// A map may keep its lines side by side. A weighted one's table then has up to so many taps.
   bool side_by_side = false;
+  /// A map that combines its windows has so many rows there instead, for the parts of one line.
   index table_taps = 0;
 
   index states_at = 0;

@@ -1,102 +1,151 @@
-// Combines sliding windows in about three operations for each, whatever their width. Neighbouring
+// Combines sliding windows in about four operations for each, whatever their width. Neighbouring
 // windows all hold some middle points. Each is then a tail that ends with those, and a head after
 // them (van Herk; Gil and Werman). Nothing is subtracted, so a value that has left leaves no trace.
 #pragma once
 
+#include <bkma/kernel/cpu/lane_values.hpp>
 #include <bkma/kernel/cpu/task.hpp>
 
 BKMA_DETAIL_BEGIN_OPERATOR_CALLS
 namespace bkma::detail::cpu {
 
-/// Window k starts at `values[k]`. The stack holds a tail for each block of windows, which limits
-/// how many windows share their middle.
-template <class T, class Op>
-struct window_combiner {
+/// Each operation waits for the one before, so vectors run across `Lanes` lines that lie side by
+/// side. The stack holds a tail for each block of windows, which limits how many share their
+/// middle.
+template <class T, class Op, index Lanes>
+class window_combiner {
   using summary = std::remove_cvref_t<decltype(std::declval<const Op&>().start())>;
+  using summaries = lane_values<summary, Lanes>;
   static constexpr int block = tuned::combined_windows;
-  static constexpr int most_marks =
-      static_cast<int>(greater<index>(tuned::window_mark_bytes / sizeof(summary), 1));
+  static constexpr index most_marks =
+      clamped<index>(tuned::window_mark_bytes / sizeof(summaries), 1, tuned::most_window_marks);
 
-  /// Calls put(first, results, count) for each block of windows, in order. No value of a block's
-  /// first points, or of any before them, is read after that.
+ public:
+  /// Window k starts at row k of `values`, whose rows are `pitch` apart.
+  window_combiner(const Op& op, const T* values, index pitch, index width)
+      : op_(op), values_(values), pitch_(pitch), width_(width) {}
+
+  /// Calls put(window, its results) for each in order. No row up to that window's first is read
+  /// afterwards.
   template <class Put>
-  BKMA_DETAIL_INLINE void run(index count, const Put& put) const {
-    if (width < block) return run_narrow(count, put);
-    const int most_blocks = static_cast<int>(lesser<index>(width / block, most_marks));
-    const index last_point = count + width - 2;
-    BKMA_DETAIL_NO_UNROLL
+  void run(index count, const Put& put) const {
     for (index first = 0; first < count;) {
-      const int blocks =
-          static_cast<int>(lesser<index>((count - first + block - 1) / block, most_blocks));
-      summary marks[most_marks];
-      mark_tails(first, blocks, marks);
-      summary head = op.start();
-      BKMA_DETAIL_NO_UNROLL
-      for (int b = 0; b < blocks; ++b, first += block) {
-        summary tails[block];
+      const index blocks = lesser(lesser(count - first, width_) / block, most_marks);
+      first += blocks > 0 ? run_blocks(first, blocks, put) : run_apart(first, count, put);
+    }
+  }
+
+ private:
+  template <class Body>
+  static void in_lanes(const Body& body) {
+    BKMA_DETAIL_SIMD
+    for (index l = 0; l < Lanes; ++l) body(l);
+  }
+
+  static summary of_lane(const summaries& all, index l) {
+    summary one;
+    all.load(l, one);
+    return one;
+  }
+
+  summary at(index row, index l) const { return op_.summarise(values_[row * pitch_ + l]); }
+
+  /// These two return how many windows they have done.
+  template <class Put>
+  index run_blocks(index first, index blocks, const Put& put) const {
+    summaries marks[most_marks];
+    mark_tails(first, blocks, marks);
+    summaries heads;
+    in_lanes([&](index l) { heads.store(l, op_.start()); });
+    BKMA_DETAIL_SCALAR
+    for (index b = 0; b < blocks; ++b, first += block) {
+      uninitialised<T, block * Lanes> fresh;
+      // The last window has no next one, and the row after it may not exist.
+      const index next_head = first + width_ + block - (b + 1 < blocks ? 1 : 2);
+      in_lanes([&](index l) {
+        summary tails[block + 1];
+        tails[block] = of_lane(marks[b], l);
         BKMA_UNROLL
-        for (int k = block - 1; k >= 0; --k)
-          tails[k] = op.combine(at(first + k), k + 1 == block ? marks[b] : tails[k + 1]);
-        T results[block];
+        for (int k = block - 1; k >= 0; --k) tails[k] = op_.combine(at(first + k, l), tails[k + 1]);
+        summary head = of_lane(heads, l);
         BKMA_UNROLL
         for (int k = 0; k < block; ++k) {
-          results[k] = static_cast<T>(op.finish(op.combine(tails[k], head)));
-          head = op.combine(head, at(lesser<index>(first + k + width, last_point)));
+          fresh.values[k * Lanes + l] = static_cast<T>(op_.finish(op_.combine(tails[k], head)));
+          head = op_.combine(head, at(k + 1 < block ? first + width_ + k : next_head, l));
         }
-        put(first, results, static_cast<int>(lesser<index>(count - first, block)));
-      }
-    }
-  }
-
-  BKMA_DETAIL_INLINE summary at(index point) const { return op.summarise(values[point]); }
-
-  /// Sets `marks[b]` to the summary of the points of window `first` that come after its block b.
-  BKMA_DETAIL_INLINE void mark_tails(index first, int blocks, summary* marks) const {
-    summary tail = op.start();
-    index point = first + width;
-    BKMA_DETAIL_NO_UNROLL
-    for (index left = width % block; left > 0; --left) tail = op.combine(at(--point), tail);
-    BKMA_DETAIL_NO_UNROLL
-    for (index b = width / block - 1; b > 0; --b) {
-      if (b < blocks) marks[b] = tail;
-      // Apart from the tail, so that the blocks do not wait for each other.
-      summary own = at(first + b * block);
+        heads.store(l, head);
+      });
       BKMA_UNROLL
-      for (int k = 1; k < block; ++k) own = op.combine(own, at(first + b * block + k));
-      tail = op.combine(own, tail);
+      for (int k = 0; k < block; ++k) put(first + k, fresh.values + k * Lanes);
     }
-    marks[0] = tail;
+    return blocks * block;
   }
 
-  /// Windows that are narrower than a block share too little to repay the search for it.
+  /// Sets `marks[b]` to the summary of the rows of window `first` that come after its block b.
+  void mark_tails(index first, index blocks, summaries* marks) const {
+    summaries& tail = marks[blocks - 1];
+    in_lanes([&](index l) { tail.store(l, op_.start()); });
+    const index whole = width_ / block;
+    BKMA_DETAIL_SCALAR
+    for (index row = first + width_ - 1; row >= first + whole * block; --row)
+      in_lanes([&](index l) { tail.store(l, op_.combine(at(row, l), of_lane(tail, l))); });
+    BKMA_DETAIL_SCALAR
+    for (index b = whole - 1; b > 0; --b) {
+      const summaries& later = marks[lesser(b, blocks - 1)];
+      summaries both;
+      in_lanes([&](index l) {
+        // Apart from the tail, so that the blocks do not wait for each other.
+        summary own = at(first + b * block, l);
+        BKMA_UNROLL
+        for (int k = 1; k < block; ++k) own = op_.combine(own, at(first + b * block + k, l));
+        both.store(l, op_.combine(own, of_lane(later, l)));
+      });
+      summaries& mark = marks[lesser(b - 1, blocks - 1)];
+      in_lanes([&](index l) { mark.store(l, of_lane(both, l)); });
+    }
+  }
+
+  /// For windows that are narrower than a block, and for the last few of any others. Those still
+  /// share the rows that they all hold.
   template <class Put>
-  BKMA_DETAIL_INLINE void run_narrow(index count, const Put& put) const {
-    index first = 0;
-    BKMA_DETAIL_NO_UNROLL
-    for (; first + block <= count; first += block) run_apart<block>(first, put);
-    BKMA_DETAIL_NO_UNROLL
-    for (; first < count; ++first) run_apart<1>(first, put);
-  }
-
-  template <int Count, class Put>
-  BKMA_DETAIL_INLINE void run_apart(index first, const Put& put) const {
-    summary all[Count];
-    BKMA_UNROLL
-    for (int k = 0; k < Count; ++k) all[k] = at(first + k);
-    BKMA_DETAIL_NO_UNROLL
-    for (index point = first + 1; point < first + width; ++point) {
-      BKMA_UNROLL
-      for (int k = 0; k < Count; ++k) all[k] = op.combine(all[k], at(point + k));
+  index run_apart(index first, index count, const Put& put) const {
+    const index windows = lesser(lesser(count - first, width_), index{block});
+    summaries tails[block];
+    summaries running;
+    const auto start = [&] { in_lanes([&](index l) { running.store(l, op_.start()); }); };
+    start();
+    BKMA_DETAIL_SCALAR
+    for (index k = width_ - 1; k >= 0; --k) {
+      summaries& tail = tails[lesser(k, windows - 1)];
+      in_lanes([&](index l) {
+        const summary longer = op_.combine(at(first + k, l), of_lane(running, l));
+        running.store(l, longer);
+        tail.store(l, longer);
+      });
     }
-    T results[block] = {};
-    BKMA_UNROLL
-    for (int k = 0; k < Count; ++k) results[k] = static_cast<T>(op.finish(all[k]));
-    put(first, results, Count);
+    start();
+    BKMA_DETAIL_SCALAR
+    for (index k = 0; k < windows; ++k) {
+      if (k > 0) {
+        in_lanes([&](index l) {
+          running.store(l, op_.combine(of_lane(running, l), at(first + width_ + k - 1, l)));
+        });
+      }
+      uninitialised<T, Lanes> fresh;
+      in_lanes([&](index l) {
+        fresh.values[l] =
+            static_cast<T>(op_.finish(op_.combine(of_lane(tails[k], l), of_lane(running, l))));
+      });
+      put(first + k, fresh.values);
+    }
+    return windows;
   }
 
-  const Op& op;
-  const T* values;
-  index width;
+  /// A copy, which no store to the results can change.
+  const Op op_;
+  const T* values_;
+  index pitch_;
+  index width_;
 };
 
 }  // namespace bkma::detail::cpu

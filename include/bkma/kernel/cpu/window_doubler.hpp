@@ -45,6 +45,10 @@ class window_doubler {
     in_bursts(count, [&](index k) { windows_.store(k, op_.start()); });
     for (index next = 0; next < points; next += burst) {
       const index at = lesser(next, points - burst);
+      // The results' memory comes in while the spans are doubled.
+      __builtin_prefetch(results + lesser(at, count - 1), 1, 2);
+      if (burst * sizeof(T) > 64)
+        __builtin_prefetch(results + lesser(at + burst / 2, count - 1), 1, 2);
       in_bursts(burst, [&](index k) { spans_.store(at + k, op_.summarise(values[at + k])); });
     }
     // Each bit of the width adds a span of that many points to every window.
@@ -56,7 +60,6 @@ class window_doubler {
       }
       in_bursts(points + 1 - 2 * span,
                 [&](index k) { spans_.store(k, joined(spans_, k, k + span)); });
-      ahead.keep_up(count * index{sizeof(T)} / 4);
     }
     for (index next = 0; next < count; next += burst) {
       const index at = lesser(next, count - burst);
@@ -65,6 +68,7 @@ class window_doubler {
         fresh.values[k] = static_cast<T>(op_.finish(joined(windows_, at + k, at + k + covered)));
       });
       copy_run(results + at, fresh.values, burst);
+      ahead.keep_up(2 * burst * index{sizeof(T)});
     }
   }
 

@@ -72,7 +72,12 @@ inline bool holds_whole_lines(const request& asked) {
 inline index preferred_lines(const request& asked) {
   const index fitting =
       elements_in(tuned::buffer_bytes / 2, asked) / std::max<index>(1, asked.sizes.length);
-  if (!asked.has(pattern::sweep)) return std::max<index>(fitting, 1);
+  if (!asked.has(pattern::sweep)) {
+    if (!combines_across_lines(asked, asked.steps[0])) return std::max<index>(fitting, 1);
+    // Whole slabs of a few columns must still fill a strip.
+    return round_up(std::max<index>(fitting, 1), tuned::sweep_lines) +
+           (strided(asked) ? asked.sizes.columns - 1 : 0);
+  }
   const index fewest = lesser(elements_in(tuned::sweep_row_bytes, asked), 2 * tuned::sweep_lines);
   return round_up(std::max(fitting, fewest), tuned::sweep_lines);
 }
@@ -265,7 +270,8 @@ BKMA_DETAIL_RARE std::optional<sizing> choose_sizing(request asked) {
   const bool streamed = result.summary.schedule == schedule::streamed && !holds_whole_lines(asked);
   const index fair = std::max(tuned::free_scratch_bytes, streamed ? bytes / 101 : bytes / 4);
   if (streamed && strided(asked) && asked.has(pattern::map) && asked.options.chunk == 0 &&
-      result.summary.scratch_bytes > fair) {
+      result.summary.scratch_bytes > fair &&
+      part_in_strip(asked, asked.steps[0], columns * result.summary.slabs) == 0) {
     asked.options.chunk = std::max(chunk_rows(asked.steps[0]) / 2, 2 * asked.steps[0].reach);
     result = sizing_for(asked, columns, threads, true);
   }

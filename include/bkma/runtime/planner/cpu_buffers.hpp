@@ -4,6 +4,8 @@
 #include <bkma/kernel/cpu/task.hpp>
 #include <bkma/runtime/planner/request.hpp>
 
+#include <bit>
+
 namespace bkma::detail::cpu {
 
 inline index elements_in(index bytes, const request& asked) {
@@ -33,6 +35,36 @@ inline index take_bytes(index& used, index count, index bytes) {
   const index at = used;
   used += round_up(capped_product(count, bytes), 2 * tuned::cache_line_bytes);
   return at;
+}
+
+/// Whether a map's windows are better combined across a strip than doubled along a line.
+inline bool combines_in_strips(const request& asked, const step_needs& step) {
+  const auto doublings = static_cast<index>(std::bit_width(static_cast<std::uint64_t>(step.width)));
+  return doublings * step.window_summary_bytes >
+         tuned::most_doubled_words * greater<index>(asked.element_bytes, 4);
+}
+
+/// The points that a thread may stage of each line of such a strip.
+inline index room_in_strip(const request& asked) {
+  return greater(elements_in(asked.limits.cache_bytes, asked),
+                 asked.sizes.lines() * asked.sizes.length / 8 / asked.limits.units) /
+         tuned::sweep_lines;
+}
+
+/// Whether the strip is of neighbouring lines, even if those are contiguous.
+BKMA_DETAIL_RARE bool combines_across_lines(const request& asked, const step_needs& step) {
+  return step.window_summary_bytes > 0 && step.crosses_lines &&
+         (strided(asked) || combines_in_strips(asked, step)) &&
+         lesser(asked.sizes.length, 8 * step.reach) <= room_in_strip(asked);
+}
+
+/// The points in each of a line's parts that make up such a strip, or 0.
+BKMA_DETAIL_RARE index part_in_strip(const request& asked, const step_needs& step, index lines) {
+  if (!combines_in_strips(asked, step) || lines >= tuned::sweep_lines) return 0;
+  const index wanted = greater(tuned::widths_in_part * step.width, tuned::least_part_points);
+  const index part = std::min(
+      {wanted, room_in_strip(asked) / lines, divide_up(asked.sizes.length, tuned::sweep_lines)});
+  return 2 * part >= step.width ? part : 0;
 }
 
 BKMA_DETAIL_RARE bool streams(const request& asked, const step_needs& step) {
@@ -102,14 +134,18 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
   if (step.kind == pattern::sweep) return lay_out_sweep(asked, step, columns);
   const index length = asked.sizes.length;
   const index line = elements_in(tuned::cache_line_bytes, asked);
-  const bool contiguous = has_working_copy(asked) ? !strided(asked)
-                                                  : asked.output.strides.point == 1 &&
-                                                        asked.output.converted_bytes == 0;
+  const index strip = burst_points(asked.element_bytes);
+  const bool crosses = columns >= strip && combines_across_lines(asked, step);
+  const bool contiguous =
+      !crosses && (has_working_copy(asked)
+                       ? !strided(asked)
+                       : asked.output.strides.point == 1 && asked.output.converted_bytes == 0);
   step_layout layout{.schedule = streams(asked, step) ? schedule::streamed : schedule::tiled,
                      .writes_directly = contiguous};
+  const index part = crosses ? 0 : part_in_strip(asked, step, columns);
   const index chunk = std::max({strided(asked) ? chunk_rows(step) : tuned::chunk_rows,
                                 elements_in(tuned::buffer_bytes / 2, asked) / columns / line * line,
-                                2 * step.reach});
+                                2 * step.reach, part * tuned::sweep_lines});
   const bool one_chunk =
       contiguous && step.kind == pattern::map && layout.schedule == schedule::tiled;
   layout.chunk = std::min(length, chosen(asked.options.chunk, one_chunk ? length : chunk));
@@ -138,13 +174,20 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
   }
 
   index table = 0;
-  layout.side_by_side = (step.weighted || step.crosses_lines) && step.reach != unbounded &&
-                        !contiguous && strided(asked) && columns > 1;
+  layout.side_by_side =
+      crosses || ((step.weighted || step.crosses_lines) && step.reach != unbounded && !contiguous &&
+                  strided(asked) && columns > 1);
   if (layout.side_by_side)
     buffer = capped_product(row_pitch(columns, asked.element_bytes), layout.pitch);
-  if (layout.side_by_side && step.weighted) {
+  if (layout.side_by_side && step.weighted && step.window_summary_bytes == 0) {
     layout.table_taps = lesser(2 * step.reach + 1, tuned::most_table_taps);
     table = (layout.table_taps + 1) * table_pitch(columns, asked.element_bytes);
+  }
+
+  if (part > 0) {
+    // A line's last chunk also has the points by which the results lag.
+    layout.table_taps = (layout.chunk + layout.margin) / strip + step.width;
+    table = layout.table_taps * strip;
   }
 
   take_bytes(layout.bytes, columns, step.line_bytes);
