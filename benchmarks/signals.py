@@ -1,6 +1,6 @@
 """Times the functions for signals and windows on calls drawn at random, beside their peers.
 
-Usage: python3 -m benchmarks.signals cpu|cuda [--seed N] [--draws N] [--only NAME...]
+Usage: python3 -m benchmarks.signals cpu|cuda [--seed N] [--draws N] [--only NAME...] [--widths]
 The CPU's peers are SciPy, bottleneck and numbagg; set NUMBA_NUM_THREADS=1. A card's is CuPy.
 
 A score is a call's physical limit over its time, as in the census. The limit is the longer of two
@@ -126,7 +126,8 @@ def _draw_array(random: np.random.Generator, size: int, on_card: bool) -> tuple[
 
 def _measure(device: Device, name: str, call: Call, x: Any, axis: int) -> dict[str, float]:
     """The score, and how many times as long each peer takes."""
-    if name.startswith("rolling") or name == "ffill":
+    # Gaps make a peer's branches hard to predict, so only half of the arrays have any.
+    if name == "ffill" or (name.startswith("rolling") and x.shape[axis] % 2 == 1):
         x = x.copy()
         x[x < 0.05] = math.nan
     on_card = device.is_gpu
@@ -149,16 +150,37 @@ def _measure(device: Device, name: str, call: Call, x: Any, axis: int) -> dict[s
     return figures
 
 
+def _table_of_widths(device: Device) -> str:
+    """The scores of a rolling mean in FP32, with no gaps."""
+    widths, length = (5, 50, 500, 5000), 100_000
+    module, lines = _cupy() if device.is_gpu else np, device.array_bytes // 4 // length
+    rows = []
+    for name, shape, axis in ("contiguous", (lines, length), 1), ("strided", (length, lines), 0):
+        x = module.random.default_rng(0).random(shape, dtype="float32")
+        out = module.empty_like(x)
+        runs = [functools.partial(bkma.rolling, x, width, axis=axis, out=out) for width in widths]
+        for run in runs:
+            run()
+        limit = device.limit_seconds(2 * x.nbytes, 0, torch.float32)
+        rows.append(
+            [name] + [f"{limit / device.median_seconds(run, device.copy):.2f}" for run in runs]
+        )
+    return table(["axis", *(f"{width:,} points" for width in widths)], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=["cpu", "cuda"])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--draws", type=int, default=9)
     parser.add_argument("--only", nargs="*")
+    parser.add_argument("--widths", action="store_true", help="time windows of several widths")
     given = parser.parse_args()
     bkma.set_num_threads(1)
     torch.set_num_threads(1)
     device = Device(given.device, 2**30 if given.device == "cuda" else 2**24)
+    if given.widths:
+        return print(_table_of_widths(device))
     random = np.random.default_rng(given.seed)
     measured: dict[str, list[dict[str, float]]] = {}
     for _ in range(given.draws):
