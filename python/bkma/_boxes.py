@@ -49,7 +49,7 @@ def uniform_filter1d(
     count, share = float(box.size), 1 / box.size
 
     def mean(total: Any) -> Any:
-        """Mending a product by its remainder is as exact as a division, and far quicker."""
+        """``total / size``, as a product that is then corrected. That is far quicker."""
         first = total * share
         mended = first + (total - first * count) * share
         return np.where(np.isfinite(mended), mended, first)

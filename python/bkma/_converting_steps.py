@@ -3,7 +3,9 @@
 They are compiled for a call's own dtypes, which costs less than having every pair in the library.
 """
 
+import functools
 import math
+import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from ._arguments import integer
 from ._call import as_array
 from ._chain import chain
 from ._elements import ELEMENTS, is_inexact
+from ._jit import host_compiler, nvrtc
 from ._jit.pending import checked_axis
 from ._patterns import sweep
 from ._results import LARGEST_GUARDED, TRUNCATION_GUARD, is_direct, readable
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
     from ._conversion import Conversion
 
 # Fewer points take less time by the library's own kernels than loading a compiled operator does.
-FEWEST_POINTS = 2**19
+_FEWEST_POINTS = 2**19
 # The rounding errors of more terms would show in float32.
 _MOST_SINGLE_TAPS = 256
 
@@ -35,6 +38,22 @@ struct converting_filter : window_at_run_time {
   }
 };
 """
+
+
+def is_worth_compiling(x: Any) -> bool:
+    """For a call that the library's own kernels can also run, only more slowly."""
+    if math.prod(x.shape) <= _FEWEST_POINTS:
+        return False
+    on_card = framework(x).card(x) is not None
+    return _has_compiler(on_card, os.environ.get("CXX"), os.environ.get("PATH"))
+
+
+@functools.lru_cache(maxsize=8)
+def _has_compiler(on_card: bool, *_variables: str | None) -> bool:
+    try:
+        return bool(nvrtc.library_path() if on_card else host_compiler.command())
+    except RuntimeError:
+        return False
 
 
 def _finish_for(dtype: str) -> str:
@@ -52,7 +71,7 @@ def filter_lines(call: "Conversion", reverses: bool) -> Any:
     """What correlate1d gives, or convolve1d if it `reverses` its weights."""
     x, result, given = call.x, call.result, call.given
     if (
-        math.prod(x.shape) <= FEWEST_POINTS
+        not is_worth_compiling(x)
         or "complex" in call.working
         # No floating-point number holds what a negative sum wraps round to in this dtype.
         or result.dtype == "uint64"

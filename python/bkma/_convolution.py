@@ -51,6 +51,14 @@ def geometry_of(weight_shape: Sequence[int], stride: Any, padding: Any, dilation
     return Geometry(stride, dilation, span, before, after)
 
 
+def _has_no_states(given: dict[str, Any]) -> bool:
+    return (
+        given.get("initial") is None
+        and given.get("seq_idx") is None
+        and not given.get("return_final")
+    )
+
+
 def _filter_dtypes(reverses: bool) -> Dtypes:
     def shortcut(call: Any) -> Any:
         from ._converting_steps import filter_lines
@@ -159,7 +167,13 @@ def conv1d(
 @keeps_plans(
     "weight",
     "bias",
-    dtypes=Dtypes(ALL_FLOATS, keeps_shape=False, for_each_line=(), mixes_channels=True),
+    dtypes=Dtypes(
+        ALL_FLOATS,
+        keeps_shape=False,
+        for_each_line=(),
+        mixes_channels=True,
+        may_split=_has_no_states,
+    ),
 )
 def conv1d(
     x: Any,

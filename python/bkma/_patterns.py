@@ -83,7 +83,8 @@ def sweep(
     With ``combine=False`` none is used.
 
     `fades` promises that a state has no effect, beyond rounding, after that many points, as in a
-    stable filter. Each piece of a line then finds its state from the points just before it.
+    stable filter. Each piece of a line then finds its state from the points just before it. A
+    state that is NaN or infinite must stay so, as the rest of its line is then made NaN.
     """
     if is_compiling(x):
         options = {"axis": axis, "reverse": reverse, "combine": combine, "fades": fades, "out": out}

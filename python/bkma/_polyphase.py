@@ -77,7 +77,7 @@ class Polyphase(NamedTuple):
 
 
 class _Lines:
-    """Some lines with their padding. Only the part that is being read is ever converted."""
+    """Some lines with their padding. They are converted part by part, but for a background."""
 
     def __init__(self, phases: Polyphase, x: Any, axis: int, working: str) -> None:
         self._phases, self._axis, self._working = phases, axis, working

@@ -84,8 +84,16 @@ def working_dtype(x_dtype: str, result_dtype: str) -> str:
 def checked_working(given: Any, x: Any, out: Any) -> str:
     """The dtype that a call converts its lines to as it loads them, and from as it stores them."""
     working = dtype_named("working", given)
-    if any(is_complex(each) and dtype_of(as_array("x", each)[0]) != working for each in (x, out)):
-        raise TypeError(f"working is {working}, but a complex x or out must have that dtype")
+    x_dtype = dtype_of(as_array("x", x)[0])
+    if "complex" in x_dtype and x_dtype != working:
+        raise TypeError(f"working is {working}, but a complex x must have that dtype")
+    if framework_of(out) and "complex" in dtype_of(out) + working and dtype_of(out) != working:
+        raise TypeError(
+            f"working is {working} and out is {dtype_of(out)}; if one is complex, they must agree"
+        )
+    # The frameworks' own conversions, which a gradient needs, would round or wrap differently.
+    if not is_inexact(working) and (is_inexact(x_dtype) or not np.can_cast(x_dtype, working)):
+        raise TypeError(f"working is {working}, which cannot hold all values of {x_dtype}")
     return working
 
 

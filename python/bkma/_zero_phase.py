@@ -10,7 +10,7 @@ from . import cpp
 from ._arguments import integer, one_of
 from ._cascades import examined, has_many_parts
 from ._chain import chain
-from ._converting_steps import FEWEST_POINTS
+from ._converting_steps import is_worth_compiling
 from ._elements import is_inexact
 from ._jit.pending import checked_axis
 from ._native import leaves, refilled
@@ -38,14 +38,15 @@ from ._transforms.arrays import (
     with_rank,
 )
 
-# What lies beyond a line's end: the factors of its end value, and of the mirror image.
+# Point k beyond an end is p * x[end] + q * x[k points inside that end]. These are p and q.
 _PADDINGS = {"odd": (2, -1), "even": (0, 1), "constant": (1, 0), None: (1, 0)}
 # Both directions of a filter share a trip up to this size. Each delay is an operand of its sweep.
 _MOST_FUSED_SECTIONS = 8
 _LONGEST_FUSED_PADDING = 256
 
-# The delays that start both sweeps are linear in the points that the paddings mirror, and in the
-# delays that the line's late points leave from rest, up to its last.
+# Finds the delays that the forward and the backward sweep start with. Each is a weighted sum of a
+# line's first and last `edge + 1` points, from which the paddings are made, and of `late`. That
+# has the forward filter's delays just before the line's last point, if it starts from zeros.
 _ENDS = """
 struct ends {
   template <class Stored>
@@ -121,7 +122,7 @@ def sosfiltfilt(
 
 def _suits_one_trip(sos: Any, x: Any, axis: int, working: str, result: Result) -> bool:
     return (
-        math.prod(x.shape) > FEWEST_POINTS
+        is_worth_compiling(x)
         and len(sos) <= _MOST_FUSED_SECTIONS
         and "complex" not in working
         and is_inexact(result.dtype)

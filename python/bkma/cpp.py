@@ -226,8 +226,9 @@ def map(
     """
     step = _step("map", op, x, operands, mode=mode, cval=cval)
     if window is not None:
-        offset, width = window
-        step = step._replace(window=checked_window(offset, width))
+        if not isinstance(window, tuple | list) or len(window) != 2:
+            raise TypeError(f"window is {window!r}, but must be a pair: an offset and a width")
+        step = step._replace(window=checked_window(*window))
     return submit(step, x, out, axis, 1, 0)[0]
 
 

@@ -89,7 +89,6 @@ std::span<std::byte> own_step::bind(detail::trip_binder& binder, const detail::k
     own_numbers = std::ranges::copy(std::as_bytes(std::span(&sizes, 1)), own_numbers).out;
     needs.reach = sizes.reach;
     needs.width = width;
-    needs.has_known_offset = needs.window_summary_bytes > 0;
     needs.offset = offset;
   }
   if (fades && layout.fades) {

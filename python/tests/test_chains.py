@@ -4,6 +4,7 @@ import bkma
 import numpy as np
 import pytest
 import scipy.signal
+import torch
 from support import cases, check, exact, host
 
 
@@ -174,3 +175,14 @@ def test_working_converts_the_lines_at_both_ends(each_device, shape):
 def test_working_needs_steps_of_ones_own_that_keep_it(steps):
     with pytest.raises(TypeError, match="working is float32"):
         bkma.chain(steps, np.ones(9, np.int16), working="float32")
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, lambda f: torch.compile(f, backend="eager")])
+def test_working_holds_all_of_x(wrap):
+    def doubled(x, working):
+        return bkma.chain(lambda y: bkma.map(lambda u: 2 * u[0], y), x, working=working)
+
+    assert wrap(doubled)(torch.tensor([1, 2], dtype=torch.int8), "float32").tolist() == [2, 4]
+    for x, working in (torch.tensor([2.6]), "int16"), (torch.tensor([1j]), "float64"):
+        with pytest.raises(TypeError, match=f"working is {working}"):
+            wrap(doubled)(x, working)

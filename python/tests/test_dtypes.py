@@ -171,6 +171,14 @@ def test_a_result_of_another_shape_or_a_narrow_one_needs_no_copy(operator):
     np.testing.assert_allclose(operator(x[-300:])[-3:], expected, atol=1e-9)
 
 
+def test_a_layer_with_states_takes_integers():
+    x, weight = integers("int16", (32, 4, 8192)), np.arange(12.0).reshape(4, 1, 3)
+    options = {"padding": "causal", "groups": 4, "initial": x[..., :2] * 1.0, "return_final": True}
+    found, expected = (bkma.conv1d(each, weight, **options) for each in (x, x * 1.0))
+    for own, right in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(own, right)
+
+
 @pytest.mark.parametrize("stored", [swapped, unaligned, lambda x: unaligned(swapped(x))])
 def test_in_place_in_any_storage(stored):
     values = np.random.default_rng(0).normal(size=(4, 50))

@@ -41,7 +41,7 @@ def test_sosfiltfilt(place):
 
 @pytest.mark.parametrize("sos", [SOS, signal.butter(2, 0.4, output="sos")])
 def test_sosfiltfilt_in_one_trip(each_device, monkeypatch, sos):
-    monkeypatch.setattr("bkma._zero_phase.FEWEST_POINTS", 0)
+    monkeypatch.setattr("bkma._converting_steps._FEWEST_POINTS", 0)
     monkeypatch.setattr("bkma._cascades._SWEEPS_ON_CARD", 1)
     monkeypatch.setattr("bkma._cascades._SWEEPS_ON_HOST", 1)
     monkeypatch.delattr("bkma._zero_phase._by_sosfilt")
@@ -56,6 +56,13 @@ def test_sosfiltfilt_in_one_trip(each_device, monkeypatch, sos):
             return bkma.sosfiltfilt(sos, x, axis, padtype, padlen, dtype=x.dtype, out=out)
 
         check(each_device, random, x, operator, expected, 1000)
+
+
+def test_large_arrays_are_filtered_with_no_compiler(monkeypatch):
+    monkeypatch.setenv("CXX", "/nonexistent/g++")
+    x = np.random.default_rng(0).integers(-999, 999, 600_000, np.int16)
+    assert_like(bkma.sosfiltfilt(SOS, x), signal.sosfiltfilt(SOS, x * 1.0))
+    np.testing.assert_array_equal(bkma.correlate1d(x, [1, 2]), ndimage.correlate1d(x, [1, 2]))
 
 
 @pytest.mark.parametrize("cutoff", [0.3, 0.02])

@@ -94,7 +94,8 @@ struct request {
 
 inline overlap_sizes overlap_of(const request& asked) {
   const step_needs& first = asked.steps[0];
-  // After a sweep, a boundary that turns round reads as far on one side as on the other.
+  // Only a lone map may have unequal sides. After a sweep, a boundary that turns round takes the
+  // values before a line from the rows after its start, so those must be on chip too.
   if (asked.steps.size() == 1 && first.has_known_offset) {
     return {clamped<index>(-first.offset, 0, first.reach),
             clamped<index>(first.offset + first.width - 1, 0, first.reach)};
