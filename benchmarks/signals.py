@@ -141,6 +141,11 @@ def _measure(device: Device, name: str, call: Call, x: Any, axis: int) -> dict[s
             continue
         library = importlib.import_module(f"cupyx.{module}" if on_card else module)
         difference = abs(peer(library, x, axis) - found)
+        if on_card and not call.filters_all_axes:
+            # CuPy's recursive filters can be far off in float32, so SciPy checks a few lines.
+            few = tuple(slice(None) if k == axis else slice(-9, None) for k in range(x.ndim))
+            right = peer(importlib.import_module(module), x[few].get(), axis)
+            difference = abs(right - found[few].get())
         # The peers' running sums drift in float32.
         if (difference > 0.02).mean() > 1e-3:
             raise SystemExit(f"{name} differs from {module} on shape {x.shape}, axis {axis}")

@@ -65,7 +65,17 @@ BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tile
   if (!has_full_rows(asked, sizes)) return true;
   if (asked.steps.size() > 1) return steps_prefer_streaming(asked, tiled);
   if (first.kind == pattern::sweep && !first.closed) return sweep_prefers_streaming(asked, sizes);
-  if (combines_windows(first)) return sizes.resident_groups < 2;
+  if (combines_windows(first)) {
+    // Ragged rows must be longer than whole lines leave room for, and a long overlap costs chunks
+    // more than a lonely tile loses.
+    if (has_wide_rows(asked) && !has_clean_edges(asked) &&
+        summarised_overlap(asked) <= tuned::long_overlap / 4 &&
+        sizes.columns * asked.element_bytes < tuned::stream_row_bytes &&
+        sizes.columns < asked.sizes.columns)
+      return true;
+    return sizes.resident_groups < 2 &&
+           (!has_wide_rows(asked) || overlap_of(asked).both() <= tuned::long_overlap);
+  }
   if (first.weighted)
     return (!has_wide_rows(asked) || asked.element_bytes < 4) && sizes.resident_groups < 2;
   // A streamed tile of ragged rows has its edges as often, and drifts away from its neighbours.

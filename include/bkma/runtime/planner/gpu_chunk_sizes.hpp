@@ -108,18 +108,35 @@ BKMA_DETAIL_RARE chunk_sizes sizes_for_wide_map(const request& asked) {
   // clang-format on
 }
 
-/// For a lone map that combines its windows. Its tree takes room beside the tile.
+/// The overlap of a lone map that combines its windows, counted once for each value of a summary,
+/// as its tree takes room in proportion.
+inline index summarised_overlap(const request& asked) {
+  return capped_product(overlap_of(asked).both(),
+                        divide_up(asked.steps[0].window_summary_bytes, asked.element_bytes));
+}
+
 BKMA_DETAIL_RARE chunk_sizes sizes_for_combined_windows(const request& asked) {
   const index around = overlap_of(asked).both();
-  const index wide_row = around > tuned::long_overlap ? tuned::burst_bytes : tuned::row_bytes;
-  const index row = has_wide_rows(asked) ? wide_row : asked.sizes.columns * asked.element_bytes;
-  const index overlap = capped_product(around, row);
+  const index summarised = summarised_overlap(asked);
+  const bool ragged = !has_clean_edges(asked);
   const index usual = tuned::largest_shared_tile_bytes;
-  const index bytes =
-      clamped(capped_product(tuned::overlaps_in_chunk, overlap),
-              has_wide_rows(asked) ? usual : usual / 2, greater(usual, capped_product(2, overlap)));
-  const index threads = bytes / lesser<index>(asked.element_bytes, 4) / tuned::combined_points;
-  return {row, bytes, lesser(power_of_two_below(threads), tuned::most_stream_threads)};
+  const index narrow_row = asked.sizes.columns * asked.element_bytes;
+  const index narrow_bytes =
+      clamped(capped_product(tuned::overlaps_in_chunk * narrow_row, around), usual / 2, usual);
+  // clang-format off
+  chunk_sizes sizes = first_that_applies({
+      {!has_wide_rows(asked),                               {narrow_row, narrow_bytes}},
+      {ragged && summarised <= tuned::long_overlap / 4,     {tuned::ragged_row_bytes, tuned::deep_chunk_bytes}},
+      {ragged && summarised <= 5 * tuned::long_overlap / 8, {tuned::stream_row_bytes, usual}},
+      {ragged && summarised <= 3 * tuned::long_overlap / 2, {tuned::row_bytes, usual}},
+      {around <= tuned::long_overlap,                       {tuned::row_bytes, usual}},
+      {true,                                                {tuned::burst_bytes, usual}}});
+  // clang-format on
+  sizes.tile_bytes = greater(sizes.tile_bytes, capped_product(2 * sizes.row_bytes, around));
+  const index words = sizes.tile_bytes / lesser<index>(asked.element_bytes, 4);
+  sizes.threads =
+      lesser(power_of_two_below(words / tuned::combined_points), tuned::most_stream_threads);
+  return sizes;
 }
 
 inline chunk_sizes preferred_chunk_sizes(const request& asked) {
