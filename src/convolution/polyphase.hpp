@@ -176,7 +176,7 @@ struct polyphase_filter {
                          const phase_weights<T>* next, T* results) const {
     typename Strip::values sums[block_phases];
     BKMA_UNROLL
-    for (int k = 0; k < block_phases; ++k) sums[k].fill(0);
+    for (auto& sum : sums) sum.fill(0);
     int row = skipped % sizes.rows;
     staged += row * sizes.pitch + skipped / sizes.rows * lines;
     const int to_next_period = lines - (sizes.rows - 1) * sizes.pitch;

@@ -9,6 +9,12 @@
 namespace bkma::detail {
 namespace {
 
+/// More would read so many rows that an item had room for few periods.
+constexpr index blocks_in_item = 8;
+
+/// Lines that interleave are taken a cache line at a time.
+constexpr index bytes_side_by_side = 128;
+
 /// The last point that a phase reads in period 0.
 index last_point_of(const polyphase_sizes& sizes, index phase) {
   const index place = phase * sizes.down + sizes.lead;
@@ -64,7 +70,7 @@ template <class T>
 void cut_items(const recipe& passes, polyphase_sizes& sizes, index lines, index periods,
                bool interleaves) {
   const index blocks = divide_up(sizes.outputs, block_phases);
-  const index own_blocks = lesser<index>(blocks, 8);
+  const index own_blocks = lesser(blocks, blocks_in_item);
   index reach = 0;
   for (index first = 0; first < blocks; first += own_blocks) {
     reach = greater(reach, sizes.first_point(lesser(first + own_blocks, blocks) - 1) + sizes.terms -
@@ -74,7 +80,7 @@ void cut_items(const recipe& passes, polyphase_sizes& sizes, index lines, index 
   sizes.rows = static_cast<int>(lesser(reach, sizes.inputs));
   sizes.halo = static_cast<int>((reach - 1) / sizes.rows);
   const index phases = own_blocks * block_phases;
-  const index side_by_side = interleaves ? lesser<index>(lines, 128 / sizeof(T)) : 1;
+  const index side_by_side = interleaves ? lesser(lines, bytes_side_by_side / index{sizeof(T)}) : 1;
   const index points = passes
                            .cut(window_items{.problems = 1,
                                              .rows = sizes.rows + phases,
