@@ -99,7 +99,7 @@ def correlate1d(
         if "complex" in framework.dtype(array):
             weights = framework.conjugated(array)
             call.keep_no_plan()
-    step = _native.Correlate1d(*_filter_terms(call, weights, mode, cval, origin))
+    step = _native.Correlate1d(*filter_terms(call, weights, mode, cval, origin))
     return cast(Array, call.run(step, axis))
 
 
@@ -125,7 +125,7 @@ def convolve1d(
     conjugation. The other arguments are those of `correlate1d`.
     """
     call = Call.on(x, out, ALL_NUMBERS)
-    step = _native.Convolve1d(*_filter_terms(call, weights, mode, cval, origin))
+    step = _native.Convolve1d(*filter_terms(call, weights, mode, cval, origin))
     return cast(Array, call.run(step, axis))
 
 
@@ -234,7 +234,7 @@ def conv1d(
     return call.run(step, -1, step.output_shape(call.input.shape))
 
 
-def _filter_terms(
+def filter_terms(
     call: Call, weights: Any, mode: str, cval: float, origin: int
 ) -> tuple[_native.Coefficients, Boundary, int]:
     outside = Boundary(one_of("mode", mode, NDIMAGE_MODES), real("cval", cval))

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermeval
 
 from . import _native
-from ._arguments import NDIMAGE_MODES, NdimageMode, integer, real
+from ._arguments import NdimageMode, integer, real
 from ._call import FULL_FLOATS, Call
-from ._convolution import correlate1d
+from ._convolution import correlate1d, filter_terms
 from ._jit.pending import checked_axis
 from ._jit.running import boundary
-from ._native import Boundary
 from ._plans import keeps_plans
 from ._results import Result, is_direct, lines_and_dtype, output_options
 from ._transforms import graph_node
@@ -95,7 +94,7 @@ def gaussian_filter(
     if not passes:
         return result.holding(copied(x))
     # The axes of floats may go in any order, and the two that are nearest in memory make planes.
-    # With a constant beyond the ends, each axis would see another's result there.
+    # That needs a cval of 0: a filter may scale any other constant, and then the order matters.
     is_plain = x_dtype == result.dtype in FULL_FLOATS and is_direct(x) and is_direct(out)
     if out is not None and is_plain and len(passes) > 1 and cval == 0:
         strides = framework(x).placement(x)[1]
@@ -118,12 +117,8 @@ def _correlate_two_axes(
     out: Any,
 ) -> Any:
     call = Call.on(x, out, FULL_FLOATS)
-    first, second = (
-        _native.Correlate1d(
-            call.coefficients("weights", own), Boundary(NDIMAGE_MODES[beyond], 0.0), 0
-        )
-        for own, beyond in ((weights, mode), (next_weights, next_mode))
-    )
+    first = _native.Correlate1d(*filter_terms(call, weights, mode, cval=0.0, origin=0))
+    second = _native.Correlate1d(*filter_terms(call, next_weights, next_mode, cval=0.0, origin=0))
     return call.run(_native.CorrelateTwoAxes(first, next_axis, second), axis)
 
 

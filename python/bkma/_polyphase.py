@@ -77,7 +77,10 @@ class Polyphase(NamedTuple):
 
 
 class _Lines:
-    """Some lines with their padding. They are converted part by part, but for a background."""
+    """Some lines with their padding, converted to the working dtype one part at a time.
+
+    A padtype that needs a statistic of each whole line, such as its mean, converts them at once.
+    """
 
     def __init__(self, phases: Polyphase, x: Any, axis: int, working: str) -> None:
         self._phases, self._axis, self._working = phases, axis, working

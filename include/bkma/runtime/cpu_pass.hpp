@@ -126,8 +126,8 @@ class plain_task {
   thread_state& mine_;
 };
 
-/// A sweep that is alone fills its vectors with the segments of a few lines, which several together
-/// cannot do.
+/// Whether the steps are quicker one by one. With few lines, a single sweep can cut each line into
+/// segments to fill the lanes of its vectors, but several sweeps in one pass cannot.
 inline bool are_quicker_apart(const request& asked) {
   return asked.steps.size() > 1 && only_warm_up(asked) && !asked.needs_working_copy() &&
          asked.options.schedule == schedule::automatic && asked.point_scratch_bytes == 0 &&

@@ -66,8 +66,8 @@ BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tile
   if (asked.steps.size() > 1) return steps_prefer_streaming(asked, tiled);
   if (first.kind == pattern::sweep && !first.closed) return sweep_prefers_streaming(asked, sizes);
   if (combines_windows(first)) {
-    // Ragged rows must be longer than whole lines leave room for, and a long overlap costs chunks
-    // more than a lonely tile loses.
+    // Rows with unaligned edges are read fast only in long pieces, for which a tile of whole lines
+    // may have no room. Streaming reads each overlap twice, so it pays only if that is short.
     if (has_wide_rows(asked) && !has_clean_edges(asked) &&
         summarised_overlap(asked) <= tuned::long_overlap / 4 &&
         sizes.columns * asked.element_bytes < tuned::stream_row_bytes &&
