@@ -91,7 +91,7 @@ TEST_P(planner_test, every_plan_is_within_the_limits_and_the_budget) {
         any_shift,
         scan,
         {.kind = pattern::map, .reach = reach, .margin = reach},
-        {.kind = pattern::map, .reach = reach, .weighted = true, .margin = reach},
+        {.kind = pattern::map, .reach = reach, .folds_windows = true, .margin = reach},
         {.kind = pattern::sweep, .state_bytes = 8, .summary_bytes = 8},
         {.kind = pattern::sweep, .state_bytes = 64},
         {.kind = pattern::for_each,

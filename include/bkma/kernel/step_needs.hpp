@@ -31,8 +31,8 @@ struct step_needs {
   index reach = unbounded;
   /// A map reads a window at the same offset from each point of a line.
   bool fixed_window = false;
-  /// A map's window is summed or combined by the schedule, for a block of points at a time.
-  bool weighted = false;
+  /// The schedule sums or combines a map's windows itself, for a block of points at a time.
+  bool folds_windows = false;
   /// Of the summaries with which a map combines its windows, or 0.
   index window_summary_bytes = 0;
   /// All the map's windows are known to start `offset` points from their own.
@@ -121,7 +121,7 @@ constexpr step_needs needs_of([[maybe_unused]] const Op& op) {
     needs.line_bytes = sizeof(typename Work::line_type);
     needs.point_operands = !decltype(Work::line_type::point_operands)::empty();
     needs.fixed_window = Work::windowed && Work::fixed_offset;
-    needs.weighted = Work::weighted || Work::combined;
+    needs.folds_windows = Work::weighted || Work::combined;
     if constexpr (Work::combined) {
       needs.window_summary_bytes = sizeof(std::declval<typename Work::line_type>().op.start());
       if constexpr (Work::has_width && !decltype(Work::program)::has_prepare) {

@@ -20,9 +20,8 @@ class point_scratch {
                 "a point_scratch holds trivially copyable values, aligned to 16 bytes at most");
 
  public:
-  /// An address that only this object and its copies have. By it, bkma knows which steps share the
-  /// values.
-  const std::shared_ptr<const void>& identity() const { return identity_; }
+  // Only this object and its copies have this address, so it tells which steps share the values.
+  const std::shared_ptr<const void>& detail_identity() const { return identity_; }
 
  private:
   std::shared_ptr<const void> identity_ = std::make_shared<char>();
@@ -133,7 +132,7 @@ auto argument_of(Array&& array) {
                   "a point_scratch has a value for each point, not for each line");
     using stored = typename scratch_element<std::remove_cvref_t<Array>>::type;
     return plane_argument<std::conditional_t<is_output(Role), stored, const stored>, Role>{
-        array.identity()};
+        array.detail_identity()};
   } else {
     using stored = typename decltype(view_of(array))::element_type;
     static_assert(!is_output(Role) || !std::is_const_v<stored>,

@@ -19,7 +19,7 @@ BKMA_DETAIL_RARE index checked_margin(const step_needs& map, index element_bytes
   if (width < 1 || width > widest)
     refuse("the operator's window has width ", width, ", which is empty or exceeds its reach");
   const bool windowed = map.has_width || map.has_reach;
-  if (map.weighted || (windowed && turns_round(map.outside))) {
+  if (map.folds_windows || (windowed && turns_round(map.outside))) {
     if (reach == unbounded) {
       refuse(
           "an operator with a `width` needs a bounded reach if it has a `weight` or a "

@@ -124,7 +124,7 @@ BKMA_DETAIL_RARE std::optional<index> seat_threads(plane_lines& axis, const requ
 /// more of those in a plane. Only large elements on long lines leave time for that.
 inline bool sums_quicker_apart(const request& asked, const geometry& sizes) {
   bool only_sums = true;
-  for (const step_needs& step : asked.steps) only_sums = only_sums && step.weighted;
+  for (const step_needs& step : asked.steps) only_sums = only_sums && step.folds_windows;
   return only_sums && sizes.slabs > 4 * asked.limits.units &&
          (asked.element_bytes < 8 ||
           lesser(sizes.length, sizes.columns) < tuning::planes::least_summed_length);

@@ -69,7 +69,7 @@ class point_mapper {
                           .line = prepared_lines(),
                           .sum = sum_rows<T>};
     table.taps = divide_up(work_.width(), table.spacing);
-    if (table.taps > layout.table_taps || !within(table.offset + farthest(), near_offsets()))
+    if (table.taps > layout.table_rows || !within(table.offset + farthest(), near_offsets()))
       return;
     for (index l = 0; l < lines; ++l) {
       const auto sum = sum_of(l);

@@ -43,10 +43,11 @@ struct step_layout {
   index operand_pitch = 0;
   /// The output's lines are contiguous and of the working type.
   bool writes_directly = false;
-  /// A map may keep its lines side by side. A weighted one's table then has up to so many taps.
+  /// A map may keep its lines side by side.
   bool side_by_side = false;
-  /// A map that combines its windows has so many rows there instead, for the parts of one line.
-  index table_taps = 0;
+  /// Of the table at `table_at`. A row holds one tap of a weighted map's lines, or one point of
+  /// each part of a line whose windows are combined.
+  index table_rows = 0;
 
   index states_at = 0;
   index summaries_at = 0;

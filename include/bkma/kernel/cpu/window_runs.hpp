@@ -43,7 +43,7 @@ template <class T, class Op>
 void combine_run(const Op& op, index width, const T* windows, T* results, index count,
                  const worker& me, prefetcher& ahead) {
   constexpr index strip = burst_points(sizeof(T));
-  if (const index part = count / strip; 2 * part >= width && part + width <= me.layout.table_taps) {
+  if (const index part = count / strip; 2 * part >= width && part + width <= me.layout.table_rows) {
     const block<T> rows{me.at<T>(me.layout.table_at), 1, strip};
     copy_block(me.simd, rows, block<const T>{windows, part, 1}, strip, part + width - 1);
     combine_strips(op, width, rows, rows, strip, part, me, ahead);

@@ -53,7 +53,7 @@ inline index room_in_strip(const request& asked) {
 
 /// Whether the strip is of neighbouring lines, even if those are contiguous.
 BKMA_DETAIL_RARE bool combines_across_lines(const request& asked, const step_needs& step) {
-  return step.window_summary_bytes > 0 && step.crosses_lines &&
+  return combines_windows(step) && step.crosses_lines &&
          (strided(asked) || combines_in_strips(asked, step)) &&
          lesser(asked.sizes.length, 8 * step.reach) <= room_in_strip(asked);
 }
@@ -92,7 +92,7 @@ inline index pitch_of_strips(index lines, const request& asked) {
 /// A map that transposes its lines has a set-up for each of them in each chunk, so its chunks are
 /// longer and narrower.
 inline index chunk_rows(const step_needs& step) {
-  const bool transposes = step.kind == pattern::map && !step.weighted && !step.crosses_lines;
+  const bool transposes = step.kind == pattern::map && !step.folds_windows && !step.crosses_lines;
   return transposes ? 2 * tuned::chunk_rows : tuned::chunk_rows;
 }
 
@@ -159,7 +159,8 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
     buffer = staged ? capped_product(columns, layout.pitch) : 0;
   } else if (layout.schedule == schedule::streamed) {
     layout.margin = 2 * round_up(step.reach, std::max<index>(1, line / 2));
-    const index burst = step.weighted ? tuned::block_points : burst_points(asked.element_bytes);
+    const index burst =
+        step.folds_windows ? tuned::block_points : burst_points(asked.element_bytes);
     layout.front = layout.margin + (contiguous ? 0 : burst);
     layout.pitch = staggered(layout.front + layout.chunk + step.reach, asked);
     buffer = capped_product(columns, layout.pitch);
@@ -175,19 +176,19 @@ BKMA_DETAIL_RARE step_layout lay_out_step(const request& asked, const step_needs
 
   index table = 0;
   layout.side_by_side =
-      crosses || ((step.weighted || step.crosses_lines) && step.reach != unbounded && !contiguous &&
-                  strided(asked) && columns > 1);
+      crosses || ((step.folds_windows || step.crosses_lines) && step.reach != unbounded &&
+                  !contiguous && strided(asked) && columns > 1);
   if (layout.side_by_side)
     buffer = capped_product(row_pitch(columns, asked.element_bytes), layout.pitch);
-  if (layout.side_by_side && step.weighted && step.window_summary_bytes == 0) {
-    layout.table_taps = lesser(2 * step.reach + 1, tuned::most_table_taps);
-    table = (layout.table_taps + 1) * table_pitch(columns, asked.element_bytes);
+  if (layout.side_by_side && step.folds_windows && !combines_windows(step)) {
+    layout.table_rows = lesser(2 * step.reach + 1, tuned::most_table_taps);
+    table = (layout.table_rows + 1) * table_pitch(columns, asked.element_bytes);
   }
 
   if (part > 0) {
     // A line's last chunk also has the points by which the results lag.
-    layout.table_taps = (layout.chunk + layout.margin) / strip + step.width;
-    table = layout.table_taps * strip;
+    layout.table_rows = (layout.chunk + layout.margin) / strip + step.width;
+    table = layout.table_rows * strip;
   }
 
   take_bytes(layout.bytes, columns, step.line_bytes);

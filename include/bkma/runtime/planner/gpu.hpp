@@ -76,7 +76,7 @@ BKMA_DETAIL_RARE bool prefers_streaming(const request& asked, const sizing& tile
     return sizes.resident_groups < 2 &&
            (!has_wide_rows(asked) || overlap_of(asked).both() <= tuned::long_overlap);
   }
-  if (first.weighted)
+  if (first.folds_windows)
     return (!has_wide_rows(asked) || asked.element_bytes < 4) && sizes.resident_groups < 2;
   // A streamed tile of ragged rows has its edges as often, and drifts away from its neighbours.
   if (has_wide_rows(asked) && !has_clean_edges(asked))

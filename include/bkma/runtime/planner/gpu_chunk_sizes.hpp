@@ -37,7 +37,7 @@ inline index lines_for_tables(const request& asked) {
 inline bool is_light_map(const request& asked) {
   return !asked.has(pattern::sweep) &&
          overlap_of(asked).both() <=
-             (asked.steps[0].weighted ? tuned::light_overlap : 2 * tuning::short_reach);
+             (asked.steps[0].folds_windows ? tuned::light_overlap : 2 * tuning::short_reach);
 }
 
 /// Tiles as deep as leaves room for `groups` in a unit, with the rows that wait beside each.
@@ -59,7 +59,7 @@ BKMA_DETAIL_RARE chunk_sizes sizes_for_narrow_rows(const request& asked) {
   const index deep =
       clamped(capped_product(tuned::overlaps_in_chunk, overlap), usual, tuned::deep_chunk_bytes);
   const bool holds_lines = asked.has(pattern::sweep) && whole <= share_of_unit(asked, 3) * 15 / 16;
-  const index threads = asked.steps[0].weighted ? tuned::stream_threads : 0;
+  const index threads = asked.steps[0].folds_windows ? tuned::stream_threads : 0;
   // clang-format off
   return first_that_applies({
       {holds_lines,         {row, greater(whole, usual)}},
@@ -87,7 +87,7 @@ BKMA_DETAIL_RARE chunk_sizes sizes_for_wide_map(const request& asked) {
   const bool light = is_light_map(asked);
   const bool ragged = !has_clean_edges(asked);
   const bool narrow = asked.element_bytes < 4;
-  const bool narrow_sums = narrow && map.weighted && !ragged;
+  const bool narrow_sums = narrow && map.folds_windows && !ragged;
   const index row = tuned::row_bytes;
   const index threads = tuned::stream_threads;
   const index sums_bytes =
@@ -95,8 +95,8 @@ BKMA_DETAIL_RARE chunk_sizes sizes_for_wide_map(const request& asked) {
               shared_by(asked, 3, row, 0).tile_bytes);
   // Fewer threads do if they have the least work for each byte: sums of small elements, or any
   // other operator of large ones.
-  const bool waits = map.point_operands || map.weighted == (asked.element_bytes >= 8);
-  const bool needs_long_rows = ragged && (map.weighted || asked.element_bytes >= 8);
+  const bool waits = map.point_operands || map.folds_windows == (asked.element_bytes >= 8);
+  const bool needs_long_rows = ragged && (map.folds_windows || asked.element_bytes >= 8);
   // clang-format off
   return first_that_applies({
       {narrow_sums,                  {light ? row : row / 2, sums_bytes + (light ? around * row : 0), threads}},

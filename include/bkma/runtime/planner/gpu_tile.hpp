@@ -32,8 +32,6 @@ struct sizing {
   index warm_up_points = 0;
 };
 
-inline bool combines_windows(const step_needs& step) { return step.window_summary_bytes > 0; }
-
 /// For one line, of which this many points are mapped at once.
 inline index tree_bytes(const step_needs& step, index points) {
   if (!combines_windows(step) || tree_levels(step.width) == 0) return 0;
@@ -109,7 +107,7 @@ BKMA_DETAIL_RARE index lanes_to_fill_sector(const request& asked) {
   const bool pairs = asked.sizes.columns == 1 && last.margin > 0;
   // These two store whole words.
   if (pairs && asked.element_bytes < 4) return 2;
-  if (pairs && last.weighted && asked.element_bytes == 4)
+  if (pairs && last.folds_windows && asked.element_bytes == 4)
     return asked.sizes.length > tuned::points_per_thread + tuned::block_points ? 4 : 2;
   const index lanes =
       divide_up(elements_in(tuned::sector_bytes, asked), pairs ? 2 : asked.sizes.columns);
@@ -362,7 +360,7 @@ BKMA_DETAIL_RARE void lay_out_chip(const request& asked, sizing& result, const c
       // whole words.
       .may_be_ragged = asked.element_bytes < 8 || summary.schedule != schedule::tiled ||
                        asked.has(pattern::sweep) ||
-                       (asked.steps[0].weighted && !has_wide_rows(asked))};
+                       (asked.steps[0].folds_windows && !has_wide_rows(asked))};
   const auto seen = [&](const array_layout& array) {
     return as_copied({asked.element_bytes, array.converted_bytes, array.strides, array.address,
                       end_of(array.strides, asked.sizes)},

@@ -21,9 +21,9 @@ BKMA_DETAIL_RARE index threads_for_tile(const request& asked, index lines, index
   const bool is_lone_map = asked.steps.size() == 1 && first.kind == pattern::map;
   // A light map of large elements has time for more set-up, and a run of points has more of it.
   const bool has_time = is_lone_map && asked.element_bytes >= 8 && !has_wide_rows(asked) &&
-                        (!first.weighted || first.reach <= 2);
+                        (!first.folds_windows || first.reach <= 2);
   const bool has_runs = asked.has(pattern::sweep) ||
-                        (first.weighted && asked.element_bytes == 4 && has_wide_rows(asked));
+                        (first.folds_windows && asked.element_bytes == 4 && has_wide_rows(asked));
   const index points = (has_runs && !combines_windows(first) ? 2 : 1) * tuned::points_per_thread;
   // However few tiles share a unit, they need its threads between them.
   return std::max({tuned::least_threads, tuned::most_threads / sharing,
@@ -72,8 +72,8 @@ BKMA_DETAIL_RARE sizing tiled_sizing(const request& asked, index columns, index 
               asked.largest(&step_needs::scratch_bytes)),
       1, asked.limits.groups_per_unit);
   // The sums of large elements wait on each other, and need more threads to hide that.
-  const bool waits = asked.steps[0].weighted && asked.element_bytes >= 8 && has_wide_rows(asked) &&
-                     length > tuned::points_per_thread;
+  const bool waits = asked.steps[0].folds_windows && asked.element_bytes >= 8 &&
+                     has_wide_rows(asked) && length > tuned::points_per_thread;
   choose_threads(asked, sizes, slabs, (waits ? 2 : 1) * threads_for_tile(asked, lines, sharing));
   if (asked.options.lanes == 0 && is_serial_tile(asked) &&
       4 * sizes.slabs * sizes.columns >= 3 * asked.limits.subgroup_size) {
@@ -115,7 +115,7 @@ BKMA_DETAIL_RARE index lines_for_sweeps(const request& asked) {
 BKMA_DETAIL_RARE index lines_in_tile(const request& asked) {
   const index length = asked.sizes.length;
   const bool larger =
-      !has_wide_rows(asked) && (!has_clean_edges(asked) || asked.steps.back().weighted);
+      !has_wide_rows(asked) && (!has_clean_edges(asked) || asked.steps.back().folds_windows);
   // Where few groups can share a unit, each takes more of its memory.
   const index tile_bytes = std::max(
       (larger ? 2 : 1) * tuned::tile_bytes,
@@ -138,13 +138,14 @@ BKMA_DETAIL_RARE index tile_row_bytes(const request& asked) {
     const bool has_room =
         !asked.has(pattern::for_each) &&
         asked.sizes.length <= tuned::largest_shared_tile_bytes / tuned::stream_row_bytes;
-    return (asked.steps[0].weighted || has_room) && has_far_rows(asked) ? tuned::stream_row_bytes
-                                                                        : tuned::row_bytes;
+    return (asked.steps[0].folds_windows || has_room) && has_far_rows(asked)
+               ? tuned::stream_row_bytes
+               : tuned::row_bytes;
   }
   // Several steps need other tiles beside them to hide their loads, and so do long sums. One step
   // gains more from rows, above all where its operands have the same ragged edges.
   const step_needs& first = asked.steps[0];
-  if (first.weighted && first.reach > tuning::short_reach) return tuned::row_bytes;
+  if (first.folds_windows && first.reach > tuning::short_reach) return tuned::row_bytes;
   const bool several = asked.steps.size() > 1;
   const auto fits = [&](index row_bytes, index room) {
     return capped_product(asked.sizes.length, row_bytes) <= room;
@@ -152,7 +153,7 @@ BKMA_DETAIL_RARE index tile_row_bytes(const request& asked) {
   if (fits(tuned::ragged_row_bytes, share_of_unit(asked, several ? 6 : 3)))
     return tuned::ragged_row_bytes;
   const index sixteenths =
-      first.weighted || first.kind == pattern::sweep ? 8 : (first.point_operands ? 14 : 9);
+      first.folds_windows || first.kind == pattern::sweep ? 8 : (first.point_operands ? 14 : 9);
   const index room = several ? share_of_unit(asked, 3) : sixteenths * share_of_unit(asked, 1) / 16;
   return fits(tuned::stream_row_bytes, room) ? tuned::stream_row_bytes : tuned::row_bytes;
 }

@@ -92,6 +92,8 @@ struct request {
   }
 };
 
+inline bool combines_windows(const step_needs& step) { return step.window_summary_bytes > 0; }
+
 inline overlap_sizes overlap_of(const request& asked) {
   const step_needs& first = asked.steps[0];
   // Only a lone map may have unequal sides. After a sweep, a boundary that turns round takes the
