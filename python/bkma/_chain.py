@@ -10,7 +10,7 @@ from ._jit.running import run
 from ._native import leaves, refilled
 from ._patterns import map
 from ._results import checked_working
-from ._transforms import Transformed, is_compiling
+from ._transforms import Transformed, graph_node, is_compiling
 from ._transforms.arrays import converted
 
 
@@ -32,9 +32,9 @@ def chain(function: Callable[[Any], Any], x: Any, *, working: Any = None, out: A
     """
     if isinstance(x, tuple) and x and framework_of(x[0]):
         raise TypeError("x is one array; for more, pass a tuple of it and them to the first step")
-    working = None if working is None else checked_working(working, x, out)
     if is_compiling(x):
         return _step_by_step(function, x, working, out)
+    working = None if working is None else checked_working(working, x, out)
     steps = Chain(as_array("x", x)[0].ndim)
     # The function may also call bkma on other arrays, and needs those results.
     outer = EXPLAINING.set(False)
@@ -64,7 +64,7 @@ def chain(function: Callable[[Any], Any], x: Any, *, working: Any = None, out: A
 
 def _step_by_step(function: Callable[[Any], Any], x: Any, working: Any, out: Any) -> Any:
     """A framework must see each step, since its gradient needs the values between them."""
-    returned = function(x if working is None else converted(x, working))
+    returned = function(x if working is None else _in_working_dtype(x, working, out))
     if out is None:
         return returned
     if isinstance(returned, tuple):
@@ -72,6 +72,11 @@ def _step_by_step(function: Callable[[Any], Any], x: Any, working: Any, out: Any
             "a chain that PyTorch or JAX transforms takes out only if it has one result"
         )
     return map(lambda result: result[0], returned, out=out)
+
+
+@graph_node
+def _in_working_dtype(x: Any, working: Any, out: Any) -> Any:
+    return converted(x, checked_working(working, x, out))
 
 
 def _is_result_of(steps: Chain, array: Any) -> bool:

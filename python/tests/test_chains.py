@@ -184,5 +184,6 @@ def test_working_holds_all_of_x(wrap):
 
     assert wrap(doubled)(torch.tensor([1, 2], dtype=torch.int8), "float32").tolist() == [2, 4]
     for x, working in (torch.tensor([2.6]), "int16"), (torch.tensor([1j]), "float64"):
-        with pytest.raises(TypeError, match=f"working is {working}"):
+        # torch.compile wraps what a node of its graph raises.
+        with pytest.raises((TypeError, RuntimeError), match=f"working is {working}"):
             wrap(doubled)(x, working)

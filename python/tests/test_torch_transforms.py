@@ -86,6 +86,20 @@ def compiled(function, backend="aot_eager", **options):
     return torch.compile(function, fullgraph=True, backend=backend, **options)
 
 
+@pytest.mark.filterwarnings("error:.*lru_cache")
+@pytest.mark.parametrize("working", ["float64", torch.float64, np.float64])
+def test_a_chain_that_converts_compiles_as_the_first_call_of_all(device, working, monkeypatch):
+    monkeypatch.setattr("bkma._frameworks._BY_TYPE", {})
+
+    def doubled(x):
+        return bkma.chain(lambda y: bkma.map(lambda u: 2 * u[0], y), x, working=working)
+
+    x = torch.arange(5.0, device=device, requires_grad=True)
+    y = compiled(doubled)(x)
+    assert_close(y, 2 * x.double())
+    assert torch.autograd.grad(y.sum(), x)[0].tolist() == [2] * 5
+
+
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_compile(device, dynamic):
     function = compiled(ours, dynamic=dynamic)

@@ -46,7 +46,7 @@ def in_graph(operator: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Makes the call one node of the graph that torch.compile is building."""
     from .dynamo import as_node
 
-    return as_node(operator.__name__, args, kwargs)
+    return as_node(operator.__module__, operator.__name__, args, kwargs)
 
 
 def graph_node(function: _Function) -> _Function:
@@ -60,7 +60,7 @@ def outside_graph(function: _Function) -> _Function:
     def call_outside(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         from .dynamo import call_outside_graph
 
-        return call_outside_graph(function.__name__, args, kwargs)
+        return call_outside_graph(function.__module__, function.__name__, args, kwargs)
 
     return _when_compiling(function, call_outside)
 

@@ -17,8 +17,6 @@ import torch
 from torch._dynamo import guards, source, variables
 from torch._dynamo.comptime import comptime
 
-import bkma
-
 from . import in_torch as in_torch
 
 # Functions that refer to each other are followed this far.
@@ -40,7 +38,7 @@ _TRACING = ("map", "sweep", "reduce", "reduce_windows")
 _objects: dict[int, Any] = {}
 
 
-def as_node(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def as_node(module: str, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     options = {key: _as_number(each) for key, each in kwargs.items()}
     # A NumPy scalar that a traced function is given has a dtype to keep.
     given = args if name in _TRACING else [_as_number(each) for each in args]
@@ -50,7 +48,9 @@ def as_node(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         walk.apart((given, options), 0)
         walk.places = ()
     parts = walk.apart((given, options), 0)
-    return _call(name, parts) if walk.is_whole else call_outside_graph(name, args, kwargs)
+    if not walk.is_whole:
+        return call_outside_graph(module, name, args, kwargs)
+    return _call(module, name, parts)
 
 
 def _as_number(value: Any) -> Any:
@@ -59,17 +59,19 @@ def _as_number(value: Any) -> Any:
 
 
 @torch.compiler.allow_in_graph
-def _call(name: str, parts: Any) -> Any:
+def _call(module: str, name: str, parts: Any) -> Any:
     args, kwargs = _together(parts)
-    return getattr(bkma, name)(*args, **kwargs)
+    return getattr(sys.modules[module], name)(*args, **kwargs)
 
 
 @torch.compiler.disable(
     reason="a function that bkma traces uses a NumPy value, or an object that the compiled code "
     "makes or changes; give it Python's numbers, or operands"
 )
-def call_outside_graph(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    return getattr(bkma, name)(*args, **kwargs)
+def call_outside_graph(
+    module: str, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    return getattr(sys.modules[module], name)(*args, **kwargs)
 
 
 class _Walk:
