@@ -137,6 +137,16 @@ TEST_P(for_each_test, bare_items_get_their_own_scratch) {
   }
 }
 
+TEST_P(for_each_test, a_tile_of_bare_items_is_described_without_points) {
+  bkma::array<index> results(queue(), {1});
+  const bkma::plan plan = bkma::make_plan(
+      queue(), bkma::items(1),
+      bkma::for_each_step(use_scratch{1}, bkma::scratch<index>(7), bkma::line_output(results)));
+  const std::string words = to_string(plan.summary());
+  EXPECT_NE(words.find(" item"), std::string::npos) << words;
+  EXPECT_EQ(words.find(" point"), std::string::npos) << words;
+}
+
 struct use_scratch_in_small_teams : use_scratch {
   bkma::team_size members{1};
 };

@@ -23,7 +23,7 @@ struct plan_summary {
   index slabs = 1;
   /// The threads that share a line.
   index lanes = 1;
-  /// The points of each line that a tile holds.
+  /// The points of each line that a tile holds, or 0 if the work is on items and not lines.
   index chunk = 0;
   /// The chunks that are in shared memory or on their way there at once.
   index stages = 1;
@@ -61,8 +61,8 @@ inline std::string to_string(const plan_summary& plan) {
   const bool gpu = plan.resident_groups > 0;
   std::string text =
       concat("Schedule:  ", to_string(plan.schedule), ", because ", plan.reason, ".\n");
-  text += concat("Tile:      ", count(plan.slabs * plan.columns, "line"), " by ",
-                 count(plan.chunk, "point"));
+  text += concat("Tile:      ", count(plan.slabs * plan.columns, plan.chunk > 0 ? "line" : "item"));
+  if (plan.chunk > 0) text += concat(" by ", count(plan.chunk, "point"));
   if (plan.stages > 1) text += concat(", ", plan.stages, " of them in flight");
   if (plan.segments > 1) text += concat("; each line is cut into ", plan.segments, " segments");
   text += concat(".\nScratch:   ", count(plan.scratch_bytes, "byte"), " of device memory; ",
