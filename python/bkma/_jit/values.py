@@ -53,7 +53,8 @@ class Value(Traced):
     def __getitem__(self, key: Any) -> NoReturn:
         raise TypeError(
             "a traced value is one number, and cannot be indexed; an operand gives its value at "
-            "the point, and a state of several numbers is a tuple"
+            "the point (to read its neighbours in a map, put it in a tuple x), and a state of "
+            "several numbers is a tuple"
         )
 
     @property
