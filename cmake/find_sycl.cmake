@@ -10,6 +10,10 @@ if(bkma_is_adaptivecpp)
   if(BKMA_SYCL_TARGETS)
     set(bkma_every_flags --acpp-targets=${BKMA_SYCL_TARGETS})
   endif()
+  if(BKMA_SYCL_TARGETS MATCHES "cuda|hip")
+    # A large kernel is otherwise called from its entry point, and each thread copies its arguments to the stack.
+    set(bkma_kernel_flags -fgpu-inline-threshold=1000000)
+  endif()
   # CMake takes OpenMP to be linked already, as it is only for AdaptiveCpp's default targets.
   set(bkma_link_flags ${bkma_every_flags} -fopenmp)
 else()

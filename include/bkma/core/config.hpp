@@ -45,8 +45,9 @@
 #endif
 
 // Intel's CPU run time makes a whole group meet at any call that has a barrier in it, even one that
-// is never reached. Teams that take different paths would then lose their work.
-#ifdef __SYCL_DEVICE_ONLY__
+// is never reached. Teams that take different paths would then lose their work. Under
+// AdaptiveCpp, a call that remains makes each thread copy the kernel's arguments to its stack.
+#if defined(__SYCL_DEVICE_ONLY__) || defined(__ADAPTIVECPP__)
 #define BKMA_DETAIL_MAY_HOLD_BARRIERS __attribute__((always_inline))
 #else
 #define BKMA_DETAIL_MAY_HOLD_BARRIERS

@@ -51,6 +51,11 @@ class segment_sweeper {
     line_type prepared = work_.program.prepare(lines_, place_.line);
     state carried = first_state(prepared);
     summary so_far{};
+#if defined(__ACPP_USE_ACCELERATED_CPU__) && !defined(BKMA_DETAIL_DEVICE_PASS)
+    // AdaptiveCpp 24.06 turns a CPU's group into loops between its barriers, and makes invalid code
+    // if these two are in registers. This keeps them in memory.
+    asm volatile("" : : "r"(&carried), "r"(&so_far) : "memory");
+#endif
     copiers mine = make_copiers();
     // Chunk k + ahead is loaded while chunk k is swept, into the stage of chunk k - 1.
     const int ahead = greater(tile_.stages - 1, 1);
@@ -253,8 +258,8 @@ template <class Types, class Work, bool InPieces = Work::combines>
 struct streamed_sweep_kernel : kernel_arguments {
   static constexpr int max_threads = tuned::most_sweep_threads(
       Work::combines ? sizeof(typename Work::summary) : 0, sizeof(typename Work::state));
-  /// A sweep that cannot combine has one thread for each line, too few to hide spilled registers.
-  static constexpr bool avoids_spills = !Work::combines;
+  /// One thread for each line is too few to hide spilled registers.
+  static constexpr bool avoids_spills = !InPieces;
 
   template <thread_group Group>
   BKMA_DETAIL_GPU void operator()(const Group& group) const {

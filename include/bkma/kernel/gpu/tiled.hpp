@@ -189,8 +189,12 @@ struct tiled_kernel : kernel_arguments {
                                     const boundary<T>& outside) const {
     const int last = length() - 1;
     if (outside.mode == boundary_mode::constant || outside.mode == nearest) {
-      const T before = outside.mode == nearest ? T(values[0]) : T(outside.value);
-      const T after = outside.mode == nearest ? T(values[last]) : T(outside.value);
+      // All three are read before the choice. Otherwise clang chooses between their addresses, and
+      // to give `outside` an address, each thread copies all the kernel's arguments to its stack.
+      const T fill = outside.value;
+      T before = values[0];
+      T after = values[last];
+      if (outside.mode != nearest) before = after = fill;
       BKMA_DETAIL_NO_UNROLL
       for (int k = lane + 1; k <= tile.margin; k += tile.lanes) {
         values[-k] = before;
