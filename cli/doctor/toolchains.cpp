@@ -69,8 +69,9 @@ toolchain clang(const machine& here) {
           "Install a clang and a toolkit that both know this card, or use GCC, which leaves the "
           "last step to the driver.",
       .plugin =
-          "Run the program with LIBOMPTARGET_INFO=-1 to see why libomptarget passed the card "
-          "over."};
+          "clang 19 and 20 cannot load what CUDA 13 assembles, so give them CUDA 12 with "
+          "--cuda-path. Otherwise run the program with LIBOMPTARGET_INFO=-1 to see why "
+          "libomptarget passed the card over."};
   add_run_path(tools);
   return tools;
 }

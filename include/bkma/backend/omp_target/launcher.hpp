@@ -89,8 +89,8 @@ struct launcher {
                                                : name.in_turn(omp_get_num_devices()));
     if (!has_gpu()) {
       fail(error_kind::device, "no OpenMP offload device is available; check that the GPU's ",
-           "driver and the run time's plugin (libgomp-plugin-nvptx1 for GCC) are installed, or ",
-           "use the CPU");
+           "driver and the run time's plugin (libgomp-plugin-nvptx1 for GCC) are installed, and ",
+           "that clang 19 or 20 built the program with CUDA 12 and not 13; or use the CPU");
     }
     check_device_number("OpenMP", number, omp_get_num_devices());
     return std::make_shared<offload_device>(number, probe_limits<Probe>(number));
