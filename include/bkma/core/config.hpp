@@ -44,10 +44,13 @@
 #define BKMA_DETAIL_DEVICE
 #endif
 
-// Intel's CPU run time makes a whole group meet at any call that has a barrier in it, even one that
-// is never reached. Teams that take different paths would then lose their work. Under
-// AdaptiveCpp, a call that remains makes each thread copy the kernel's arguments to its stack.
-#if defined(__SYCL_DEVICE_ONLY__) || defined(__ADAPTIVECPP__)
+// Three compilers need the large calls in a kernel inlined:
+//   - Intel's CPU run time makes a whole group meet at any call that has a barrier in it, even one
+//     that is never reached. Teams that take different paths would then lose their work.
+//   - Under AdaptiveCpp, each thread would first copy the kernel's arguments to its stack.
+//   - clang's offload moves the locals that a call can see to a heap, which then overflows.
+#if defined(__SYCL_DEVICE_ONLY__) || defined(__ADAPTIVECPP__) || \
+    (defined(BKMA_DETAIL_OMP_TARGET) && defined(__clang__))
 #define BKMA_DETAIL_MAY_HOLD_BARRIERS __attribute__((always_inline))
 #else
 #define BKMA_DETAIL_MAY_HOLD_BARRIERS

@@ -51,18 +51,13 @@ class segment_sweeper {
     line_type prepared = work_.program.prepare(lines_, place_.line);
     state carried = first_state(prepared);
     summary so_far{};
-#if defined(__ACPP_USE_ACCELERATED_CPU__) && !defined(BKMA_DETAIL_DEVICE_PASS)
-    // AdaptiveCpp 24.06 turns a CPU's group into loops between its barriers, and makes invalid code
-    // if these two are in registers. This keeps them in memory.
-    asm volatile("" : : "r"(&carried), "r"(&so_far) : "memory");
-#endif
     copiers mine = make_copiers();
     // Chunk k + ahead is loaded while chunk k is swept, into the stage of chunk k - 1.
     const int ahead = greater(tile_.stages - 1, 1);
     int stage = tile_.stages > 1 ? 1 : 0;
     BKMA_DETAIL_NO_UNROLL
     for (index k = -ahead; k < chunks; ++k, stage = stage + 1 == tile_.stages ? 0 : stage + 1) {
-      if (k >= 0) {
+      if (k >= 0 || keeps_first_barrier) {
         group_.wait_copies(ahead - 1);
         group_.barrier();
       }
