@@ -177,13 +177,19 @@ def test_working_needs_steps_of_ones_own_that_keep_it(steps):
         bkma.chain(steps, np.ones(9, np.int16), working="float32")
 
 
-@pytest.mark.parametrize("wrap", [lambda f: f, lambda f: torch.compile(f, backend="eager")])
-def test_working_holds_all_of_x(wrap):
+# torch.compile reports the TypeError of a node of its graph inside a RuntimeError.
+@pytest.mark.parametrize(
+    ("wrap", "error", "words"),
+    [
+        (lambda f: f, TypeError, "working is"),
+        (lambda f: torch.compile(f, backend="eager"), RuntimeError, r"TypeError\('working is"),
+    ],
+)
+def test_working_holds_all_of_x(wrap, error, words):
     def doubled(x, working):
         return bkma.chain(lambda y: bkma.map(lambda u: 2 * u[0], y), x, working=working)
 
     assert wrap(doubled)(torch.tensor([1, 2], dtype=torch.int8), "float32").tolist() == [2, 4]
     for x, working in (torch.tensor([2.6]), "int16"), (torch.tensor([1j]), "float64"):
-        # torch.compile wraps what a node of its graph raises.
-        with pytest.raises((TypeError, RuntimeError), match=f"working is {working}"):
+        with pytest.raises(error, match=f"{words} {working}"):
             wrap(doubled)(x, working)
