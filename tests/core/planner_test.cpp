@@ -18,6 +18,9 @@ const std::pair<const char*, bkma::device_limits> cards[] = {
     {"h100",
      {true, 132, 80 * gib, 50 * kib* kib, 32, 1024, 2048, 32, grid, 65536, 227 * kib, 228 * kib,
       kib}},
+    {"h100_under_sycl",
+     {true, 132, 80 * gib, 50 * kib* kib, 32, 256, 2048, 32, grid, 65536, 48 * kib, 228 * kib,
+      kib}},
     {"mi300",
      {true, 304, 192 * gib, 256 * kib* kib, 64, 1024, 2048, 32, grid, 131072, 64 * kib, 64 * kib,
       0}},
@@ -138,6 +141,13 @@ TEST_P(planner_test, a_long_reach_on_wide_rows_streams) {
   const bkma::plan_summary planned = plan_one({16, 16384, 512}, dilated);
   const bool has_room = !limits().gpu || limits().on_chip_bytes_per_group >= 64 * kib;
   EXPECT_EQ(planned.schedule, has_room ? bkma::schedule::streamed : bkma::schedule::spilled);
+}
+
+TEST_P(planner_test, a_streamed_tile_takes_most_of_what_its_group_may_have) {
+  const index share =
+      std::min(limits().on_chip_bytes_per_group, limits().on_chip_bytes_per_unit / 2);
+  const bkma::plan_summary planned = plan_one({50, 1 << 16, 777}, short_shift);
+  EXPECT_GE(planned.on_chip_bytes, share * 2 / 3) << to_string(planned);
 }
 
 TEST_P(planner_test, a_plan_counts_its_trips_through_memory) {

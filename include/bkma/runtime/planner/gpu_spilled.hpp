@@ -1,7 +1,7 @@
 // Sizes the schedules whose lines or scratch stay in device memory.
 #pragma once
 
-#include <bkma/runtime/planner/gpu_tile.hpp>
+#include <bkma/runtime/planner/gpu_chip_layout.hpp>
 
 namespace bkma::detail::gpu {
 

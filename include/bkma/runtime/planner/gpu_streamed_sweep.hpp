@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bkma/kernel/gpu/relay.hpp>
+#include <bkma/runtime/planner/gpu_chip_layout.hpp>
 #include <bkma/runtime/planner/gpu_sweep_sizes.hpp>
 
 namespace bkma::detail::gpu {

@@ -1,7 +1,7 @@
 // Sizes the tiled schedule on a GPU.
 #pragma once
 
-#include <bkma/runtime/planner/gpu_tile.hpp>
+#include <bkma/runtime/planner/gpu_chip_layout.hpp>
 
 #include <optional>
 
