@@ -53,6 +53,10 @@ bkma_require_builds(bkma_omp_target_builds "int main() {\n#pragma omp target\n{}
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Without optimisation, GCC gives a simd loop one lane of the GPU.
   list(APPEND bkma_kernel_flags $<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O1>)
+elseif(NOT BKMA_OMP_ARCH STREQUAL "host")
+  # Below -O2, clang leaves a kernel's locals on the heap, which overflows or misaligns them.
+  # A source's own flags come last, so this also overrides a level that its target sets.
+  list(APPEND bkma_kernel_flags $<IF:$<CONFIG:Release>,-O3,-O2>)
 endif()
 set(bkma_backend omp)
 bkma_report("OpenMP offload" ON "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, for ${BKMA_OMP_ARCH}")

@@ -13,3 +13,9 @@ foreach(example map built_in)
   target_link_libraries(${example} PRIVATE bkma::bkma)
   add_test(NAME ${example} COMMAND ${example})
 endforeach()
+
+# This one needs the headers alone, so it is quick to build for any back end.
+add_executable(window ${bkma_SOURCE_DIR}/examples/window.cpp)
+bkma_kernel_sources(${bkma_SOURCE_DIR}/examples/window.cpp)
+target_link_libraries(window PRIVATE bkma::core)
+add_test(NAME window COMMAND window)
