@@ -18,7 +18,8 @@ bkma::queue on_device::open() const {
     const bkma::queue real("sycl");
     bkma::device_limits tiny = real.limits();
     tiny.units = 4;
-    tiny.threads_per_group = std::max<bkma::index>(16, tiny.subgroup_size);
+    tiny.threads_per_group =
+        std::min(tiny.threads_per_group, std::max<bkma::index>(16, tiny.subgroup_size));
     tiny.groups_per_launch = 7;
     tiny.on_chip_bytes_per_group = tiny.on_chip_bytes_per_unit = 4096;
     return bkma::queue(
@@ -31,8 +32,8 @@ bkma::queue on_device::open() const {
 #else
 
 std::vector<std::string> device_names() {
-  return {"cpu_baseline",   "cpu_avx2",      "cpu_avx512",
-          "emulated_roomy", "emulated_tiny", "emulated_wave64"};
+  return {"cpu_baseline",  "cpu_avx2",        "cpu_avx512",         "emulated_roomy",
+          "emulated_tiny", "emulated_wave64", "emulated_one_thread"};
 }
 
 bkma::queue on_device::open() const {
@@ -56,12 +57,15 @@ bkma::queue on_device::open() const {
       limits.threads_per_group = 16;
       limits.groups_per_launch = 7;
       limits.on_chip_bytes_per_group = 2048;
+    } else if (GetParam() == "emulated_one_thread") {
+      limits.subgroup_size = limits.threads_per_group = 1;
     } else {
       limits.subgroup_size = 64;
       limits.on_chip_bytes_per_group = 1 << 16;
     }
     limits.on_chip_bytes_per_unit = limits.on_chip_bytes_per_group;
-    limits.asynchronous_copies = limits.groups_can_wait = GetParam() != "emulated_wave64";
+    limits.asynchronous_copies = limits.groups_can_wait =
+        GetParam() == "emulated_roomy" || GetParam() == "emulated_tiny";
     return bkma::queue(emulated::open(limits));
   }
   auto simd = instruction_set::baseline;

@@ -166,6 +166,11 @@ BKMA_DETAIL_RARE request request_for(const trip& asked, const device_limits& lim
   // In most runs these passes find that they have nothing to do, which costs little if their
   // groups are few.
   if (asked.condition && !asked.condition->fades) result.limits.groups_can_wait = false;
+  // Such groups stand in for wider ones on a CPU, so options that were chosen for those still run.
+  if (limits.gpu && limits.threads_per_group == 1) {
+    for (index* size : {&result.options.columns, &result.options.slabs, &result.options.lanes})
+      *size = lesser<index>(*size, 1);
+  }
   return result;
 }
 

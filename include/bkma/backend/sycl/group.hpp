@@ -15,8 +15,17 @@ class group : public group_memory {
   BKMA_DETAIL_GPU index id() const { return first_id_ + static_cast<index>(item_.get_group(0)); }
   BKMA_DETAIL_GPU int thread() const { return static_cast<int>(item_.get_local_id(0)); }
   BKMA_DETAIL_GPU int size() const { return static_cast<int>(item_.get_local_range(0)); }
-  BKMA_DETAIL_GPU void barrier() const { sycl::group_barrier(item_.get_group()); }
   BKMA_DETAIL_GPU std::byte* on_chip() const { return on_chip_; }
+
+  BKMA_DETAIL_GPU void barrier() const {
+#if defined(__ADAPTIVECPP__) && !defined(BKMA_DETAIL_DEVICE_PASS)
+    // This may be a CPU's code, where `most_threads` gives a group one thread. Only the `generic`
+    // target also runs it on cards.
+    __acpp_if_target_sscp(if (size() > 1) sycl::group_barrier(item_.get_group());)
+#else
+    sycl::group_barrier(item_.get_group());
+#endif
+  }
 
   BKMA_DETAIL_GPU int subgroup_size() const {
     return static_cast<int>(item_.get_sub_group().get_max_local_range()[0]);

@@ -13,14 +13,24 @@
 
 namespace bkma::detail::sycl_backend {
 
+/// On a CPU, AdaptiveCpp runs a group's threads as loops between its barriers. Version 24.06 loses
+/// values across a barrier that only some paths reach, and any operator may have one of those. So a
+/// group there is one thread, which needs no barriers.
+inline index most_threads(const sycl::device& device) {
+#ifdef __ADAPTIVECPP__
+  if (device.is_cpu()) return 1;
+#endif
+  return at_most(device.get_info<sycl::info::device::max_work_group_size>(),
+                 tuning::gpu::safe_threads_per_group);
+}
+
 /// SYCL says nothing of what a unit holds, so this takes it to be like most cards'.
 inline device_limits portable_limits(const sycl::device& device) {
   namespace query = sycl::info::device;
   namespace tuned = tuning::gpu;
   const std::vector<std::size_t> subgroups = device.get_info<query::sub_group_sizes>();
   const auto [narrowest, widest] = std::ranges::minmax(subgroups);
-  const index threads =
-      at_most(device.get_info<query::max_work_group_size>(), tuned::safe_threads_per_group);
+  const index threads = most_threads(device);
   const index on_chip =
       at_most(device.get_info<query::local_mem_size>(), tuned::most_on_chip_bytes);
   return {.gpu = true,

@@ -115,7 +115,7 @@ struct streamed_steps_kernel : kernel_arguments {
       const bool last = point + rows == origin.end;
       row_copier<Input, T> loader(lines.input, tile.loads, thread, origin);
       T* plane = reinterpret_cast<T*>(group.on_chip()) + tile.front + loader.phase(point);
-      if (point > origin.begin || keeps_first_barrier) group.barrier();
+      if (point > origin.begin) group.barrier();
       loader.start_load(group, plane, point, rows + (last ? 0 : rows_ahead()));
       chip_tables<true> tables(tile, point - tile.margin);
       operators.unpack([&](const auto&... each) {

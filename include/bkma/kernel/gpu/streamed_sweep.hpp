@@ -57,7 +57,7 @@ class segment_sweeper {
     int stage = tile_.stages > 1 ? 1 : 0;
     BKMA_DETAIL_NO_UNROLL
     for (index k = -ahead; k < chunks; ++k, stage = stage + 1 == tile_.stages ? 0 : stage + 1) {
-      if (k >= 0 || keeps_first_barrier) {
+      if (k >= 0) {
         group_.wait_copies(ahead - 1);
         group_.barrier();
       }

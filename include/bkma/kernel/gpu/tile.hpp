@@ -7,14 +7,6 @@
 
 namespace bkma::detail::gpu {
 
-/// Whether a loop's first turn must keep a barrier that only the later ones need. AdaptiveCpp runs
-/// a group on a CPU as loops between its barriers, and otherwise gives wrong results or crashes.
-#if defined(__ADAPTIVECPP__) && !defined(BKMA_DETAIL_DEVICE_PASS)
-inline constexpr bool keeps_first_barrier = true;
-#else
-inline constexpr bool keeps_first_barrier = false;
-#endif
-
 /// The same number, which the compiler must take to be a new one. It would otherwise work out all
 /// that follows from the number once, before a loop, and then lack the registers to keep
 /// that. What spills is reloaded from far away, as the tiles leave little of the level 1 cache.
