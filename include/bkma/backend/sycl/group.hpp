@@ -34,6 +34,11 @@ class group : public group_memory {
 
   template <class T>
   BKMA_DETAIL_GPU T shuffle(T value, int source) const {
+#if defined(__ADAPTIVECPP__) && !defined(BKMA_DETAIL_DEVICE_PASS)
+    // Version 24.06's `generic` target has no shuffles. It compiles a kernel once the group's size
+    // is known, so this leaves a CPU's kernel with no call of one.
+    if (size() == 1) return value;
+#endif
     return by_words(value, [&](unsigned word) {
       return sycl::select_from_group(item_.get_sub_group(), word, static_cast<std::size_t>(source));
     });
