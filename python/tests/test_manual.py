@@ -12,6 +12,7 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     if "```python" in page.read_text() and page.name != "mem.md"
 ]
+OPTIONAL_PACKAGES = ["dask", "jax", "torch", "xarray"]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -19,6 +20,9 @@ PAGES = [
 def test_every_block_runs(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     assert blocks
+    for package in OPTIONAL_PACKAGES:
+        if any(package in block for block in blocks):
+            pytest.importorskip(package)
     names = {}
     for block in blocks:
         exec(block, names)
