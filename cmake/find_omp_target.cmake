@@ -55,8 +55,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   list(APPEND bkma_kernel_flags $<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O1>)
 elseif(NOT BKMA_OMP_ARCH STREQUAL "host")
   # Below -O2, clang leaves a kernel's locals on the heap, which overflows or misaligns them.
-  # A source's own flags come last, so this also overrides a level that its target sets.
-  list(APPEND bkma_kernel_flags $<IF:$<CONFIG:Release>,-O3,-O2>)
+  # It compiles kernels again as it links, and crashes there at -O0. These come after a project's own level.
+  list(APPEND bkma_kernel_flags -O3)
+  list(APPEND bkma_link_flags -O3)
 endif()
 set(bkma_backend omp)
 bkma_report("OpenMP offload" ON "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, for ${BKMA_OMP_ARCH}")
