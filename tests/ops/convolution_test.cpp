@@ -1,5 +1,7 @@
 #include "built_in.hpp"
 
+#include <bkma/ops/signal_parts.hpp>
+
 BKMA_LIBRARY_SUITE(convolution_test);
 
 namespace {
@@ -175,6 +177,37 @@ TEST_P(convolution_test, a_short_window_of_16_bits_may_start_anywhere_in_a_word)
       }
     }
   }
+}
+
+TEST_P(convolution_test, resampling_matches_its_definition) {
+  for_random_cases(queue(), {}, [&](random_case& given) {
+    generator& random = given.random;
+    const index up = between(random, 1, 5);
+    const index down = between(random, 1, 5);
+    const index taps = between(random, 1, 24);
+    const index lead = between(random, 0, taps - 1);
+    std::vector<double> weights(static_cast<std::size_t>(taps));
+    for (double& weight : weights) weight = uniform(random, -1, 1);
+    const index results = ((given.length() - 1) * up + taps - 1 - lead) / down + 1;
+    guarded_array<float> x(queue(), random, given.shape, given.axis);
+    guarded_array<float> y(queue(), random, given.with_length(results), given.axis);
+    for (index line = 0; line < given.lines(); ++line) {
+      for (index m = 0; m < results; ++m) {
+        double sum = 0;
+        for (index tap = 0; tap < taps; ++tap) {
+          const index stretched = m * down + lead - tap;
+          if (stretched >= 0 && stretched % up == 0 && stretched / up < given.length())
+            sum += x.old(line, stretched / up) * weights[static_cast<std::size_t>(tap)];
+        }
+        y.expect(line, m, static_cast<float>(sum));
+      }
+    }
+    bkma::make_plan(queue(), bkma::lines(x.view(), y.view(), given.axis),
+                    bkma::detail::resample{weights, up, down, lead})
+        .run();
+    y.check(1e-5);
+    x.check();
+  });
 }
 
 TEST_P(convolution_test, tables_count_as_scratch) {
