@@ -192,15 +192,14 @@ TEST_P(convolution_test, resampling_matches_its_definition) {
     guarded_array<float> x(queue(), random, given.shape, given.axis);
     guarded_array<float> y(queue(), random, given.with_length(results), given.axis);
     for (index line = 0; line < given.lines(); ++line) {
-      for (index m = 0; m < results; ++m) {
-        double sum = 0;
-        for (index tap = 0; tap < taps; ++tap) {
-          const index stretched = m * down + lead - tap;
-          if (stretched >= 0 && stretched % up == 0 && stretched / up < given.length())
-            sum += x.old(line, stretched / up) * weights[static_cast<std::size_t>(tap)];
-        }
-        y.expect(line, m, static_cast<float>(sum));
-      }
+      // Resampling is a strided convolution of the line with `up - 1` zeros after each point.
+      textbook::numbers stretched(static_cast<std::size_t>(given.length() * up));
+      for (index i = 0; i < given.length(); ++i)
+        stretched[static_cast<std::size_t>(i * up)] = x.old(line, i);
+      textbook::numbers sums(static_cast<std::size_t>(results));
+      textbook::add_taps(sums, stretched, {weights.begin(), weights.end()}, lead,
+                         bkma::constant(0.0), down, /*dilation=*/-1);
+      for (index m = 0; const long double sum : sums) y.expect(line, m++, static_cast<float>(sum));
     }
     bkma::make_plan(queue(), bkma::lines(x.view(), y.view(), given.axis),
                     bkma::detail::resample{weights, up, down, lead})
